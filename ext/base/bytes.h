@@ -1,0 +1,54 @@
+/* Unaligned loads and stores, and the slack that lets hot loops move whole words and vectors. */
+#ifndef SECSORT_BASE_BYTES_H
+#define SECSORT_BASE_BYTES_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <string.h>
+
+_Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "secsort needs a little-endian machine");
+
+/* This many bytes past the end of any allocation may be read and written. */
+enum { SLACK = 64 };
+
+#define ALWAYS_INLINE static inline __attribute__((always_inline))
+#define LIKELY(condition) __builtin_expect(!!(condition), 1)
+#define UNLIKELY(condition) __builtin_expect(!!(condition), 0)
+#define COUNT_OF(array) (sizeof(array) / sizeof *(array))
+
+ALWAYS_INLINE size_t lesser(size_t a, size_t b) { return a < b ? a : b; }
+ALWAYS_INLINE size_t greater(size_t a, size_t b) { return a > b ? a : b; }
+ALWAYS_INLINE size_t clamp(size_t value, size_t least, size_t most) {
+  return lesser(greater(value, least), most);
+}
+
+ALWAYS_INLINE bool is_digit(int byte) { return (unsigned)(byte - '0') < 10; }
+
+ALWAYS_INLINE uint32_t load32(const void *from) {
+  uint32_t word;
+  memcpy(&word, from, sizeof word);
+  return word;
+}
+
+ALWAYS_INLINE uint64_t load64(const void *from) {
+  uint64_t word;
+  memcpy(&word, from, sizeof word);
+  return word;
+}
+
+ALWAYS_INLINE void store32(void *to, uint32_t word) { memcpy(to, &word, sizeof word); }
+ALWAYS_INLINE void store64(void *to, uint64_t word) { memcpy(to, &word, sizeof word); }
+
+/* Big-endian words compare as their bytes do. */
+ALWAYS_INLINE uint64_t load_big64(const void *from) { return __builtin_bswap64(load64(from)); }
+ALWAYS_INLINE void store_big64(void *to, uint64_t word) { store64(to, __builtin_bswap64(word)); }
+
+/* Orders by bytes, then by size. */
+static inline int compare_bytes(const void *a, size_t a_size, const void *b, size_t b_size) {
+  size_t shared = lesser(a_size, b_size);
+  int order = shared ? memcmp(a, b, shared) : 0;
+  return order ? order : (a_size > b_size) - (a_size < b_size);
+}
+
+#endif

@@ -1,0 +1,23 @@
+/* One SQL value, as every stage passes it. */
+#ifndef SECSORT_BASE_CELL_H
+#define SECSORT_BASE_CELL_H
+
+#include <stdint.h>
+
+typedef enum { CELL_NULL, CELL_INTEGER, CELL_REAL, CELL_TEXT, CELL_BLOB } CellType;
+
+typedef struct {
+  union {
+    const uint8_t *bytes; /* TEXT (UTF-8) and BLOB: borrowed, not terminated, never NULL */
+    int64_t integer;
+    double real; /* never NaN */
+  };
+  uint32_t size; /* of `bytes`; 0 for the other types */
+  CellType type;
+} Cell;
+
+static inline Cell text_cell(const void *bytes, uint64_t size) {
+  return (Cell){.bytes = bytes, .size = (uint32_t)size, .type = CELL_TEXT};
+}
+
+#endif

@@ -1,0 +1,102 @@
+/* What every stage of one job shares: its first error, its resources and its counters.
+ *
+ * A function that can fail returns false or NULL, having recorded the cause here. Only the first
+ * cause is kept, and a failed context stops every thread at its next check. */
+#ifndef SECSORT_BASE_CONTEXT_H
+#define SECSORT_BASE_CONTEXT_H
+
+#include "base/bytes.h"
+#include "base/host.h"
+
+#include <stdatomic.h>
+
+typedef enum {
+  STATUS_OK,
+  STATUS_ERROR,
+  STATUS_NO_MEMORY,
+  STATUS_INTERRUPTED,
+  STATUS_TOO_BIG
+} Status;
+
+enum { THREADS_MAX = 256, MEMORY_LEAST = 1 << 20, MESSAGE_MAX = 1024 };
+
+/* Zero stands for the default. */
+typedef struct {
+  unsigned threads;
+  size_t memory; /* bytes */
+  const char *temp;
+  bool progress;
+} RunOptions;
+
+/* X(identifier, stage, name), in the order that secsort_stats lists them. */
+#define COUNTERS(X)                                                                                \
+  X(COUNT_FILES_READ, "map", "files")                                                              \
+  X(COUNT_BYTES_READ, "map", "bytes")                                                              \
+  X(COUNT_ROWS_READ, "map", "rows")                                                                \
+  X(COUNT_BAD_ROWS, "map", "bad_rows")                                                             \
+  X(COUNT_MAP_TIME, "map", "microseconds")                                                         \
+  X(COUNT_PARTS, "partition", "parts")                                                             \
+  X(COUNT_ROWS_SORTED, "sort", "rows")                                                             \
+  X(COUNT_TEXTS_RANKED, "sort", "ranked_texts")                                                    \
+  X(COUNT_RUNS, "sort", "runs")                                                                    \
+  X(COUNT_BYTES_SPILLED, "sort", "spilled_bytes")                                                  \
+  X(COUNT_SORT_TIME, "sort", "microseconds")                                                       \
+  X(COUNT_GROUPS, "group", "groups")                                                               \
+  X(COUNT_ITEMS, "group", "items")                                                                 \
+  X(COUNT_GROUP_TIME, "group", "microseconds")                                                     \
+  X(COUNT_LINES_WRITTEN, "write", "rows")                                                          \
+  X(COUNT_BYTES_WRITTEN, "write", "bytes")                                                         \
+  X(COUNT_THREADS, "run", "threads")                                                               \
+  X(COUNT_MEMORY_BUDGET, "run", "memory_budget")                                                   \
+  X(COUNT_MEMORY_PEAK, "run", "memory_peak")
+
+#define COUNTER_IDENTIFIER(identifier, stage, name) identifier,
+typedef enum { COUNTERS(COUNTER_IDENTIFIER) COUNTER_COUNT } Counter;
+
+/* What the bar shows. Any thread may advance `done`. */
+typedef struct {
+  const char *activity;
+  _Atomic uint64_t done, total; /* in any one unit; a total of 0 is unknown */
+  bool drawn;
+} Progress;
+
+struct Context {
+  const Host *host;
+  RunOptions options;
+  uintptr_t caller;    /* the thread that may call the host */
+  uint64_t checked_at; /* microseconds; when the host was last asked whether to go on */
+  _Atomic Status status;
+  _Atomic size_t held; /* bytes allocated now */
+  _Atomic uint64_t counters[COUNTER_COUNT];
+  Progress progress;
+  char message[MESSAGE_MAX]; /* one line, without "secsort: "; read it once workers are joined */
+};
+
+void context_init(Context *context, const Host *host);
+
+/* Settles the defaults. Call it once the options are known, before any stage runs. */
+void context_configure(Context *context, const RunOptions *options);
+
+/* Both return false, so that a caller can `return fail(...)`. */
+__attribute__((format(printf, 2, 3))) bool fail(Context *context, const char *format, ...);
+__attribute__((format(printf, 3, 4))) bool fail_as(Context *context, Status status,
+                                                   const char *format, ...);
+
+static inline bool failed(Context *context) {
+  return atomic_load_explicit(&context->status, memory_order_acquire) != STATUS_OK;
+}
+
+/* False once the job has failed or was interrupted. Any thread that works or waits calls this at
+ * least every 20 ms. On the caller's thread it also asks the host and draws the bar. */
+bool keep_going(Context *context);
+
+/* A host may step one statement from different threads: each entry names the present one. */
+void context_enter(Context *context);
+
+static inline void count(Context *context, Counter counter, uint64_t amount) {
+  atomic_fetch_add_explicit(&context->counters[counter], amount, memory_order_relaxed);
+}
+
+void count_at_least(Context *context, Counter counter, uint64_t value);
+
+#endif

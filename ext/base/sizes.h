@@ -1,0 +1,52 @@
+/* How a job's memory budget is shared out.
+ *
+ * The tests also build with SECSORT_TINY, which shrinks the budget that these sizes follow, so that
+ * a few rows cross chunks, start threads and spill. */
+#ifndef SECSORT_BASE_SIZES_H
+#define SECSORT_BASE_SIZES_H
+
+#include "base/context.h"
+
+#ifdef SECSORT_TINY
+#define SIZE_OR_TINY(size, tiny) ((void)(size), (size_t)(tiny))
+#else
+#define SIZE_OR_TINY(size, tiny) (size)
+#endif
+
+enum { KB = 1 << 10, MB = 1 << 20 };
+
+/* Each thread needs room for its chunks and tasks, so a small budget runs fewer. */
+enum { MEMORY_PER_THREAD = 512 * KB };
+
+static inline size_t thread_share(const Context *context) {
+  return context->options.memory / context->options.threads;
+}
+
+/* Input that one thread maps at a time: it and its records stay in the second-level cache. */
+static inline size_t chunk_size(const Context *context) {
+  return SIZE_OR_TINY(lesser(thread_share(context) / 64, 256 * KB), 24);
+}
+
+/* Records, with their sort entries, that one thread sorts and lists at a time. */
+static inline size_t task_size(const Context *context) {
+  return SIZE_OR_TINY(lesser(thread_share(context) / 32, 512 * KB), 200);
+}
+
+/* The unit in which a sorter holds records: a huge page, if the budget has room. */
+static inline size_t segment_size(const Context *context) {
+  return SIZE_OR_TINY(lesser(context->options.memory / 16, 2 * MB - 256), 256);
+}
+
+/* What a job may hold before its records go to disk. The rest is for the tasks that sort them. */
+static inline size_t spill_point(const Context *context) {
+  size_t memory = context->options.memory;
+  size_t tasks = greater(memory / 16, task_size(context) * 10 * context->options.threads);
+  return SIZE_OR_TINY(memory - tasks, 0);
+}
+
+/* What one side structure (a dictionary, a spool) may keep in memory. */
+static inline size_t side_share(const Context *context) {
+  return SIZE_OR_TINY(context->options.memory / 8, 100);
+}
+
+#endif

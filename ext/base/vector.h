@@ -1,0 +1,64 @@
+/* Sixteen bytes at a time, in the instructions that every processor of a family has (SSE2, NEON),
+ * and the run-time choice of AVX2 for the loops that gain from more. */
+#ifndef SECSORT_BASE_VECTOR_H
+#define SECSORT_BASE_VECTOR_H
+
+#include "base/bytes.h"
+
+typedef uint8_t Bytes16 __attribute__((vector_size(16)));
+
+#if defined(__x86_64__)
+#include <emmintrin.h>
+
+/* Mark a function with this, and call it only if cpu_has_avx2(). */
+#define TARGET_AVX2 __attribute__((target("avx2,bmi,bmi2,popcnt")))
+
+static inline bool cpu_has_avx2(void) {
+  return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi2");
+}
+
+/* The index of the first lane that a comparison set, or 16. */
+ALWAYS_INLINE unsigned first_set(Bytes16 lanes) {
+  return (unsigned)__builtin_ctz((unsigned)_mm_movemask_epi8((__m128i)lanes) | 1U << 16);
+}
+#elif defined(__aarch64__)
+#include <arm_neon.h>
+
+#define TARGET_AVX2
+
+static inline bool cpu_has_avx2(void) { return false; }
+
+ALWAYS_INLINE unsigned first_set(Bytes16 lanes) {
+  uint64_t nibbles = (uint64_t)vshrn_n_u16((uint16x8_t)lanes, 4);
+  return nibbles ? (unsigned)__builtin_ctzll(nibbles) / 4 : 16;
+}
+#else
+#error "secsort has vector code for x86-64 and AArch64"
+#endif
+
+ALWAYS_INLINE Bytes16 load16(const void *from) {
+  Bytes16 bytes;
+  memcpy(&bytes, from, sizeof bytes);
+  return bytes;
+}
+
+ALWAYS_INLINE void store16(void *to, Bytes16 bytes) { memcpy(to, &bytes, sizeof bytes); }
+
+/* The rest read, and write, up to 16 bytes past `size`. */
+
+ALWAYS_INLINE uint8_t *copy_short(uint8_t *to, const uint8_t *from, size_t size) {
+  size_t done = 0;
+  do store16(to + done, load16(from + done));
+  while ((done += 16) < size);
+  return to + size;
+}
+
+/* How many of the first `size` bytes are equal before one differs. */
+ALWAYS_INLINE size_t shared_prefix(const uint8_t *a, const uint8_t *b, size_t size) {
+  for (size_t done = 0;; done += 16) {
+    unsigned same = first_set((Bytes16)(load16(a + done) != load16(b + done)));
+    if (same < 16 || done + 16 >= size) return lesser(done + same, size);
+  }
+}
+
+#endif

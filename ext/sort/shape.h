@@ -1,0 +1,35 @@
+/* What a job sorts by, and which columns it keeps. */
+#ifndef SECSORT_SORT_SHAPE_H
+#define SECSORT_SORT_SHAPE_H
+
+#include "partition/partition.h"
+
+typedef enum {
+  COLLATE_BINARY,
+  COLLATE_NUMERIC,
+  COLLATE_NATURAL,
+  COLLATE_NATURAL_NOCASE,
+  /* Any that only the host knows: its own, NOCASE and RTRIM (which it may have replaced), and
+   * BINARY in a UTF-16 database. */
+  COLLATE_HOST
+} Collation;
+
+typedef struct {
+  uint32_t column; /* of the batch */
+  Collation collation;
+  const char *host_name; /* for COLLATE_HOST */
+  bool named;            /* the user chose the collation, so `distinct` follows it */
+  bool descending;
+  bool nulls_last; /* in the result, whatever the direction */
+} Term;
+
+typedef struct {
+  size_t width; /* columns of the batch */
+  const Term *keys, *orders;
+  size_t key_count, order_count;
+  const uint32_t *values; /* columns of the batch */
+  size_t value_count;
+  Partitioning partitioning;
+} Shape;
+
+#endif
