@@ -1,15 +1,49 @@
-BUILD ?= build/release
-LOADABLE ?= secsort.so
+# make            builds secsort.so
+# make deps       installs the packages that building and testing need
+# make demo       runs the main job on a sample
+# make test       runs the tests
+#
+# The files in mk/ hold the other targets.
+
+FLAVOUR ?= release
+BUILD ?= build/$(FLAVOUR)
+LOADABLE ?= $(if $(filter release,$(FLAVOUR)),,$(BUILD)/)secsort.so
+SQLITE3 ?= sqlite3
+
 CFLAGS ?= -O2 -g
-REQUIRED_CFLAGS = -std=c11 -D_GNU_SOURCE -Wall -Wextra -Werror -Iext -fPIC -fvisibility=hidden -pthread
-SOURCES := $(wildcard ext/*.c ext/base/*.c ext/map/*.c ext/partition/*.c ext/sort/*.c ext/group/*.c ext/output/*.c ext/job/*.c ext/sqlite/*.c)
+REQUIRED_CFLAGS = -std=c11 -D_GNU_SOURCE -Wall -Wextra $(WERROR) -Iext -fPIC -fvisibility=hidden -pthread
+# SQLite loads extensions with global symbols, so all but the entry points stay hidden.
+SHARED_LDFLAGS = -shared -pthread -Wl,-z,defs,-z,nodelete,--exclude-libs,ALL
+LIBS ?= -l:libz.a -l:libzstd.a -lm
+
+STAGES = base map partition sort group output job sqlite
+SOURCES := $(wildcard ext/*.c $(STAGES:%=ext/%/*.c))
 OBJECTS := $(SOURCES:%.c=$(BUILD)/%.o)
 
+# `make -j deps demo` must install before it compiles.
+AFTER_DEPS := $(filter deps,$(MAKECMDGOALS))
+
+.PHONY: all deps demo clean
+.DELETE_ON_ERROR:
+
+all: $(LOADABLE)
+
 $(LOADABLE): $(OBJECTS)
-	$(CC) -shared $(CFLAGS) -pthread -Wl,-z,defs,-z,nodelete,--exclude-libs,ALL -o $@ $^ -l:libz.a -l:libzstd.a -lm
+	$(CC) $(CFLAGS) $(FLAVOUR_FLAGS) $(SHARED_LDFLAGS) $(LDFLAGS) -o $@ $^ $(LIBS)
 
-$(BUILD)/%.o: %.c
+$(BUILD)/%.o: %.c | $(AFTER_DEPS)
 	@mkdir -p $(@D)
-	$(CC) $(REQUIRED_CFLAGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<
+	$(CC) $(REQUIRED_CFLAGS) $(CPPFLAGS) $(CFLAGS) $(FLAVOUR_FLAGS) -MMD -MP -c -o $@ $<
 
+deps:
+	@mk/install-packages gcc libc6-dev sqlite3 libsqlite3-dev libxxhash-dev zlib1g-dev libzstd-dev \
+	  tcl libsqlite3-tcl zstd
+
+demo: $(LOADABLE)
+	$(SQLITE3) -tabs :memory: '.load ./secsort' "SELECT * FROM secsort_file('examples/data/pairs.tsv')"
+
+clean:
+	rm -rf build secsort.so secsort_icu.so libsecsort.a secsort-*.tar.gz
+
+include $(sort $(wildcard mk/*.mk))
 -include $(OBJECTS:.o=.d)

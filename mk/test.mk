@@ -1,0 +1,47 @@
+# The tests, and the flavours of the build that they run on. See docs/testing.md.
+#
+# make test TESTS='order listing'     some files only
+# make test MATCH='*gap*' SEED=7      some tests only; other random data
+# make test-release, test-tiny, test-asan, test-tsan, test-newest
+
+TCLSH ?= tclsh
+JOBS ?= $(shell nproc)
+export MATCH SEED JOBS SQLITE3
+
+# Under SECSORT_TINY a few rows cross chunks, start threads and spill: see ext/base/sizes.h.
+SANITIZERS = -O1 -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
+FLAGS_tiny = -O1 -DSECSORT_TINY
+FLAGS_asan = $(SANITIZERS)
+FLAGS_asan-tiny = $(SANITIZERS) -DSECSORT_TINY
+FLAGS_tsan-tiny = -O1 -fsanitize=thread -DSECSORT_TINY
+FLAVOUR_FLAGS = $(FLAGS_$(FLAVOUR))
+
+MAKE_IN_PARALLEL = $(MAKE) --no-print-directory $(if $(findstring -j,$(MAKEFLAGS)),,-j$(JOBS))
+RUN_TESTS = $(TCLSH) tests/run.tcl
+sanitizer_runtime = SANITIZER_RUNTIME=$$($(CC) -print-file-name=lib$(1).so)
+
+.PHONY: test test-release test-tiny test-asan test-tsan test-newest test-programs
+
+# What the tests need of one flavour.
+test-programs: $(if $(filter release,$(FLAVOUR)),all,$(LOADABLE))
+
+flavour-%: | $(AFTER_DEPS)
+	+@$(MAKE_IN_PARALLEL) --silent FLAVOUR=$* test-programs
+
+test: flavour-release flavour-tiny
+	@$(RUN_TESTS) 'release tiny' $(TESTS)
+
+test-release test-tiny: test-%: flavour-%
+	@$(RUN_TESTS) $* $(TESTS)
+
+test-asan: flavour-asan flavour-asan-tiny
+	@$(call sanitizer_runtime,asan) $(RUN_TESTS) 'asan asan-tiny' $(TESTS)
+
+test-tsan: flavour-tsan-tiny
+	@$(call sanitizer_runtime,tsan) $(RUN_TESTS) tsan-tiny $(TESTS)
+
+# Tcl's binding links to libsqlite3.so.0, so the library path decides which SQLite it runs.
+NEWEST_SQLITE ?= build/conda/sqlite
+test-newest: flavour-release
+	@mk/conda-env $(NEWEST_SQLITE) sqlite
+	@SQLITE_PREFIX=$(abspath $(NEWEST_SQLITE)) $(RUN_TESTS) release $(TESTS)
