@@ -57,19 +57,20 @@ typedef enum { COUNTERS(COUNTER_IDENTIFIER) COUNTER_COUNT } Counter;
 typedef struct {
   const char *activity;
   _Atomic uint64_t done, total; /* in any one unit; a total of 0 is unknown */
-  bool drawn;
+  uint64_t drawn_at;            /* microseconds; 0 while the line is clear */
 } Progress;
 
 struct Context {
   const Host *host;
   RunOptions options;
-  uintptr_t caller;    /* the thread that may call the host */
-  uint64_t checked_at; /* microseconds; when the host was last asked whether to go on */
+  uintptr_t caller;     /* the thread that may call the host */
+  uint64_t checked_at;  /* microseconds; when the host was last asked whether to go on */
+  _Atomic bool failing; /* a thread is writing the message, or has */
   _Atomic Status status;
   _Atomic size_t held; /* bytes allocated now */
   _Atomic uint64_t counters[COUNTER_COUNT];
   Progress progress;
-  char message[MESSAGE_MAX]; /* one line, without "secsort: "; read it once workers are joined */
+  char message[MESSAGE_MAX]; /* one line, without "secsort: " */
 };
 
 void context_init(Context *context, const Host *host);

@@ -4,6 +4,8 @@
 
 #include "base/context.h"
 
+#define ASCII_ZEROS 0x3030303030303030U
+
 /* The exact value ±0.DIGITS × 10^exponent. The digits are `head` then `tail`, borrowed from either
  * side of the point, with no zero at either end. Zero has no digits and is not negative. */
 typedef struct {

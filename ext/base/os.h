@@ -14,8 +14,8 @@ Crew *crew_new(Context *context, unsigned most_threads);
 bool crew_start(Crew *crew, void *(*work)(void *), void *argument);
 void crew_lock(Crew *crew);
 void crew_unlock(Crew *crew);
-/* Gives up the lock until a wake, or for 10 ms at most. */
-void crew_wait(Crew *crew);
+/* Gives up the lock until a wake, or if `briefly` for 5 ms at most. */
+void crew_wait(Crew *crew, bool briefly);
 void crew_wake(Crew *crew);
 /* Joins the threads first. */
 void crew_free(Context *context, Crew *crew);

@@ -1,0 +1,90 @@
+/* A job's first error, its settled resources, and the check that lets the host stop it. */
+#include "base/context.h"
+
+#include "base/os.h"
+#include "base/progress.h"
+#include "base/sizes.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+
+void context_init(Context *context, const Host *host) {
+  memset(context, 0, offsetof(Context, message) + 1);
+  context->host = host;
+  context->options = (RunOptions){.threads = 1, .memory = MEMORY_LEAST};
+  context_enter(context);
+}
+
+void context_enter(Context *context) { context->caller = os_thread_id(); }
+
+static size_t default_memory(const Host *host) {
+  size_t memory = os_usable_memory() / 4;
+  return host->heap_limit ? lesser(memory, host->heap_limit / 2) : memory;
+}
+
+void context_configure(Context *context, const RunOptions *options) {
+  size_t memory = options->memory ? options->memory : default_memory(context->host);
+  memory = greater(memory, MEMORY_LEAST);
+  size_t threads = options->threads ? options->threads : os_usable_cpus();
+  context->options = *options;
+  context->options.memory = memory;
+  context->options.threads =
+      (unsigned)clamp(threads, 1, lesser(THREADS_MAX, memory / MEMORY_PER_THREAD));
+  count_at_least(context, COUNT_MEMORY_BUDGET, memory);
+  count_at_least(context, COUNT_THREADS, 1);
+}
+
+/* Messages quote users' text, which may hold line ends and may be cut inside a character. */
+static void make_one_line(char *message, bool cut) {
+  size_t size = strlen(message);
+  for (size_t i = 0; i < size; i++)
+    if ((uint8_t)message[i] < ' ') message[i] = ' ';
+  if (!cut) return;
+  while (size && (message[size - 1] & 0xC0) == 0x80) size--;
+  if (size) message[size - 1] = '\0';
+}
+
+__attribute__((format(printf, 3, 0))) static void
+record_failure(Context *context, Status status, const char *format, va_list arguments) {
+  if (atomic_exchange(&context->failing, true)) {
+    while (!failed(context)) os_yield();
+    return;
+  }
+  int size = vsnprintf(context->message, MESSAGE_MAX, format, arguments);
+  make_one_line(context->message, size >= MESSAGE_MAX);
+  atomic_store_explicit(&context->status, status, memory_order_release);
+}
+
+bool fail(Context *context, const char *format, ...) {
+  va_list arguments;
+  va_start(arguments, format);
+  record_failure(context, STATUS_ERROR, format, arguments);
+  va_end(arguments);
+  return false;
+}
+
+bool fail_as(Context *context, Status status, const char *format, ...) {
+  va_list arguments;
+  va_start(arguments, format);
+  record_failure(context, status, format, arguments);
+  va_end(arguments);
+  return false;
+}
+
+bool keep_going(Context *context) {
+  if (failed(context)) return false;
+  if (context->caller != os_thread_id()) return true;
+  /* Asking costs a prepared statement, which a job of a few microseconds is spared. */
+  uint64_t now = os_microseconds();
+  if (!context->checked_at) context->checked_at = now;
+  if (now < context->checked_at + SIZE_OR_TINY(500, 0)) return true;
+  context->checked_at = now;
+  progress_draw(context);
+  return context->host->keep_going(context->host->self, context);
+}
+
+void count_at_least(Context *context, Counter counter, uint64_t value) {
+  _Atomic uint64_t *most = &context->counters[counter];
+  uint64_t seen = atomic_load_explicit(most, memory_order_relaxed);
+  while (seen < value && !atomic_compare_exchange_weak(most, &seen, value)) continue;
+}
