@@ -1,0 +1,55 @@
+/* Option text as checked values. Columns and collations are still names here: plan.h finds them. */
+#ifndef SECSORT_JOB_OPTIONS_H
+#define SECSORT_JOB_OPTIONS_H
+
+#include "base/memory.h"
+#include "group/listing.h"
+#include "map/reader.h"
+#include "partition/partition.h"
+
+/* The ways in. Each takes its own options. */
+typedef enum {
+  USE_GROUP = 1,
+  USE_TABLE = 2,
+  USE_FILE = 4,
+  USE_TABLE_WRITE = 8,
+  USE_FILE_WRITE = 16,
+  USE_READ = 32
+} Use;
+
+enum { OPTIONS_SIZE_MAX = 1 << 18, OPTION_ITEMS_MAX = 2000 };
+
+/* Zero stands for a part that was left out. */
+typedef struct {
+  const char *column, *collation;
+  Choice descending, nulls_last;
+} TermSpec;
+
+typedef struct {
+  bool given;
+  const TermSpec *terms;
+  size_t count;
+} TermList;
+
+typedef struct {
+  Arena arena; /* owns every text and list below */
+  TermList keys, values, orders, partition;
+  uint32_t parts; /* 0 if not given */
+  Partitioner partitioner;
+  bool descending;
+  const char *collation; /* NULL if not given */
+  Choice keep_nulls;
+  Listing listing; /* but for keep_nulls, which depends on the columns */
+  FileOptions file;
+  bool overwrite, write_header;
+  RunOptions run;
+} Options;
+
+/* Sets all of `options`. Call options_free afterwards, whether or not it succeeds. */
+bool options_parse(Context *context, Use use, const char *text, size_t size, Options *options);
+void options_free(Context *context, Options *options);
+
+/* The SQL name of a way in. */
+const char *use_name(Use use);
+
+#endif
