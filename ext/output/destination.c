@@ -104,7 +104,7 @@ bool destination_commit(Destination *destination) {
   if (!draft_place(destination->draft, &taken)) return false;
   if (!taken) return true;
   /* It may have appeared, or changed, while the job ran. */
-  Target now;
+  Target now = {.shown = destination->options.path};
   if (!approve_target(destination, &now)) return false;
   if (!destination->options.overwrite || now.kind == TARGET_STREAM ||
       strcmp(now.path, destination->target.path) != 0)
