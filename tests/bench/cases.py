@@ -1,0 +1,185 @@
+"""Every case of the benchmark: what is measured, against what, at which sizes, with what aim."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+import in_sqlite
+import peers
+from cache import Data
+from contest import IN_MEMORY, Contender, load
+from in_sqlite import Queries
+from peers import Job, Lists
+
+SMALL_SIZES = (10, 10_000)
+MILLION = 1_000_000
+BUDGET_MB = 256
+
+
+@dataclass(frozen=True)
+class Case:
+    name: str
+    title: str
+    through: str
+    field: Callable[[Data], list[Contender]]
+    aim: float | None = None  # the least lead wanted at full size
+    rows: int = 10 * MILLION  # full size
+    small_sizes: tuple[int, ...] = SMALL_SIZES
+
+
+def race(name: str, title: str, job: Job, aim: float = 3, rows: int = 10 * MILLION) -> Case:
+    def field(data: Data) -> list[Contender]:
+        rivals = [peers.duckdb(job, data), peers.clickhouse(job, data), peers.polars(job, data)]
+        return [peers.secsort(job, data), *rivals]
+
+    return Case(name, title, "secsort_file_write", field, aim, rows)
+
+
+def spill(shape: str, title: str, with_clickhouse: bool = False, with_sort: bool = False) -> Case:
+    def field(data: Data) -> list[Contender]:
+        job = Job(shape)
+        contenders = [
+            peers.secsort(replace(job, options=f"memory={BUDGET_MB}MB"), data),
+            peers.secsort(replace(job, options="memory=16GB"), data, IN_MEMORY),
+        ]
+        if with_clickhouse:
+            contenders.append(peers.clickhouse(job, data, spill_bytes=BUDGET_MB << 20))
+        if with_sort:
+            contenders.append(peers.sort_and_datamash(job, data, f"{BUDGET_MB}M"))
+        return contenders
+
+    aim = 3 if with_clickhouse else None
+    return Case(f"spill-{shape}", title, "secsort_file_write", field, aim, 100 * MILLION, ())
+
+
+def table(name: str, title: str, options: str, queries: Queries, aim: float | None = None) -> Case:
+    ours = f"SELECT * FROM secsort('t', '{options}')"
+    return Case(name, title, "secsort", replace(queries, ours=ours), aim)
+
+
+def plain(sql: str = in_sqlite.GROUP_CONCAT, name: str = "group_concat") -> Queries:
+    return Queries("", sql, plain_name=name)
+
+
+def collated(shape: str, collation: str, *set_up: str) -> Queries:
+    sql = f"SELECT k, group_concat(v ORDER BY v COLLATE {collation}) FROM t GROUP BY k"
+    return replace(plain(sql, "group_concat with COLLATE"), shape=shape, set_up=set_up)
+
+
+def grouped(name: str, title: str, shape: str, aim: float) -> Case:
+    ours = "SELECT k, secsort_group(v) FROM t GROUP BY k"
+    bound = "SELECT k, count(v) FROM t GROUP BY k"
+    return Case(name, title, "secsort_group", Queries(ours, bound=bound, shape=shape), aim)
+
+
+BY_TIME = Lists(
+    duckdb="array_to_string(list_transform(list_sort(list({'t': c3, 'v': $})), lambda x: x.v),"
+    " ',')",
+    clickhouse="arrayStringConcat(arrayMap(x -> x.2, arraySort(groupArray((c3, $)))), ',')",
+    polars="sort_by(['c3', 'c2'])",
+)
+TOP_THREE = Lists(
+    duckdb="array_to_string(max($, 3), ',')",
+    clickhouse="arrayStringConcat(arrayMap(x -> -x, groupArraySorted(3)(-$)), ',')",
+    polars="sort(descending=True).head(3)",
+)
+TWO_PLACES = Lists(
+    clickhouse="arrayStringConcat(arrayMap(x -> toDecimalString(x, 2),"
+    " arraySort(groupArray($))), ',')"
+)
+NA_TAIL = " || repeat(',NA', count(*) - count($))"
+NA_LAST = Lists(
+    duckdb=Lists.duckdb + NA_TAIL,
+    clickhouse=Lists.clickhouse + NA_TAIL,
+    polars="sort(nulls_last=True)",
+    polars_items=".list.eval(pl.element().fill_null('NA'))",
+)
+
+EVENTS = Job("events", "ssi", "value=c2, order=(c3, c2)", BY_TIME)
+FLOW = Job("flow", "iiii", "rows, key=(), order=(c4 desc, c1, c2)", row_order=("c4", "c1", "c2"))
+TWO_KEYS = Job("twokeys", "ssi", "key=(c1, c2)", keys=("c1", "c2"), value="c3")
+TWO_OF_TWENTY = Job(
+    "columns", "si" * 10, "header, key=c3, value=c12", keys=("c3",), value="c12", extension="csv"
+)
+
+ROW_NUMBER = """SELECT k, group_concat(v) FROM (
+  SELECT k, v, row_number() OVER (PARTITION BY k ORDER BY v DESC) AS place FROM t
+) WHERE place <= 3 GROUP BY k"""
+DISTINCT = "SELECT k, group_concat(DISTINCT v ORDER BY v) FROM t GROUP BY k"
+JSON = "SELECT k, json_group_array(v ORDER BY v) FROM t GROUP BY k"
+ROWS = replace(plain("SELECT k, v FROM t ORDER BY k, v", "ORDER BY"), bound="SELECT k, v FROM t")
+PINYIN = collated("names", "pinyin", load("secsort_icu"), "SELECT secsort_locale('zh', 'pinyin')")
+MODULE = Queries("SELECT * FROM m", set_up=("CREATE VIRTUAL TABLE temp.m USING secsort(t)",))
+ONE_GROUP = Queries(
+    "SELECT secsort_group(v) FROM t",
+    "SELECT group_concat(v ORDER BY v) FROM t",
+    bound="SELECT count(v) FROM t",
+)
+WINDOW = Queries(
+    "SELECT secsort_group(v) OVER (ORDER BY rowid ROWS 99 PRECEDING) FROM t",
+    "SELECT (SELECT group_concat(v ORDER BY v) FROM t AS near"
+    " WHERE near.rowid BETWEEN t.rowid - 99 AND t.rowid) FROM t",
+    bound="SELECT count(v) OVER (ORDER BY rowid ROWS 99 PRECEDING) FROM t",
+    plain_name="correlated subquery",
+)
+
+GROUPS = {
+    "race": [
+        race("ints", "100 integers a key", Job("ints"), 5),
+        race("few", "100 keys", Job("few", "ii"), 5),
+        race("many", "2 values a key", Job("many"), 5),
+        race("skew", "hot keys, long prefix", Job("skew"), 5),
+        race("text", "100 words a key", Job("text", "ss"), 5),
+        race("events", "pages in time order", EVENTS, 5),
+        race("top3", "top 3 for each key", Job("ints", "si", "desc, limit=3", TOP_THREE), 5),
+        race("flow", "whole rows by total", FLOW, 5),
+    ],
+    "shapes": [
+        race("decimals", "decimals", Job("decimals", "sd", lists=TWO_PLACES)),
+        race("timestamps", "ISO timestamps", Job("timestamps", "ss")),
+        race("uuid", "UUID keys", Job("uuid")),
+        race("chinese", "Chinese keys", Job("chinese")),
+        race("wide", "200-byte values", Job("wide", "ss"), rows=2 * MILLION),
+        race("twokeys", "two-column keys", TWO_KEYS),
+        race("sorted", "sorted input", Job("sorted")),
+        race("reversed", "reversed input", Job("reversed")),
+        race("equal", "all rows equal", Job("equal")),
+        race("giant", "one giant group", Job("giant")),
+        race("na", "numbers with 1% NA", Job("na", "sn", lists=NA_LAST)),
+    ],
+    "files": [
+        race("quoted", "quoted CSV, header", Job("quoted", options="header", extension="csv")),
+        race("columns", "2 columns of 20", TWO_OF_TWENTY),
+        race("gzip", "gzip", Job("ints", extension="tsv.gz"), 1.5),
+        Case("fetch", "lists fetched by a host", "secsort_file", in_sqlite.file_fetched),
+        Case("print", "lists printed by the shell", "secsort_file", in_sqlite.file_printed, 10),
+        Case("import", "import into a table", "secsort_read", in_sqlite.file_imported, 2),
+    ],
+    "sql": [
+        table("table", "lists from a table", "", plain(), 6),
+        table("limit", "top 3 for each key", "desc, limit=3", plain(ROW_NUMBER, "row_number"), 10),
+        table("distinct", "distinct values", "distinct", plain(DISTINCT)),
+        table("json", "JSON arrays", "format=json", plain(JSON, "json_group_array")),
+        table("rows", "whole rows", "rows", ROWS),
+        table("natural", "natural order", "collate=natural", collated("versions", "uint"), 5),
+        table("host", "a host's collation", "collate=uint", collated("versions", "uint"), 2),
+        table("pinyin", "pinyin order", "collate=pinyin", PINYIN, 2),
+        Case("module", "a virtual table", "secsort", MODULE, 6),
+        Case("write", "table to file", "secsort_write", in_sqlite.table_written),
+        Case("one-group", "one big group", "secsort_group", ONE_GROUP, 4),
+        grouped("group-by", "GROUP BY, 100 a key", "ints", 1),
+        grouped("tiny-groups", "GROUP BY, 2 a key", "many", 1),
+        grouped("indexed", "indexed GROUP BY, 1,000 a key", "clustered", 2),
+        Case("window", "sliding window of 100", "secsort_group", WINDOW, 5, 200_000),
+        Case("load", "loading the extension", "load_extension", in_sqlite.loading, None, 0, ()),
+    ],
+    "spill": [
+        spill("ints", "100 integers a key", with_clickhouse=True, with_sort=True),
+        spill("many", "2 values a key", with_clickhouse=True),
+        spill("skew", "hot keys, long prefix", with_clickhouse=True),
+        spill("sorted", "sorted input"),
+        spill("reversed", "reversed input"),
+        spill("equal", "all rows equal"),
+    ],
+}
+
+CASES = {case.name: case for group in GROUPS.values() for case in group}

@@ -1,0 +1,134 @@
+"""One file-to-file job in the words of secsort and of each peer, in its fastest known spelling."""
+
+from dataclasses import dataclass, field
+
+from cache import CHDB, DUCKDB, PYTHON, Data
+from contest import OURS, Contender, beside, load, repeats_for, shell, sql_text
+
+# By letter: text, integer, decimal, and an integer that may be NA.
+DUCKDB_TYPES = {"s": "VARCHAR", "i": "BIGINT", "d": "DECIMAL(9,2)", "n": "BIGINT"}
+CLICKHOUSE_TYPES = {"s": "String", "i": "Int64", "d": "Decimal(9,2)", "n": "Nullable(Int64)"}
+POLARS_TYPES = {"s": "pl.String", "i": "pl.Int64", "d": "pl.Decimal(9,2)", "n": "pl.Int64"}
+
+
+@dataclass(frozen=True)
+class Lists:
+    """How each peer makes a group's list from the value column, which `$` stands for."""
+
+    duckdb: str = "array_to_string(list_sort(list($)), ',')"
+    clickhouse: str = "arrayStringConcat(arraySort(groupArray($)), ',')"
+    polars: str = "sort()"
+    polars_items: str = ""  # applied to the list once its items are text
+
+
+@dataclass(frozen=True)
+class Job:
+    shape: str
+    types: str = "si"  # a letter for each column
+    options: str = ""  # secsort's
+    lists: Lists = field(default_factory=Lists)
+    keys: tuple[str, ...] = ("c1",)
+    value: str = "c2"
+    row_order: tuple[str, ...] = ()  # whole rows by these, the first descending, and no lists
+    extension: str = "tsv"  # a csv has a header and may have quotes
+
+    @property
+    def is_csv(self) -> bool:
+        return self.extension == "csv"
+
+    def columns(self, types: dict[str, str]) -> dict[str, str]:
+        return {f"c{i}": types[letter] for i, letter in enumerate(self.types, 1)}
+
+    def query(self, source: str, lists: str) -> str:
+        if self.row_order:
+            first, *rest = self.row_order
+            return f"SELECT * FROM {source} ORDER BY {first} DESC, {', '.join(rest)}"
+        keys, items = ", ".join(self.keys), lists.replace("$", self.value)
+        return f"SELECT {keys}, {items} FROM {source} GROUP BY {keys} ORDER BY {keys}"
+
+
+def secsort(job: Job, data: Data, name: str = OURS) -> Contender:
+    path, repeats = data.file(job.shape, job.extension), repeats_for(data.rows)
+    sql = f"SELECT * FROM secsort_file_write('{beside(path)}', ?1 || '', '{job.options}')"
+    timed = ["SELECT lap()", f"SELECT drain({sql_text(sql)}, {repeats})", "SELECT lap()"]
+    return Contender(name, shell(load("secsort"), *timed), path, repeats)
+
+
+def duckdb(job: Job, data: Data) -> Contender:
+    path, repeats = data.file(job.shape, job.extension), repeats_for(data.rows)
+    dialect = "header=true, escape='\"'" if job.is_csv else "delim='\t', header=false, quote=''"
+    missing = ", nullstr='NA'" if "n" in job.types else ""
+    source = (
+        f"read_csv('{beside(path)}', {dialect}{missing}, auto_detect=false,"
+        f" columns={job.columns(DUCKDB_TYPES)})"
+    )
+    query = job.query(source, job.lists.duckdb)
+    as_tsv = "(format csv, delimiter '\t', header false, quote '')"
+    script = [
+        "SET VARIABLE start = epoch_us(now())",
+        *(f"COPY ({query}) TO '{i}' {as_tsv}" for i in range(repeats)),
+        "SELECT 'seconds ' || (epoch_us(now()) - getvariable('start')) / 1e6",
+    ]
+    return Contender("DuckDB", (DUCKDB, "-list", "-c", ";".join(script)), path, repeats)
+
+
+CLICKHOUSE_HOST = """
+const [library, sql, repeats] = process.argv.slice(1), chdb = require(library);
+const session = new chdb.Session();
+session.query('SELECT 1');
+const start = performance.now();
+for (let i = 0; i < repeats; i++) session.query(sql.replace('@', i), 'TSV');
+console.log('seconds', (performance.now() - start) / 1000);
+session.cleanup();
+"""
+
+
+def clickhouse(job: Job, data: Data, spill_bytes: int = 0) -> Contender:
+    path, repeats = data.file(job.shape, job.extension), repeats_for(data.rows)
+    schema = ", ".join(f"{name} {kind}" for name, kind in job.columns(CLICKHOUSE_TYPES).items())
+    source = f"file('{beside(path)}', {'CSVWithNames' if job.is_csv else 'TSV'}, '{schema}')"
+    settings = ["format_tsv_null_representation='NA'"] if "n" in job.types else []
+    if spill_bytes:
+        settings += [f"max_bytes_before_external_{x}={spill_bytes}" for x in ("group_by", "sort")]
+    query = job.query(source, job.lists.clickhouse)
+    if settings:
+        query += f" SETTINGS {', '.join(settings)}"
+    sql = f"{query} INTO OUTFILE '@' FORMAT TSV"
+    command = ("node", "-e", CLICKHOUSE_HOST, CHDB, sql, str(repeats))
+    return Contender("ClickHouse", command, path, repeats)
+
+
+def polars(job: Job, data: Data) -> Contender:
+    path, repeats = data.file(job.shape, job.extension), repeats_for(data.rows)
+    schema = ", ".join(f"{name!r}: {kind}" for name, kind in job.columns(POLARS_TYPES).items())
+    dialect = (
+        "has_header=True" if job.is_csv else r"separator='\t', has_header=False, quote_char=None"
+    )
+    missing = ", null_values='NA'" if "n" in job.types else ""
+    if job.row_order:
+        descending = [name == job.row_order[0] for name in job.row_order]
+        plan = f"sort({job.row_order}, descending={descending})"
+    else:
+        value = f"pl.col({job.value!r})"
+        plan = (
+            f"group_by({job.keys}).agg({value}.{job.lists.polars}).with_columns({value}"
+            f".cast(pl.List(pl.String)){job.lists.polars_items}.list.join(',')).sort({job.keys})"
+        )
+    program = f"""
+import time, polars as pl
+start = time.perf_counter()
+for i in range({repeats}):
+    rows = pl.scan_csv('{beside(path)}', {dialect}{missing}, schema={{{schema}}}).{plan}
+    rows.sink_csv(str(i), separator='\\t', include_header=False, quote_style='never')
+print('seconds', time.perf_counter() - start)
+"""
+    return Contender("Polars", (PYTHON, "-c", program), path, repeats)
+
+
+def sort_and_datamash(job: Job, data: Data, buffer_size: str) -> Contender:
+    path = data.file(job.shape, job.extension)
+    pipeline = (
+        f"sort -S{buffer_size} -t$'\\t' -k1,1 -k2,2n {beside(path)} | datamash -g1 collapse 2"
+    )
+    script = f"export LC_ALL=C; TIMEFORMAT='seconds %R'; {{ time {pipeline} >0; }} 2>&1"
+    return Contender("sort and datamash", ("bash", "-o", "pipefail", "-c", script), path, 1)
