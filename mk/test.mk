@@ -6,7 +6,7 @@
 
 TCLSH ?= tclsh
 JOBS ?= $(shell nproc)
-export MATCH SEED JOBS SQLITE3
+export MATCH SEED ROUNDS JOBS SQLITE3
 
 # Under SECSORT_TINY a few rows cross chunks, start threads and spill: see ext/base/sizes.h.
 SANITIZERS = -O1 -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
@@ -23,7 +23,16 @@ sanitizer_runtime = SANITIZER_RUNTIME=$$($(CC) -print-file-name=lib$(1).so)
 .PHONY: test test-release test-tiny test-asan test-tsan test-newest test-programs
 
 # What the tests need of one flavour.
-test-programs: $(if $(filter release,$(FLAVOUR)),all,$(LOADABLE))
+test-programs: $(if $(filter release,$(FLAVOUR)),all,$(LOADABLE)) $(BUILD)/faults $(BUILD)/connections
+
+$(BUILD)/faults $(BUILD)/connections: $(BUILD)/%: $(BUILD)/tests/hosts/%.o $(OBJECTS)
+	$(CC) $(CFLAGS) $(FLAVOUR_FLAGS) -pthread $(LDFLAGS) $(WRAPS) -o $@ $^ -lsqlite3 $(LIBS)
+
+# The product's own objects, with each call that inject.c has a wrapper for sent there.
+$(BUILD)/faults: $(BUILD)/tests/hosts/inject.o
+$(BUILD)/faults: WRAPS = $(shell nm $(BUILD)/tests/hosts/inject.o | sed -n 's/.* T __wrap_/-Wl,--wrap=/p')
+
+-include $(wildcard $(BUILD)/tests/hosts/*.d)
 
 flavour-%: | $(AFTER_DEPS)
 	+@$(MAKE_IN_PARALLEL) --silent FLAVOUR=$* test-programs

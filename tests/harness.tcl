@@ -88,9 +88,21 @@ proc shell_command {args} {
 
 proc shell {args} {exec {*}[shell_command {*}$args]}
 
+# Runs one of the programs in tests/hosts, and returns all that it printed.
+proc run_host {name args} {
+  set prefix [expr {$::sanitized ? "" : $::host_prefix}]
+  catch {exec {*}$prefix $::build/$name {*}$args 2>@1} output
+  return $output
+}
+
 # One counter of the last job.
 proc stat {stage name} {
   db onecolumn {SELECT value FROM secsort_stats WHERE stage = $stage AND name = $name}
+}
+
+# A SELECT of the numbers i from 1 to `count`, to put after FROM.
+proc series {count} {
+  return "(WITH RECURSIVE s(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM s LIMIT $count) SELECT i FROM s)"
 }
 
 # ---- Files

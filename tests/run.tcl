@@ -20,14 +20,14 @@ proc host_prefix {} {
     set ::env(SQLITE3) $::env(SQLITE_PREFIX)/bin/sqlite3
     lappend prefix LD_PRELOAD=$::env(SQLITE_PREFIX)/lib/libsqlite3.so.0
   }
-  return $prefix
+  list {*}$prefix {*}[setting EMULATOR ""]
 }
 
 proc start {flavour path} {
   set ::env(FLAVOUR) $flavour
   set ::env(HOST_PREFIX) [host_prefix]
   set channel [open |[list timeout $::seconds_for_each_file {*}$::env(HOST_PREFIX) \
-      [info nameofexecutable] -encoding utf-8 $path < /dev/null 2>@1]]
+      [setting HOST_TCLSH [info nameofexecutable]] -encoding utf-8 $path < /dev/null 2>@1]]
   fconfigure $channel -blocking 0 -encoding utf-8
   set ::output($channel) ""
   fileevent $channel readable \
