@@ -1,0 +1,383 @@
+/* The one table of options: who takes each, how it is read, and which contradict each other. */
+#include "job/options.h"
+
+#include "base/decimal.h"
+#include "job/options_text.h"
+#include "job/spelling.h"
+
+typedef struct {
+  OptionText text;
+  Options *options;
+  Use use;
+  bool bare; /* the option being read has no `=` */
+  bool format_given, separator_given, partitioner_given;
+} OptionParser;
+
+static bool read_flag(OptionParser *parser, bool *flag) {
+  static const char *const answers[] = {"yes", "no", "true", "false", "on", "off", "1", "0", NULL};
+  size_t answer = 0;
+  if (!parser->bare && !option_choice(&parser->text, answers, &answer)) return false;
+  *flag = answer % 2 == 0;
+  return true;
+}
+
+static bool read_flag_choice(OptionParser *parser, Choice *choice) {
+  bool flag = false;
+  if (!read_flag(parser, &flag)) return false;
+  *choice = flag ? CHOICE_YES : CHOICE_NO;
+  return true;
+}
+
+/* The place of the answer among the choices. 0 once the context has failed. */
+static size_t read_choice(OptionParser *parser, const char *const *choices) {
+  size_t chosen = 0;
+  return option_choice(&parser->text, choices, &chosen) ? chosen : 0;
+}
+
+static uint64_t read_count(OptionParser *parser, uint64_t least, uint64_t most) {
+  uint64_t number = 0;
+  return option_count(&parser->text, least, most, &number) ? number : 0;
+}
+
+static bool read_filled_string(OptionParser *parser, const char **string) {
+  return option_string(&parser->text, string) &&
+         (**string || fail(parser->text.context, "%s= must not be empty", parser->text.option));
+}
+
+#define CHOICES(...) ((const char *const[]){__VA_ARGS__, NULL})
+
+/* Each of these reads one option. A failure is left in the context. */
+
+static void set_key(OptionParser *parser, Options *options) {
+  option_terms(&parser->text, TERM_WHOLE, &options->keys);
+}
+
+static void set_value(OptionParser *parser, Options *options) {
+  option_terms(&parser->text, TERM_COLUMN_ONLY, &options->values);
+}
+
+static void set_partitions(OptionParser *parser, Options *options) {
+  options->parts = (uint32_t)read_count(parser, 1, PARTS_MAX);
+}
+
+static void set_partitioner(OptionParser *parser, Options *options) {
+  parser->partitioner_given = true;
+  options->partitioner = (Partitioner)read_choice(parser, CHOICES("hadoop", "java", "range"));
+}
+
+static void set_partition(OptionParser *parser, Options *options) {
+  options->partitioner = PARTITION_COLUMN;
+  if (option_terms(&parser->text, TERM_COLUMN_ONLY, &options->partition) &&
+      options->partition.count != 1)
+    fail(parser->text.context, "partition= takes one column");
+}
+
+static void set_order(OptionParser *parser, Options *options) {
+  TermForm form = parser->use == USE_GROUP ? TERM_WITHOUT_COLUMN : TERM_WHOLE;
+  option_terms(&parser->text, form, &options->orders);
+}
+
+static void set_desc(OptionParser *parser, Options *options) {
+  read_flag(parser, &options->descending);
+}
+
+static void set_collate(OptionParser *parser, Options *options) {
+  read_filled_string(parser, &options->collation);
+}
+
+static void set_sep(OptionParser *parser, Options *options) {
+  parser->separator_given = true;
+  option_string(&parser->text, &options->listing.separator);
+}
+
+static void set_format(OptionParser *parser, Options *options) {
+  parser->format_given = true;
+  options->listing.format = (Format)read_choice(parser, CHOICES("list", "plain", "json"));
+}
+
+static void set_limit(OptionParser *parser, Options *options) {
+  options->listing.limit = read_count(parser, 1, INT64_MAX);
+}
+
+static void set_distinct(OptionParser *parser, Options *options) {
+  options->listing.distinct =
+      parser->bare ? DISTINCT_ALL : (Distinct)read_choice(parser, CHOICES("no", "yes", "adjacent"));
+}
+
+static void set_nulls(OptionParser *parser, Options *options) {
+  options->keep_nulls = read_choice(parser, CHOICES("skip", "keep")) ? CHOICE_YES : CHOICE_NO;
+}
+
+static void set_gap(OptionParser *parser, Options *options) {
+  if (!option_string(&parser->text, &options->listing.gap)) return;
+  const char *gap = options->listing.gap;
+  Decimal number;
+  if (!decimal_parse((const uint8_t *)gap, strlen(gap), &number) || number.negative)
+    fail(parser->text.context,
+         "gap= takes a number that is not negative (seconds, for times), not '%s'", gap);
+}
+
+static void set_rows(OptionParser *parser, Options *options) {
+  read_flag(parser, &options->listing.rows);
+}
+
+static void set_delimiter(OptionParser *parser, Options *options) {
+  static const char *const names[][2] = {{"tab", "\t"},      {"\\t", "\t"}, {"comma", ","},
+                                         {"semicolon", ";"}, {"bar", "|"},  {"space", " "}};
+  const char **delimiter = &options->file.delimiter;
+  if (!read_filled_string(parser, delimiter)) return;
+  for (size_t i = 0; i < COUNT_OF(names); i++)
+    if (same_name(*delimiter, names[i][0])) *delimiter = names[i][1];
+}
+
+static void set_header(OptionParser *parser, Options *options) {
+  read_flag_choice(parser, &options->file.header);
+}
+
+static void set_quote(OptionParser *parser, Options *options) {
+  read_flag_choice(parser, &options->file.quote);
+}
+
+static void set_skip(OptionParser *parser, Options *options) {
+  options->file.skip = read_count(parser, 0, INT64_MAX);
+}
+
+static void set_comment(OptionParser *parser, Options *options) {
+  read_filled_string(parser, &options->file.comment);
+}
+
+static void set_null(OptionParser *parser, Options *options) {
+  option_strings(&parser->text, &options->file.nulls, &options->file.null_count);
+}
+
+static void set_decimal(OptionParser *parser, Options *options) {
+  options->file.decimal = ".,"[read_choice(parser, CHOICES("point", "comma", ".", ",")) % 2];
+}
+
+static void set_dates(OptionParser *parser, Options *options) {
+  options->file.dates = (DateOrder)(DATES_MDY + read_choice(parser, CHOICES("mdy", "dmy", "ymd")));
+}
+
+static void set_encoding(OptionParser *parser, Options *options) {
+  read_filled_string(parser, &options->file.encoding);
+}
+
+static void set_columns(OptionParser *parser, Options *options) {
+  FileOptions *file = &options->file;
+  Context *context = parser->text.context;
+  if (!option_columns(&parser->text, &file->columns, &file->column_count)) return;
+  if (!file->column_count) fail(context, "columns= needs at least one name");
+  for (size_t i = 0; i < file->column_count && !failed(context); i++) {
+    const char *name = file->columns[i].name;
+    if (same_name(name, "")) fail(context, "columns= has an empty name");
+    for (size_t j = 0; j < i; j++)
+      if (same_name(name, file->columns[j].name)) fail(context, "columns= has '%s' twice", name);
+  }
+}
+
+static void set_bad_rows(OptionParser *parser, Options *options) {
+  options->file.skip_bad_rows = read_choice(parser, CHOICES("error", "skip"));
+}
+
+static void set_overwrite(OptionParser *parser, Options *options) {
+  read_flag(parser, &options->overwrite);
+}
+
+static void set_write_header(OptionParser *parser, Options *options) {
+  read_flag(parser, &options->write_header);
+}
+
+static void set_threads(OptionParser *parser, Options *options) {
+  options->run.threads = (unsigned)read_count(parser, 1, THREADS_MAX);
+}
+
+static void set_memory(OptionParser *parser, Options *options) {
+  if (option_bytes(&parser->text, &options->run.memory) && options->run.memory < MEMORY_LEAST)
+    fail(parser->text.context, "a memory budget of %zu bytes is too small; the least is memory=%dMB",
+         options->run.memory, MEMORY_LEAST >> 20);
+}
+
+static void set_temp(OptionParser *parser, Options *options) {
+  read_filled_string(parser, &options->run.temp);
+}
+
+static void set_progress(OptionParser *parser, Options *options) {
+  read_flag(parser, &options->run.progress);
+}
+
+enum {
+  FOR_WRITERS = USE_TABLE_WRITE | USE_FILE_WRITE,
+  FOR_FILES = USE_FILE | USE_FILE_WRITE | USE_READ,
+  FOR_JOBS = USE_TABLE | USE_FILE | FOR_WRITERS,
+  FOR_LISTS = FOR_JOBS | USE_GROUP,
+  FOR_ALL = FOR_LISTS | USE_READ
+};
+
+typedef struct {
+  const char *name;
+  unsigned uses;
+  void (*set)(OptionParser *parser, Options *options);
+  const char *example; /* of a value; NULL for a flag, which may stand bare */
+} OptionRule;
+
+static const OptionRule option_rules[] = {
+    {"key", FOR_JOBS, set_key, "c1"},
+    {"value", FOR_JOBS, set_value, "c2"},
+    {"partitions", FOR_JOBS, set_partitions, "4"},
+    {"partitioner", FOR_JOBS, set_partitioner, "range"},
+    {"partition", FOR_JOBS, set_partition, "c3"},
+    {"order", FOR_LISTS, set_order, "(c2 desc, c3)"},
+    {"desc", FOR_LISTS, set_desc, NULL},
+    {"collate", FOR_LISTS, set_collate, "nocase"},
+    {"sep", FOR_LISTS, set_sep, "';'"},
+    {"format", FOR_LISTS, set_format, "json"},
+    {"limit", FOR_LISTS, set_limit, "3"},
+    {"distinct", FOR_LISTS, set_distinct, NULL},
+    {"nulls", FOR_LISTS, set_nulls, "keep"},
+    {"gap", FOR_JOBS, set_gap, "1800"},
+    {"rows", FOR_JOBS, set_rows, NULL},
+    {"delimiter", FOR_FILES, set_delimiter, "';'"},
+    {"header", FOR_FILES, set_header, NULL},
+    {"quote", FOR_FILES, set_quote, NULL},
+    {"skip", FOR_FILES, set_skip, "2"},
+    {"comment", FOR_FILES, set_comment, "'#'"},
+    {"null", FOR_FILES, set_null, "NA"},
+    {"decimal", FOR_FILES, set_decimal, "','"},
+    {"dates", FOR_FILES, set_dates, "dmy"},
+    {"encoding", FOR_FILES, set_encoding, "latin1"},
+    {"columns", FOR_FILES, set_columns, "(name, score INTEGER)"},
+    {"bad_rows", FOR_FILES, set_bad_rows, "skip"},
+    {"overwrite", FOR_WRITERS, set_overwrite, NULL},
+    {"write_header", FOR_WRITERS, set_write_header, NULL},
+    {"threads", FOR_ALL, set_threads, "2"},
+    {"memory", FOR_ALL, set_memory, "256MB"},
+    {"temp", FOR_JOBS | USE_READ, set_temp, "/var/tmp"},
+    {"progress", FOR_JOBS | USE_READ, set_progress, NULL},
+};
+
+const char *use_name(Use use) {
+  static const char *const names[] = {"secsort_group", "secsort",
+                                      "secsort_file",  "secsort_write",
+                                      "secsort_file_write", "secsort_read"};
+  return names[__builtin_ctz(use)];
+}
+
+/* For an option that does not exist, or with `rule` one that other ways in take. */
+static bool refuse_option(OptionParser *parser, const char *typed, const OptionRule *rule) {
+  Context *context = parser->text.context;
+  Suggestion suggestion = {.typed = typed};
+  NameList valid = {0};
+  for (size_t i = 0; i < COUNT_OF(option_rules); i++) {
+    if (!(option_rules[i].uses & parser->use)) continue;
+    suggestion_offer(&suggestion, option_rules[i].name);
+    name_list_add(&valid, option_rules[i].name);
+  }
+  const char *user = use_name(parser->use);
+  if (!rule && suggestion.nearest)
+    return fail(context, "unknown option '%s'; did you mean %s?", typed, suggestion.nearest);
+  if (!rule) return fail(context, "unknown option '%s'; %s takes %s", typed, user, valid.text);
+  NameList takers = {0};
+  for (unsigned use = USE_GROUP; use <= USE_READ; use <<= 1)
+    if (rule->uses & use) name_list_add(&takers, use_name((Use)use));
+  return fail(context, "%s is an option of %s, not of %s, which takes %s", rule->name, takers.text,
+              user, valid.text);
+}
+
+static bool refuse_stray_text(OptionText *text) {
+  if (text->option)
+    return fail(text->context, "expected an option after %s, not '%.*s'", text->option,
+                option_excerpt_size(text), text->at);
+  return fail(text->context, "'%.*s' is not an option; a separator is given as sep=\"%.*s\"",
+              option_excerpt_size(text), text->at, option_excerpt_size(text), text->at);
+}
+
+static bool starts_with_letter(const char *text) { return (unsigned)((*text | 0x20) - 'a') < 26; }
+
+/* NULL on failure. */
+static const OptionRule *read_option_name(OptionParser *parser) {
+  OptionText *text = &parser->text;
+  size_t size = option_word_size(text);
+  if (!size || !starts_with_letter(text->at)) {
+    refuse_stray_text(text);
+    return NULL;
+  }
+  const OptionRule *rule = NULL;
+  for (size_t i = 0; i < COUNT_OF(option_rules) && !rule; i++)
+    if (spells(text->at, size, option_rules[i].name)) rule = &option_rules[i];
+  if (rule && rule->uses & parser->use) {
+    text->at += size;
+    return rule;
+  }
+  const char *typed = arena_string(text->context, text->arena, text->at, size);
+  if (typed) refuse_option(parser, typed, rule);
+  return NULL;
+}
+
+static bool read_options(OptionParser *parser) {
+  OptionText *text = &parser->text;
+  bool seen[COUNT_OF(option_rules)] = {0};
+  do {
+    const OptionRule *rule = read_option_name(parser);
+    if (!rule) return false;
+    if (seen[rule - option_rules])
+      return fail(text->context, "option %s is given twice", rule->name);
+    seen[rule - option_rules] = true;
+    text->option = rule->name;
+    parser->bare = !option_text_takes(text, '=');
+    if (parser->bare && rule->example) {
+      bool columnless = rule->set == set_order && parser->use == USE_GROUP;
+      return fail(text->context, "%s needs a value, as in %s=%s", rule->name, rule->name,
+                  columnless ? "(desc, asc)" : rule->example);
+    }
+    rule->set(parser, parser->options);
+    if (failed(text->context)) return false;
+  } while (option_text_takes(text, ',') && !option_text_ended(text));
+  return option_text_ended(text) ||
+         fail(text->context, "expected a comma after %s, not '%.*s'", text->option,
+              option_excerpt_size(text), text->at);
+}
+
+/* What is wrong and what to do instead, or NULL. */
+static const char *contradiction(const OptionParser *parser) {
+  const Options *options = parser->options;
+  const Listing *listing = &options->listing;
+  bool unordered = options->orders.given && !options->orders.count;
+  bool quoting = listing->format == FORMAT_LIST && !listing->rows;
+  if (options->partition.given && parser->partitioner_given)
+    return "partition= and partitioner= both choose the part; give only one";
+  if (unordered && (options->descending || options->collation))
+    return "order=() keeps input order, so desc and collate= have nothing to apply to; name the "
+           "order terms, or drop order=()";
+  if (unordered && listing->gap)
+    return "gap= measures the first order term, and order=() has none; name one in order=";
+  if (listing->rows && parser->separator_given)
+    return "rows makes no lists, so sep= has nothing to separate; drop one of them";
+  if (listing->rows && options->keep_nulls == CHOICE_NO)
+    return "rows keeps NULLs; in place of nulls=skip, filter them in a SELECT as the source";
+  if (listing->format == FORMAT_JSON && parser->separator_given)
+    return "format=json always separates with commas; drop sep=, or use format=list";
+  if (quoting && (!*listing->separator || strchr(listing->separator, '"')))
+    return "a list could not be split back at an empty sep= or one with a quote; use format=plain";
+  return NULL;
+}
+
+bool options_parse(Context *context, Use use, const char *text, size_t size, Options *options) {
+  *options = (Options){.listing = {.separator = ",", .limit = UINT64_MAX}};
+  if (!size) return true;
+  if (size > OPTIONS_SIZE_MAX)
+    return fail(context, "the options are longer than %d bytes", OPTIONS_SIZE_MAX);
+  if (memchr(text, '\0', size)) return fail(context, "the options hold a NUL character");
+  OptionParser parser = {
+      .text = {context, &options->arena, text, text + size, NULL}, .options = options, .use = use};
+  if (option_text_ended(&parser.text)) {
+    /* Blanks alone are what group_concat would take as a separator. */
+    parser.text.at = text;
+    return use != USE_GROUP || refuse_stray_text(&parser.text);
+  }
+  if (!read_options(&parser)) return false;
+  if (!*options->listing.separator && !parser.format_given) options->listing.format = FORMAT_PLAIN;
+  const char *problem = contradiction(&parser);
+  return problem ? fail(context, "%s", problem) : true;
+}
+
+void options_free(Context *context, Options *options) { arena_free(context, &options->arena); }

@@ -1,0 +1,296 @@
+/* Reads the values of options. What each option means is in options.c. */
+#include "job/options_text.h"
+
+#include "base/decimal.h"
+#include "job/spelling.h"
+
+#include <inttypes.h>
+
+enum { OPTION_EXCERPT_MAX = 40 };
+
+bool option_text_ended(OptionText *text) {
+  while (text->at < text->end && is_spacing(*text->at)) text->at++;
+  return text->at == text->end;
+}
+
+bool option_text_takes(OptionText *text, char mark) {
+  if (option_text_ended(text) || *text->at != mark) return false;
+  text->at++;
+  return true;
+}
+
+static size_t size_before(OptionText *text, const char *stops) {
+  option_text_ended(text);
+  const char *end = text->at;
+  while (end < text->end && !is_spacing(*end) && !strchr(stops, *end)) end++;
+  return (size_t)(end - text->at);
+}
+
+size_t option_word_size(OptionText *text) { return size_before(text, ",()="); }
+
+int option_excerpt_size(const OptionText *text) {
+  size_t left = (size_t)(text->end - text->at);
+  size_t size = lesser(left, OPTION_EXCERPT_MAX);
+  while (size && size < left && (text->at[size] & 0xC0) == 0x80) size--;
+  return (int)size;
+}
+
+static bool takes_keyword(OptionText *text, const char *keyword) {
+  size_t size = option_word_size(text);
+  if (!spells(text->at, size, keyword)) return false;
+  text->at += size;
+  return true;
+}
+
+static bool take_string(OptionText *text, size_t size, const char **string) {
+  *string = arena_string(text->context, text->arena, text->at, size);
+  text->at += size;
+  return *string != NULL;
+}
+
+static bool opens_quote(OptionText *text, const char *marks) {
+  return !option_text_ended(text) && strchr(marks, *text->at);
+}
+
+/* As in SQL, a doubled closing mark stands for itself. */
+static bool take_quoted(OptionText *text, const char **string) {
+  int mark = *text->at == '[' ? ']' : *text->at;
+  const char *start = text->at + 1;
+  const char *close = start;
+  for (;; close += 2) {
+    close = memchr(close, mark, (size_t)(text->end - close));
+    if (!close)
+      return fail(text->context, "%s= has an unclosed quote: %.*s", text->option,
+                  option_excerpt_size(text), text->at);
+    if (close + 1 == text->end || close[1] != mark) break;
+  }
+  char *to = arena_zeroed(text->context, text->arena, (size_t)(close - start) + 1);
+  if (!to) return false;
+  *string = to;
+  for (const char *from = start; from < close; from += 1 + (*from == mark)) *to++ = *from;
+  text->at = close + 1;
+  return true;
+}
+
+bool option_string(OptionText *text, const char **string) {
+  if (opens_quote(text, "'\"")) return take_quoted(text, string);
+  size_t size = size_before(text, ",()");
+  if (size) return take_string(text, size, string);
+  fail(text->context, "%s= needs a value; a comma, a parenthesis or a blank goes in quotes",
+       text->option);
+  return false;
+}
+
+bool option_count(OptionText *text, uint64_t least, uint64_t most, uint64_t *number) {
+  const char *typed = NULL;
+  if (!option_string(text, &typed)) return false;
+  Decimal decimal;
+  int64_t integer = 0;
+  bool whole = decimal_parse((const uint8_t *)typed, strlen(typed), &decimal) &&
+               decimal_to_integer(&decimal, &integer) && integer >= 0;
+  *number = (uint64_t)integer;
+  if (whole && *number >= least && *number <= most) return true;
+  if (most == INT64_MAX)
+    return fail(text->context, "%s= takes a whole number of at least %" PRIu64 ", not '%s'",
+                text->option, least, typed);
+  return fail(text->context, "%s= takes a whole number from %" PRIu64 " to %" PRIu64 ", not '%s'",
+              text->option, least, most, typed);
+}
+
+/* The bytes in a unit, or 0. */
+static double unit_bytes(const char *unit) {
+  static const char *const units[][3] = {
+      {"", "B", "bytes"}, {"K", "KB", "KiB"}, {"M", "MB", "MiB"}, {"G", "GB", "GiB"},
+      {"T", "TB", "TiB"}};
+  for (size_t power = 0; power < COUNT_OF(units); power++)
+    for (size_t i = 0; i < COUNT_OF(*units); i++)
+      if (same_name(unit, units[power][i])) return (double)(1ULL << 10 * power);
+  return 0;
+}
+
+bool option_bytes(OptionText *text, size_t *bytes) {
+  const char *typed = NULL;
+  if (!option_string(text, &typed)) return false;
+  size_t digits = strspn(typed, "0123456789.");
+  const char *unit = typed + digits;
+  if (!*unit && !take_string(text, option_word_size(text), &unit)) return false;
+  Decimal number;
+  if (!decimal_parse((const uint8_t *)typed, digits, &number) || unit_bytes(unit) == 0)
+    return fail(text->context, "%s= takes a size such as 256MB or 4GB, not '%.*s%s'", text->option,
+                (int)digits, typed, unit);
+  double size = decimal_to_real(&number) * unit_bytes(unit);
+  *bytes = size < 0x1p60 ? (size_t)size : (size_t)1 << 60;
+  return true;
+}
+
+bool option_choice(OptionText *text, const char *const *choices, size_t *chosen) {
+  const char *typed = NULL;
+  if (!option_string(text, &typed)) return false;
+  for (*chosen = 0; choices[*chosen]; ++*chosen)
+    if (same_name(typed, choices[*chosen])) return true;
+  NameList valid = {0};
+  for (size_t i = 0; choices[i]; i++) name_list_add(&valid, choices[i]);
+  return fail(text->context, "%s= takes one of %s, not '%s'", text->option, valid.text, typed);
+}
+
+typedef bool ReadItem(OptionText *text, void *item);
+
+static bool read_items(OptionText *text, ReadItem *read, size_t item_size, Buffer *items) {
+  bool several = option_text_takes(text, '(');
+  if (several && option_text_takes(text, ')')) return true;
+  do {
+    if (items->size == item_size * OPTION_ITEMS_MAX)
+      return fail(text->context, "%s= lists more than %d items", text->option, OPTION_ITEMS_MAX);
+    void *item = buffer_push(text->context, items, item_size);
+    if (!item || !read(text, memset(item, 0, item_size))) return false;
+  } while (several && option_text_takes(text, ','));
+  if (!several || option_text_takes(text, ')')) return true;
+  if (option_text_ended(text))
+    return fail(text->context, "%s= lacks its closing parenthesis", text->option);
+  return fail(text->context, "%s= needs a comma or a closing parenthesis before '%.*s'",
+              text->option, option_excerpt_size(text), text->at);
+}
+
+/* The items, in the arena. NULL on failure. */
+static void *read_list(OptionText *text, ReadItem *read, size_t item_size, size_t *item_count) {
+  Buffer items = {0};
+  void *list = NULL;
+  if (read_items(text, read, item_size, &items))
+    list = arena_zeroed(text->context, text->arena, items.size + 1);
+  if (list && items.size) memcpy(list, items.bytes, items.size);
+  *item_count = list ? items.size / item_size : 0;
+  buffer_free(text->context, &items);
+  return list;
+}
+
+static bool read_string_item(OptionText *text, void *item) { return option_string(text, item); }
+
+bool option_strings(OptionText *text, const char *const **strings, size_t *string_count) {
+  *strings = read_list(text, read_string_item, sizeof **strings, string_count);
+  return *strings != NULL;
+}
+
+static bool starts_modifier(OptionText *text) {
+  size_t size = option_word_size(text);
+  return spells(text->at, size, "collate") || spells(text->at, size, "asc") ||
+         spells(text->at, size, "desc") || spells(text->at, size, "nulls");
+}
+
+/* The size of the words before the first modifier, so that `unit price DESC` needs no quotes. */
+static size_t phrase_size(OptionText text) {
+  size_t size = option_word_size(&text);
+  const char *start = text.at;
+  const char *end = start;
+  while (size) {
+    const char *word_end = text.at += size;
+    if (end != start && option_text_takes(&text, '=')) break; /* the next option lacks its comma */
+    end = word_end;
+    size = starts_modifier(&text) ? 0 : option_word_size(&text);
+  }
+  return (size_t)(end - start);
+}
+
+static bool read_name(OptionText *text, size_t size, const char *what, const char **name) {
+  if (opens_quote(text, "'\"`[")) return take_quoted(text, name);
+  if (size) return take_string(text, size, name);
+  fail(text->context, "%s= lacks the name of a %s", text->option, what);
+  return false;
+}
+
+/* Only SQL's usual types: any other word is more likely the rest of a name. */
+static bool read_column_type(OptionText *text, ColumnSpec *column) {
+  static const char *const types[] = {
+      "TEXT",    "INTEGER",  "REAL",    "NUMERIC",   "BLOB",      "INT",   "BIGINT",   "SMALLINT",
+      "TINYINT", "DOUBLE",   "FLOAT",   "DECIMAL",   "VARCHAR",   "CHAR",  "NVARCHAR", "NCHAR",
+      "CLOB",    "DATETIME", "BOOLEAN", "TIMESTAMP", "CHARACTER", "DATE"};
+  const char *start = text->at;
+  size_t type = 0;
+  while (type < COUNT_OF(types) && !takes_keyword(text, types[type])) type++;
+  if (type == COUNT_OF(types))
+    return fail(text->context,
+                "%s= gives '%s' the unknown type '%.*s'; use TEXT, INTEGER, REAL or NUMERIC, or "
+                "put a name that has blanks in quotes",
+                text->option, column->name, (int)option_word_size(text), start);
+  takes_keyword(text, "PRECISION");
+  if (option_text_takes(text, '(')) { /* sizes, which SQLite ignores too */
+    while (text->at < text->end && strchr("0123456789, ", *text->at)) text->at++;
+    if (!option_text_takes(text, ')'))
+      return fail(text->context, "%s= has a malformed type for '%s'", text->option, column->name);
+  }
+  column->declared_type = types[type];
+  return true;
+}
+
+static bool read_column_item(OptionText *text, void *item) {
+  ColumnSpec *column = item;
+  if (!read_name(text, option_word_size(text), "column", &column->name)) return false;
+  return !option_word_size(text) || read_column_type(text, column);
+}
+
+bool option_columns(OptionText *text, const ColumnSpec **columns, size_t *column_count) {
+  *columns = read_list(text, read_column_item, sizeof **columns, column_count);
+  return *columns != NULL;
+}
+
+static bool read_modifier(OptionText *text, TermSpec *term) {
+  bool repeated = false;
+  if (takes_keyword(text, "collate")) {
+    repeated = term->collation != NULL;
+    option_text_takes(text, '=');
+    if (!read_name(text, option_word_size(text), "collation", &term->collation)) return false;
+  } else if (takes_keyword(text, "nulls")) {
+    repeated = term->nulls_last != CHOICE_UNSET;
+    term->nulls_last = takes_keyword(text, "last") ? CHOICE_YES : CHOICE_NO;
+    if (term->nulls_last == CHOICE_NO && !takes_keyword(text, "first"))
+      return fail(text->context, "%s= needs FIRST or LAST after NULLS", text->option);
+  } else {
+    repeated = term->descending != CHOICE_UNSET;
+    term->descending = takes_keyword(text, "desc") ? CHOICE_YES : CHOICE_NO;
+    if (term->descending == CHOICE_NO) takes_keyword(text, "asc");
+  }
+  return !repeated || fail(text->context, "a term of %s= repeats COLLATE, NULLS or its direction",
+                           text->option);
+}
+
+static bool read_modifiers(OptionText *text, TermSpec *term) {
+  while (starts_modifier(text))
+    if (!read_modifier(text, term)) return false;
+  return true;
+}
+
+static bool read_term_column(OptionText *text, TermSpec *term) {
+  if (!read_name(text, phrase_size(*text), "column", &term->column)) return false;
+  return !option_text_takes(text, '(') ||
+         fail(text->context,
+              "%s= takes columns, not expressions; compute '%s(...)' in a SELECT as the source, or "
+              "put the name in quotes",
+              text->option, term->column);
+}
+
+static bool read_whole_term(OptionText *text, void *item) {
+  return read_term_column(text, item) && read_modifiers(text, item);
+}
+
+static bool read_column_term(OptionText *text, void *item) {
+  return read_term_column(text, item) &&
+         (!starts_modifier(text) ||
+          fail(text->context, "%s= takes columns alone; '%.*s' belongs in order= or key=",
+               text->option, (int)option_word_size(text), text->at));
+}
+
+static bool read_columnless_term(OptionText *text, void *item) {
+  if (starts_modifier(text)) return read_modifiers(text, item);
+  return fail(text->context,
+              "in secsort_group a term of %s= is ASC, DESC, COLLATE or NULLS, not '%.*s'; pass "
+              "what to sort by as an argument: secsort_group(value, 'desc', sort_key)",
+              text->option, option_excerpt_size(text), text->at);
+}
+
+bool option_terms(OptionText *text, TermForm form, TermList *list) {
+  static ReadItem *const readers[] = {[TERM_WHOLE] = read_whole_term,
+                                      [TERM_COLUMN_ONLY] = read_column_term,
+                                      [TERM_WITHOUT_COLUMN] = read_columnless_term};
+  list->given = true;
+  list->terms = read_list(text, readers[form], sizeof *list->terms, &list->count);
+  return list->terms != NULL;
+}

@@ -1,0 +1,275 @@
+/* Finds the columns and collations that options name, and fills in what they leave out. */
+#include "job/plan.h"
+
+#include "job/spelling.h"
+
+#include <stdlib.h>
+
+typedef struct {
+  Context *context;
+  Options *options;
+  const SourceColumns *source;
+  /* Columns are the source's until narrow_to_wanted makes them the batch's. */
+  Term *keys, *orders;
+  uint32_t *values;
+  Shape *shape;
+} Planner;
+
+static void *plan_array(Planner *planner, size_t item_count, size_t item_size) {
+  return arena_zeroed(planner->context, &planner->options->arena, (item_count + 1) * item_size);
+}
+
+/* N for a name such as cN, or 0. */
+static size_t column_position(const char *name) {
+  if ((*name | 0x20) != 'c' || name[1] == '0') return 0;
+  size_t digits = strspn(name + 1, "0123456789");
+  return digits && digits < 10 && !name[1 + digits] ? strtoul(name + 1, NULL, 10) : 0;
+}
+
+/* `column_count` if there is none. The exact spelling wins. */
+static size_t column_named(const ColumnSpec *columns, size_t column_count, const char *name) {
+  size_t found = column_count;
+  for (size_t i = 0; i < column_count; i++) {
+    if (strcmp(columns[i].name, name) == 0) return i;
+    if (found == column_count && same_name(columns[i].name, name)) found = i;
+  }
+  return found;
+}
+
+static bool refuse_column(const Planner *planner, const char *option, const char *name) {
+  Suggestion suggestion = {.typed = name};
+  NameList known = {0};
+  for (size_t i = 0; i < planner->source->column_count; i++) {
+    suggestion_offer(&suggestion, planner->source->columns[i].name);
+    name_list_add(&known, planner->source->columns[i].name);
+  }
+  if (suggestion.nearest && !column_position(name))
+    return fail(planner->context, "no such column '%s' in %s=; did you mean '%s'?", name, option,
+                suggestion.nearest);
+  return fail(planner->context, "no such column '%s' in %s=; the source has %s", name, option,
+              known.text);
+}
+
+static bool find_column(const Planner *planner, const char *option, const char *name,
+                        uint32_t *column) {
+  size_t column_count = planner->source->column_count;
+  size_t found = column_named(planner->source->columns, column_count, name);
+  if (found == column_count) found = column_position(name) - 1;
+  *column = (uint32_t)found;
+  return found < column_count || refuse_column(planner, option, name);
+}
+
+static Collation collation_named(const char *name, bool utf16) {
+  static const char *const own[] = {[COLLATE_NUMERIC] = "secsort_numeric",
+                                    [COLLATE_NATURAL] = "secsort_natural",
+                                    [COLLATE_NATURAL_NOCASE] = "secsort_natural_nocase"};
+  if (same_name(name, "binary")) return utf16 ? COLLATE_HOST : COLLATE_BINARY;
+  for (size_t i = COLLATE_NUMERIC; i < COUNT_OF(own); i++)
+    if (same_name(name, own[i]) || same_name(name, own[i] + strlen("secsort_")))
+      return (Collation)i;
+  return COLLATE_HOST;
+}
+
+/* `usual` has the defaults for what the term does not say. */
+static Term settle_term(const TermSpec *spec, const TermSpec *usual, const char *fallback,
+                        bool utf16) {
+  const char *chosen = spec->collation ? spec->collation : usual->collation;
+  const char *name = chosen ? chosen : fallback;
+  Term term = {.collation = collation_named(name, utf16), .named = chosen != NULL};
+  if (term.collation == COLLATE_HOST) term.host_name = name;
+  term.descending = (spec->descending ? spec->descending : usual->descending) == CHOICE_YES;
+  term.nulls_last = spec->nulls_last ? spec->nulls_last == CHOICE_YES : term.descending;
+  return term;
+}
+
+static const TermSpec silent_term = {0};
+
+static Term order_term(const Options *options, const TermSpec *spec, bool utf16) {
+  TermSpec usual = {.collation = options->collation,
+                    .descending = options->descending ? CHOICE_YES : CHOICE_NO};
+  return settle_term(spec, &usual, "numeric", utf16);
+}
+
+bool term_orders_as_sql(const TermSpec *term) {
+  bool descending = term->descending == CHOICE_YES;
+  return (!term->collation || same_name(term->collation, "binary")) &&
+         (!term->nulls_last || (term->nulls_last == CHOICE_YES) == descending);
+}
+
+static bool plan_keys(Planner *planner) {
+  const TermList *list = &planner->options->keys;
+  size_t key_count = planner->shape->key_count = list->given ? list->count : 1;
+  planner->shape->keys = planner->keys = plan_array(planner, key_count, sizeof(Term));
+  for (size_t i = 0; planner->keys && i < key_count; i++) {
+    const TermSpec *spec = list->given ? &list->terms[i] : &silent_term;
+    planner->keys[i] = settle_term(spec, &silent_term, "binary", planner->source->utf16);
+    if (list->given && !find_column(planner, "key", spec->column, &planner->keys[i].column))
+      return false;
+  }
+  return planner->keys != NULL;
+}
+
+static bool is_key_column(const Planner *planner, uint32_t column) {
+  for (size_t i = 0; i < planner->shape->key_count; i++)
+    if (planner->keys[i].column == column) return true;
+  return false;
+}
+
+static bool plan_values(Planner *planner) {
+  const TermList *list = &planner->options->values;
+  Shape *shape = planner->shape;
+  size_t most = list->given ? list->count : planner->source->column_count;
+  shape->values = planner->values = plan_array(planner, most, sizeof(uint32_t));
+  for (uint32_t i = 0; planner->values && i < most; i++) {
+    uint32_t column = i;
+    if (list->given && !find_column(planner, "value", list->terms[i].column, &column)) return false;
+    if (list->given || !is_key_column(planner, column))
+      planner->values[shape->value_count++] = column;
+  }
+  return planner->values != NULL;
+}
+
+static bool plan_orders(Planner *planner) {
+  const TermList *list = &planner->options->orders;
+  Shape *shape = planner->shape;
+  shape->order_count = list->given ? list->count : shape->value_count;
+  shape->orders = planner->orders = plan_array(planner, shape->order_count, sizeof(Term));
+  for (size_t i = 0; planner->orders && i < shape->order_count; i++) {
+    const TermSpec *spec = list->given ? &list->terms[i] : &silent_term;
+    Term *term = &planner->orders[i];
+    *term = order_term(planner->options, spec, planner->source->utf16);
+    if (!list->given) term->column = planner->values[i];
+    if (list->given && !find_column(planner, "order", spec->column, &term->column)) return false;
+  }
+  return planner->orders != NULL;
+}
+
+static bool plan_partitioning(Planner *planner) {
+  const Options *options = planner->options;
+  Partitioning *partitioning = &planner->shape->partitioning;
+  partitioning->parts = options->parts ? options->parts : 1;
+  partitioning->partitioner = options->partitioner;
+  return !options->partition.given ||
+         find_column(planner, "partition", options->partition.terms->column, &partitioning->column);
+}
+
+static bool plan_listing(Context *context, const Options *options, Plan *plan) {
+  const Shape *shape = &plan->shape;
+  plan->listing = options->listing;
+  plan->listing.keep_nulls =
+      options->keep_nulls == CHOICE_YES || options->listing.rows || shape->value_count != 1;
+  if (options->keep_nulls == CHOICE_NO && shape->value_count > 1)
+    return fail(context, "several lists keep their NULLs so that they line up; drop nulls=skip, or "
+                         "name one column in value=");
+  if (options->listing.gap && !shape->order_count)
+    return fail(context, "gap= measures the first order term, and there is none; name one in order=");
+  return true;
+}
+
+/* What is known of each source column, and then its place in the batch. */
+typedef struct {
+  bool wanted, by_value;
+  uint32_t place;
+} ColumnNeed;
+
+static void need_terms(ColumnNeed *needs, const Term *terms, size_t term_count) {
+  for (size_t i = 0; i < term_count; i++) {
+    needs[terms[i].column].wanted = true;
+    needs[terms[i].column].by_value |= terms[i].collation == COLLATE_NUMERIC;
+  }
+}
+
+static void renumber_terms(const ColumnNeed *needs, Term *terms, size_t term_count) {
+  for (size_t i = 0; i < term_count; i++) terms[i].column = needs[terms[i].column].place;
+}
+
+static bool narrow_to_wanted(Planner *planner, Plan *plan) {
+  Shape *shape = planner->shape;
+  size_t column_count = planner->source->column_count;
+  ColumnNeed *needs = plan_array(planner, column_count, sizeof *needs);
+  WantedColumn *wanted = plan_array(planner, column_count, sizeof *wanted);
+  if (!needs || !wanted) return false;
+
+  need_terms(needs, planner->keys, shape->key_count);
+  need_terms(needs, planner->orders, shape->order_count);
+  for (size_t i = 0; i < shape->value_count; i++) needs[planner->values[i]].wanted = true;
+  /* Column 0 stands in where nothing else is wanted, so that rows can still be counted. */
+  if (planner->options->partition.given ||
+      shape->key_count + shape->order_count + shape->value_count == 0)
+    needs[shape->partitioning.column].wanted = true;
+
+  for (uint32_t i = 0; i < column_count; i++) {
+    needs[i].place = (uint32_t)shape->width;
+    if (needs[i].wanted) wanted[shape->width++] = (WantedColumn){i, needs[i].by_value};
+  }
+  renumber_terms(needs, planner->keys, shape->key_count);
+  renumber_terms(needs, planner->orders, shape->order_count);
+  for (size_t i = 0; i < shape->value_count; i++)
+    planner->values[i] = needs[planner->values[i]].place;
+  shape->partitioning.column = needs[shape->partitioning.column].place;
+  plan->wanted = wanted;
+  return true;
+}
+
+bool plan_job(Context *context, Options *options, const SourceColumns *source, Plan *plan) {
+  *plan = (Plan){0};
+  Planner planner = {.context = context, .options = options, .source = source, .shape = &plan->shape};
+  return plan_keys(&planner) && plan_values(&planner) && plan_orders(&planner) &&
+         plan_partitioning(&planner) && plan_listing(context, options, plan) &&
+         narrow_to_wanted(&planner, plan);
+}
+
+bool plan_group(Context *context, Options *options, size_t sort_key_count, bool utf16, Plan *plan) {
+  static const uint32_t value_column = 0;
+  const TermList *list = &options->orders;
+  bool unordered = list->given && !list->count;
+  size_t order_count = unordered ? 0 : greater(sort_key_count, 1);
+  if (unordered && sort_key_count)
+    return fail(context, "order=() keeps input order; drop it, or the sort keys");
+  if (list->count > order_count)
+    return fail(context, "order= has %zu terms for %zu sort key%s; pass one for each term",
+                list->count, sort_key_count, sort_key_count == 1 ? "" : "s");
+  Term *orders = arena_zeroed(context, &options->arena, (order_count + 1) * sizeof *orders);
+  if (!orders) return false;
+  for (uint32_t i = 0; i < order_count; i++) {
+    orders[i] = order_term(options, i < list->count ? &list->terms[i] : &silent_term, utf16);
+    orders[i].column = sort_key_count ? i + 1 : value_column;
+  }
+  *plan = (Plan){.shape = {.width = 1 + sort_key_count,
+                           .orders = orders,
+                           .order_count = order_count,
+                           .values = &value_column,
+                           .value_count = 1,
+                           .partitioning = {.parts = 1}}};
+  return plan_listing(context, options, plan);
+}
+
+static bool only_a_header_gives(const FileOptions *file, const char *name) {
+  for (size_t i = 0; i < file->header_name_count; i++)
+    if (same_name(file->header_names[i], name)) return false;
+  return !column_position(name) &&
+         column_named(file->columns, file->column_count, name) == file->column_count;
+}
+
+bool plan_header_names(Context *context, Options *options) {
+  const TermList *lists[] = {&options->keys, &options->values, &options->orders,
+                             &options->partition};
+  size_t most = 1;
+  for (size_t i = 0; i < COUNT_OF(lists); i++) most += lists[i]->count;
+  const char **names = arena_zeroed(context, &options->arena, most * sizeof *names);
+  if (!names) return false;
+  FileOptions *file = &options->file;
+  file->header_names = names;
+  for (size_t i = 0; i < COUNT_OF(lists); i++)
+    for (size_t j = 0; j < lists[i]->count; j++)
+      if (only_a_header_gives(file, lists[i]->terms[j].column))
+        names[file->header_name_count++] = lists[i]->terms[j].column;
+  return true;
+}
+
+uint32_t plan_result_column(const Plan *plan, size_t cell) {
+  const Shape *shape = &plan->shape;
+  uint32_t column =
+      cell < shape->key_count ? shape->keys[cell].column : shape->values[cell - shape->key_count];
+  return plan->wanted[column].source;
+}

@@ -1,0 +1,35 @@
+/* Options applied to a source's columns: what the engine is to read, sort by and list. */
+#ifndef SECSORT_JOB_PLAN_H
+#define SECSORT_JOB_PLAN_H
+
+#include "job/options.h"
+#include "sort/shape.h"
+
+/* It lives in the options' arena. */
+typedef struct {
+  Shape shape;
+  Listing listing;
+  const WantedColumn *wanted; /* the source column behind each of the batch's `shape.width` */
+} Plan;
+
+typedef struct {
+  const ColumnSpec *columns;
+  size_t column_count;
+  bool utf16; /* BINARY is then not the order of UTF-8 bytes */
+} SourceColumns;
+
+bool plan_job(Context *context, Options *options, const SourceColumns *source, Plan *plan);
+
+/* For secsort_group, whose batch is the value and then the sort keys. */
+bool plan_group(Context *context, Options *options, size_t sort_key_count, bool utf16, Plan *plan);
+
+/* Sets the names in `options->file` that only a header can give. Call it before reader_open. */
+bool plan_header_names(Context *context, Options *options);
+
+/* The source column behind a result's cell: the keys, then the values. */
+uint32_t plan_result_column(const Plan *plan, size_t cell);
+
+/* Whether a key term gives the order of a bare ORDER BY in its direction. */
+bool term_orders_as_sql(const TermSpec *term);
+
+#endif
