@@ -244,27 +244,48 @@ bool plan_group(Context *context, Options *options, size_t sort_key_count, bool 
   return plan_listing(context, options, plan);
 }
 
-static bool only_a_header_gives(const FileOptions *file, const char *name) {
-  for (size_t i = 0; i < file->header_name_count; i++)
-    if (same_name(file->header_names[i], name)) return false;
-  return !column_position(name) &&
-         column_named(file->columns, file->column_count, name) == file->column_count;
+/* Each column that the options name, once, after `first_count` names that are given. */
+static const char **named_columns(Context *context, Options *options, const char *const *first,
+                                  size_t first_count, size_t *name_count) {
+  const TermList *lists[] = {&options->keys, &options->values, &options->orders,
+                             &options->partition};
+  size_t most = first_count + 1;
+  for (size_t i = 0; i < COUNT_OF(lists); i++) most += lists[i]->count;
+  const char **names = arena_zeroed(context, &options->arena, most * sizeof *names);
+  if (!names) return NULL;
+  for (*name_count = 0; *name_count < first_count; ++*name_count)
+    names[*name_count] = first[*name_count];
+  for (size_t i = 0; i < COUNT_OF(lists); i++) {
+    for (size_t j = 0; j < lists[i]->count; j++) {
+      const char *name = lists[i]->terms[j].column;
+      size_t seen = 0;
+      while (seen < *name_count && !same_name(names[seen], name)) seen++;
+      if (seen == *name_count) names[(*name_count)++] = name;
+    }
+  }
+  return names;
 }
 
 bool plan_header_names(Context *context, Options *options) {
-  const TermList *lists[] = {&options->keys, &options->values, &options->orders,
-                             &options->partition};
-  size_t most = 1;
-  for (size_t i = 0; i < COUNT_OF(lists); i++) most += lists[i]->count;
-  const char **names = arena_zeroed(context, &options->arena, most * sizeof *names);
-  if (!names) return false;
   FileOptions *file = &options->file;
+  size_t name_count = 0;
+  const char **names = named_columns(context, options, NULL, 0, &name_count);
   file->header_names = names;
-  for (size_t i = 0; i < COUNT_OF(lists); i++)
-    for (size_t j = 0; j < lists[i]->count; j++)
-      if (only_a_header_gives(file, lists[i]->terms[j].column))
-        names[file->header_name_count++] = lists[i]->terms[j].column;
-  return true;
+  for (size_t i = 0; i < name_count; i++)
+    if (!column_position(names[i]) &&
+        column_named(file->columns, file->column_count, names[i]) == file->column_count)
+      names[file->header_name_count++] = names[i];
+  return names != NULL;
+}
+
+bool plan_stand_in_columns(Context *context, Options *options, SourceColumns *source) {
+  static const char *const usual[] = {"c1", "c2"};
+  const char **names = named_columns(context, options, usual, COUNT_OF(usual), &source->column_count);
+  ColumnSpec *columns =
+      names ? arena_zeroed(context, &options->arena, source->column_count * sizeof *columns) : NULL;
+  for (size_t i = 0; columns && i < source->column_count; i++) columns[i].name = names[i];
+  source->columns = columns;
+  return columns != NULL;
 }
 
 uint32_t plan_result_column(const Plan *plan, size_t cell) {

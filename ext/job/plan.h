@@ -26,6 +26,9 @@ bool plan_group(Context *context, Options *options, size_t sort_key_count, bool 
 /* Sets the names in `options->file` that only a header can give. Call it before reader_open. */
 bool plan_header_names(Context *context, Options *options);
 
+/* For an empty file, which has no columns: c1, c2 and any that the options name. */
+bool plan_stand_in_columns(Context *context, Options *options, SourceColumns *source);
+
 /* The source column behind a result's cell: the keys, then the values. */
 uint32_t plan_result_column(const Plan *plan, size_t cell);
 

@@ -42,6 +42,12 @@ ALWAYS_INLINE bool cell_from_value(sqlite3_value *value, Cell *cell) {
   }
 }
 
+/* The statement borrows the text. */
+static inline int bind_text_cell(sqlite3_stmt *statement, int parameter, const Cell *text) {
+  return sqlite3_bind_text64(statement, parameter, (const char *)text->bytes, text->size,
+                             SQLITE_STATIC, SQLITE_UTF8);
+}
+
 /* Copies the cell. */
 static inline void result_cell(sqlite3_context *call, const Cell *cell) {
   switch (cell->type) {

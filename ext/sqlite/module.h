@@ -11,7 +11,9 @@ extern const sqlite3_module job_table_module;   /* secsort, secsort_file */
 extern const sqlite3_module write_table_module; /* secsort_write, secsort_file_write */
 extern const sqlite3_module read_table_module;
 extern const sqlite3_module stats_table_module;
-extern const sqlite3_module texts_table_module;
+extern const sqlite3_module texts_table_module; /* feeds texts to SQLite's sorter */
+
+#define TEXTS_TABLE "secsort_internal_texts"
 
 /* The first argument without its quotes, and the others as one text for options_parse. Both last
  * as long as the session. */
@@ -41,5 +43,22 @@ int module_refuse(Session *session, const char *const *argv, char **refusal, cha
 
 /* Gives a copy of such a message as the table's error. */
 int module_repeat_refusal(sqlite3_vtab *table, const char *refusal);
+
+/* Zeroed, from sqlite3_malloc. */
+void *module_allocate(size_t size);
+
+/* xConnect for a table that is only a function. `*table` is `size` bytes, and starts as a
+ * FunctionTable. */
+typedef struct {
+  sqlite3_vtab base;
+  Connection *connection;
+} FunctionTable;
+
+int module_connect_function(Connection *connection, const char *columns, size_t size,
+                            sqlite3_vtab **table);
+
+/* xDisconnect and xClose for what holds nothing of its own. */
+int module_free_table(sqlite3_vtab *table);
+int module_free_cursor(sqlite3_vtab_cursor *cursor);
 
 #endif
