@@ -69,8 +69,9 @@ bool module_declare(Session *session, sqlite3_str *columns) {
 
 /* A module that is also a function must use one callback for xCreate and xConnect. The first is
  * called by a running statement that writes the schema; the second while one is prepared. */
-static bool is_being_created(sqlite3 *db, const char *schema) {
-  if (sqlite3_txn_state(db, schema) != SQLITE_TXN_WRITE) return false;
+bool module_is_being_created(Session *session, const char *const *argv) {
+  sqlite3 *db = session->db;
+  if (sqlite3_txn_state(db, argv[MODULE_SCHEMA]) != SQLITE_TXN_WRITE) return false;
   for (sqlite3_stmt *each = sqlite3_next_stmt(db, NULL); each; each = sqlite3_next_stmt(db, each))
     if (sqlite3_stmt_busy(each) && !sqlite3_stmt_readonly(each)) return true;
   return false;
@@ -79,7 +80,7 @@ static bool is_being_created(sqlite3 *db, const char *schema) {
 int module_refuse(Session *session, const char *const *argv, char **refusal, char **error) {
   int code = session_report(session, error);
   /* A lock or a lack of memory may pass, so it must not stay with the table. */
-  if (code != SQLITE_ERROR || is_being_created(session->db, argv[MODULE_SCHEMA])) return code;
+  if (code != SQLITE_ERROR || module_is_being_created(session, argv)) return code;
   code = declare_direct_only(session->db, "unavailable");
   if (code != SQLITE_OK) return code;
   *refusal = *error;

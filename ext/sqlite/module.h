@@ -23,6 +23,9 @@ bool module_arguments(Session *session, int argc, const char *const *argv, const
 /* Whether the table is outside `temp`, so that a stranger may have written its arguments. */
 bool module_is_stored(const char *const *argv);
 
+/* Whether this is xCreate, as near as can be told. */
+bool module_is_being_created(Session *session, const char *const *argv);
+
 /* Fails for a stored table, saying that one which does `what` ("reads a file") belongs in temp. */
 bool module_require_temp(Session *session, const char *const *argv, const char *what);
 

@@ -80,7 +80,7 @@ static bool write_planned_job(Query *query, const char *source, Destination *des
 static bool write_job(Query *query, sqlite3_value *const *arguments) {
   Session *session = &query->session;
   const char *source =
-      argument_text(session, arguments[WRITE_SOURCE], use_reads_files(query->use) ? "path" : "source");
+      argument_text(session, arguments[WRITE_SOURCE], source_argument_name(query->use));
   const char *path = argument_text(session, arguments[WRITE_DEST], "destination");
   const char *options = argument_text(session, arguments[WRITE_OPTIONS], NULL);
   const char *const *protected_paths = session_protected_paths(session);
