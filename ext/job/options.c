@@ -193,8 +193,9 @@ static void set_threads(OptionParser *parser, Options *options) {
 
 static void set_memory(OptionParser *parser, Options *options) {
   if (option_bytes(&parser->text, &options->run.memory) && options->run.memory < MEMORY_LEAST)
-    fail(parser->text.context, "a memory budget of %zu bytes is too small; the least is memory=%dMB",
-         options->run.memory, MEMORY_LEAST >> 20);
+    fail(parser->text.context,
+         "a memory budget of %zu bytes is too small; the least is memory=%dMB", options->run.memory,
+         MEMORY_LEAST >> 20);
 }
 
 static void set_temp(OptionParser *parser, Options *options) {
@@ -256,8 +257,8 @@ static const OptionRule option_rules[] = {
 };
 
 const char *use_name(Use use) {
-  static const char *const names[] = {"secsort_group", "secsort",
-                                      "secsort_file",  "secsort_write",
+  static const char *const names[] = {"secsort_group",      "secsort",
+                                      "secsort_file",       "secsort_write",
                                       "secsort_file_write", "secsort_read"};
   return names[__builtin_ctz(use)];
 }
@@ -332,9 +333,8 @@ static bool read_options(OptionParser *parser) {
     rule->set(parser, parser->options);
     if (failed(text->context)) return false;
   } while (option_text_takes(text, ',') && !option_text_ended(text));
-  return option_text_ended(text) ||
-         fail(text->context, "expected a comma after %s, not '%.*s'", text->option,
-              option_excerpt_size(text), text->at);
+  return option_text_ended(text) || fail(text->context, "expected a comma after %s, not '%.*s'",
+                                         text->option, option_excerpt_size(text), text->at);
 }
 
 /* What is wrong and what to do instead, or NULL. */

@@ -99,9 +99,11 @@ bool option_count(OptionText *text, uint64_t least, uint64_t most, uint64_t *num
 
 /* The bytes in a unit, or 0. */
 static double unit_bytes(const char *unit) {
-  static const char *const units[][3] = {
-      {"", "B", "bytes"}, {"K", "KB", "KiB"}, {"M", "MB", "MiB"}, {"G", "GB", "GiB"},
-      {"T", "TB", "TiB"}};
+  static const char *const units[][3] = {{"", "B", "bytes"},
+                                         {"K", "KB", "KiB"},
+                                         {"M", "MB", "MiB"},
+                                         {"G", "GB", "GiB"},
+                                         {"T", "TB", "TiB"}};
   for (size_t power = 0; power < COUNT_OF(units); power++)
     for (size_t i = 0; i < COUNT_OF(*units); i++)
       if (same_name(unit, units[power][i])) return (double)(1ULL << 10 * power);
@@ -200,8 +202,8 @@ static bool read_name(OptionText *text, size_t size, const char *what, const cha
 /* Only SQL's usual types: any other word is more likely the rest of a name. */
 static bool read_column_type(OptionText *text, ColumnSpec *column) {
   static const char *const types[] = {
-      "TEXT",    "INTEGER",  "REAL",    "NUMERIC",   "BLOB",      "INT",   "BIGINT",   "SMALLINT",
-      "TINYINT", "DOUBLE",   "FLOAT",   "DECIMAL",   "VARCHAR",   "CHAR",  "NVARCHAR", "NCHAR",
+      "TEXT",    "INTEGER",  "REAL",    "NUMERIC",   "BLOB",      "INT",  "BIGINT",   "SMALLINT",
+      "TINYINT", "DOUBLE",   "FLOAT",   "DECIMAL",   "VARCHAR",   "CHAR", "NVARCHAR", "NCHAR",
       "CLOB",    "DATETIME", "BOOLEAN", "TIMESTAMP", "CHARACTER", "DATE"};
   const char *start = text->at;
   size_t type = 0;
@@ -248,8 +250,8 @@ static bool read_modifier(OptionText *text, TermSpec *term) {
     term->descending = takes_keyword(text, "desc") ? CHOICE_YES : CHOICE_NO;
     if (term->descending == CHOICE_NO) takes_keyword(text, "asc");
   }
-  return !repeated || fail(text->context, "a term of %s= repeats COLLATE, NULLS or its direction",
-                           text->option);
+  return !repeated ||
+         fail(text->context, "a term of %s= repeats COLLATE, NULLS or its direction", text->option);
 }
 
 static bool read_modifiers(OptionText *text, TermSpec *term) {

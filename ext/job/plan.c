@@ -162,7 +162,8 @@ static bool plan_listing(Context *context, const Options *options, Plan *plan) {
     return fail(context, "several lists keep their NULLs so that they line up; drop nulls=skip, or "
                          "name one column in value=");
   if (options->listing.gap && !shape->order_count)
-    return fail(context, "gap= measures the first order term, and there is none; name one in order=");
+    return fail(context,
+                "gap= measures the first order term, and there is none; name one in order=");
   return true;
 }
 
@@ -213,7 +214,8 @@ static bool narrow_to_wanted(Planner *planner, Plan *plan) {
 
 bool plan_job(Context *context, Options *options, const SourceColumns *source, Plan *plan) {
   *plan = (Plan){0};
-  Planner planner = {.context = context, .options = options, .source = source, .shape = &plan->shape};
+  Planner planner = {
+      .context = context, .options = options, .source = source, .shape = &plan->shape};
   return plan_keys(&planner) && plan_values(&planner) && plan_orders(&planner) &&
          plan_partitioning(&planner) && plan_listing(context, options, plan) &&
          narrow_to_wanted(&planner, plan);
@@ -280,7 +282,8 @@ bool plan_header_names(Context *context, Options *options) {
 
 bool plan_stand_in_columns(Context *context, Options *options, SourceColumns *source) {
   static const char *const usual[] = {"c1", "c2"};
-  const char **names = named_columns(context, options, usual, COUNT_OF(usual), &source->column_count);
+  const char **names =
+      named_columns(context, options, usual, COUNT_OF(usual), &source->column_count);
   ColumnSpec *columns =
       names ? arena_zeroed(context, &options->arena, source->column_count * sizeof *columns) : NULL;
   for (size_t i = 0; columns && i < source->column_count; i++) columns[i].name = names[i];

@@ -50,8 +50,10 @@ static bool lister_has_options(const Lister *lister, const Cell *text) {
 static bool lister_prepare(Lister *lister, int argc, sqlite3_value **argv, bool utf16) {
   Session *session = &lister->session;
   Context *context = &session->context;
-  if (argc == 0) return fail(context, "the call is secsort_group(value [, options [, sort_key ...]])");
-  const char *text = argument_text(session, argc > GROUP_OPTIONS ? argv[GROUP_OPTIONS] : NULL, NULL);
+  if (argc == 0)
+    return fail(context, "the call is secsort_group(value [, options [, sort_key ...]])");
+  const char *text =
+      argument_text(session, argc > GROUP_OPTIONS ? argv[GROUP_OPTIONS] : NULL, NULL);
   if (!text) return false;
   lister->options_text = text_cell(text, strlen(text));
   size_t sort_key_count = argc > GROUP_SORT_KEYS ? (size_t)argc - GROUP_SORT_KEYS : 0;

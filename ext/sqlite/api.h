@@ -9,7 +9,8 @@
 
 SQLITE_EXTENSION_INIT3
 
-/* Newer than the oldest SQLite that we build against, which ignores the one and refuses the other. */
+/* Newer than the oldest SQLite that we build against, which ignores the one and refuses the other.
+ */
 #ifndef SQLITE_RESULT_SUBTYPE
 #define SQLITE_RESULT_SUBTYPE 0x1000000
 #endif

@@ -1,4 +1,5 @@
-/* The arguments of a table-valued function, which SQLite passes as constraints on hidden columns. */
+/* The arguments of a table-valued function, which SQLite passes as constraints on hidden columns.
+ */
 #ifndef SECSORT_SQLITE_ARGUMENTS_H
 #define SECSORT_SQLITE_ARGUMENTS_H
 

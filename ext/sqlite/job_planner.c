@@ -144,7 +144,8 @@ int job_table_best_index(sqlite3_vtab *base, sqlite3_index_info *index) {
 
 ScanPlan read_scan_plan(int flags, const char *text, sqlite3_value **argv) {
   char *rest = NULL;
-  ScanPlan plan = {.shortcuts = {.used_values = strtoull(text, &rest, 16), .row_limit = UINT64_MAX}};
+  ScanPlan plan = {
+      .shortcuts = {.used_values = strtoull(text, &rest, 16), .row_limit = UINT64_MAX}};
   plan.sought_columns = strtoull(rest, NULL, 16);
   if (!argv) return plan;
   plan.sought_values = argv + __builtin_popcount((unsigned)flags & PLAN_ARGUMENTS);

@@ -180,7 +180,8 @@ static int report_cursor_failure(JobCursor *cursor) {
 
 static bool plan_function_call(Query *query, const Arguments *arguments) {
   Session *session = &query->session;
-  const char *source = argument_text(session, arguments->values[0], source_argument_name(query->use));
+  const char *source =
+      argument_text(session, arguments->values[0], source_argument_name(query->use));
   const char *options = argument_text(session, arguments->values[1], NULL);
   return source && options && query_parse(query, source, options) && query_plan(query, source);
 }
@@ -266,8 +267,9 @@ static int job_table_column(sqlite3_vtab_cursor *base, sqlite3_context *call, in
   return SQLITE_OK;
 }
 
-/* A rowid is the row's place among all results, which a job that left keys out does not know. SQLite
- * gives no warning that it will ask, and seldom does: the whole job is then run up to this row. */
+/* A rowid is the row's place among all results, which a job that left keys out does not know.
+ * SQLite gives no warning that it will ask, and seldom does: the whole job is then run up to this
+ * row. */
 static int move_to_whole_job(JobCursor *cursor) {
   SoughtKey sought = cursor->results->sought;
   uint64_t place = cursor->results->place;

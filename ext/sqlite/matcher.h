@@ -14,8 +14,8 @@ typedef struct {
   sqlite3_stmt *converter; /* reads numbers exactly as SQLite does */
 } Matcher;
 
-/* `text_column`: the comparison is with a column of TEXT affinity. False on failure, and for a value
- * that could equal others of more than one hash. */
+/* `text_column`: the comparison is with a column of TEXT affinity. False on failure, and for a
+ * value that could equal others of more than one hash. */
 bool matcher_hash(Matcher *matcher, const Cell *cell, bool text_column, uint64_t *hash);
 void matcher_close(Matcher *matcher);
 

@@ -44,8 +44,8 @@ bool module_is_function(int argc, const char *const *argv) {
 
 const char *affinity_name(const char *declared_type) {
   static const char *const rules[][2] = {
-      {"", ""},           {"ANY", ""},    {"%INT%", "INTEGER"}, {"%CHAR%", "TEXT"},
-      {"%CLOB%", "TEXT"}, {"%TEXT%", "TEXT"}, {"%BLOB%", ""},   {"%REAL%", "REAL"},
+      {"", ""},           {"ANY", ""},        {"%INT%", "INTEGER"}, {"%CHAR%", "TEXT"},
+      {"%CLOB%", "TEXT"}, {"%TEXT%", "TEXT"}, {"%BLOB%", ""},       {"%REAL%", "REAL"},
       {"%FLOA%", "REAL"}, {"%DOUB%", "REAL"}};
   if (!declared_type) return "";
   for (size_t i = 0; i < COUNT_OF(rules); i++)

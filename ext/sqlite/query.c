@@ -88,9 +88,9 @@ bool query_load(Query *query, const KeyFilter *filter) {
       query->job &&
       (use_reads_files(query->use)
            ? load_files(query)
-           : leave_source(query, enter_source(query) && table_source_scan(session, &query->table,
-                                                                          &query->columns, plan,
-                                                                          query->job)));
+           : leave_source(query, enter_source(query) &&
+                                     table_source_scan(session, &query->table, &query->columns,
+                                                       plan, query->job)));
   /* Only now, so that it comes after any job inside its source. */
   stats_begin(query->connection, &session->context);
   return loaded;

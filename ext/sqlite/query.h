@@ -40,7 +40,9 @@ void query_free(Query *query);
 
 static inline bool use_reads_files(Use use) { return use == USE_FILE || use == USE_FILE_WRITE; }
 
-static inline const char *source_argument_name(Use use) { return use_reads_files(use) ? "path" : "source"; }
+static inline const char *source_argument_name(Use use) {
+  return use_reads_files(use) ? "path" : "source";
+}
 
 static inline size_t query_cell_count(const Query *query) {
   return query->plan.shape.key_count + query->plan.shape.value_count;

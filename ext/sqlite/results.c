@@ -194,7 +194,8 @@ static bool sort_index_entries(Results *results, ResultIndex *index, Job *sorter
   for (uint64_t offset = 0; offset < spool_size(&results->kept_rows);) {
     Cell entry[] = {{.type = CELL_INTEGER}, {.integer = (int64_t)offset, .type = CELL_INTEGER}};
     if (!keep_going(context) || !read_kept_row(results, &offset) ||
-        !hash_columns(results, index->columns, NULL, &entry->integer) || !job_add_row(sorter, entry))
+        !hash_columns(results, index->columns, NULL, &entry->integer) ||
+        !job_add_row(sorter, entry))
       return false;
   }
   if (!job_rewind(sorter, UINT64_MAX)) return false;

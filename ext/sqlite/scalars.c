@@ -11,15 +11,16 @@ static bool read_part_count(Session *session, sqlite3_value *value, uint32_t *pa
   sqlite3_value_numeric_type(value);
   double number = sqlite3_value_double(value);
   int type = sqlite3_value_type(value);
-  bool in_range = (type == SQLITE_INTEGER || type == SQLITE_FLOAT) && number >= 1 &&
-                  number <= INT32_MAX;
+  bool in_range =
+      (type == SQLITE_INTEGER || type == SQLITE_FLOAT) && number >= 1 && number <= INT32_MAX;
   *parts = in_range ? (uint32_t)number : 0;
   return (in_range && *parts == number) ||
          fail(&session->context, "the n of secsort_partition is a whole number from 1 to %d",
               INT32_MAX);
 }
 
-static bool read_hash_partitioner(Session *session, sqlite3_value *value, Partitioner *partitioner) {
+static bool read_hash_partitioner(Session *session, sqlite3_value *value,
+                                  Partitioner *partitioner) {
   if (sqlite3_value_type(value) == SQLITE_NULL) return true;
   const char *name = (const char *)sqlite3_value_text(value);
   if (!name) return session_out_of_memory(session);

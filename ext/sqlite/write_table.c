@@ -85,7 +85,8 @@ static bool write_job(Query *query, sqlite3_value *const *arguments) {
   const char *options = argument_text(session, arguments[WRITE_OPTIONS], NULL);
   const char *const *protected_paths = session_protected_paths(session);
   if (failed(&session->context) || !query_parse(query, source, options)) return false;
-  DestinationOptions where = {path, query->options.parts, query->options.overwrite, protected_paths};
+  DestinationOptions where = {path, query->options.parts, query->options.overwrite,
+                              protected_paths};
   Destination *destination = destination_open(&session->context, &where);
   bool written = destination && write_planned_job(query, source, destination);
   query_end_job(query); /* its threads may still be writing */
