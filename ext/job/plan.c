@@ -15,6 +15,8 @@ typedef struct {
   Shape *shape;
 } Planner;
 
+const Listing every_row = {.separator = ",", .limit = UINT64_MAX, .keep_nulls = true, .rows = true};
+
 static void *plan_array(Planner *planner, size_t item_count, size_t item_size) {
   return arena_zeroed(planner->context, &planner->options->arena, (item_count + 1) * item_size);
 }

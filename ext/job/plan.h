@@ -18,6 +18,9 @@ typedef struct {
   bool utf16; /* BINARY is then not the order of UTF-8 bytes */
 } SourceColumns;
 
+/* For a job that only sorts. */
+extern const Listing every_row;
+
 bool plan_job(Context *context, Options *options, const SourceColumns *source, Plan *plan);
 
 /* For secsort_group, whose batch is the value and then the sort keys. */

@@ -5,6 +5,7 @@
 #include "job/spelling.h"
 #include "sqlite/arguments.h"
 #include "sqlite/module.h"
+#include "sqlite/sort_keys.h"
 
 typedef struct {
   const char *collation; /* the plan's, which lasts while the statement is in use */
@@ -116,18 +117,29 @@ static bool place_ranked_texts(Session *session, sqlite3_stmt *sorted, const cha
   return code == SQLITE_DONE || session_fail(session, code);
 }
 
-bool host_rank(void *self, Context *context, const char *collation, const TextsToRank *texts) {
+static bool rank_in_sqlite(Session *session, const char *collation, const TextsToRank *texts) {
+  Context *context = &session->context;
   /* Under `temp`, no table of a stranger's database can stand in for ours. */
   sqlite3_stmt *sorted = session_prepare(
-      self, "SELECT id, text FROM temp." TEXTS_TABLE "(?1) ORDER BY text COLLATE \"%w\", id",
+      session, "SELECT id, text FROM temp." TEXTS_TABLE "(?1) ORDER BY text COLLATE \"%w\", id",
       collation);
   if (!sorted) return false;
   TextFeed feed = {context, texts};
   sqlite3_bind_pointer(sorted, 1, &feed, TEXT_FEED_TYPE, NULL);
   Buffer previous = {0};
-  bool ranked = place_ranked_texts(self, sorted, collation, texts, &previous);
+  bool ranked = place_ranked_texts(session, sorted, collation, texts, &previous);
   buffer_free(context, &previous);
   sqlite3_finalize(sorted);
+  return ranked;
+}
+
+bool host_rank(void *self, Context *context, const char *collation, const TextsToRank *texts) {
+  (void)context;
+  Session *session = self;
+  sqlite3_stmt *key_of = prepare_sort_key(session->db, collation);
+  bool ranked = key_of ? rank_by_sort_keys(session, key_of, texts)
+                       : rank_in_sqlite(session, collation, texts);
+  sqlite3_finalize(key_of);
   return ranked;
 }
 

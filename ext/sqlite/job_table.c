@@ -17,11 +17,15 @@ static bool confine_to_own_schema(const JobTable *table, Query *query) {
   if (query->table.query) return module_require_temp(&query->session, argv, "runs a SELECT");
   if (run->temp || run->progress)
     return module_require_temp(&query->session, argv, run->temp ? "has temp=" : "has progress");
-  /* `main` was the database's own name when the table was created, whatever it is now. */
+  /* A database may later be attached under any name, so only `main` can stand for it. */
   const char *schema = query->table.schema;
-  if (schema && sqlite3_stricmp(schema, table->own_schema) != 0 &&
-      (sqlite3_stricmp(schema, "main") != 0 || module_is_being_created(&query->session, argv)))
-    return module_require_temp(&query->session, argv, "reads another database");
+  if (schema &&
+      (sqlite3_stricmp(schema, "main") != 0 || (sqlite3_stricmp(table->own_schema, "main") != 0 &&
+                                                module_is_being_created(&query->session, argv))))
+    return fail(&query->session.context,
+                "a stored table reads only its own database; name its source without '%s.', or "
+                "create it in temp",
+                schema);
   query->table.schema = table->own_schema;
   return table_source_is_in_schema(&query->session, &query->table);
 }

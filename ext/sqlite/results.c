@@ -216,12 +216,10 @@ static void build_index(Results *results, ResultIndex *index, uint64_t columns) 
                               .values = &offset_column,
                               .value_count = 1,
                               .partitioning = {.parts = 1}};
-  static const Listing listing = {
-      .separator = ",", .limit = UINT64_MAX, .keep_nulls = true, .rows = true};
   Context *context = results_context(results);
   index->columns = columns;
   index->entries.allowance = side_share(context);
-  Job *sorter = job_new(context, &shape, &listing, NULL);
+  Job *sorter = job_new(context, &shape, &every_row, NULL);
   index->usable = sorter && sort_index_entries(results, index, sorter);
   job_free(sorter);
 }
