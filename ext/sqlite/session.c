@@ -102,7 +102,7 @@ const char *const *session_protected_paths(Session *session) {
 }
 
 static int session_result_code(Session *session) {
-  switch (session->context.status) {
+  switch (atomic_load(&session->context.status)) {
   case STATUS_NO_MEMORY: return SQLITE_NOMEM;
   case STATUS_INTERRUPTED: return SQLITE_INTERRUPT;
   case STATUS_TOO_BIG: return SQLITE_TOOBIG;
