@@ -1,0 +1,61 @@
+# make install, uninstall    under PREFIX, staged in DESTDIR
+# make libsecsort.a          the static library
+# make single                build/single/secsort.c and secsort.h
+# make dist                  secsort-VERSION.tar.gz, of the last commit
+# make check-install         tries all of these outside the checkout
+
+PREFIX ?= /usr/local
+LIBDIR ?= $(PREFIX)/lib
+LDCONFIG ?= PATH="$$PATH:/sbin" ldconfig
+VERSION := $(shell sed -n 's/^.define SECSORT_VERSION "\(.*\)"/\1/p' ext/secsort.h)
+
+BIN_FOLDER = $(DESTDIR)$(PREFIX)/bin
+INCLUDE_FOLDER = $(DESTDIR)$(PREFIX)/include
+LIB_FOLDER = $(DESTDIR)$(LIBDIR)
+
+.PHONY: install uninstall single dist check-install
+
+single: build/single/secsort.c build/single/secsort.h
+
+build/single/secsort.c: mk/amalgamate.awk $(SOURCES) $(wildcard ext/*.h ext/*/*.h)
+	@mkdir -p $(@D)
+	@awk -f $< $(SOURCES) > $@
+
+build/single/secsort.h: ext/secsort.h
+	@mkdir -p $(@D)
+	cp $< $@
+
+# Made from the single file, in which no name of ours can clash with a host's.
+libsecsort.a: build/single/secsort.c | $(AFTER_DEPS)
+	$(CC) $(REQUIRED_CFLAGS) $(CPPFLAGS) $(CFLAGS) -DSQLITE_CORE -c -o build/single/secsort.o $<
+	$(AR) rcs $@ build/single/secsort.o
+
+# A bare `.load secsort` finds /usr/local/lib only through the loader's cache. That lists a file by
+# its soname, and only if a name that starts with "lib" leads to it.
+%.so: SHARED_LDFLAGS += -Wl,-soname,$(@F)
+refresh_loader_cache = $(if $(DESTDIR),,[ "$$(id -u)" -ne 0 ] || $(LDCONFIG))
+
+install: all libsecsort.a
+	install -d "$(BIN_FOLDER)" "$(INCLUDE_FOLDER)" "$(LIB_FOLDER)/pkgconfig"
+	for file in secsort.so $$(ls secsort_icu.so 2>/dev/null); do \
+	  install -m 644 $$file "$(LIB_FOLDER)" && ln -sf $$file "$(LIB_FOLDER)/lib$$file.0" || exit; \
+	done
+	install -m 644 libsecsort.a "$(LIB_FOLDER)"
+	install -m 644 ext/secsort.h "$(INCLUDE_FOLDER)"
+	sed 's|@PREFIX@|$(PREFIX)|; s|@LIBDIR@|$(LIBDIR)|; s|@VERSION@|$(VERSION)|; s|@LIBS@|$(LIBS)|' \
+	  mk/secsort.pc.in | install -m 644 /dev/stdin "$(LIB_FOLDER)/pkgconfig/secsort.pc"
+	sed 's|^folder=.*|folder="$(LIBDIR)"|' examples/secsort | install /dev/stdin "$(BIN_FOLDER)/secsort"
+	$(refresh_loader_cache)
+
+uninstall:
+	rm -f "$(BIN_FOLDER)/secsort" "$(INCLUDE_FOLDER)/secsort.h"
+	for file in secsort.so libsecsort.so.0 secsort_icu.so libsecsort_icu.so.0 libsecsort.a \
+	  pkgconfig/secsort.pc; do rm -f "$(LIB_FOLDER)/$$file" || exit; done
+	$(refresh_loader_cache)
+
+dist:
+	git archive --prefix=secsort-$(VERSION)/ --output=secsort-$(VERSION).tar.gz HEAD
+
+check-install: dist
+	@mk/install-packages pkg-config
+	+@CC="$(CC)" MAKE="$(MAKE_IN_PARALLEL)" tests/install/check secsort-$(VERSION).tar.gz
