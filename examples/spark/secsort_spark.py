@@ -1,0 +1,286 @@
+"""secsort on a Spark cluster: the options and the part files of secsort_file_write.
+
+    spark-submit --files secsort.so secsort_spark.py SOURCE DEST 'partitions=8, desc, limit=3'
+
+A map task has secsort deal the rows of one split into a block of bytes for each part. Spark
+shuffles the blocks, and a reduce task has secsort do the job on its part's blocks. See
+docs/spark.md.
+"""
+
+import argparse
+import re
+import sqlite3
+import sys
+from collections.abc import Iterable, Iterator
+from contextlib import closing
+from dataclasses import dataclass
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+from urllib.parse import unquote
+
+import pyarrow as pa
+from pyspark import SparkFiles, TaskContext
+from pyspark.sql import DataFrame, SparkSession
+from pyspark.sql import functions as sql
+
+TOKEN = re.compile(r"""'(?:[^']|'')*'|"(?:[^"]|"")*"|[(),=]|\s+|[^\s(),=]+""")
+TSV = {"delimiter": "tab", "quote": "no"}
+READING = ("delimiter", "quote", "header", "skip", "comment", "encoding", "bad_rows", "columns")
+BOTH_STAGES = ("null", "decimal", "dates", "threads", "memory", "temp")
+PARTITIONING = ("key", "partitions", "partitioner", "partition")
+SAMPLE_LINES = 1000
+OUTPUT_BLOCK = 1 << 20
+BLOCK_SCHEMA = "part int, file string, start long, rows binary"
+
+Options = dict[str, str]  # each value as it was spelled
+Columns = dict[str, str]  # declared types by name
+
+
+class JobError(Exception):
+    pass
+
+
+def parse(text: str) -> Options:
+    """Splits option text at its outer commas. Checking it is left to secsort."""
+    items, depth = [""], 0
+    for token in TOKEN.findall(text):
+        depth += (token == "(") - (token == ")")
+        if token == "," and depth == 0:
+            items.append("")
+        else:
+            items[-1] += token
+    pairs = (item.partition("=") for item in items if item.strip())
+    return {name.strip().lower(): value.strip() or "yes" for name, _, value in pairs}
+
+
+def spell(options: Options) -> str:
+    return ", ".join(f"{name}={value}" for name, value in options.items())
+
+
+def only(options: Options, *names: str) -> Options:
+    return {name: value for name, value in options.items() if name in names}
+
+
+def quoted(name: object) -> str:
+    return '"' + str(name).replace('"', '""') + '"'
+
+
+def unquoted(token: str) -> str:
+    return token[1:-1].replace(token[0] * 2, token[0]) if token[0] in "'\"" else token
+
+
+def declaration(columns: Columns) -> str:
+    return f"({', '.join(f'{quoted(name)} {kind}' for name, kind in columns.items())})"
+
+
+def by_name(terms: str, columns: Columns) -> str:
+    """Turns c1, c2, ... into names, as the shuffle moves the key columns to the front."""
+    names = {name.lower() for name in columns}
+    places = {f"c{i}": quoted(name) for i, name in enumerate(columns, 1) if f"c{i}" not in names}
+    return "".join(places.get(unquoted(token).lower(), token) for token in TOKEN.findall(terms))
+
+
+def connect() -> "closing[sqlite3.Connection]":
+    db = sqlite3.connect(":memory:")
+    db.enable_load_extension(True)
+    shipped = Path(SparkFiles.get("secsort.so"))
+    db.load_extension(str(shipped) if shipped.exists() else "./secsort.so")
+    return closing(db)
+
+
+def write_parts(source: Path, dest: Path, options: str) -> list[Path]:
+    with connect() as db:
+        db.execute("SELECT * FROM secsort_file_write(?, ?, ?)", (str(source), str(dest), options))
+    return sorted(dest.glob("part-r-*"))
+
+
+def peek(module: str, path: Path, options: Options, rows: int = 0) -> tuple[Columns, list[Any]]:
+    """The columns and first rows of one of secsort's virtual tables."""
+    arguments = ", ".join(filter(None, [quoted(path), spell(options)]))
+    with connect() as db:
+        db.execute(f"CREATE VIRTUAL TABLE temp.t USING {module}({arguments})")
+        columns = dict(db.execute("SELECT name, type FROM pragma_table_info('t')"))
+        return columns, db.execute("SELECT * FROM t LIMIT ?", (rows,)).fetchall()
+
+
+def line_bytes(lines: pa.BinaryArray) -> pa.Buffer:
+    """An Arrow array keeps its items end to end, so this copies nothing."""
+    _, offsets, data = lines.buffers()
+    ends = memoryview(offsets).cast("i")
+    return data[ends[lines.offset] : ends[lines.offset + len(lines)]]
+
+
+@dataclass(frozen=True)
+class Job:
+    """What the tasks need to know, all settled on the driver."""
+
+    parts: int
+    columns: Columns
+    reading: Options  # for the split that starts a file
+    mapping: Options
+    reducing: Options
+
+    def map_split(self, batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+        with TemporaryDirectory() as folder:
+            split, origin = Path(folder, "split"), None
+            with split.open("wb") as file:
+                for batch in batches:
+                    origin = origin or batch["origin"][0].as_py()
+                    file.write(line_bytes(batch["line"]))
+            if origin is None:
+                return
+            for part, path in enumerate(self.deal(split, unquote(origin["file"]), origin["start"])):
+                if rows := path.read_bytes():
+                    block = {"part": pa.scalar(part, pa.int32()), **origin, "rows": rows}
+                    yield pa.RecordBatch.from_pylist([block])
+
+    def deal(self, split: Path, file: str, start: int) -> list[Path]:
+        reading = self.reading
+        try:
+            if start > 0:
+                reading = reading | {"skip": "0", "header": "no"}
+            elif reading["header"] == "yes":
+                names = list(peek("secsort_read", split, reading)[0])
+                if names != list(self.columns):
+                    raise JobError(
+                        f"secsort: {file} has other columns than the first file: {names}"
+                    )
+            options = reading | self.mapping | {"columns": declaration(self.columns)}
+            return write_parts(split, split.with_name("parts"), spell(options))
+        except sqlite3.Error as error:
+            place = f"{file} (from byte {start})" if start else file
+            raise JobError(str(error).replace(str(split), place)) from None
+
+    def reduce_part(self, blocks: Iterable[tuple[int, Any]]) -> Iterator[tuple[None, str]]:
+        with TemporaryDirectory() as folder:
+            source, arrived = Path(folder, "blocks"), {}
+            source.mkdir()
+            for arrival, (_, block) in enumerate(blocks):
+                arrived[unquote(block.file), block.start] = path = Path(folder, str(arrival))
+                path.write_bytes(self.with_null_rows_spelled(block.rows))
+            # secsort reads a folder in name order, so ties stay in input order.
+            (source / "0").touch()
+            for place, origin in enumerate(sorted(arrived)):
+                arrived[origin].rename(source / f"{place:010}")
+            parts = write_parts(source, Path(folder, "parts"), spell(self.reducing))
+            with parts[TaskContext.get().partitionId()].open("rb") as file:
+                while lines := file.read(OUTPUT_BLOCK) + file.readline():
+                    yield None, lines[:-1].decode()  # the output format ends the last line
+
+    def with_null_rows_spelled(self, rows: bytes) -> bytes:
+        """A row of nothing but NULLs was written as bare tabs, which a reader passes over."""
+        if "null" not in self.reducing:
+            return rows
+        words = (unquoted(x) for x in TOKEN.findall(self.reducing["null"]) if x.strip("(), "))
+        null = max(words, key=len).encode()
+        return re.sub(rb"(?m)^(?=\t*\n)", lambda _: null, rows)
+
+
+def refuse_what_needs_one_machine(options: Options) -> None:
+    if "overwrite" in options:
+        raise JobError("secsort: there is no overwrite on Spark; remove the directory first")
+    if "range" in options.get("partitioner", "").lower():
+        raise JobError("secsort: partitioner=range needs one machine; use hadoop or java")
+    if "collate" in map(str.lower, TOKEN.findall(options.get("key", ""))):
+        raise JobError("secsort: a key with COLLATE needs one machine")
+
+
+def find_reading(sample: Path, options: Options) -> Options:
+    """Pins down what secsort finds in the first lines, so that no task guesses for itself."""
+    given = only(options, *READING)
+    lenient = {"bad_rows": "skip"}  # the task that meets a bad row reports it
+    if "header" not in given:
+        terms = only(options, "key", "value", "order", "partition")
+        names = peek("secsort_file", sample, given | terms)[0]
+        if "columns" not in given and not all(re.fullmatch(r"c\d+", name) for name in names):
+            given["header"] = "yes"
+    found = peek("secsort_read", sample, given | lenient, SAMPLE_LINES)
+    for header in ("no", "yes"):
+        pinned = given | TSV | {"header": header}
+        if peek("secsort_read", sample, pinned | lenient, SAMPLE_LINES) == found:
+            return pinned
+    raise JobError("secsort: on Spark the input must be tab-separated, without quoting")
+
+
+def plan(sample: Path, text: str) -> Job:
+    """Shares the options out between the stages, going by the input's first lines."""
+    options = {"partitions": "1"} | parse(text)
+    refuse_what_needs_one_machine(options)
+    nothing = sample.with_name("nothing")
+    nothing.touch()
+    write_parts(nothing, sample.with_name("checked"), text)  # for secsort's own errors
+
+    reading = find_reading(sample, options)
+    columns = peek("secsort_read", sample, reading)[0]
+    for name in only(options, "key", "value", "order", "partition"):
+        options[name] = by_name(options[name], columns)
+    keys_first = only(options, "key") | {"rows": "yes", "columns": declaration(columns)}
+    shuffled = peek("secsort_file", nothing, keys_first)[0]
+
+    mapping = only(options, *PARTITIONING, *BOTH_STAGES) | {"rows": "yes", "order": "()"}
+    reducing = {name: value for name, value in options.items() if name not in READING}
+    reducing |= TSV | {"header": "no", "columns": declaration({x: columns[x] for x in shuffled})}
+    one_core = {"threads": "1"}
+    return Job(
+        int(options["partitions"]), columns, reading, one_core | mapping, one_core | reducing
+    )
+
+
+def read_lines(spark: SparkSession, source: str) -> DataFrame:
+    """The input as one split to a partition, whose first row says where it came from."""
+    split_size = spark.conf.get("spark.sql.files.maxPartitionBytes")
+    spark.conf.set("spark.sql.files.openCostInBytes", split_size)  # so no two splits share a task
+    is_first = sql.monotonically_increasing_id() % (1 << 33) == 0
+    origin = sql.expr(
+        "named_struct('file', _metadata.file_path, 'start', _metadata.file_block_start)"
+    )
+    return spark.read.text(source).select(
+        sql.concat(sql.col("value").cast("binary"), sql.lit(b"\n")).alias("line"),
+        sql.when(is_first, origin).alias("origin"),
+    )
+
+
+def prepare(spark: SparkSession, source: str, options: str) -> Job:
+    head: list[Any] = []
+    for file in sorted(map(unquote, spark.read.text(source).inputFiles())):
+        if head := read_lines(spark, re.sub(r"[][{}*?\\]", r"\\\g<0>", file)).head(SAMPLE_LINES):
+            break
+    if not head:
+        raise JobError(f"secsort: {source} holds no rows")
+    with TemporaryDirectory() as folder:
+        sample = Path(folder, "sample")
+        sample.write_bytes(b"".join(row.line for row in head))
+        try:
+            return plan(sample, options)
+        except sqlite3.Error as error:
+            raise JobError(str(error).replace(str(sample), file)) from None
+
+
+def run(spark: SparkSession, job: Job, source: str, dest: str) -> None:
+    blocks = read_lines(spark, source).mapInArrow(job.map_split, BLOCK_SCHEMA).rdd
+    by_part = blocks.keyBy(lambda block: block.part).partitionBy(job.parts, int)
+    by_part.mapPartitions(job.reduce_part).saveAsNewAPIHadoopFile(
+        dest,
+        "org.apache.hadoop.mapreduce.lib.output.TextOutputFormat",
+        "org.apache.hadoop.io.NullWritable",
+        "org.apache.hadoop.io.Text",
+    )
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description="secsort on a Spark cluster")
+    parser.add_argument("source", help="a TSV file, a glob or a directory")
+    parser.add_argument("dest", help="the directory of part files to make")
+    parser.add_argument("options", nargs="?", default="", help="as for secsort_file_write")
+    arguments = parser.parse_args()
+    spark = SparkSession.builder.appName("secsort").getOrCreate()
+    try:
+        job = prepare(spark, arguments.source, arguments.options)
+    except JobError as error:
+        sys.exit(str(error))
+    run(spark, job, arguments.source, arguments.dest)
+
+
+if __name__ == "__main__":
+    main()
