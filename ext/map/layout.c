@@ -1,0 +1,262 @@
+/* Finding the header. In doubt a row is data, so that a guess never loses one. */
+#include "map/layout.h"
+
+#include "base/dictionary.h"
+#include "map/convention.h"
+
+enum { TITLE_ROWS_MAX = 50, ROWS_TO_TELL = 4 };
+
+typedef struct {
+  Context *context;
+  Sample sample;
+  const FileOptions *options;
+  Survey survey;
+  Buffer scratch;
+  Cell *cells, *below; /* two rows of the widest, in `scratch` */
+  size_t room;
+} HeaderSearch;
+
+bool is_same_name(const Cell *cell, const char *name, bool escaped) {
+  Cell other = text_cell(name, strlen(name));
+  CellText a = trimmed_text(cell), b = trimmed_text(&other);
+  for (; a.at < a.end && b.at < b.end; a.at++, b.at++) {
+    if (lower_letter(*a.at) != lower_letter(*b.at)) return false;
+    if (*a.at == '"' && escaped) a.at++;
+  }
+  return a.at >= a.end && b.at == b.end;
+}
+
+static bool cell_names(const Cell *cell, const char *name) {
+  return is_same_name(cell, name, is_quoted_cell(cell));
+}
+
+static bool make_room_for_rows(HeaderSearch *search) {
+  search->room = 1;
+  for (size_t i = 0; i < search->survey.row_count; i++)
+    search->room = clamp(search->survey.widths[i], search->room, ROW_CELLS_MAX);
+  if (!buffer_reserve(search->context, &search->scratch, 2 * search->room * sizeof(Cell)))
+    return false;
+  search->cells = ITEMS(search->scratch, Cell);
+  search->below = search->cells + search->room;
+  return true;
+}
+
+/* Returns its number of cells, or 0 if it is malformed. */
+static size_t load_row(const HeaderSearch *search, size_t index, Cell *cells) {
+  const Survey *survey = &search->survey;
+  Row row =
+      split_row(&survey->dialect, survey->starts[index], search->sample.end, cells, search->room);
+  return row.kind == ROW_CELLS && row.cell_count <= search->room ? row.cell_count : 0;
+}
+
+/* How many of the options' names the row holds. */
+static size_t count_names(const HeaderSearch *search, size_t index) {
+  size_t width = load_row(search, index, search->cells), found = 0;
+  for (size_t i = 0; i < search->options->header_name_count; i++) {
+    size_t tried = 0; /* from its own place on, where a later file's header has it */
+    while (tried < width &&
+           !cell_names(&search->cells[(i + tried) % width], search->options->header_names[i]))
+      tried++;
+    found += tried < width;
+    if (i - found + 1 > TITLE_ROWS_MAX) break;
+  }
+  return found;
+}
+
+/* The row with most of the names. A title may hold one too, but is not as wide as the table. */
+static bool find_named_row(const HeaderSearch *search, size_t *index) {
+  const Survey *survey = &search->survey;
+  size_t best = 0, name_count = search->options->header_name_count;
+  *index = 0;
+  for (size_t i = 0; i < lesser(survey->row_count, TITLE_ROWS_MAX) && best <= 2 * name_count; i++) {
+    size_t score = 2 * count_names(search, i) + (survey->widths[i] == survey->width);
+    if (score <= best) continue;
+    best = score;
+    *index = i;
+  }
+  return best >= 2 * name_count;
+}
+
+/* A row that holds the names settles the delimiter too. */
+static bool find_names_in_any_dialect(HeaderSearch *search, size_t *index) {
+  if (find_named_row(search, index)) return true;
+  Survey best = search->survey;
+  for (size_t i = 0; survey_dialect(search->sample, search->options, i, &search->survey); i++)
+    if (make_room_for_rows(search) && find_named_row(search, index) &&
+        search->survey.widths[*index] > 1 && search->survey.widths[*index] == search->survey.width)
+      return true;
+  search->survey = best;
+  return make_room_for_rows(search) && find_named_row(search, index);
+}
+
+/* Sets bit 1 << kind in `size` of the cell above for each kind of cell in its column. */
+static void mark_kinds_below(const HeaderSearch *search, size_t index, size_t width) {
+  for (size_t column = 0; column < width; column++) search->cells[column].size = 0;
+  for (size_t i = index + 1; i < search->survey.row_count; i++) {
+    if (load_row(search, i, search->below) != width) continue;
+    for (size_t column = 0; column < width; column++) {
+      unsigned clues = 0;
+      uint32_t *kinds = &search->cells[column].size;
+      if (*kinds >> KIND_WORD) continue;
+      *kinds |= 1U << cell_kind(&search->below[column], search->options, &clues);
+    }
+  }
+}
+
+/* All words, one of them over numbers. R and pandas leave the name of their index out, and
+ * spreadsheets pad with empty columns. */
+static bool looks_like_header(const HeaderSearch *search, size_t index) {
+  size_t width = load_row(search, index, search->cells), words = 0;
+  for (size_t column = 0; column < width; column++) {
+    unsigned clues = 0;
+    Cell *cell = &search->cells[column];
+    if (cell->size == 0)
+      cell->type = CELL_NULL;
+    else if (cell_kind(cell, search->options, &clues) != KIND_WORD)
+      return false;
+    words += cell->size > 0;
+  }
+  if (words < lesser(width, 2)) return false;
+  mark_kinds_below(search, index, width);
+  bool over_numbers = false;
+  for (size_t column = 0; column < width; column++) {
+    unsigned kinds = search->cells[column].size & ~(1U << KIND_MISSING);
+    if (search->cells[column].type != CELL_NULL)
+      over_numbers |= kinds == 1U << KIND_VALUE;
+    else if (kinds && column > 0)
+      return false;
+  }
+  return over_numbers;
+}
+
+static bool repeats_given_columns(const HeaderSearch *search, size_t index) {
+  const FileOptions *options = search->options;
+  if (!options->column_count || load_row(search, index, search->cells) != options->column_count)
+    return false;
+  for (size_t i = 0; i < options->column_count; i++)
+    if (!cell_names(&search->cells[i], options->columns[i].name)) return false;
+  return true;
+}
+
+/* Not of the table's width, or padded to it with empty cells. */
+static bool looks_like_title(const HeaderSearch *search, size_t index) {
+  size_t width = load_row(search, index, search->cells);
+  if (width != search->survey.width) return width > 0;
+  for (size_t column = 1; column < width; column++)
+    if (search->cells[column].size) return false;
+  return width > 1;
+}
+
+/* A padded title right above a header of two columns is as likely a row with a missing value. */
+static bool is_doubtful_title(const HeaderSearch *search, size_t index) {
+  const Survey *survey = &search->survey;
+  return index > 0 && search->options->header == CHOICE_UNSET && survey->width == 2 &&
+         survey->widths[index - 1] == 2 &&
+         next_line(survey->starts[index - 1], search->sample.end) == survey->starts[index];
+}
+
+static bool guess_header(const HeaderSearch *search, size_t *index, Layout *layout) {
+  size_t rows = lesser(search->survey.row_count, TITLE_ROWS_MAX);
+  for (*index = 0; *index < rows && looks_like_title(search, *index);) ++*index;
+  if (*index < rows && repeats_given_columns(search, *index)) return true;
+  if (*index < rows && looks_like_header(search, *index)) {
+    layout->doubtful_title = is_doubtful_title(search, *index);
+    return true;
+  }
+  *index = 0;
+  return search->options->header == CHOICE_YES;
+}
+
+static void place_header(HeaderSearch *search, size_t width, Layout *layout) {
+  const FileOptions *options = search->options;
+  const Survey *survey = &search->survey;
+  size_t index = 0;
+  bool has_header = options->header != CHOICE_NO && survey->row_count;
+  if (has_header && options->header_name_count)
+    layout->has_names = find_names_in_any_dialect(search, &index);
+  else if (has_header)
+    has_header = guess_header(search, &index, layout);
+  layout->dialect = survey->dialect;
+  layout->width = survey->row_count ? survey->width : 0;
+  layout->data = search->sample.text;
+  layout->needs_more = survey->row_count - survey->cut_short < ROWS_TO_TELL;
+  if (!has_header) return;
+  Row row = split_row(&survey->dialect, survey->starts[index], search->sample.end, NULL, 0);
+  /* A malformed header is left for the parser to report. */
+  layout->data = row.kind == ROW_CELLS ? row.next : survey->starts[index];
+  if (row.kind == ROW_CELLS) layout->header = survey->starts[index];
+  if (!width) layout->width = survey->widths[index];
+}
+
+bool find_layout(Context *context, Sample sample, const FileOptions *options, size_t width,
+                 Layout *layout) {
+  HeaderSearch search = {.context = context, .sample = sample, .options = options};
+  *layout = (Layout){0};
+  survey_best_dialect(sample, options, width, &search.survey);
+  if (make_room_for_rows(&search)) place_header(&search, width, layout);
+  buffer_free(context, &search.scratch);
+  return !failed(context);
+}
+
+/* ---- Names */
+
+typedef struct {
+  Context *context;
+  Arena *arena;
+  Dictionary taken; /* in lower case */
+  Buffer name, folded;
+} Naming;
+
+static bool spell_name(Naming *naming, const Cell *cell) {
+  naming->name.size = 0;
+  if (!cell || cell->size == 0) return true;
+  CellText text = trimmed_text(cell);
+  size_t size = strnlen((const char *)text.at, (size_t)(text.end - text.at));
+  if (!buffer_append(naming->context, &naming->name, text.at, size)) return false;
+  if (is_quoted_cell(cell)) naming->name.size = unescape_quotes(naming->name.bytes, size);
+  return true;
+}
+
+/* Whether the name is new. */
+static bool claim_name(Naming *naming) {
+  naming->folded.size = 0;
+  uint8_t *folded = buffer_push(naming->context, &naming->folded, naming->name.size);
+  if (!folded) return false;
+  for (size_t i = 0; i < naming->name.size; i++) folded[i] = lower_letter(naming->name.bytes[i]);
+  size_t before = dictionary_count(&naming->taken);
+  uint32_t id;
+  return dictionary_add(naming->context, &naming->taken, folded, naming->name.size, &id) &&
+         id == before;
+}
+
+/* An empty name becomes c3, and a repeated one name_3, by the column's place. */
+static const char *make_distinct_name(Naming *naming, size_t column) {
+  while (naming->name.size == 0 || !claim_name(naming)) {
+    char suffix[NUMBER_TEXT_MAX];
+    int size = snprintf(suffix, sizeof suffix, "%c%zu", naming->name.size ? '_' : 'c', column + 1);
+    if (failed(naming->context) ||
+        !buffer_append(naming->context, &naming->name, suffix, (size_t)size))
+      return NULL;
+  }
+  return arena_string(naming->context, naming->arena, naming->name.bytes, naming->name.size);
+}
+
+ColumnSpec *name_columns(Context *context, Arena *arena, Sample sample, const Layout *layout,
+                         Buffer *written) {
+  Naming naming = {.context = context, .arena = arena};
+  ColumnSpec *columns = arena_zeroed(context, arena, layout->width * sizeof *columns);
+  Cell *cells = allocate_zeroed(context, layout->width * sizeof *cells);
+  if (cells && layout->header)
+    split_row(&layout->dialect, layout->header, sample.end, cells, layout->width);
+  for (size_t i = 0; i < layout->width && columns && cells && spell_name(&naming, &cells[i]); i++) {
+    size_t size = naming.name.size;
+    columns[i].name = make_distinct_name(&naming, i);
+    if (written && size && size == naming.name.size)
+      buffer_append(context, written, (const void *)&columns[i].name, sizeof columns[i].name);
+  }
+  release(context, cells);
+  dictionary_free(context, &naming.taken);
+  buffer_free(context, &naming.name);
+  buffer_free(context, &naming.folded);
+  return failed(context) ? NULL : columns;
+}

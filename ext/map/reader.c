@@ -1,0 +1,299 @@
+/* Runs a job's files through the pipeline. A thread claims a block, fetches it, waits its turn to
+ * cut it at a row's end, and parses it while it is still in cache. The caller then takes chunks in
+ * order, which is when lines are numbered and faults are reported. */
+#include "map/reader.h"
+
+#include "base/pipeline.h"
+#include "base/progress.h"
+#include "map/chunk.h"
+#include "map/files.h"
+#include "map/parser.h"
+#include "map/schema.h"
+
+#include <inttypes.h>
+
+/* Where a clue was first seen. */
+typedef struct {
+  const char *file;
+  uint64_t line;
+  char text[RESPELLED_MAX];
+} ClueSite;
+
+typedef struct {
+  unsigned seen;
+  ClueSite sites[CLUE_COUNT];
+} ClueRecord;
+
+struct Reader {
+  Context *context;
+  const char *path;
+  const FileOptions *options;
+  const char *const *protected_paths;
+  FileList files;
+  Schema schema;
+  Input *input; /* whose blocks are being claimed; its last chunk takes it over */
+  Remainder remainder;
+  const WantedColumn *wanted;
+  size_t wanted_count;
+  ColumnRule *rules;   /* for each wanted column */
+  ClueRecord *records; /* likewise */
+  BatchSink sink;
+  Pipeline *pipeline;
+  _Atomic bool faulted; /* some chunk has a fault, so there is no point in claiming more */
+  Arena arena;
+};
+
+typedef struct {
+  Chunk chunk;
+  Input *input;
+  bool owns_input;
+  Parser parser;
+  Buffer row;
+  Arena arena; /* what the parser points to */
+} ReaderSlot;
+
+static bool report_fault(Reader *reader, const Input *input, const Fault *fault) {
+  const char *name = input_name(input->path);
+  if (!input->line) return fail(reader->context, "%s: %s", name, fault->cause);
+  return fail(reader->context, "%s line %" PRIu64 ": %s", name, input->line, fault->cause);
+}
+
+/* ---- The stages */
+
+static bool open_later_input(Reader *reader) {
+  Stream *stream;
+  size_t width;
+  const InputPath *path = files_take(&reader->files, &stream);
+  if (!path) return false;
+  FileOptions options = options_for_later_file(&reader->schema, reader->options, &width);
+  Input *input = reader->input = input_open(reader->context, path, stream, &options, width);
+  if (!input || !match_schema(reader->context, &reader->schema, input, reader->options,
+                              reader->wanted, reader->wanted_count))
+    return false;
+  input_begin_rows(input);
+  count(reader->context, COUNT_FILES_READ, 1);
+  return true;
+}
+
+static void drop_slot_input(Reader *reader, ReaderSlot *slot) {
+  if (slot->owns_input) input_close(reader->context, slot->input);
+  slot->owns_input = false;
+}
+
+static bool claim_block(void *owner, void *unit) {
+  Reader *reader = owner;
+  ReaderSlot *slot = unit;
+  if (reader->faulted || (!reader->input && !open_later_input(reader))) return false;
+  slot->input = reader->input;
+  if (!chunk_claim(reader->context, &slot->chunk, slot->input)) return false;
+  slot->owns_input = slot->chunk.last;
+  if (slot->owns_input) reader->input = NULL;
+  if (has_fault(&slot->input->fault)) slot->chunk.fault = slot->input->fault;
+  return true;
+}
+
+static bool fetch_block(void *owner, void *unit) {
+  ReaderSlot *slot = unit;
+  (void)owner;
+  chunk_fetch(&slot->chunk, slot->input);
+  return true;
+}
+
+static bool cut_block(void *owner, void *unit) {
+  Reader *reader = owner;
+  ReaderSlot *slot = unit;
+  return chunk_cut(reader->context, &slot->chunk, &slot->input->layout.dialect, &reader->remainder);
+}
+
+static bool equip_slot(Reader *reader, ReaderSlot *slot) {
+  Context *context = reader->context;
+  Parser *parser = &slot->parser;
+  size_t columns = reader->wanted_count;
+  parser->sink = &reader->sink;
+  parser->columns = (ColumnWork){reader->options, reader->rules, columns,
+                                 arena_zeroed(context, &slot->arena, columns * sizeof(Clues)),
+                                 arena_zeroed(context, &slot->arena, columns * sizeof(Respell))};
+  parser->state = arena_zeroed(context, &slot->arena, reader->sink.state_size);
+  parser->batch = allocate(context, batch_capacity(columns) * sizeof(Cell));
+  return !failed(context);
+}
+
+static bool parse_chunk(void *owner, void *unit) {
+  Reader *reader = owner;
+  ReaderSlot *slot = unit;
+  Parser *parser = &slot->parser;
+  if (!parser->batch && !equip_slot(reader, slot)) return false;
+  parser->lines = parser->rows = parser->bad_rows = 0;
+  parser->layout = &slot->input->layout;
+  parser->sources = slot->input->sources;
+  if (slot->chunk.size) {
+    if (!buffer_reserve(reader->context, &slot->row, parser->layout->width * sizeof(Cell)))
+      return false;
+    parser->row = ITEMS(slot->row, Cell);
+    if (!parse_rows(reader->context, parser, slot->chunk.text, slot->chunk.size)) return false;
+  }
+  if (has_fault(&parser->fault) || has_fault(&slot->chunk.fault))
+    reader->faulted = true;
+  else if (stream_is_compressed(slot->input->stream))
+    files_work_ahead(&reader->files);
+  return true;
+}
+
+static void free_reader_slot(void *owner, void *unit) {
+  Reader *reader = owner;
+  ReaderSlot *slot = unit;
+  if (slot->parser.state) reader->sink.free_state(reader->sink.self, slot->parser.state);
+  drop_slot_input(reader, slot);
+  release(reader->context, slot->parser.batch);
+  buffer_free(reader->context, &slot->chunk.memory);
+  buffer_free(reader->context, &slot->row);
+  arena_free(reader->context, &slot->arena);
+}
+
+/* ---- Spellings */
+
+static void record_clues(ClueRecord *record, Clues *clues, const ReaderSlot *slot) {
+  for (unsigned fresh = clues->seen & ~record->seen; fresh; fresh &= fresh - 1) {
+    const Cell *cell = &clues->first[__builtin_ctz(fresh)];
+    ClueSite *site = &record->sites[__builtin_ctz(fresh)];
+    site->file = input_name(slot->input->path);
+    site->line = slot->input->line + count_lines(slot->chunk.text, cell->bytes);
+    memcpy(site->text, cell->bytes, lesser(cell->size, sizeof site->text - 1));
+  }
+  record->seen |= clues->seen;
+  clues->seen = 0;
+}
+
+static bool check_conventions(Reader *reader) {
+  for (size_t i = 0; i < reader->wanted_count; i++) {
+    Clue clue;
+    const ColumnRule *rule = &reader->rules[i];
+    const char *objection = convention_objection(&rule->convention, reader->records[i].seen, &clue);
+    if (!objection) continue;
+    const ClueSite *site = &reader->records[i].sites[clue];
+    return fail(reader->context, "%s line %" PRIu64 ": '%s' in column %s %s%s", site->file,
+                site->line, site->text, reader->schema.columns[reader->wanted[i].source].name,
+                objection, rule->converts ? "" : "; or collate=binary to sort by bytes");
+  }
+  return true;
+}
+
+/* ---- The caller's side */
+
+/* Files with no rows say nothing of the columns. */
+static bool open_first_input(Reader *reader) {
+  const FileOptions *options = reader->options;
+  Stream *stream;
+  reader->schema.columns = options->columns;
+  reader->schema.count = options->column_count;
+  for (const InputPath *path; (path = files_take(&reader->files, &stream));) {
+    Input *input = reader->input =
+        input_open(reader->context, path, stream, options, options->column_count);
+    if (!input || !schema_from_input(reader->context, &reader->schema, input)) return false;
+    input_begin_rows(input);
+    if (has_fault(&input->fault)) return report_fault(reader, input, &input->fault);
+    if (input->layout.width) return true;
+    input_close(reader->context, input);
+    reader->input = NULL;
+  }
+  return true;
+}
+
+Reader *reader_open(Context *context, const char *path, const FileOptions *options,
+                    const char *const *protected_paths) {
+  Reader *reader = allocate_zeroed(context, sizeof *reader);
+  if (!reader) return NULL;
+  reader->context = context;
+  reader->options = options;
+  reader->protected_paths = protected_paths;
+  reader->path = arena_string(context, &reader->arena, path, strlen(path));
+  if (reader->path &&
+      files_find(&reader->files, context, path, options->encoding, protected_paths) &&
+      open_first_input(reader))
+    return reader;
+  reader_close(reader);
+  return NULL;
+}
+
+size_t reader_column_count(const Reader *reader) { return reader->schema.count; }
+
+const ColumnSpec *reader_columns(const Reader *reader) { return reader->schema.columns; }
+
+bool reader_is_stream(const Reader *reader) {
+  for (size_t i = 0; i < files_count(&reader->files); i++)
+    if (!ITEMS(reader->files.paths, InputPath)[i].regular) return true;
+  return false;
+}
+
+static uint64_t total_input_size(const Reader *reader) {
+  uint64_t size = 0;
+  for (size_t i = 0; i < files_count(&reader->files); i++)
+    size += ITEMS(reader->files.paths, InputPath)[i].size;
+  return reader_is_stream(reader) ? 0 : size;
+}
+
+static bool plan_columns(Reader *reader, const WantedColumn *wanted, size_t wanted_count) {
+  Context *context = reader->context;
+  Input *input = reader->input;
+  WantedColumn *copy = arena_zeroed(context, &reader->arena, wanted_count * sizeof *copy);
+  unsigned *clues = arena_zeroed(context, &reader->arena, wanted_count * sizeof *clues);
+  reader->rules = arena_zeroed(context, &reader->arena, wanted_count * sizeof(ColumnRule));
+  reader->records = arena_zeroed(context, &reader->arena, wanted_count * sizeof(ClueRecord));
+  if (failed(context)) return false;
+  if (!input) return true;
+  if (wanted_count) memcpy(copy, wanted, wanted_count * sizeof *copy);
+  reader->wanted = copy;
+  reader->wanted_count = wanted_count;
+  return match_schema(context, &reader->schema, input, reader->options, wanted, wanted_count) &&
+         make_column_rules(context, input_sample(input), &input->layout, reader->options, wanted,
+                           wanted_count, reader->rules, clues);
+}
+
+bool reader_start(Reader *reader, const WantedColumn *wanted, size_t wanted_count,
+                  const BatchSink *sink) {
+  if (!plan_columns(reader, wanted, wanted_count)) return false;
+  reader->sink = *sink;
+  count(reader->context, COUNT_FILES_READ, reader->files.taken);
+  progress_begin(reader->context, "read", total_input_size(reader));
+  PipelineSpec spec = {.owner = reader,
+                       .slot_size = sizeof(ReaderSlot),
+                       .free_slot = free_reader_slot,
+                       .claim = claim_block,
+                       .stages = {{fetch_block, false}, {cut_block, true}, {parse_chunk, false}}};
+  reader->pipeline = pipeline_new(reader->context, &spec);
+  return reader->pipeline != NULL;
+}
+
+void *reader_next(Reader *reader) {
+  Context *context = reader->context;
+  ReaderSlot *slot = pipeline_next(reader->pipeline);
+  if (!slot) {
+    if (!failed(context) && check_conventions(reader))
+      context->progress.done = context->progress.total;
+    return NULL;
+  }
+  Parser *parser = &slot->parser;
+  for (size_t i = 0; i < reader->wanted_count; i++)
+    record_clues(&reader->records[i], &parser->columns.clues[i], slot);
+  slot->input->line += parser->lines;
+  count(context, COUNT_BYTES_READ, slot->chunk.size);
+  count(context, COUNT_ROWS_READ, parser->rows);
+  count(context, COUNT_BAD_ROWS, parser->bad_rows);
+  const Fault *fault = has_fault(&parser->fault) ? &parser->fault : &slot->chunk.fault;
+  bool sound = !has_fault(fault) || report_fault(reader, slot->input, fault);
+  if (sound) drop_slot_input(reader, slot);
+  return sound ? parser->state : NULL;
+}
+
+void reader_close(Reader *reader) {
+  if (!reader) return;
+  Context *context = reader->context;
+  reader->files.stop = true;
+  pipeline_free(reader->pipeline);
+  input_close(context, reader->input);
+  files_free(&reader->files);
+  schema_free(context, &reader->schema);
+  buffer_free(context, &reader->remainder.text);
+  arena_free(context, &reader->arena);
+  release(context, reader);
+}
