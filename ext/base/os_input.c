@@ -84,9 +84,9 @@ static int stop_unless_absent(const char *path, int error) {
 static bool add_input_matches(InputSearch *search, const char *pattern) {
   glob_t matches = {0};
   int result = glob(pattern, GLOB_NOSORT, stop_unless_absent, &matches);
-  bool ok = result == 0 || (result == GLOB_NOMATCH
-                                ? fail(search->context, "no file matches %s", pattern)
-                                : cannot_read(search, pattern));
+  bool ok =
+      result == 0 || (result == GLOB_NOMATCH ? fail(search->context, "no file matches %s", pattern)
+                                             : cannot_read(search, pattern));
   for (size_t i = 0; ok && i < matches.gl_pathc; i++) {
     const char *path = matches.gl_pathv[i];
     struct stat status;

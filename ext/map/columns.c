@@ -51,7 +51,8 @@ bool make_column_rules(Context *context, Sample sample, const Layout *layout,
                        ColumnRule *rules, unsigned *clues) {
   bool semicolons = splits_at_semicolons(&layout->dialect);
   for (size_t i = 0; i < wanted_count; i++) {
-    const char *type = options->column_count ? options->columns[wanted[i].source].declared_type : NULL;
+    const char *type =
+        options->column_count ? options->columns[wanted[i].source].declared_type : NULL;
     rules[i] = (ColumnRule){.storage = storage_for(type), .by_value = wanted[i].by_value};
     rules[i].converts = rules[i].storage != STORE_TEXT && (semicolons || options->decimal);
   }

@@ -9,8 +9,8 @@ typedef enum { STORE_TEXT, STORE_NUMERIC, STORE_REAL } Storage;
 
 typedef struct {
   Storage storage;
-  bool by_value;  /* it sorts by value, and is not a column of ordinary text */
-  bool converts;  /* it is typed, and the file is known to spell numbers its own way */
+  bool by_value; /* it sorts by value, and is not a column of ordinary text */
+  bool converts; /* it is typed, and the file is known to spell numbers its own way */
   Convention convention;
 } ColumnRule;
 
@@ -23,7 +23,8 @@ typedef struct {
   Respell *respell; /* for each column, in the batch that was last finished */
 } ColumnWork;
 
-/* Makes a rule for each wanted column from the rows in a sample, and adds their clues to `clues`. */
+/* Makes a rule for each wanted column from the rows in a sample, and adds their clues to `clues`.
+ */
 bool make_column_rules(Context *context, Sample sample, const Layout *layout,
                        const FileOptions *options, const WantedColumn *wanted, size_t wanted_count,
                        ColumnRule *rules, unsigned *clues);

@@ -5,9 +5,10 @@
 
 static bool is_missing_mark(CellText text) {
   static const char *const marks[] = {
-      "",    "na",  "n/a",  "n.a.", "#n/a", "<na>",    "nan",     "-nan",  "nat",   "null",
-      "nil", "\\n", "none", "-",    "--",   "–",       "—",       ".",     "?",     "missing",
-      "inf", "-inf", "+inf", "infinity", "-infinity", "#div/0!", "#value!", "#ref!", "#num!"};
+      "",          "na",      "n/a",     "n.a.",    "#n/a", "<na>", "nan",  "-nan",
+      "nat",       "null",    "nil",     "\\n",     "none", "-",    "--",   "–",
+      "—",         ".",       "?",       "missing", "inf",  "-inf", "+inf", "infinity",
+      "-infinity", "#div/0!", "#value!", "#ref!",   "#num!"};
   for (size_t i = 0; i < COUNT_OF(marks); i++) {
     CellText rest = text;
     if (take_word(&rest, marks[i]) && rest.at == rest.end) return true;

@@ -11,7 +11,8 @@
 
 typedef enum { KIND_MISSING, KIND_VALUE, KIND_WORD, KIND_OTHER } CellKind;
 
-/* A value is a number or a date in any spelling, and adds its clues. NA and its like are missing. */
+/* A value is a number or a date in any spelling, and adds its clues. NA and its like are missing.
+ */
 CellKind cell_kind(const Cell *cell, const FileOptions *options, unsigned *clues);
 
 bool is_named_null(const Cell *cell, const FileOptions *options);
@@ -37,7 +38,8 @@ void note_clues(Clues *clues, unsigned found, const Cell *cell);
 size_t respell_cell(const Convention *convention, const Cell *cell, Clues *clues,
                     uint8_t plain[RESPELLED_MAX]);
 
-/* NULL if the clues bear the convention out. Otherwise what to say of the cell that left `*clue`. */
+/* NULL if the clues bear the convention out. Otherwise what to say of the cell that left `*clue`.
+ */
 const char *convention_objection(const Convention *convention, unsigned clues, Clue *clue);
 
 #endif

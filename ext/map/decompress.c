@@ -47,7 +47,8 @@ static bool gzip_start(Decompressor *decompressor) {
   enum { GZIP_WRAPPER = 16 };
   z_stream *gzip = decompressor->state = allocate(decompressor->context, sizeof *gzip);
   if (!gzip) return false;
-  *gzip = (z_stream){.zalloc = gzip_allocate, .zfree = gzip_release, .opaque = decompressor->context};
+  *gzip =
+      (z_stream){.zalloc = gzip_allocate, .zfree = gzip_release, .opaque = decompressor->context};
   return inflateInit2(gzip, GZIP_WRAPPER + MAX_WBITS) == Z_OK;
 }
 

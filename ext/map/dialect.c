@@ -117,8 +117,9 @@ void survey_best_dialect(Sample sample, const FileOptions *options, size_t width
     find_usual_width(&survey, width);
     bool one_quoted_column =
         i == COMMA_DIALECT && !best->fitting && survey.quoted && !survey.blemished;
-    bool wins = i == BLANKS_DIALECT ? !(best->quoted && !best->fitting) && needs_blanks(best, &survey)
-                                    : splits_better(&survey, best) || one_quoted_column;
+    bool wins = i == BLANKS_DIALECT
+                    ? !(best->quoted && !best->fitting) && needs_blanks(best, &survey)
+                    : splits_better(&survey, best) || one_quoted_column;
     if (wins) *best = survey;
   }
 }

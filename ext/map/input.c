@@ -2,6 +2,7 @@
 #include "map/input.h"
 
 #include "base/sizes.h"
+#include "map/spelled.h"
 #include "map/utf8.h"
 
 enum { SAMPLE_BYTES = 64 * KB };
@@ -73,7 +74,8 @@ static void read_marks(Input *input) {
   input->options.skip = 1;
 }
 
-/* Passes over the lines that `skip` names, then empty ones and comments. False if it passed none. */
+/* Passes over the lines that `skip` names, then empty ones and comments. False if it passed none.
+ */
 static bool pass_preamble(Input *input, uint64_t *skip) {
   const char *comment = input->options.comment;
   Dialect lines = {.comment = comment, .comment_size = comment ? strlen(comment) : 0};

@@ -8,10 +8,10 @@
 typedef struct {
   const InputPath *path;
   Stream *stream;
-  Buffer head;      /* the text that was read to find the layout, after a line end of our own */
-  size_t head_used; /* bytes of it that have been passed over or handed on */
-  uint64_t offset;  /* in the text: past what was read from the stream, or of the next block */
-  bool seekable;    /* blocks are read by their offset, on any thread */
+  Buffer head;       /* the text that was read to find the layout, after a line end of our own */
+  size_t head_used;  /* bytes of it that have been passed over or handed on */
+  uint64_t offset;   /* in the text: past what was read from the stream, or of the next block */
+  bool seekable;     /* blocks are read by their offset, on any thread */
   char delimiter[2]; /* from Excel's sep= line */
   FileOptions options;
   Layout layout;

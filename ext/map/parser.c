@@ -63,9 +63,9 @@ static void describe_width(const Layout *layout, size_t cell_count, Fault *fault
   set_fault(fault,
             "%zu cell%s where %zu %s expected, split at %s%s%s: correct the row, or see skip=, "
             "delimiter=, quote and bad_rows=skip",
-            cell_count, cell_count == 1 ? "" : "s", layout->width, layout->width == 1 ? "is" : "are",
-            named ? "" : "'", named ? (tabs ? "tabs" : "blanks") : dialect->delimiter,
-            named ? "" : "'");
+            cell_count, cell_count == 1 ? "" : "s", layout->width,
+            layout->width == 1 ? "is" : "are", named ? "" : "'",
+            named ? (tabs ? "tabs" : "blanks") : dialect->delimiter, named ? "" : "'");
 }
 
 /* An unmatched quote may have swallowed good rows, so bad_rows=skip does not pass over it. */
@@ -159,9 +159,8 @@ ALWAYS_INLINE void fill_column(const Parse *parse, const uint16_t *starts, Cell 
   for (; row_count; row_count--, starts += stride, cell += wanted_count) {
     const uint8_t *bytes = window + starts[0];
     uint32_t size = (uint32_t)(starts[1] - starts[0] - 1), quoted = quotes && *bytes == '"';
-    *cell = (Cell){.bytes = bytes + quoted,
-                   .size = size - 2 * quoted,
-                   .type = size ? CELL_TEXT : CELL_NULL};
+    *cell = (Cell){
+        .bytes = bytes + quoted, .size = size - 2 * quoted, .type = size ? CELL_TEXT : CELL_NULL};
   }
 }
 
@@ -179,7 +178,8 @@ static void take_regular_rows(Parse *parse, const uint16_t *starts, size_t row_c
     row_count -= rows;
     const uint8_t *next = parse->window + *starts;
     parse->has_escapes |= parse->index.has_escapes;
-    add_rows(parse, rows, parse->index.has_quoted_lines ? count_lines(parse->at, next) : rows, next);
+    add_rows(parse, rows, parse->index.has_quoted_lines ? count_lines(parse->at, next) : rows,
+             next);
   }
 }
 

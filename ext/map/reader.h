@@ -57,7 +57,8 @@ bool reader_start(Reader *reader, const WantedColumn *wanted, size_t wanted_coun
                   const BatchSink *sink);
 
 /* The sink's state for the next chunk in input order. It is the caller's to use and to empty until
- * the next call. NULL at the end or on failure; the first fault in the input is the one reported. */
+ * the next call. NULL at the end or on failure; the first fault in the input is the one reported.
+ */
 void *reader_next(Reader *reader);
 
 /* Joins its threads and frees the sink's states. Accepts NULL. */

@@ -9,8 +9,8 @@ static bool check_width(Input *input) {
 bool schema_from_input(Context *context, Schema *schema, Input *input) {
   const FileOptions *options = &input->options;
   if (!input->layout.width || !check_width(input)) return true;
-  const ColumnSpec *names = name_columns(context, &schema->arena, input_sample(input),
-                                         &input->layout, &schema->written);
+  const ColumnSpec *names =
+      name_columns(context, &schema->arena, input_sample(input), &input->layout, &schema->written);
   schema->header = input->layout.header ? names : NULL;
   schema->columns = options->column_count ? options->columns : names;
   schema->count = input->layout.width;

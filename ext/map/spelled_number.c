@@ -13,8 +13,8 @@ typedef struct {
 } Numeral;
 
 static bool take_currency(CellText *text) {
-  static const char *const signs[] = {"$",   "€",   "£",   "¥",   "￥",  "₹",   "₩",   "₽",  "₺",
-                                      "₪",   "元",  "円",  "r$",  "us$", "ca$", "a$",  "c$", "hk$",
+  static const char *const signs[] = {"$",   "€",   "£",   "¥",   "￥",  "₹",   "₩",   "₽", "₺",
+                                      "₪",   "元",  "円",  "r$",  "us$", "ca$", "a$",  "c$",  "hk$",
                                       "usd", "eur", "gbp", "chf", "jpy", "cny", "cad", "aud", "inr",
                                       "sek", "nok", "dkk", "pln", "kr.", "kr",  "zł",  "kč"};
   for (size_t i = 0; i < COUNT_OF(signs); i++)

@@ -116,8 +116,8 @@ static void read_converted_bytes(Stream *stream, ByteRange *to) {
     int error = convert_bytes(stream, from, to);
     if (error == E2BIG) return;
     if (error == EILSEQ || (error && stream->unpacked_ended))
-      set_fault(&stream->fault, "the text is not %s: name its true encoding with encoding=",
-                stream->encoding);
+      set_fault(&stream->fault,
+                "the text is not %s: name its true encoding with encoding=", stream->encoding);
     else if (!flushing)
       continue;
     break;

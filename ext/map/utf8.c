@@ -8,20 +8,21 @@ enum { UTF8_LOOKBACK = 3, UTF8_STRIDE = 64 };
 /* Sets the lanes whose bytes cannot follow the ones before them. */
 ALWAYS_INLINE Bytes16 utf8_errors(const uint8_t *at) {
   Bytes16 byte = load16(at), before = load16(at - 1);
-  Bytes16 expected = (Bytes16)((before >= 0xc0) | (load16(at - 2) >= 0xe0) | (load16(at - 3) >= 0xf0));
+  Bytes16 expected =
+      (Bytes16)((before >= 0xc0) | (load16(at - 2) >= 0xe0) | (load16(at - 3) >= 0xf0));
   Bytes16 continues = (Bytes16)((byte & 0xc0) == 0x80);
   Bytes16 never = (Bytes16)(((byte & 0xfe) == 0xc0) | (byte >= 0xf5));
   /* Overlong forms, surrogates, and code points past U+10FFFF. */
   Bytes16 from_a0 = (Bytes16)(byte >= 0xa0), from_90 = (Bytes16)(byte >= 0x90);
-  Bytes16 out_of_range = (Bytes16)((before == ((from_a0 & 0x0d) | 0xe0)) |
-                                   (before == ((from_90 & 0x04) | 0xf0)));
+  Bytes16 out_of_range =
+      (Bytes16)((before == ((from_a0 & 0x0d) | 0xe0)) | (before == ((from_90 & 0x04) | 0xf0)));
   return (expected ^ continues) | never | out_of_range;
 }
 
 /* The offset of the first error in a stride, or UTF8_STRIDE. */
 ALWAYS_INLINE size_t stride_error(const uint8_t *at) {
-  Bytes16 all = load16(at - UTF8_LOOKBACK) | load16(at) | load16(at + 16) | load16(at + 32) |
-                load16(at + 48);
+  Bytes16 all =
+      load16(at - UTF8_LOOKBACK) | load16(at) | load16(at + 16) | load16(at + 32) | load16(at + 48);
   if (LIKELY(first_set((Bytes16)(all >= 0x80)) == 16)) return UTF8_STRIDE;
   for (size_t i = 0; i < UTF8_STRIDE; i += 16) {
     unsigned lane = first_set(utf8_errors(at + i));
