@@ -13,17 +13,21 @@ static bool type_mentions(const char *type, const char *word) {
   return false;
 }
 
-/* SQLite's rules for a column's affinity. */
-static Storage storage_for(const char *type) {
-  if (!type || !*type) return STORE_TEXT;
-  if (type_mentions(type, "int")) return STORE_NUMERIC;
-  if (type_mentions(type, "char") || type_mentions(type, "clob") || type_mentions(type, "text") ||
-      type_mentions(type, "blob"))
-    return STORE_TEXT;
-  if (type_mentions(type, "real") || type_mentions(type, "floa") || type_mentions(type, "doub"))
-    return STORE_REAL;
-  return STORE_NUMERIC;
+Affinity affinity_of(const char *declared_type) {
+  static const struct {
+    const char *word;
+    Affinity affinity;
+  } rules[] = {{"int", AFFINITY_INTEGER}, {"char", AFFINITY_TEXT}, {"clob", AFFINITY_TEXT},
+               {"text", AFFINITY_TEXT},   {"blob", AFFINITY_NONE}, {"real", AFFINITY_REAL},
+               {"floa", AFFINITY_REAL},   {"doub", AFFINITY_REAL}};
+  if (!declared_type || !*declared_type) return AFFINITY_NONE;
+  if (strlen(declared_type) == 3 && type_mentions(declared_type, "any")) return AFFINITY_NONE;
+  for (size_t i = 0; i < COUNT_OF(rules); i++)
+    if (type_mentions(declared_type, rules[i].word)) return rules[i].affinity;
+  return AFFINITY_NUMERIC;
 }
+
+static bool stores_numbers(const ColumnRule *rule) { return rule->affinity >= AFFINITY_NUMERIC; }
 
 bool splits_at_semicolons(const Dialect *dialect) {
   return dialect->delimiter_size == 1 && dialect->delimiter[0] == ';';
@@ -53,8 +57,8 @@ bool make_column_rules(Context *context, Sample sample, const Layout *layout,
   for (size_t i = 0; i < wanted_count; i++) {
     const char *type =
         options->column_count ? options->columns[wanted[i].source].declared_type : NULL;
-    rules[i] = (ColumnRule){.storage = storage_for(type), .by_value = wanted[i].by_value};
-    rules[i].converts = rules[i].storage != STORE_TEXT && (semicolons || options->decimal);
+    rules[i] = (ColumnRule){.affinity = affinity_of(type), .by_value = wanted[i].by_value};
+    rules[i].converts = stores_numbers(&rules[i]) && (semicolons || options->decimal);
   }
   Cell *cells = allocate(context, layout->width * sizeof *cells);
   int *balance = allocate_zeroed(context, wanted_count * sizeof *balance);
@@ -137,8 +141,8 @@ static void store_as_numbers(CellColumn column, const ColumnRule *rule, Clues *c
         continue;
       }
     }
-    *cell = rule->storage == STORE_REAL ? (Cell){.real = (double)integer, .type = CELL_REAL}
-                                        : (Cell){.integer = integer, .type = CELL_INTEGER};
+    *cell = rule->affinity == AFFINITY_REAL ? (Cell){.real = (double)integer, .type = CELL_REAL}
+                                            : (Cell){.integer = integer, .type = CELL_INTEGER};
   }
 }
 
@@ -153,7 +157,7 @@ bool finish_cells(ColumnWork *work, Cell *cells, size_t row_count, CellText text
         memchr(text.at, '.', (size_t)(text.end - text.at)) &&
         watch_points(column, &rule->convention, &work->clues[i]))
       work->respell[i] = RESPELL_ALL;
-    if (rule->storage != STORE_TEXT) store_as_numbers(column, rule, &work->clues[i]);
+    if (stores_numbers(rule)) store_as_numbers(column, rule, &work->clues[i]);
     respells |= rule->by_value;
   }
   return respells;

@@ -5,10 +5,8 @@
 #include "map/convention.h"
 #include "map/layout.h"
 
-typedef enum { STORE_TEXT, STORE_NUMERIC, STORE_REAL } Storage;
-
 typedef struct {
-  Storage storage;
+  Affinity affinity;
   bool by_value; /* it sorts by value, and is not a column of ordinary text */
   bool converts; /* it is typed, and the file is known to spell numbers its own way */
   Convention convention;

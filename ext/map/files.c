@@ -23,6 +23,18 @@ bool files_find(FileList *files, Context *context, const char *path, const char 
   return files->lanes != NULL;
 }
 
+bool files_hold_stream(const FileList *files) {
+  for (size_t i = 0; i < files_count(files); i++)
+    if (!ITEMS(files->paths, InputPath)[i].regular) return true;
+  return false;
+}
+
+uint64_t files_total_size(const FileList *files) {
+  uint64_t size = 0;
+  for (size_t i = 0; i < files_count(files); i++) size += ITEMS(files->paths, InputPath)[i].size;
+  return files_hold_stream(files) ? 0 : size;
+}
+
 static Stream *open_listed_file(FileList *files, size_t index) {
   return stream_open(files->context, ITEMS(files->paths, InputPath) + index, files->encoding,
                      &files->stop);

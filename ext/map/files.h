@@ -23,6 +23,10 @@ static inline size_t files_count(const FileList *files) {
   return ITEM_COUNT(files->paths, InputPath);
 }
 
+bool files_hold_stream(const FileList *files);
+/* Bytes; 0 if that is not known. */
+uint64_t files_total_size(const FileList *files);
+
 /* The next path, with its stream as stream_open gives it. NULL after the last. One thread at a
  * time. */
 const InputPath *files_take(FileList *files, Stream **stream);

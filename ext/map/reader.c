@@ -219,17 +219,13 @@ size_t reader_column_count(const Reader *reader) { return reader->schema.count; 
 
 const ColumnSpec *reader_columns(const Reader *reader) { return reader->schema.columns; }
 
-bool reader_is_stream(const Reader *reader) {
-  for (size_t i = 0; i < files_count(&reader->files); i++)
-    if (!ITEMS(reader->files.paths, InputPath)[i].regular) return true;
-  return false;
-}
+bool reader_is_stream(const Reader *reader) { return files_hold_stream(&reader->files); }
 
-static uint64_t total_input_size(const Reader *reader) {
-  uint64_t size = 0;
-  for (size_t i = 0; i < files_count(&reader->files); i++)
-    size += ITEMS(reader->files.paths, InputPath)[i].size;
-  return reader_is_stream(reader) ? 0 : size;
+bool path_is_stream(Context *context, const char *path) {
+  FileList files = {0};
+  bool stream = files_find(&files, context, path, NULL, NULL) && files_hold_stream(&files);
+  files_free(&files);
+  return stream;
 }
 
 static bool plan_columns(Reader *reader, const WantedColumn *wanted, size_t wanted_count) {
@@ -254,7 +250,7 @@ bool reader_start(Reader *reader, const WantedColumn *wanted, size_t wanted_coun
   if (!plan_columns(reader, wanted, wanted_count)) return false;
   reader->sink = *sink;
   count(reader->context, COUNT_FILES_READ, reader->files.taken);
-  progress_begin(reader->context, "read", total_input_size(reader));
+  progress_begin(reader->context, "read", files_total_size(&reader->files));
   PipelineSpec spec = {.owner = reader,
                        .slot_size = sizeof(ReaderSlot),
                        .free_slot = free_reader_slot,

@@ -13,6 +13,17 @@ typedef struct {
   const char *declared_type; /* as written; NULL if none */
 } ColumnSpec;
 
+typedef enum {
+  AFFINITY_NONE,
+  AFFINITY_TEXT,
+  AFFINITY_NUMERIC,
+  AFFINITY_INTEGER,
+  AFFINITY_REAL
+} Affinity;
+
+/* By SQLite's rules. Accepts NULL. */
+Affinity affinity_of(const char *declared_type);
+
 /* Zero stands for an option that was not given. */
 typedef struct {
   const char *delimiter;
@@ -51,6 +62,8 @@ size_t reader_column_count(const Reader *reader);
 const ColumnSpec *reader_columns(const Reader *reader);
 /* Whether the input is a pipe or the like, which cannot be read again. */
 bool reader_is_stream(const Reader *reader);
+/* The same for a path, without opening it. Also false on failure. */
+bool path_is_stream(Context *context, const char *path);
 
 /* `wanted` rises by `source`, and may be empty. Call once. */
 bool reader_start(Reader *reader, const WantedColumn *wanted, size_t wanted_count,
