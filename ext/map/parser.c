@@ -12,6 +12,7 @@ typedef struct {
   const uint8_t *batch_start; /* of the text of the rows in the batch */
   size_t row_count, row_capacity;
   bool has_escapes; /* perhaps, in the batch */
+  bool wants_all;   /* of the columns, in their order */
   bool stopped;
   /* The window */
   const uint8_t *window;
@@ -106,18 +107,29 @@ static void parse_odd_row(Parse *parse) {
 
 /* ---- Regular rows. `starts` points into the index, at the start of a row. */
 
-/* How many of the next `most` rows have a regular line end after their last cell, and more in them
- * than delimiters and blanks. */
+static bool is_empty_row(const Parse *parse, const uint16_t *starts) {
+  size_t width = parse->parser->layout->width;
+  return (size_t)(starts[width] - starts[0]) == width ||
+         is_line_end(*pass_blanks(parse->window + starts[0]));
+}
+
+/* How many of the next `most` rows have a regular line end after their last cell, and are not
+ * empty. A row can be empty only if its last byte is a blank or a delimiter. */
 static size_t count_well_ended(const Parse *parse, const uint16_t *starts, size_t most) {
-  size_t width = parse->parser->layout->width, stride = parse->stride, rows = 0;
-  uint32_t mask = parse->ending == 1 ? 0xff00 : 0xffff00;
+  const Layout *layout = parse->parser->layout;
+  uint32_t mask = parse->ending == 1 ? 0xffff : 0xffffff;
   uint32_t ending = parse->ending == 1 ? '\n' << 8 : '\r' << 8 | '\n' << 16;
-  for (const uint8_t *window = parse->window; rows < most; rows++, starts += stride) {
-    uint32_t tail = load32(window + starts[width] - 2); /* the last byte, and the line end */
-    if (UNLIKELY((tail & mask) != ending || (size_t)(starts[width] - starts[0]) == width)) break;
-    if (UNLIKELY((uint8_t)tail <= ' ') && is_line_end(*pass_blanks(window + starts[0]))) break;
+  uint8_t delimiter = (uint8_t)layout->dialect.delimiter[0];
+  const uint16_t *ends = starts + layout->width;
+  const uint8_t *tails = parse->window - 2;
+  size_t stride = parse->stride;
+#pragma GCC unroll 4
+  for (size_t rows = 0; rows < most; rows++, ends += stride) {
+    uint32_t last = (load32(tails + *ends) & mask) ^ ending; /* a byte, if the line end is right */
+    if (LIKELY(last - '!' <= UINT8_MAX - '!' && last != delimiter)) continue;
+    if (last > UINT8_MAX || is_empty_row(parse, ends - layout->width)) return rows;
   }
-  return rows;
+  return most;
 }
 
 /* The checks that counting line ends spares most windows. */
@@ -151,6 +163,11 @@ static size_t count_if_all_regular(const Parse *parse) {
   return count_well_ended(parse, index->starts, rows) == rows ? rows : 0;
 }
 
+/* The second word of a cell: its size, and TEXT unless that is 0. It also takes vectors. */
+#define SIZE_AND_TYPE(size) ((size) | (-(size) & (uint64_t)CELL_TEXT << 32))
+_Static_assert(offsetof(Cell, size) == 8 && offsetof(Cell, type) == 12 && CELL_NULL == 0,
+               "cells are written as two words");
+
 ALWAYS_INLINE void fill_column(const Parse *parse, const uint16_t *starts, Cell *cell,
                                size_t row_count, bool quotes) {
   size_t stride = parse->stride, wanted_count = parse->parser->columns.count;
@@ -158,22 +175,46 @@ ALWAYS_INLINE void fill_column(const Parse *parse, const uint16_t *starts, Cell 
 #pragma GCC unroll 2
   for (; row_count; row_count--, starts += stride, cell += wanted_count) {
     const uint8_t *bytes = window + starts[0];
-    uint32_t size = (uint32_t)(starts[1] - starts[0] - 1), quoted = quotes && *bytes == '"';
-    *cell = (Cell){
-        .bytes = bytes + quoted, .size = size - 2 * quoted, .type = size ? CELL_TEXT : CELL_NULL};
+    uint64_t size = (uint64_t)starts[1] - starts[0] - 1, quoted = quotes && *bytes == '"';
+    cell->bytes = bytes + quoted;
+    store64((uint8_t *)cell + 8, SIZE_AND_TYPE(size) - 2 * quoted);
+  }
+}
+
+/* When every cell is wanted, cells follow each other as the index does, and go four at a time. */
+TARGET_AVX2 static void fill_all_columns(const uint8_t *window, const uint16_t *starts, Cell *cells,
+                                         size_t cell_count) {
+  typedef uint64_t Words __attribute__((vector_size(32)));
+  for (size_t i = 0; i < cell_count; i += 4) {
+    const uint16_t *at = starts + i;
+    Words start = {at[0], at[1], at[2], at[3]}, next = {at[1], at[2], at[3], at[4]};
+    Words size = next - start - 1, first = start + (uintptr_t)window, second = SIZE_AND_TYPE(size);
+    Words low = {first[0], second[0], first[1], second[1]},
+          high = {first[2], second[2], first[3], second[3]};
+    memcpy(cells + i, &low, sizeof low);
+    memcpy(cells + i + 2, &high, sizeof high);
+  }
+}
+
+static void fill_rows(const Parse *parse, const uint16_t *starts, size_t row_count) {
+  const Parser *parser = parse->parser;
+  Cell *cells = next_batch_row(parse);
+  if (parse->wants_all && parse->ending == 1 && !parse->index.has_quotes && cpu_has_avx2()) {
+    fill_all_columns(parse->window, starts, cells, row_count * parse->stride);
+    return;
+  }
+  for (size_t i = 0; i < parser->columns.count; i++) {
+    if (parse->index.has_quotes)
+      fill_column(parse, starts + parser->sources[i], cells + i, row_count, true);
+    else
+      fill_column(parse, starts + parser->sources[i], cells + i, row_count, false);
   }
 }
 
 static void take_regular_rows(Parse *parse, const uint16_t *starts, size_t row_count) {
-  const Parser *parser = parse->parser;
   while (row_count && !parse->stopped) {
     size_t rows = lesser(row_count, parse->row_capacity - parse->row_count);
-    for (size_t i = 0; i < parser->columns.count; i++) {
-      if (parse->index.has_quotes)
-        fill_column(parse, starts + parser->sources[i], next_batch_row(parse) + i, rows, true);
-      else
-        fill_column(parse, starts + parser->sources[i], next_batch_row(parse) + i, rows, false);
-    }
+    fill_rows(parse, starts, rows);
     starts += rows * parse->stride;
     row_count -= rows;
     const uint8_t *next = parse->window + *starts;
@@ -231,6 +272,8 @@ bool parse_rows(Context *context, Parser *parser, uint8_t *text, size_t size) {
   parse.at = parse.batch_start = text;
   parse.end = text + size;
   parse.row_capacity = batch_capacity(parser->columns.count) / greater(parser->columns.count, 1);
+  parse.wants_all = parser->columns.count == parser->layout->width;
+  for (size_t i = 0; i < parser->columns.count; i++) parse.wants_all &= parser->sources[i] == i;
   while (parse.at < parse.end && !parse.stopped && keep_going(context)) parse_window(&parse);
   if (!failed(context)) flush_batch(&parse);
   if (has_fault(&misencoded) && !has_fault(&parser->fault)) {

@@ -29,22 +29,7 @@ ALWAYS_INLINE uint64_t scan_quotes(QuoteScan *scan, uint64_t quotes, uint64_t se
   return inside;
 }
 
-/* Writes `base` plus the place of each bit. It always writes `usual` entries or more, most of them
- * wanted, because a loop that stopped at the last bit would be mispredicted in every block. */
-ALWAYS_INLINE uint16_t *list_bits(uint16_t *to, uint64_t bits, unsigned base, size_t usual) {
-  size_t bit_count = (size_t)__builtin_popcountll(bits);
-  uint16_t *at = to, *end = to + greater(bit_count, usual);
-  do {
-#pragma GCC unroll 4
-    for (int i = 0; i < 4; i++) {
-      *(volatile uint16_t *)at++ = (uint16_t)(base + lowest_bit(bits)); /* slower as a vector */
-      bits &= bits - 1;
-    }
-  } while (at < end);
-  return to + bit_count;
-}
-
-ALWAYS_INLINE void scan_blocks(MatchMask match, uint8_t delimiter, bool quote, const uint8_t *text,
+ALWAYS_INLINE void scan_blocks(MaskOps masks, uint8_t delimiter, bool quote, const uint8_t *text,
                                size_t size, WindowIndex *index) {
   QuoteScan scan = {.after_edge = 1};
   uint16_t *to = index->starts + 1;
@@ -52,16 +37,17 @@ ALWAYS_INLINE void scan_blocks(MatchMask match, uint8_t delimiter, bool quote, c
   for (size_t at = 0; at < size; at += MASK_BYTES) {
     uint64_t within = UINT64_MAX;
     if (UNLIKELY(size - at < MASK_BYTES)) within >>= MASK_BYTES - (size - at);
-    uint64_t line_ends = match(text + at, '\n', '\r') & within;
-    uint64_t separators = (match(text + at, delimiter, delimiter) & within) | line_ends;
+    uint64_t line_ends = masks.match(text + at, '\n', '\r') & within;
+    uint64_t separators = (masks.match(text + at, delimiter, delimiter) & within) | line_ends;
     if (quote) {
-      uint64_t quotes = match(text + at, '"', '"') & within;
+      uint64_t quotes = masks.match(text + at, '"', '"') & within;
       uint64_t outside = ~scan_quotes(&scan, quotes, separators, line_ends, within);
       line_ends &= outside;
       separators &= outside;
     }
     line_end_count += (size_t)__builtin_popcountll(line_ends);
-    to = list_bits(to, separators, (unsigned)at + 1, usual);
+    masks.list(to, separators, (unsigned)at + 1, usual);
+    to += __builtin_popcountll(separators);
   }
   index->separator_count = (size_t)(to - index->starts - 1);
   index->line_end_count = line_end_count;
@@ -71,25 +57,32 @@ ALWAYS_INLINE void scan_blocks(MatchMask match, uint8_t delimiter, bool quote, c
   index->unsound = scan.misplaced != 0;
 }
 
-ALWAYS_INLINE void scan_with(MatchMask match, const Dialect *dialect, const uint8_t *text,
+ALWAYS_INLINE void scan_with(MaskOps masks, const Dialect *dialect, const uint8_t *text,
                              size_t size, WindowIndex *index) {
   uint8_t delimiter = dialect->delimiter_size ? (uint8_t)dialect->delimiter[0] : ' ';
   if (dialect->quote && memchr(text, '"', size))
-    scan_blocks(match, delimiter, true, text, size, index);
+    scan_blocks(masks, delimiter, true, text, size, index);
   else
-    scan_blocks(match, delimiter, false, text, size, index);
+    scan_blocks(masks, delimiter, false, text, size, index);
 }
 
 TARGET_AVX2 static void scan_with_avx2(const Dialect *dialect, const uint8_t *text, size_t size,
                                        WindowIndex *index) {
-  scan_with(match_mask_avx2, dialect, text, size, index);
+  scan_with(MASKS_AVX2, dialect, text, size, index);
+}
+
+TARGET_AVX512 static void scan_with_avx512(const Dialect *dialect, const uint8_t *text, size_t size,
+                                           WindowIndex *index) {
+  scan_with(MASKS_AVX512, dialect, text, size, index);
 }
 
 void scan_window(const Dialect *dialect, const uint8_t *text, size_t size, WindowIndex *index) {
-  if (cpu_has_avx2())
+  if (cpu_has_avx512())
+    scan_with_avx512(dialect, text, size, index);
+  else if (cpu_has_avx2())
     scan_with_avx2(dialect, text, size, index);
   else
-    scan_with(match_mask_baseline, dialect, text, size, index);
+    scan_with(MASKS_BASELINE, dialect, text, size, index);
   index->starts[0] = 0;
   index->usual_count = lesser(index->separator_count * MASK_BYTES / size + 2, MASK_BYTES);
   /* Blanks are indexed as single spaces. */
