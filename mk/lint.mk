@@ -3,7 +3,7 @@
 RUFF ?= ruff
 PROJECT_FILES = $(shell find * .ci -name build -prune -o -name node_modules -prune -o -type f -print)
 C_FILES = $(filter %.c %.h,$(PROJECT_FILES))
-scripts_for = $(shell grep -lIE '^\#!.*\b($(1))$$' $(PROJECT_FILES))
+scripts_for = $(shell awk '/^..\/.*[ \/]($(1))$$/ { print FILENAME } { nextfile }' $(PROJECT_FILES))
 PYTHON_FILES = $(sort $(filter %.py,$(PROJECT_FILES)) $(call scripts_for,python3))
 SHELL_FILES = $(sort $(filter %.sh,$(PROJECT_FILES)) $(call scripts_for,sh|bash))
 
