@@ -34,14 +34,17 @@ static inline size_t task_size(const Context *context) {
 
 /* The unit in which a sorter holds records: a huge page, if the budget has room. */
 static inline size_t segment_size(const Context *context) {
-  return SIZE_OR_TINY(lesser(context->options.memory / 16, 2 * MB - 256), 256);
+  return SIZE_OR_TINY(lesser(thread_share(context) / 16, 2 * MB - 256), 256);
 }
 
-/* What a job may hold before its records go to disk. The rest is for the tasks that sort them. */
+/* What is kept free for the tasks in flight, with their lists. */
+static inline size_t task_reserve(const Context *context) {
+  return greater(context->options.memory / 16, task_size(context) * 12 * context->options.threads);
+}
+
+/* What a job may hold before its records go to disk. */
 static inline size_t spill_point(const Context *context) {
-  size_t memory = context->options.memory;
-  size_t tasks = greater(memory / 16, task_size(context) * 10 * context->options.threads);
-  return SIZE_OR_TINY(memory - tasks, 0);
+  return SIZE_OR_TINY(context->options.memory - task_reserve(context), 0);
 }
 
 /* What one side structure (a dictionary, a spool) may keep in memory. */

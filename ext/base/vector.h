@@ -21,6 +21,11 @@ static inline bool cpu_has_avx2(void) {
 ALWAYS_INLINE unsigned first_set(Bytes16 lanes) {
   return (unsigned)__builtin_ctz((unsigned)_mm_movemask_epi8((__m128i)lanes) | 1U << 16);
 }
+
+/* Each byte of the word in a 16-bit lane. */
+ALWAYS_INLINE Bytes16 widen_bytes(uint64_t word) {
+  return (Bytes16)_mm_unpacklo_epi8(_mm_cvtsi64_si128((long long)word), _mm_setzero_si128());
+}
 #elif defined(__aarch64__)
 #include <arm_neon.h>
 
@@ -32,6 +37,8 @@ ALWAYS_INLINE unsigned first_set(Bytes16 lanes) {
   uint64_t nibbles = (uint64_t)vshrn_n_u16((uint16x8_t)lanes, 4);
   return nibbles ? (unsigned)__builtin_ctzll(nibbles) / 4 : 16;
 }
+
+ALWAYS_INLINE Bytes16 widen_bytes(uint64_t word) { return (Bytes16)vmovl_u8(vcreate_u8(word)); }
 #else
 #error "secsort has vector code for x86-64 and AArch64"
 #endif

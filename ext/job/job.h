@@ -2,25 +2,11 @@
 #ifndef SECSORT_JOB_JOB_H
 #define SECSORT_JOB_JOB_H
 
-#include "group/listing.h"
-#include "map/reader.h"
+#include "group/results.h"
+#include "job/intake.h"
 #include "output/destination.h"
-#include "sort/shape.h"
 
 typedef struct Job Job;
-
-/* Drops rows in the map stage by their first key column. `keep` runs on any thread. */
-typedef struct {
-  const void *self;
-  bool (*keep)(const void *self, const Cell *key);
-} KeyFilter;
-
-/* A list, or with `rows` a row. It lasts until the next call on the job. */
-typedef struct {
-  const Cell *cells; /* the key columns, then the value columns */
-  uint64_t n;
-  uint32_t part;
-} Result;
 
 /* The arguments outlive the job. `filter` may be NULL, and must be with PARTITION_RANGE. */
 Job *job_new(Context *context, const Shape *shape, const Listing *listing, const KeyFilter *filter);
@@ -31,10 +17,12 @@ bool job_add_row(Job *job, const Cell *cells);
 bool job_add_file(Job *job, Reader *reader, const WantedColumn *wanted);
 
 /* Ends the input and goes to the first result. Call it again to read the results again without
- * the input. Bit i of `used_values` asks for list i (bit 63 for all from there); others are NULL. */
+ * the input. Bit i of `used_values` asks for list i (bit 63 for all from there); others are NULL.
+ */
 bool job_rewind(Job *job, uint64_t used_values);
 
-/* NULL at the end or on failure. Groups are sorted as they are asked for. */
+/* It lasts until the next call on the job. NULL at the end or on failure. Groups are sorted as they
+ * are asked for. */
 const Result *job_next(Job *job);
 
 /* Ends the input and writes every result as TSV, without committing. `header`, unless NULL, names

@@ -32,4 +32,19 @@ typedef struct {
   Partitioning partitioning;
 } Shape;
 
+static inline size_t shape_term_count(const Shape *shape) {
+  return shape->key_count + shape->order_count;
+}
+
+/* The keys come first, then the orders. */
+static inline const Term *shape_term(const Shape *shape, size_t index) {
+  return index < shape->key_count ? &shape->keys[index] : &shape->orders[index - shape->key_count];
+}
+
+static inline bool shape_needs_host(const Shape *shape) {
+  for (size_t i = 0; i < shape_term_count(shape); i++)
+    if (shape_term(shape, i)->collation == COLLATE_HOST) return true;
+  return false;
+}
+
 #endif

@@ -1,0 +1,52 @@
+/* The one list writer: the fields of sorted records as text, quoted where the format asks. */
+#ifndef SECSORT_GROUP_LIST_H
+#define SECSORT_GROUP_LIST_H
+
+#include "group/listing.h"
+#include "sort/codec.h"
+
+/* One thread's. Set the first members, and zero the rest. */
+typedef struct {
+  Context *context;
+  const Codec *codec;
+  const Listing *listing;
+  bool for_tsv;         /* a tab or a line end is an error */
+  uint64_t used_values; /* as for job_rewind */
+
+  size_t separator_size;
+  uint8_t separator_start;
+  bool numbers_are_safe; /* none can hold the separator */
+  Place *places;
+  Buffer *lists; /* one for each value */
+  Buffer scratch;
+} Lister;
+
+/* Call it before the rest; calling it again costs nothing. */
+bool lister_prepare(Lister *lister);
+
+static inline bool lister_uses(const Lister *lister, size_t value) {
+  return lister->used_values >> lesser(value, 63) & 1;
+}
+
+/* Appends the first value's items to `first_list`, and replaces `lists[i]` with those of each other
+ * value i. `place` items came before. A JSON array is left open. */
+bool list_items(Lister *lister, Buffer *first_list, const Entry *entries, size_t entry_count,
+                uint64_t place);
+
+/* What ends a list that has `item_count` items. */
+static inline const char *list_closer(const Listing *listing, uint64_t item_count) {
+  return listing->format == FORMAT_JSON && item_count ? "]" : "";
+}
+
+/* Appends the record's first `field_count` fields, each followed by a tab. */
+bool list_tsv_fields(Lister *lister, Buffer *line, const uint8_t *record, size_t field_count);
+
+/* The same, packed. Unused values are NULL. */
+bool list_packed_fields(Lister *lister, Buffer *packed, const uint8_t *record, size_t field_count);
+
+/* Appends one cell of a TSV line. */
+bool append_tsv_cell(Context *context, const Listing *listing, Buffer *line, const Cell *cell);
+
+void lister_free(Lister *lister);
+
+#endif

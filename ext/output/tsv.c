@@ -1,0 +1,264 @@
+/* A line's first list is written as it comes. Its other lists wait in spools until the line ends,
+ * so no group is ever held whole. */
+#include "output/tsv.h"
+
+typedef struct {
+  uint32_t part;
+  size_t start, end; /* in the sheet's text */
+  bool deferred;
+  uint64_t offset; /* in the part, if deferred */
+} Span;
+
+struct TsvWriter {
+  Context *context;
+  const Shape *shape;
+  const Listing *listing;
+  Destination *destination;
+  Buffer header;
+  uint32_t part;
+  uint64_t offset; /* in the part, of what is queued */
+  Buffer queued;   /* small writes, gathered into one */
+  bool in_line;
+  uint64_t items; /* of that line */
+  Buffer scratch;
+  Spool lists[]; /* for each value but the first */
+};
+
+static bool append_string(Context *context, Buffer *text, const char *string) {
+  return !*string || buffer_append(context, text, string, strlen(string));
+}
+
+/* Each field is followed by a tab, and the line's last one gives way to the line end. */
+static bool end_line(Context *context, Buffer *text, size_t field_count) {
+  text->size -= field_count > 0;
+  return buffer_append(context, text, "\n", 1);
+}
+
+static bool spell_rows(Lister *lister, const Entry *entries, const Piece *piece, Sheet *sheet) {
+  size_t width = lister->codec->shape->key_count + lister->codec->shape->value_count;
+  for (size_t i = 0; i < piece->count; i++)
+    if (!list_tsv_fields(lister, &sheet->text, entries[piece->first + i].record, width) ||
+        !end_line(lister->context, &sheet->text, width))
+      return false;
+  sheet->line_count += piece->count;
+  return true;
+}
+
+static bool spell_line_end(Lister *lister, const Piece *piece, Buffer *text) {
+  Context *context = lister->context;
+  const char *closer = list_closer(lister->listing, piece->count);
+  if (!append_string(context, text, closer)) return false;
+  for (size_t value = 1; value < lister->codec->shape->value_count; value++)
+    if (!append_string(context, text, "\t") ||
+        !buffer_append(context, text, lister->lists[value].bytes, lister->lists[value].size) ||
+        !append_string(context, text, closer))
+      return false;
+  return buffer_append(context, text, "\n", 1);
+}
+
+static bool pack_other_lists(Lister *lister, Buffer *packed) {
+  for (size_t value = 1; value < lister->codec->shape->value_count; value++) {
+    const Buffer *list = &lister->lists[value];
+    Cell text = text_cell(list->size ? list->bytes : (const uint8_t *)"", list->size);
+    if (!pack_cells(lister->context, packed, &text, 1)) return false;
+  }
+  return true;
+}
+
+static bool spell_lists(Lister *lister, const Entry *entries, const Piece *piece, bool is_last,
+                        Sheet *sheet) {
+  const Shape *shape = lister->codec->shape;
+  if (piece->opens && !list_tsv_fields(lister, &sheet->text, piece->key_record, shape->key_count))
+    return false;
+  if (!list_items(lister, &sheet->text, entries + piece->first, piece->count, piece->place))
+    return false;
+  if (!piece->opens) {
+    sheet->head_size = sheet->text.size;
+    sheet->head_items = piece->count;
+    return pack_other_lists(lister, &sheet->head_lists);
+  }
+  sheet->line_count++;
+  sheet->tail_items = piece->count;
+  if (!shape->value_count) return end_line(lister->context, &sheet->text, shape->key_count);
+  return is_last ? pack_other_lists(lister, &sheet->tail_lists)
+                 : spell_line_end(lister, piece, &sheet->text);
+}
+
+bool spell_sheet(Lister *lister, const GroupedTask *grouped, Sheet *sheet) {
+  const Entry *entries = ITEMS(grouped->task.entries, Entry);
+  const Piece *piece = ITEMS(grouped->pieces, Piece);
+  Span *span = NULL;
+  sheet->text.size = sheet->head_lists.size = sheet->tail_lists.size = sheet->spans.size = 0;
+  sheet->head_size = sheet->head_items = sheet->line_count = 0;
+  for (size_t left = ITEM_COUNT(grouped->pieces, Piece); left--; piece++) {
+    if ((piece->opens || lister->listing->rows) && (!span || span->part != piece->part)) {
+      if (!(span = buffer_push(lister->context, &sheet->spans, sizeof *span))) return false;
+      *span = (Span){.part = piece->part, .start = sheet->text.size};
+    }
+    if (!(lister->listing->rows ? spell_rows(lister, entries, piece, sheet)
+                                : spell_lists(lister, entries, piece, !left, sheet)))
+      return false;
+    if (span) span->end = sheet->text.size;
+  }
+  return true;
+}
+
+void sheet_free(Context *context, Sheet *sheet) {
+  buffer_free(context, &sheet->text);
+  buffer_free(context, &sheet->head_lists);
+  buffer_free(context, &sheet->tail_lists);
+  buffer_free(context, &sheet->spans);
+}
+
+static bool write_now(TsvWriter *writer, const void *bytes, size_t size) {
+  writer->offset += size;
+  return !size ||
+         destination_write(writer->destination, writer->part, writer->offset - size, bytes, size);
+}
+
+static bool flush_queued(TsvWriter *writer) {
+  size_t size = writer->queued.size;
+  writer->queued.size = 0;
+  return write_now(writer, writer->queued.bytes, size);
+}
+
+static bool is_worth_a_write(const TsvWriter *writer, size_t size) {
+  return size >= chunk_size(writer->context) / 16;
+}
+
+static bool emit(TsvWriter *writer, const void *bytes, size_t size) {
+  count(writer->context, COUNT_BYTES_WRITTEN, size);
+  if (is_worth_a_write(writer, size)) return flush_queued(writer) && write_now(writer, bytes, size);
+  return buffer_append(writer->context, &writer->queued, bytes, size) &&
+         (writer->queued.size < chunk_size(writer->context) || flush_queued(writer));
+}
+
+static bool emit_string(TsvWriter *writer, const char *string) {
+  return emit(writer, string, strlen(string));
+}
+
+/* Every part that is passed on the way gets its header, even if nothing else. */
+static bool move_to_part(TsvWriter *writer, uint32_t part) {
+  while (destination_has_parts(writer->destination) && writer->part < part) {
+    if (!flush_queued(writer) || !keep_going(writer->context)) return false;
+    writer->part++;
+    writer->offset = 0;
+    if (!emit(writer, writer->header.bytes, writer->header.size)) return false;
+  }
+  return true;
+}
+
+static bool spell_header(TsvWriter *writer, const char *const *names) {
+  size_t width = writer->shape->key_count + writer->shape->value_count;
+  for (size_t i = 0; i < width; i++) {
+    Cell name = text_cell(names[i], strlen(names[i]));
+    if (!append_tsv_cell(writer->context, writer->listing, &writer->header, &name) ||
+        !append_string(writer->context, &writer->header, "\t"))
+      return false;
+  }
+  return end_line(writer->context, &writer->header, width) &&
+         emit(writer, writer->header.bytes, writer->header.size);
+}
+
+TsvWriter *tsv_writer_new(Context *context, const Shape *shape, const Listing *listing,
+                          Destination *destination, const char *const *header) {
+  TsvWriter *writer = allocate_zeroed(context, sizeof *writer + shape->value_count * sizeof(Spool));
+  if (!writer) return NULL;
+  writer->context = context;
+  writer->shape = shape;
+  writer->listing = listing;
+  writer->destination = destination;
+  for (size_t i = 1; i < shape->value_count; i++)
+    writer->lists[i].allowance = task_reserve(context) / 4 / shape->value_count;
+  if (!header || spell_header(writer, header)) return writer;
+  tsv_writer_free(writer);
+  return NULL;
+}
+
+static bool hold_other_lists(TsvWriter *writer, const Buffer *packed) {
+  const uint8_t *at = packed->bytes;
+  for (size_t value = 1; packed->size && value < writer->shape->value_count; value++) {
+    Cell list;
+    at = unpack_cell(at, &list);
+    if (!spool_append(writer->context, &writer->lists[value], list.bytes, list.size)) return false;
+  }
+  return true;
+}
+
+static bool emit_held_list(TsvWriter *writer, Spool *list) {
+  Context *context = writer->context;
+  size_t step = lesser(chunk_size(context), spool_size(list));
+  if (!buffer_reserve(context, &writer->scratch, step)) return false;
+  for (uint64_t offset = 0; offset < spool_size(list); offset += step) {
+    step = lesser(step, spool_size(list) - offset);
+    if (!keep_going(context) || !spool_read(context, list, offset, writer->scratch.bytes, step) ||
+        !emit(writer, writer->scratch.bytes, step))
+      return false;
+  }
+  spool_free(context, list);
+  return true;
+}
+
+static bool close_line(TsvWriter *writer) {
+  const char *closer = list_closer(writer->listing, writer->items);
+  if (!writer->in_line) return true;
+  writer->in_line = false;
+  for (size_t value = 1; value < writer->shape->value_count; value++)
+    if (!emit_string(writer, closer) || !emit_string(writer, "\t") ||
+        !emit_held_list(writer, &writer->lists[value]))
+      return false;
+  return emit_string(writer, closer) && emit_string(writer, "\n");
+}
+
+static bool place_span(TsvWriter *writer, const Sheet *sheet, Span *span) {
+  size_t size = span->end - span->start;
+  if (!move_to_part(writer, span->part)) return false;
+  span->deferred = destination_has_parts(writer->destination) && is_worth_a_write(writer, size);
+  if (!span->deferred) return !size || emit(writer, sheet->text.bytes + span->start, size);
+  if (!flush_queued(writer)) return false;
+  count(writer->context, COUNT_BYTES_WRITTEN, size);
+  span->offset = writer->offset;
+  writer->offset += size;
+  return true;
+}
+
+bool tsv_place_sheet(TsvWriter *writer, Sheet *sheet) {
+  count(writer->context, COUNT_LINES_WRITTEN, sheet->line_count);
+  writer->items += sheet->head_items;
+  if (!emit(writer, sheet->text.bytes, sheet->head_size) ||
+      !hold_other_lists(writer, &sheet->head_lists))
+    return false;
+  if (!sheet->spans.size) return true;
+  if (!close_line(writer)) return false;
+  for (size_t i = 0; i < ITEM_COUNT(sheet->spans, Span); i++)
+    if (!place_span(writer, sheet, ITEMS(sheet->spans, Span) + i)) return false;
+  writer->in_line = !writer->listing->rows && writer->shape->value_count;
+  writer->items = sheet->tail_items;
+  return hold_other_lists(writer, &sheet->tail_lists);
+}
+
+bool tsv_write_spans(const TsvWriter *writer, const Sheet *sheet) {
+  for (size_t i = 0; i < ITEM_COUNT(sheet->spans, Span); i++) {
+    const Span *span = ITEMS(sheet->spans, Span) + i;
+    if (span->deferred &&
+        !destination_write(writer->destination, span->part, span->offset,
+                           sheet->text.bytes + span->start, span->end - span->start))
+      return false;
+  }
+  return true;
+}
+
+bool tsv_finish(TsvWriter *writer) {
+  return close_line(writer) && move_to_part(writer, writer->shape->partitioning.parts - 1) &&
+         flush_queued(writer);
+}
+
+void tsv_writer_free(TsvWriter *writer) {
+  if (!writer) return;
+  for (size_t i = 1; i < writer->shape->value_count; i++)
+    spool_free(writer->context, &writer->lists[i]);
+  buffer_free(writer->context, &writer->header);
+  buffer_free(writer->context, &writer->queued);
+  buffer_free(writer->context, &writer->scratch);
+  release(writer->context, writer);
+}

@@ -1,0 +1,121 @@
+/* Numbers as byte keys, exact at any length.
+ *
+ * A key is a tag, NUMBER_TAG plus the count of digits before the point, and then each digit + 1 in
+ * a half byte, up to a half byte of 0. A negative number is its magnitude with every bit flipped.
+ * The digits stay decimal, so a number is packed and spelled again without arithmetic.
+ *
+ * `flip` is all ones for a descending term, and 0 otherwise. */
+#ifndef SECSORT_SORT_NUMBER_KEY_H
+#define SECSORT_SORT_NUMBER_KEY_H
+
+#include "base/decimal.h"
+#include "base/vector.h"
+
+enum {
+  NUMBER_TAG = 0x80,
+  PLAIN_DIGITS_MAX = 32, /* before the point, and zeros after it; past that a key has an exponent */
+  NUMBER_TAG_HUGE = NUMBER_TAG + PLAIN_DIGITS_MAX + 1,
+  NUMBER_TAG_INFINITY,
+  NUMBER_KEY_ROOM = REAL_DIGITS_MAX + 128 /* bytes that packing needs beyond the text's size */
+};
+
+static inline bool is_number_tag(uint8_t tag) {
+  return tag <= NUMBER_TAG_INFINITY && tag >= (uint8_t)~NUMBER_TAG_INFINITY;
+}
+
+typedef uint8_t Bytes8 __attribute__((vector_size(8)));
+typedef uint16_t Pairs8 __attribute__((vector_size(16)));
+
+/* All ones in the first `lane_count` lanes, 16 at most. */
+ALWAYS_INLINE Bytes16 first_lanes(size_t lane_count) {
+  static const uint64_t window[] = {~0ULL, ~0ULL, 0, 0};
+  return load16((const uint8_t *)window + 16 - lane_count);
+}
+
+ALWAYS_INLINE unsigned first_non_digit(Bytes16 text) {
+  return first_set((Bytes16)((Bytes16)(text - '0') > 9));
+}
+
+ALWAYS_INLINE uint64_t pack_digits(Bytes16 text, size_t digit_count) {
+  Pairs8 pairs = (Pairs8)((text - ('0' - 1)) & first_lanes(digit_count));
+  return (uint64_t) __builtin_convertvector(pairs << 4 | pairs >> 8, Bytes8);
+}
+
+ALWAYS_INLINE Bytes16 unpack_digits(uint64_t packed) {
+  Pairs8 pairs = (Pairs8)widen_bytes(packed);
+  return (Bytes16)((pairs >> 4 | pairs << 8) & 0x0F0F) + ('0' - 1);
+}
+
+/* The count of digits in a packed word that holds the closing 0, or else 16. */
+ALWAYS_INLINE unsigned packed_digit_count(uint64_t packed) {
+  uint64_t filled = packed | packed >> 2;
+  uint64_t empty = __builtin_bswap64(~(filled | filled >> 1) & 0x1111111111111111U);
+  return empty ? (unsigned)__builtin_clzll(empty) / 4 : 16;
+}
+
+/* Packs the commonest spellings: a minus, up to 15 digits, a point. Returns NULL for other text.
+ * Clears `*plain` if spelling the key would not give this text back. */
+ALWAYS_INLINE uint8_t *pack_short_number(uint8_t *key, const uint8_t *text, size_t size,
+                                         uint64_t flip, bool *plain) {
+  bool negative = text[0] == '-';
+  text += negative;
+  size_t digit_count = size - negative;
+  if (digit_count - 1 >= 15) return NULL;
+  Bytes16 digits = load16(text);
+  size_t whole = lesser(first_non_digit(digits), digit_count);
+  if (whole == 0 || ((text[0] == '0') & (whole > 1))) return NULL;
+  if (whole < digit_count) {
+    if (text[whole] != '.') return NULL;
+    digits = (digits & first_lanes(whole)) | (load16(text + 1) & ~first_lanes(whole));
+    if (first_non_digit(digits) < --digit_count) return NULL;
+    size_t given = digit_count;
+    while (text[digit_count] == '0') digit_count--;
+    if (digit_count < given || given == whole) *plain = false;
+  }
+  if (UNLIKELY(negative & (text[0] == '0') & (digit_count == 1))) return NULL;
+  flip ^= -(uint64_t)negative;
+  key[0] = (uint8_t)((NUMBER_TAG + whole) ^ flip);
+  store64(key + 1, pack_digits(digits, digit_count) ^ flip);
+  return key + 2 + digit_count / 2;
+}
+
+/* These two are always ascending. */
+uint8_t *pack_decimal(uint8_t *key, const Decimal *decimal);
+uint8_t *pack_real(uint8_t *key, double real);
+
+/* Whether spelling the key of `decimal` gives back the text that it was parsed from. */
+bool is_plain_spelling(const Decimal *decimal, const uint8_t *text, size_t size);
+
+/* What undoes both the sign and the direction. */
+ALWAYS_INLINE uint64_t magnitude_flip(const uint8_t *key) {
+  return -(uint64_t)(key[0] < NUMBER_TAG);
+}
+
+ALWAYS_INLINE size_t number_key_digit_count(const uint8_t *key) {
+  size_t total = 0;
+  while (total % 16 == 0) {
+    unsigned found = packed_digit_count(load64(key + 1 + total / 2) ^ magnitude_flip(key));
+    total += found;
+    if (LIKELY(found < 16)) break;
+  }
+  return total;
+}
+
+uint8_t *spell_long_magnitude(uint8_t *text, const uint8_t *key);
+
+/* Writes the plain spelling, and returns its end. */
+ALWAYS_INLINE uint8_t *spell_number(uint8_t *text, const uint8_t *key, uint64_t flip) {
+  uint64_t undo = magnitude_flip(key), packed = load64(key + 1) ^ undo;
+  unsigned whole = (uint8_t)(key[0] ^ undo) - NUMBER_TAG, digit_count = packed_digit_count(packed);
+  *text = '-';
+  text += undo != flip;
+  if (UNLIKELY(digit_count == 16)) return spell_long_magnitude(text, key);
+  store16(text, unpack_digits(packed));
+  if (digit_count <= whole) return text + digit_count;
+  text[whole] = '.';
+  store16(text + whole + 1,
+          unpack_digits(__builtin_bswap64(__builtin_bswap64(packed) << 4 * whole)));
+  return text + digit_count + 1;
+}
+
+#endif

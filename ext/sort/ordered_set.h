@@ -1,0 +1,35 @@
+/* Records kept in order while they come and go, oldest first: a window's frame. */
+#ifndef SECSORT_SORT_ORDERED_SET_H
+#define SECSORT_SORT_ORDERED_SET_H
+
+#include "sort/codec.h"
+
+enum { LEAF_ENTRIES = 256 };
+
+typedef struct {
+  size_t count; /* never 0 */
+  Entry entries[LEAF_ENTRIES];
+} Leaf;
+
+/* Set the first members, and zero the rest. The codec is not ranked: the host compares instead. */
+typedef struct {
+  Context *context;
+  const Codec *codec;
+
+  Buffer leaves;   /* Leaf *, in order */
+  Buffer arrivals; /* the set's own copy of each record, oldest first; NULL for an unlisted one */
+  size_t oldest;
+  Buffer texts[2];
+} OrderedSet;
+
+/* An unlisted record takes a turn in the order of arrival, but no place in a leaf. */
+bool ordered_set_add(OrderedSet *set, const uint8_t *record);
+bool ordered_set_remove_oldest(OrderedSet *set);
+
+/* Meaningless once the context has failed. */
+int ordered_set_compare(OrderedSet *set, const uint8_t *a, const uint8_t *b);
+
+/* Leaves it empty. */
+void ordered_set_free(OrderedSet *set);
+
+#endif

@@ -1,0 +1,29 @@
+/* The one sort: stable, by sort key, on as many records as fit in cache. */
+#ifndef SECSORT_SORT_RADIX_H
+#define SECSORT_SORT_RADIX_H
+
+#include "sort/record.h"
+
+/* Records that are laid end to end. */
+typedef struct {
+  const uint8_t *start, *end;
+} Slice;
+
+/* Records that no other task's fall between. Zero-initialised is empty, and buffers are reused. */
+typedef struct {
+  Buffer slices;  /* Slice, in input order */
+  size_t shared;  /* bytes that all their sort keys start with */
+  Buffer copies;  /* what the slices point into, unless the sorter holds that */
+  Buffer entries; /* Entry: the result */
+  Buffer spare, digits, ranges;
+} SortTask;
+
+static inline bool task_add_slice(Context *context, SortTask *task, Slice slice) {
+  return slice.start == slice.end || buffer_append(context, &task->slices, &slice, sizeof slice);
+}
+
+/* Fills `entries` from the slices, in order, and forgets the slices. */
+bool task_sort(Context *context, SortTask *task);
+void task_free(Context *context, SortTask *task);
+
+#endif

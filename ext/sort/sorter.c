@@ -1,0 +1,211 @@
+/* Decides when records stay in memory, are trimmed, go to disk as a run, or are merged. */
+#include "sort/sorter.h"
+
+#include "base/pipeline.h"
+#include "sort/runs.h"
+#include "sort/sieve.h"
+#include "sort/store.h"
+
+typedef enum { SORTER_FILLING, SORTER_FROM_MEMORY, SORTER_FROM_RUNS } SorterPhase;
+
+struct Sorter {
+  Context *context;
+  Pruning pruning;
+  SorterPhase phase;
+  uint64_t record_count, weight;
+  bool has_unlisted;
+  Sieve sieve;
+  Records sieved;
+  Store store;
+  size_t trim_at; /* bytes in the store */
+  Spool file;
+  Buffer runs; /* Run, in input order, so that levels never rise along it */
+  Merge merge;
+};
+
+Sorter *sorter_new(Context *context, Pruning pruning) {
+  Sorter *sorter = allocate_zeroed(context, sizeof *sorter);
+  if (!sorter) return NULL;
+  sorter->context = context;
+  sorter->pruning = pruning;
+  sorter->sieve.limit = pruning.first_of_key;
+  sorter->trim_at = pruning.trim ? SIZE_OR_TINY(24 * MB, 100) : SIZE_MAX;
+  return sorter;
+}
+
+uint64_t sorter_record_count(const Sorter *sorter) { return sorter->record_count; }
+bool sorter_has_unlisted(const Sorter *sorter) { return sorter->has_unlisted; }
+uint64_t sorter_weight(const Sorter *sorter) { return sorter->weight; }
+
+/* A merge that is open comes before the store, which is then empty. */
+bool sorter_claim(Sorter *sorter, SortTask *task) {
+  return sorter->merge.readers.size ? merge_claim(sorter->context, &sorter->merge, task)
+                                    : store_claim(sorter->context, &sorter->store, task);
+}
+
+/* A pass sorts and trims every task, and lays the result out again. */
+typedef struct {
+  SortTask task;
+  Buffer pages;
+  Records records;
+} PassSlot;
+
+static bool claim_for_pass(void *sorter, void *slot) {
+  return sorter_claim(sorter, &((PassSlot *)slot)->task);
+}
+
+static bool sort_and_trim(void *owner, void *slot) {
+  const Sorter *sorter = owner;
+  SortTask *task = &((PassSlot *)slot)->task;
+  return task_sort(sorter->context, task) &&
+         (!sorter->pruning.trim || sorter->pruning.trim(sorter->pruning.self, task));
+}
+
+static bool lay_out_pages(void *sorter, void *slot_pointer) {
+  PassSlot *slot = slot_pointer;
+  return pages_from_entries(((Sorter *)sorter)->context, &slot->pages,
+                            ITEMS(slot->task.entries, Entry),
+                            ITEM_COUNT(slot->task.entries, Entry));
+}
+
+static bool write_pages(void *owner, void *slot) {
+  Sorter *sorter = owner;
+  const Buffer *pages = &((PassSlot *)slot)->pages;
+  return spool_append(sorter->context, &sorter->file, pages->bytes, pages->size);
+}
+
+static bool lay_out_records(void *sorter, void *slot_pointer) {
+  PassSlot *slot = slot_pointer;
+  records_clear(&slot->records);
+  for (size_t i = 0; i < ITEM_COUNT(slot->task.entries, Entry); i++)
+    if (!records_append(((Sorter *)sorter)->context, &slot->records,
+                        ITEMS(slot->task.entries, Entry)[i].record))
+      return false;
+  return true;
+}
+
+static void free_pass_slot(void *sorter, void *slot_pointer) {
+  Context *context = ((Sorter *)sorter)->context;
+  PassSlot *slot = slot_pointer;
+  task_free(context, &slot->task);
+  buffer_free(context, &slot->pages);
+  records_free(context, &slot->records);
+}
+
+static Pipeline *start_pass(Sorter *sorter, Stage lay_out, Stage last) {
+  return pipeline_new(sorter->context, &(PipelineSpec){.owner = sorter,
+                                                       .slot_size = sizeof(PassSlot),
+                                                       .free_slot = free_pass_slot,
+                                                       .claim = claim_for_pass,
+                                                       .stages = {{sort_and_trim}, lay_out, last}});
+}
+
+static bool write_run(Sorter *sorter, unsigned level) {
+  Run run = {.start = spool_size(&sorter->file), .level = level};
+  Pipeline *pass = start_pass(sorter, (Stage){lay_out_pages, false}, (Stage){write_pages, true});
+  bool written = pass && pipeline_drain(pass);
+  pipeline_free(pass);
+  run.end = spool_size(&sorter->file);
+  return written && buffer_append(sorter->context, &sorter->runs, &run, sizeof run);
+}
+
+/* Whenever the newest runs are a full set of one level, they become one run of the next. */
+static bool merge_full_levels(Sorter *sorter) {
+  Context *context = sorter->context;
+  size_t fan_in = clamp(task_size(context) / KB, 3, 128);
+  while (ITEM_COUNT(sorter->runs, Run) >= fan_in) {
+    const Run *runs = ITEMS(sorter->runs, Run) + ITEM_COUNT(sorter->runs, Run) - fan_in;
+    Run first = runs[0], last = runs[fan_in - 1];
+    if (first.level != last.level) break;
+    if (!merge_open(context, &sorter->merge, &sorter->file, runs, fan_in)) return false;
+    sorter->runs.size -= fan_in * sizeof(Run);
+    if (!write_run(sorter, first.level + 1)) return false;
+    merge_free(context, &sorter->merge);
+    spool_discard(&sorter->file, first.start, last.end - first.start);
+  }
+  return true;
+}
+
+static bool spill_store(Sorter *sorter) {
+  if (!sorter->store.count) return true;
+  if (!store_split(sorter->context, &sorter->store) || !write_run(sorter, 0)) return false;
+  store_free(sorter->context, &sorter->store);
+  count(sorter->context, COUNT_RUNS, 1);
+  return merge_full_levels(sorter);
+}
+
+/* What is left is still before all later input, so ties keep their order. */
+static bool trim_store(Sorter *sorter) {
+  Context *context = sorter->context;
+  if (!store_split(context, &sorter->store)) return false;
+  Store trimmed = {0};
+  Pipeline *pass = start_pass(sorter, (Stage){lay_out_records, false}, (Stage){0});
+  for (const PassSlot *slot; pass && (slot = pipeline_next(pass));)
+    if (!store_add(context, &trimmed, &slot->records)) break;
+  pipeline_free(pass);
+  store_free(context, &sorter->store);
+  sorter->store = trimmed;
+  sorter->trim_at = greater(sorter->trim_at, 4 * trimmed.size);
+  return !failed(context);
+}
+
+static bool keep_within_budget(Sorter *sorter) {
+  Context *context = sorter->context;
+  size_t held = context->held, stored = sorter->store.size;
+  /* Trimming holds the old records and the new at once. */
+  if (stored > sorter->trim_at && held + stored <= SIZE_OR_TINY(spill_point(context), SIZE_MAX) &&
+      !trim_store(sorter))
+    return false;
+  /* If others hold most of the budget, tiny runs would free nothing. */
+  bool over = held > spill_point(context) && stored >= SIZE_OR_TINY(side_share(context), 0);
+  return !(over || store_is_full(context, &sorter->store)) || spill_store(sorter);
+}
+
+bool sorter_add(Sorter *sorter, Records *records) {
+  Context *context = sorter->context;
+  Records *kept = records;
+  if (!records->count) return true;
+  sorter->record_count += records->count;
+  sorter->has_unlisted |= records->has_unlisted;
+  if (sorter->sieve.limit) {
+    kept = &sorter->sieved;
+    records_clear(kept);
+    if (!sieve_records(context, &sorter->sieve, records, kept)) return false;
+  }
+  sorter->weight += kept->bytes.size + kept->count * ENTRY_WEIGHT;
+  count(context, COUNT_ROWS_SORTED, kept->count);
+  bool added = store_add(context, &sorter->store, kept);
+  records_clear(records);
+  return added && keep_within_budget(sorter);
+}
+
+bool sorter_make_room(Sorter *sorter) {
+  return sorter->store.size <= side_share(sorter->context) || spill_store(sorter);
+}
+
+bool sorter_rewind(Sorter *sorter) {
+  Context *context = sorter->context;
+  if (sorter->phase == SORTER_FILLING) {
+    sieve_free(context, &sorter->sieve);
+    sorter->phase = sorter->runs.size ? SORTER_FROM_RUNS : SORTER_FROM_MEMORY;
+    if (!(sorter->runs.size ? spill_store(sorter) : store_split(context, &sorter->store)))
+      return false;
+  }
+  store_rewind(&sorter->store);
+  merge_free(context, &sorter->merge);
+  return sorter->phase == SORTER_FROM_MEMORY ||
+         merge_open(context, &sorter->merge, &sorter->file, ITEMS(sorter->runs, Run),
+                    ITEM_COUNT(sorter->runs, Run));
+}
+
+void sorter_free(Sorter *sorter) {
+  if (!sorter) return;
+  Context *context = sorter->context;
+  sieve_free(context, &sorter->sieve);
+  records_free(context, &sorter->sieved);
+  store_free(context, &sorter->store);
+  merge_free(context, &sorter->merge);
+  spool_free(context, &sorter->file);
+  buffer_free(context, &sorter->runs);
+  release(context, sorter);
+}

@@ -1,0 +1,188 @@
+/* Chooses splitters, and searches them without branching on the data. */
+#include "sort/splitters.h"
+
+static Splitter *splitter_at(const Splitters *splitters, size_t index) {
+  return ITEMS(splitters->splitters, Splitter) + index;
+}
+
+static uint8_t *splitter_bytes(const Splitters *splitters, const Splitter *splitter) {
+  return splitters->bytes.bytes + splitter->offset;
+}
+
+static uint64_t splitter_word(const Splitters *splitters, size_t index, size_t depth) {
+  const Splitter *splitter = splitter_at(splitters, index);
+  return leading_word(splitter_bytes(splitters, splitter) + depth, splitter->size - depth);
+}
+
+static size_t splitters_shared(const Splitters *splitters, size_t first, size_t last) {
+  const Splitter *a = splitter_at(splitters, first), *b = splitter_at(splitters, last);
+  return shared_prefix(splitter_bytes(splitters, a), splitter_bytes(splitters, b),
+                       lesser(a->size, b->size));
+}
+
+/* Returns the new splitter, or the last one if that is the same. */
+static Splitter *add_splitter(Context *context, Splitters *splitters, const uint8_t *key,
+                              size_t size) {
+  if (bucket_count(splitters) > 1) {
+    Splitter *last = splitter_at(splitters, bucket_count(splitters) - 2);
+    if (compare_bytes(splitter_bytes(splitters, last), last->size, key, size) == 0) return last;
+  }
+  Splitter added = {.offset = splitters->bytes.size, .size = size};
+  if (!buffer_append(context, &splitters->bytes, key, size) ||
+      !buffer_append(context, &splitters->splitters, &added, sizeof added))
+    return NULL;
+  return splitter_at(splitters, bucket_count(splitters) - 2);
+}
+
+/* Gives one sort key a bucket of its own, closed by the least key above it. */
+static bool isolate_key(Context *context, Splitters *splitters, const uint8_t *record) {
+  const uint8_t *key = record_body(record);
+  size_t size = record_sort_size(record);
+  Splitter *opening = add_splitter(context, splitters, key, size);
+  if (!opening) return false;
+  opening->one_key = true;
+  while (size && key[size - 1] == UINT8_MAX) size--;
+  if (!size) return true;
+  Splitter closing = {.offset = splitters->bytes.size, .size = size};
+  if (!buffer_append(context, &splitters->bytes, key, size)) return false;
+  buffer_end(&splitters->bytes)[-1]++;
+  return buffer_append(context, &splitters->splitters, &closing, sizeof closing);
+}
+
+/* The size of the shortest splitter between an entry and the one before; SIZE_MAX if they tie. */
+static size_t cut_size(const Entry *entry) {
+  size_t size = record_sort_size(entry->record);
+  size_t same = shared_prefix(record_body(entry[-1].record), record_body(entry->record), size);
+  return same == size ? SIZE_MAX : same + 1;
+}
+
+/* Within a window around the even cut, the shortest splitter wins: it is found by one word, and
+ * leaves its bucket the longest shared prefix. */
+static bool cut_sample(Context *context, Splitters *splitters, const Entry *sample,
+                       size_t sample_count, size_t per_bucket) {
+  size_t nearest = greater(per_bucket * 2 / 3, 1);
+  for (size_t start = 0; start + nearest < sample_count;) {
+    size_t end = lesser(start + 2 * nearest + 1, sample_count), best = 0, best_size = SIZE_MAX;
+    for (size_t at = start + nearest; at < end; at++) {
+      size_t size = cut_size(&sample[at]);
+      if (size <= best_size) best = at, best_size = size;
+    }
+    if (best_size == SIZE_MAX) {
+      if (!isolate_key(context, splitters, sample[best].record)) return false;
+      while (best < sample_count && cut_size(&sample[best]) == SIZE_MAX) best++;
+    } else if (!add_splitter(context, splitters, record_body(sample[best].record), best_size)) {
+      return false;
+    }
+    start = best;
+  }
+  return true;
+}
+
+static void link_alike(Splitters *splitters) {
+  size_t total = bucket_count(splitters) - 1;
+  for (size_t first = 0, end = 0; first < total; first = end) {
+    uint64_t word = splitter_word(splitters, first, 0);
+    while (end < total && splitter_word(splitters, end, 0) == word) end++;
+    size_t shared = splitters_shared(splitters, first, end - 1);
+    for (size_t i = first; i < end; i++) {
+      splitter_at(splitters, i)->first_alike = (uint32_t)first;
+      splitter_at(splitters, i)->alike_size = shared;
+      splitter_at(splitters, i)->next_word = splitter_word(splitters, i, shared);
+    }
+  }
+}
+
+static bool build_tree(Context *context, Splitters *splitters) {
+  size_t total = bucket_count(splitters) - 1;
+  while (total >> splitters->levels) splitters->levels++;
+  size_t leaves = (size_t)1 << splitters->levels;
+  uint64_t *tree = buffer_push(context, &splitters->tree, leaves * sizeof *tree);
+  uint64_t *undecided = buffer_push(context, &splitters->undecided, (total + 1) * sizeof *tree);
+  if (!tree || !undecided) return false;
+  for (size_t rank = 1; rank < leaves; rank++)
+    tree[(leaves + rank) >> (__builtin_ctzll(rank) + 1)] =
+        rank <= total ? splitter_word(splitters, rank - 1, 0) : UINT64_MAX;
+  /* Where the word decides, this holds one that no record in the bucket has. */
+  undecided[0] = UINT64_MAX;
+  for (size_t i = 0; i < total; i++)
+    undecided[i + 1] = splitter_word(splitters, i, 0) - (splitter_at(splitters, i)->size <= 8);
+  return true;
+}
+
+bool splitters_choose(Context *context, Splitters *splitters, const Entry *sample,
+                      size_t sample_count, size_t per_bucket) {
+  if (!cut_sample(context, splitters, sample, sample_count, per_bucket)) return false;
+  link_alike(splitters);
+  return build_tree(context, splitters);
+}
+
+static bool is_below_splitter(const Splitters *splitters, const uint8_t *body, size_t index) {
+  const Splitter *splitter = splitter_at(splitters, index);
+  return compare_keys(splitter_bytes(splitters, splitter), body, splitter->size) > 0;
+}
+
+/* For a key that starts with the same eight bytes as the splitter before bucket `end`. */
+static size_t look_closer(const Splitters *splitters, const uint8_t *body, size_t end) {
+  if (!end) return 0;
+  const Splitter *all = splitter_at(splitters, 0), *last = all + end - 1;
+  size_t first = last->first_alike;
+  int side = compare_keys(splitter_bytes(splitters, last), body, last->alike_size);
+  if (side) return side > 0 ? first : end;
+
+  uint64_t word = load_big64(body + last->alike_size);
+  size_t above = first;
+  for (size_t left = end - first; left > 1; left -= left / 2)
+    above += all[above + left / 2 - 1].next_word <= word ? left / 2 : 0;
+  above += all[above].next_word <= word;
+  if (above == first || all[above - 1].next_word < word) return above;
+
+  while (first < above) {
+    size_t middle = (first + above) / 2;
+    if (is_below_splitter(splitters, body, middle))
+      above = middle;
+    else
+      first = middle + 1;
+  }
+  return above;
+}
+
+/* Several searches go down the tree side by side, so that their loads overlap. Bytes past the end
+ * of a short key do no harm, as it differs from any splitter before it ends. */
+void splitters_classify(const Splitters *splitters, const uint8_t *const *bodies,
+                        uint16_t *buckets) {
+  const uint64_t *tree = ITEMS(splitters->tree, uint64_t);
+  const uint64_t *undecided = ITEMS(splitters->undecided, uint64_t);
+  size_t nodes[CLASSIFIED_AT_ONCE], last = bucket_count(splitters) - 1;
+  uint64_t words[CLASSIFIED_AT_ONCE];
+#pragma GCC unroll 8
+  for (size_t i = 0; i < CLASSIFIED_AT_ONCE; i++) nodes[i] = 1, words[i] = load_big64(bodies[i]);
+  for (unsigned level = splitters->levels; level; level--) {
+#pragma GCC unroll 8
+    for (size_t i = 0; i < CLASSIFIED_AT_ONCE; i++)
+      nodes[i] = 2 * nodes[i] + (tree[nodes[i]] <= words[i]);
+  }
+#pragma GCC unroll 8
+  for (size_t i = 0; i < CLASSIFIED_AT_ONCE; i++) {
+    size_t bucket = lesser(nodes[i] - ((size_t)1 << splitters->levels), last);
+    if (UNLIKELY(undecided[bucket] == words[i])) bucket = look_closer(splitters, bodies[i], bucket);
+    buckets[i] = (uint16_t)bucket;
+  }
+}
+
+bool bucket_has_one_key(const Splitters *splitters, size_t bucket) {
+  return bucket && splitter_at(splitters, bucket - 1)->one_key;
+}
+
+size_t bucket_shared_size(const Splitters *splitters, size_t bucket) {
+  if (bucket_has_one_key(splitters, bucket)) return splitter_at(splitters, bucket - 1)->size;
+  if (!bucket || bucket == bucket_count(splitters) - 1) return 0;
+  return splitters_shared(splitters, bucket - 1, bucket);
+}
+
+void splitters_free(Context *context, Splitters *splitters) {
+  buffer_free(context, &splitters->splitters);
+  buffer_free(context, &splitters->bytes);
+  buffer_free(context, &splitters->tree);
+  buffer_free(context, &splitters->undecided);
+  splitters->levels = 0;
+}

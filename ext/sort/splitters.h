@@ -1,0 +1,46 @@
+/* Cuts the range of sort keys into buckets of like weight, from a sample, and says which bucket a
+ * record is in. Cuts fall inside a group as readily as between two, so a giant group is shared out
+ * like any other rows. */
+#ifndef SECSORT_SORT_SPLITTERS_H
+#define SECSORT_SORT_SPLITTERS_H
+
+#include "sort/record.h"
+
+/* The least sort key of a bucket, cut as short as it can be. */
+typedef struct {
+  size_t offset, size; /* in `bytes` */
+  bool one_key;        /* the bucket can hold just one sort key, so it may be cut anywhere */
+  /* For splitters that start with the same eight bytes: */
+  uint32_t first_alike;
+  size_t alike_size;  /* bytes that they all share */
+  uint64_t next_word; /* this one's next eight */
+} Splitter;
+
+/* Zero-initialised is one bucket. Splitter i opens bucket i + 1. */
+typedef struct {
+  Buffer splitters, bytes;
+  unsigned levels;
+  Buffer tree;      /* uint64_t: first words, as a binary heap from index 1 */
+  Buffer undecided; /* uint64_t for each bucket: a first word that needs a closer look */
+} Splitters;
+
+static inline size_t bucket_count(const Splitters *splitters) {
+  return ITEM_COUNT(splitters->splitters, Splitter) + 1;
+}
+
+/* `sample` is sorted. Makes at most 2 + 3 * sample_count / per_bucket buckets. */
+bool splitters_choose(Context *context, Splitters *splitters, const Entry *sample,
+                      size_t sample_count, size_t per_bucket);
+
+enum { CLASSIFIED_AT_ONCE = 8 };
+
+void splitters_classify(const Splitters *splitters, const uint8_t *const *bodies,
+                        uint16_t *buckets);
+
+/* Bytes that all sort keys in the bucket start with. */
+size_t bucket_shared_size(const Splitters *splitters, size_t bucket);
+bool bucket_has_one_key(const Splitters *splitters, size_t bucket);
+
+void splitters_free(Context *context, Splitters *splitters);
+
+#endif

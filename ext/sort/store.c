@@ -1,0 +1,250 @@
+/* Fills segments, scatters each by bucket, and hands the buckets out as tasks. */
+#include "sort/store.h"
+
+#include "base/pipeline.h"
+
+/* A copy may run this far past a record's end, so buckets lie this far apart. */
+enum { BUCKET_GAP = 16, BUCKETS_MAX = 2048 };
+
+typedef struct {
+  Buffer records;
+  const uint32_t *starts; /* of each bucket, and of one more; at the end of `records` */
+} Segment;
+
+static size_t most_buckets(const Context *context) {
+  return clamp(segment_size(context) / 256, 16, BUCKETS_MAX);
+}
+
+static size_t room_for_buckets(size_t buckets) {
+  return buckets * BUCKET_GAP + (buckets + 2) * sizeof(uint32_t);
+}
+
+static size_t store_weight(const Store *store) { return store->size + store->count * ENTRY_WEIGHT; }
+
+bool store_is_full(const Context *context, const Store *store) {
+  size_t heaviest = task_reserve(context) / context->options.threads / 10;
+  return store_weight(store) > heaviest * most_buckets(context);
+}
+
+/* A full-sized segment keeps room for buckets, so that another can be scattered into its block. */
+static size_t segment_room(const Context *context, const Segment *segment) {
+  size_t full = segment_size(context);
+  size_t most = full - lesser(room_for_buckets(most_buckets(context)), full / 2);
+  most = lesser(most, segment->records.capacity);
+  return most - lesser(most, segment->records.size);
+}
+
+/* Segments start small and double, so that a small job touches little memory. */
+static Segment *add_segment(Context *context, Store *store, size_t least) {
+  Segment *segment = buffer_push(context, &store->segments, sizeof *segment);
+  if (!segment) return NULL;
+  *segment = (Segment){0};
+  size_t size = greater(least, lesser(2 * store->size, segment_size(context)));
+  return buffer_reserve(context, &segment->records, size) ? segment : NULL;
+}
+
+/* Copies the records from `start` to `end`, and samples those of them that `*mark` on point at. */
+static bool copy_to_segment(Context *context, Store *store, Segment *segment,
+                            const Records *records, size_t start, size_t end, size_t *mark) {
+  const size_t *marks = ITEMS(records->marks, size_t);
+  uint8_t *copy = buffer_end(&segment->records);
+  memcpy(copy, records->bytes.bytes + start, end - start);
+  segment->records.size += end - start;
+  store->size += end - start;
+  for (; *mark < ITEM_COUNT(records->marks, size_t) && marks[*mark] < end; ++*mark) {
+    const uint8_t *record = copy + (marks[*mark] - start);
+    Slice slice = {record, record + record_size(record)};
+    if (!buffer_append(context, &store->sample, &slice, sizeof slice)) return false;
+  }
+  return true;
+}
+
+/* The marks are the known starts of records, so that is where they can be cut. */
+static size_t last_cut_within(const Records *records, size_t mark, size_t start, size_t room) {
+  const size_t *marks = ITEMS(records->marks, size_t);
+  if (records->bytes.size - start <= room) return records->bytes.size;
+  size_t cut = start;
+  for (; mark < ITEM_COUNT(records->marks, size_t) && marks[mark] - start <= room; mark++)
+    cut = marks[mark];
+  return cut;
+}
+
+bool store_add(Context *context, Store *store, const Records *records) {
+  size_t start = 0, mark = 0;
+  store->count += records->count;
+  if (store->segments.size) {
+    Segment *last = ITEMS(store->segments, Segment) + ITEM_COUNT(store->segments, Segment) - 1;
+    start = last_cut_within(records, mark, 0, segment_room(context, last));
+    if (start && !copy_to_segment(context, store, last, records, 0, start, &mark)) return false;
+  }
+  if (start == records->bytes.size) return true;
+  if (records->bytes.size - start > UINT32_MAX / 4 * 3)
+    return fail_as(context, STATUS_TOO_BIG, "a row is too large to sort: the limit is about 1 GB");
+  Segment *segment = add_segment(context, store, records->bytes.size - start);
+  return segment &&
+         copy_to_segment(context, store, segment, records, start, records->bytes.size, &mark);
+}
+
+static bool choose_buckets(Context *context, Store *store) {
+  SortTask task = {.slices = store->sample};
+  store->sample = (Buffer){0};
+  /* Thinned to what the buckets need, as one thread sorts it. */
+  size_t sampled = ITEM_COUNT(task.slices, Slice), usable = most_buckets(context) * 2 / 3;
+  size_t kept = lesser(sampled, usable * MARKS_PER_TASK);
+  for (size_t i = 0; i < kept; i++)
+    ITEMS(task.slices, Slice)[i] = ITEMS(task.slices, Slice)[i * sampled / kept];
+  task.slices.size = kept * sizeof(Slice);
+  bool chosen = task_sort(context, &task) &&
+                splitters_choose(context, &store->splitters, ITEMS(task.entries, Entry), kept,
+                                 SIZE_OR_TINY(MARKS_PER_TASK, 3));
+  task_free(context, &task);
+  return chosen;
+}
+
+typedef struct {
+  Context *context;
+  Store *store;
+} Scattering;
+
+typedef struct {
+  Segment *segment;
+  Buffer spare;   /* changes places with the segment's records */
+  Buffer buckets; /* uint16_t for each record */
+} ScatterSlot;
+
+static bool claim_segment(void *owner, void *slot) {
+  Store *store = ((Scattering *)owner)->store;
+  if (store->next_segment == ITEM_COUNT(store->segments, Segment)) return false;
+  ((ScatterSlot *)slot)->segment = ITEMS(store->segments, Segment) + store->next_segment++;
+  return true;
+}
+
+/* Notes each record's bucket, and adds its size to `sizes[bucket]`. */
+static void classify_segment(const Splitters *splitters, const Buffer *records, uint16_t *buckets,
+                             uint32_t *sizes) {
+  for (const uint8_t *record = records->bytes, *end = buffer_end(records); record < end;) {
+    const uint8_t *bodies[CLASSIFIED_AT_ONCE], *last = record;
+    size_t record_sizes[CLASSIFIED_AT_ONCE];
+#pragma GCC unroll 8
+    for (size_t i = 0; i < CLASSIFIED_AT_ONCE; i++) {
+      if (LIKELY(record < end)) last = record;
+      bodies[i] = record_body(last);
+      record += record_sizes[i] = LIKELY(record < end) ? record_size(record) : 0;
+    }
+    splitters_classify(splitters, bodies, buckets);
+#pragma GCC unroll 8
+    for (size_t i = 0; i < CLASSIFIED_AT_ONCE; i++) sizes[*buckets++] += (uint32_t)record_sizes[i];
+  }
+}
+
+static bool scatter_segment(void *owner, void *slot_pointer) {
+  Context *context = ((Scattering *)owner)->context;
+  const Splitters *splitters = &((Scattering *)owner)->store->splitters;
+  ScatterSlot *slot = slot_pointer;
+  Buffer from = slot->segment->records;
+  size_t buckets = bucket_count(splitters), size = from.size + room_for_buckets(buckets);
+  if (slot->spare.capacity <= size || slot->spare.capacity > 2 * size + SLACK)
+    buffer_free(context, &slot->spare);
+  slot->spare.size = 0;
+  if (!buffer_reserve(context, &slot->spare, size) ||
+      !buffer_reserve(context, &slot->buckets, from.size / RECORD_HEADER * sizeof(uint16_t)))
+    return false;
+
+  /* Entry i + 1 holds bucket i's size, then where it is filled, and last where the next starts. */
+  uint8_t *to = slot->spare.bytes;
+  uint32_t *starts = (uint32_t *)(void *)to + (from.size + buckets * BUCKET_GAP + 3) / 4;
+  uint32_t *filled = starts + 1, total = 0;
+  memset(starts, 0, (buckets + 1) * sizeof *starts);
+  classify_segment(splitters, &from, ITEMS(slot->buckets, uint16_t), filled);
+  for (size_t i = 0; i < buckets; i++) {
+    uint32_t bucket_size = filled[i];
+    filled[i] = total;
+    total += bucket_size + BUCKET_GAP;
+  }
+  const uint16_t *bucket = ITEMS(slot->buckets, uint16_t);
+  for (const uint8_t *record = from.bytes, *end = buffer_end(&from); record < end; bucket++) {
+    size_t record_bytes = record_size(record);
+    uint8_t *place = to + filled[*bucket];
+    filled[*bucket] += (uint32_t)record_bytes;
+    __builtin_prefetch(place + 64, 1);
+    copy_short(place, record, record_bytes);
+    record += record_bytes;
+  }
+  for (size_t i = 0; i < buckets; i++) filled[i] += BUCKET_GAP;
+  *slot->segment = (Segment){slot->spare, starts};
+  slot->spare = from;
+  return true;
+}
+
+static void free_scatter_slot(void *owner, void *slot) {
+  buffer_free(((Scattering *)owner)->context, &((ScatterSlot *)slot)->spare);
+  buffer_free(((Scattering *)owner)->context, &((ScatterSlot *)slot)->buckets);
+}
+
+bool store_split(Context *context, Store *store) {
+  if (store_weight(store) <= task_size(context)) return true;
+  if (!choose_buckets(context, store)) return false;
+  Scattering scattering = {context, store};
+  Pipeline *pipeline = pipeline_new(context, &(PipelineSpec){.owner = &scattering,
+                                                             .slot_size = sizeof(ScatterSlot),
+                                                             .free_slot = free_scatter_slot,
+                                                             .claim = claim_segment,
+                                                             .stages = {{scatter_segment}}});
+  bool scattered = pipeline && pipeline_drain(pipeline);
+  pipeline_free(pipeline);
+  store_rewind(store);
+  return scattered;
+}
+
+void store_rewind(Store *store) {
+  store->next_bucket = store->next_segment = store->next_offset = 0;
+}
+
+static Slice bucket_slice(const Segment *segment, size_t bucket) {
+  const uint8_t *bytes = segment->records.bytes;
+  if (!segment->starts) return (Slice){bytes, bytes + segment->records.size};
+  return (Slice){bytes + segment->starts[bucket], bytes + segment->starts[bucket + 1] - BUCKET_GAP};
+}
+
+/* Shortens the slice to the records that `*allowed` weight covers, and takes theirs from it. */
+static Slice take_weight(Slice slice, ptrdiff_t *allowed) {
+  const uint8_t *end = slice.start;
+  for (; end<slice.end && * allowed> 0; end += record_size(end))
+    *allowed -= (ptrdiff_t)(record_size(end) + ENTRY_WEIGHT);
+  return (Slice){slice.start, end};
+}
+
+static bool claim_from_bucket(Context *context, Store *store, SortTask *task) {
+  size_t bucket = store->next_bucket;
+  bool divisible = bucket_has_one_key(&store->splitters, bucket);
+  ptrdiff_t allowed = (ptrdiff_t)task_size(context);
+  task->shared = bucket_shared_size(&store->splitters, bucket);
+  for (; store->next_segment < ITEM_COUNT(store->segments, Segment); store->next_segment++) {
+    Slice slice = bucket_slice(ITEMS(store->segments, Segment) + store->next_segment, bucket);
+    slice.start += store->next_offset;
+    Slice taken = divisible ? take_weight(slice, &allowed) : slice;
+    if (!task_add_slice(context, task, taken)) return false;
+    store->next_offset += (size_t)(taken.end - taken.start);
+    if (taken.end < slice.end) return true;
+    store->next_offset = 0;
+  }
+  store->next_segment = 0;
+  store->next_bucket++;
+  return true;
+}
+
+bool store_claim(Context *context, Store *store, SortTask *task) {
+  task->slices.size = 0;
+  while (!task->slices.size && store->next_bucket < bucket_count(&store->splitters))
+    if (!claim_from_bucket(context, store, task)) return false;
+  return task->slices.size > 0;
+}
+
+void store_free(Context *context, Store *store) {
+  for (size_t i = 0; i < ITEM_COUNT(store->segments, Segment); i++)
+    buffer_free(context, &ITEMS(store->segments, Segment)[i].records);
+  buffer_free(context, &store->segments);
+  buffer_free(context, &store->sample);
+  splitters_free(context, &store->splitters);
+  *store = (Store){0};
+}

@@ -1,0 +1,176 @@
+/* Every kind of cell to its term's bytes and back; term_key.h has short cuts for the usual ones. */
+#include "sort/term_key.h"
+
+#include "sort/collations.h"
+
+/* In a natural key, a run of digits is a '0', its length and its digits. No byte of that is 0. */
+enum { RUN_LENGTH_BIAS = 2, RUN_LENGTH_LONG = 0xFF, LONG_LENGTH_BYTES = 5 };
+
+static bool is_natural(const TermKey *term) {
+  return term->collation == COLLATE_NATURAL || term->collation == COLLATE_NATURAL_NOCASE;
+}
+
+static uint8_t *put_escaped(uint8_t *key, uint8_t byte) {
+  if (byte <= TEXT_ESCAPE) *key++ = TEXT_ESCAPE, byte++;
+  *key = byte;
+  return key + 1;
+}
+
+static uint8_t *encode_bytes(uint8_t *key, uint8_t tag, const uint8_t *bytes, size_t size) {
+  *key++ = tag;
+  for (size_t done = 0; done < size;) {
+    Bytes16 block = load16(bytes + done);
+    size_t clean = lesser(first_set((Bytes16)(block <= TEXT_ESCAPE)), size - done);
+    store16(key, block);
+    key += clean;
+    done += clean;
+    if (clean < 16 && done < size) key = put_escaped(key, bytes[done++]);
+  }
+  *key = 0;
+  return key + 1;
+}
+
+static uint8_t *encode_text(uint8_t *key, const TermKey *term, const Cell *cell) {
+  size_t skipped = term->prefix_size;
+  int side = compare_bytes(cell->bytes, lesser(cell->size, skipped), term->prefix, skipped);
+  if (side)
+    return encode_bytes(key, side < 0 ? TAG_TEXT_BELOW : TAG_TEXT_ABOVE, cell->bytes, cell->size);
+  return encode_bytes(key, TAG_TEXT_PREFIXED, cell->bytes + skipped, cell->size - skipped);
+}
+
+static uint8_t *put_digit_run(uint8_t *key, const uint8_t *digits, size_t digit_count) {
+  *key++ = '0';
+  *key++ = (uint8_t)lesser(digit_count + RUN_LENGTH_BIAS, RUN_LENGTH_LONG);
+  if (key[-1] == RUN_LENGTH_LONG)
+    for (int i = LONG_LENGTH_BYTES - 1; i >= 0; i--)
+      *key++ = (uint8_t)(digit_count >> 7 * i | 0x80);
+  return copy_short(key, digits, digit_count);
+}
+
+static uint8_t *encode_natural(uint8_t *key, const TermKey *term, const Cell *cell) {
+  bool fold_case = term->collation == COLLATE_NATURAL_NOCASE;
+  *key++ = TAG_TEXT_PREFIXED;
+  for (const uint8_t *at = cell->bytes, *end = at + cell->size; at < end;) {
+    if (is_digit(*at)) {
+      size_t digit_count = take_digit_run(&at, end);
+      key = put_digit_run(key, at - digit_count, digit_count);
+    } else {
+      key = put_escaped(key, fold_case ? fold_ascii(*at) : *at);
+      at++;
+    }
+  }
+  *key = 0;
+  return key + 1;
+}
+
+static uint8_t *encode_integer(uint8_t *key, int64_t integer) {
+  uint8_t text[NUMBER_TEXT_MAX];
+  Decimal decimal;
+  bool plain;
+  size_t size = integer_text(integer, text);
+  uint8_t *end = pack_short_number(key, text, size, 0, &plain);
+  if (end) return end;
+  decimal_parse(text, size, &decimal);
+  return pack_decimal(key, &decimal);
+}
+
+static uint8_t *encode_ascending(uint8_t *key, const TermKey *term, const Cell *cell, bool *exact) {
+  Decimal decimal;
+  switch (cell->type) {
+  case CELL_NULL: *key = term->nulls_high ? TAG_NULL_HIGH : TAG_NULL_LOW; return key + 1;
+  case CELL_INTEGER: *exact &= !term->numbers_are_text; return encode_integer(key, cell->integer);
+  case CELL_REAL: *exact = false; return pack_real(key, cell->real);
+  case CELL_BLOB: return encode_bytes(key, TAG_BLOB, cell->bytes, cell->size);
+  default: break;
+  }
+  if (is_natural(term)) {
+    *exact = false;
+    return encode_natural(key, term, cell);
+  }
+  if (term->collation != COLLATE_NUMERIC || !decimal_parse(cell->bytes, cell->size, &decimal))
+    return encode_text(key, term, cell);
+  *exact &= term->numbers_are_text && is_plain_spelling(&decimal, cell->bytes, cell->size);
+  return pack_decimal(key, &decimal);
+}
+
+uint8_t *term_encode_any(uint8_t *key, const TermKey *term, const Cell *cell, bool *exact) {
+  uint8_t *end = encode_ascending(key, term, cell, exact);
+  if (term->flip)
+    for (; key < end; key += 16) store16(key, ~load16(key));
+  return end;
+}
+
+/* `key` is past the tag. Natural text comes out with no leading zeros. */
+static uint8_t *decode_bytes(uint8_t *text, const uint8_t *key, uint8_t flip, bool natural) {
+  for (bool in_run = false; *key != flip;) {
+    uint8_t byte = *key++ ^ flip;
+    if (natural && byte == '0' && !in_run) {
+      uint8_t length = *key++ ^ flip;
+      if (length == RUN_LENGTH_LONG) key += LONG_LENGTH_BYTES;
+      if (length == RUN_LENGTH_BIAS) *text++ = '0';
+    } else {
+      *text++ = byte == TEXT_ESCAPE ? (uint8_t)((*key++ ^ flip) - 1) : byte;
+    }
+    in_run = is_digit(byte);
+  }
+  return text;
+}
+
+static uint8_t *decode_text(uint8_t *text, const TermKey *term, const uint8_t *key, bool natural) {
+  uint8_t flip = (uint8_t)term->flip;
+  for (unsigned clean = 16; clean == 16 && !natural; key += clean, text += clean) {
+    Bytes16 block = load16(key) ^ flip;
+    store16(text, block);
+    clean = first_set((Bytes16)(block <= TEXT_ESCAPE));
+  }
+  return decode_bytes(text, key, flip, natural);
+}
+
+bool term_decode(Context *context, const TermKey *term, const uint8_t *key, Buffer *scratch,
+                 Cell *cell) {
+  uint8_t tag = term_tag(term, key);
+  *cell = (Cell){.type = CELL_NULL};
+  if (tag == TAG_NULL_LOW || tag == TAG_NULL_HIGH) return true;
+  scratch->size = 0;
+  if (!buffer_reserve(context, scratch, term_room((size_t)(term_skip(term, key) - key))))
+    return false;
+  uint8_t *text = scratch->bytes, *end = text;
+  if (is_number_tag(tag)) {
+    end = spell_number(text, key, term->flip);
+  } else {
+    if (tag == TAG_TEXT_PREFIXED) end = copy_short(text, term->prefix, term->prefix_size);
+    end = decode_text(end, term, key + 1, is_natural(term) && tag != TAG_BLOB);
+  }
+  *cell = text_cell(text, (size_t)(end - text));
+  if (tag == TAG_BLOB) cell->type = CELL_BLOB;
+
+  Decimal decimal;
+  int64_t integer;
+  if (is_number_tag(tag) && !term->numbers_are_text && decimal_parse(text, cell->size, &decimal) &&
+      decimal_to_integer(&decimal, &integer))
+    *cell = (Cell){.integer = integer, .type = CELL_INTEGER};
+  return true;
+}
+
+/* Later rows are likely to count past the digits of these, unless those are zeros that pad. */
+static size_t without_counting_digits(const uint8_t *prefix, size_t size) {
+  size_t kept = size;
+  while (kept && is_digit(prefix[kept - 1])) kept--;
+  while (kept < size && prefix[kept] == '0') kept++;
+  return kept;
+}
+
+void term_learn(TermKey *term, const Cell *cells, size_t cell_count, size_t stride) {
+  const Cell *first = NULL;
+  size_t size = 0, integers = 0, texts = 0;
+  for (const Cell *cell = cells; cell_count--; cell += stride) {
+    integers += cell->type == CELL_INTEGER;
+    if (cell->type != CELL_TEXT) continue;
+    if (!texts++) first = cell, size = lesser(cell->size, PREFIX_MAX);
+    size = shared_prefix(first->bytes, cell->bytes, lesser(size, cell->size));
+  }
+  term->numbers_are_text = term->collation == COLLATE_NUMERIC && texts >= integers;
+  if (!first || is_natural(term)) return;
+  term->prefix_size = (uint32_t)without_counting_digits(first->bytes, size);
+  memcpy(term->prefix, first->bytes, term->prefix_size);
+}

@@ -1,0 +1,84 @@
+/* One term of a sort key: a cell of any type as bytes in its collation's order, and back.
+ *
+ * A tag orders the types. Text follows it with bytes 0 and 1 escaped, up to a 0. Text that starts
+ * with the term's usual prefix leaves the prefix out. A descending term has every bit flipped. */
+#ifndef SECSORT_SORT_TERM_KEY_H
+#define SECSORT_SORT_TERM_KEY_H
+
+#include "base/memory.h"
+#include "sort/number_key.h"
+#include "sort/shape.h"
+
+/* The two NULL tags are each other flipped, and the tags of numbers lie between them and these. */
+enum {
+  TAG_NULL_LOW = 0x01,
+  TAG_TEXT_BELOW = 0xC0, /* the prefix */
+  TAG_TEXT_PREFIXED,
+  TAG_TEXT_ABOVE,
+  TAG_BLOB,
+  TAG_NULL_HIGH = 0xFE
+};
+
+enum { TEXT_ESCAPE = 1, PREFIX_MAX = 64 };
+
+/* Zero-initialised is an ascending binary term for cells that only need telling apart. */
+typedef struct {
+  uint32_t column;     /* of the batch */
+  Collation collation; /* a host's is encoded as binary */
+  uint64_t flip;
+  bool nulls_high;       /* before flipping */
+  bool numbers_are_text; /* what a number is given back as; INTEGER otherwise */
+  bool gives_field;      /* the cell must come back as it was given */
+  uint32_t prefix_size;
+  uint8_t prefix[PREFIX_MAX + 16];
+} TermKey;
+
+/* The most bytes that encoding a cell of this size writes, or that decoding a key of it does. */
+static inline size_t term_room(size_t size) { return 2 * size + NUMBER_KEY_ROOM; }
+
+/* Returns the key's end, and clears `*exact` if decoding it would not give the cell back. */
+uint8_t *term_encode_any(uint8_t *key, const TermKey *term, const Cell *cell, bool *exact);
+
+/* For text that sorts by its bytes. NULL unless it has the prefix and nothing to escape. */
+ALWAYS_INLINE uint8_t *term_encode_usual_text(uint8_t *key, const TermKey *term, const Cell *cell) {
+  size_t skipped = term->prefix_size, size = cell->size - skipped;
+  if (cell->size < skipped || shared_prefix(cell->bytes, term->prefix, skipped) < skipped)
+    return NULL;
+  uint8_t flip = (uint8_t)term->flip;
+  *key++ = TAG_TEXT_PREFIXED ^ flip;
+  for (size_t done = 0;; done += 16) {
+    Bytes16 bytes = load16(cell->bytes + skipped + done);
+    store16(key + done, bytes ^ flip);
+    unsigned clean = first_set((Bytes16)(bytes <= TEXT_ESCAPE));
+    if (done + clean >= size) break;
+    if (clean < 16) return NULL;
+  }
+  key[size] = flip;
+  return key + size + 1;
+}
+
+ALWAYS_INLINE uint8_t term_tag(const TermKey *term, const uint8_t *key) {
+  return (uint8_t)(key[0] ^ term->flip);
+}
+
+ALWAYS_INLINE bool is_text_tag(uint8_t tag) { return tag >= TAG_TEXT_BELOW && tag < TAG_BLOB; }
+
+ALWAYS_INLINE const uint8_t *term_skip(const TermKey *term, const uint8_t *key) {
+  uint8_t tag = term_tag(term, key);
+  if (is_number_tag(tag)) return key + 2 + number_key_digit_count(key) / 2;
+  if (tag == TAG_NULL_LOW || tag == TAG_NULL_HIGH) return key + 1;
+  for (key++;; key += 16) {
+    unsigned end = first_set((Bytes16)(load16(key) == (uint8_t)term->flip));
+    if (end < 16) return key + end + 1;
+  }
+}
+
+/* The one spelling of all cells that have this key, which may borrow from `scratch`. */
+bool term_decode(Context *context, const TermKey *term, const uint8_t *key, Buffer *scratch,
+                 Cell *cell);
+
+/* Fits the term to a sample of its cells, `stride` apart. That saves space, and changes no result.
+ */
+void term_learn(TermKey *term, const Cell *cells, size_t cell_count, size_t stride);
+
+#endif
