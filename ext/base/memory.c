@@ -29,7 +29,8 @@ void *allocate(Context *context, size_t size) {
     return NULL;
   }
   header->footprint = footprint;
-  count_at_least(context, COUNT_MEMORY_PEAK, context->held += footprint);
+  count_at_least(context, COUNT_MEMORY_PEAK,
+                 atomic_fetch_add(&context->held, footprint) + footprint);
   return header + 1;
 }
 

@@ -1,12 +1,12 @@
 /* Temporary files, on Linux. They have no name, so nothing is left behind however a job ends. */
 #include "base/os.h"
+#include "base/os_output.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <sys/resource.h>
 #include <unistd.h>
 
 /* The folders that SQLite tries for its own, in its order. */
@@ -41,14 +41,8 @@ bool os_temp_open(Context *context, int *file) {
 }
 
 bool os_temp_write(Context *context, int file, uint64_t offset, const void *bytes, size_t size) {
-  struct rlimit limit; /* a write past it would raise SIGXFSZ, which kills the host */
-  if (getrlimit(RLIMIT_FSIZE, &limit) == 0 && offset + size > limit.rlim_cur)
-    return fail_on_temp(context, "write", EFBIG);
-  for (size_t done = 0; done < size;) {
-    ssize_t step = pwrite(file, (const char *)bytes + done, size - done, (off_t)(offset + done));
-    if (step < 0 && errno != EINTR) return fail_on_temp(context, "write", errno);
-    if (step > 0) done += (size_t)step;
-  }
+  int error = os_write_at(file, offset, bytes, size);
+  if (error) return fail_on_temp(context, "write", error);
   count(context, COUNT_BYTES_SPILLED, size);
   return true;
 }
