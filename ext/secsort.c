@@ -39,11 +39,9 @@ static const struct {
   const sqlite3_module *module;
   bool takes_paths;
 } registered_modules[] = {
-    {"secsort", &job_table_module, false},
-    {"secsort_file", &job_table_module, true},
-    {"secsort_write", &write_table_module, true},
-    {"secsort_file_write", &write_table_module, true},
-    {"secsort_stats", &stats_table_module, false},
+    {"secsort", &job_table_module, false},        {"secsort_file", &job_table_module, true},
+    {"secsort_write", &write_table_module, true}, {"secsort_file_write", &write_table_module, true},
+    {"secsort_read", &read_table_module, true},   {"secsort_stats", &stats_table_module, false},
     {TEXTS_TABLE, &texts_table_module, false},
 };
 

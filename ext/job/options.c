@@ -337,6 +337,8 @@ static bool read_options(OptionParser *parser) {
                                          text->option, option_excerpt_size(text), text->at);
 }
 
+static bool holds_any(const char *text, const char *marks) { return text && strpbrk(text, marks); }
+
 /* What is wrong and what to do instead, or NULL. */
 static const char *contradiction(const OptionParser *parser) {
   const Options *options = parser->options;
@@ -356,6 +358,8 @@ static const char *contradiction(const OptionParser *parser) {
     return "rows keeps NULLs; in place of nulls=skip, filter them in a SELECT as the source";
   if (listing->format == FORMAT_JSON && parser->separator_given)
     return "format=json always separates with commas; drop sep=, or use format=list";
+  if (holds_any(options->file.delimiter, "\r\n\"") || holds_any(options->file.comment, "\r\n"))
+    return "delimiter= and comment= cannot hold a line end, nor delimiter= a double quote";
   if (quoting && (!*listing->separator || strchr(listing->separator, '"')))
     return "a list could not be split back at an empty sep= or one with a quote; use format=plain";
   return NULL;

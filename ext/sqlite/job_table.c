@@ -99,7 +99,11 @@ static bool connect_created_table(JobTable *table, Query *query, int argc,
   if (!table->name || !table->source || !table->options ||
       (module_is_stored(argv) && !(table->own_schema = sqlite3_mprintf("%s", argv[1]))))
     return session_out_of_memory(session);
-  if (!plan_created_table(table, query)) return false;
+  /* SQLite connects again when it reloads the schema, and by then a pipe has lost its start. */
+  if (table->use == USE_FILE && !module_is_being_created(session, argv) &&
+      path_is_stream(&session->context, source))
+    return module_refuse_second_read(session, source);
+  if (failed(&session->context) || !plan_created_table(table, query)) return false;
   if (!query_cell_count(query))
     return fail(&session->context, "key=() and value=() leave the table no columns; name some");
   table->stream = query->stream;
@@ -193,9 +197,7 @@ static bool plan_function_call(Query *query, const Arguments *arguments) {
 /* SQLite keeps the columns that the table had when it connected. */
 static bool plan_table_again(const JobTable *table, Query *query) {
   Context *context = &query->session.context;
-  if (table->stream)
-    return fail(context, "%s was read already, and a pipe cannot be read twice; copy it to a table",
-                table->source);
+  if (table->stream) return module_refuse_second_read(&query->session, table->source);
   if (!plan_created_table(table, query)) return false;
   JobTable present = {0};
   char *declaration = lay_out_columns(&present, query);

@@ -42,15 +42,18 @@ bool module_is_function(int argc, const char *const *argv) {
   return argc == MODULE_SOURCE && sqlite3_stricmp(argv[MODULE_TABLE], argv[MODULE_NAME]) == 0;
 }
 
+bool module_refuse_second_read(Session *session, const char *path) {
+  return fail(&session->context,
+              "%s was read already, and a pipe cannot be read twice; copy it to a table", path);
+}
+
 const char *affinity_name(const char *declared_type) {
-  static const char *const rules[][2] = {
-      {"", ""},           {"ANY", ""},        {"%INT%", "INTEGER"}, {"%CHAR%", "TEXT"},
-      {"%CLOB%", "TEXT"}, {"%TEXT%", "TEXT"}, {"%BLOB%", ""},       {"%REAL%", "REAL"},
-      {"%FLOA%", "REAL"}, {"%DOUB%", "REAL"}};
-  if (!declared_type) return "";
-  for (size_t i = 0; i < COUNT_OF(rules); i++)
-    if (sqlite3_strlike(rules[i][0], declared_type, 0) == 0) return rules[i][1];
-  return "NUMERIC";
+  static const char *const names[] = {[AFFINITY_NONE] = "",
+                                      [AFFINITY_TEXT] = "TEXT",
+                                      [AFFINITY_NUMERIC] = "NUMERIC",
+                                      [AFFINITY_INTEGER] = "INTEGER",
+                                      [AFFINITY_REAL] = "REAL"};
+  return names[affinity_of(declared_type)];
 }
 
 static int declare_direct_only(sqlite3 *db, const char *columns) {

@@ -32,6 +32,9 @@ bool module_require_temp(Session *session, const char *const *argv, const char *
 /* Whether this is the module's own table-valued function, not a table that someone created. */
 bool module_is_function(int argc, const char *const *argv);
 
+/* Fails for a pipe that a table has begun to read before. */
+bool module_refuse_second_read(Session *session, const char *path);
+
 /* The column's affinity as a type name that is safe to declare: "" for none. */
 const char *affinity_name(const char *declared_type);
 
