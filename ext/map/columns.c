@@ -33,26 +33,36 @@ bool splits_at_semicolons(const Dialect *dialect) {
   return dialect->delimiter_size == 1 && dialect->delimiter[0] == ';';
 }
 
-/* Adds to `balance` for each value in a column, and takes from it for each text. */
-static void weigh_sample(Sample sample, const Layout *layout, const FileOptions *options,
-                         const WantedColumn *wanted, size_t wanted_count, const ColumnRule *rules,
-                         Cell *cells, int *balance, unsigned *clues) {
+typedef struct {
+  unsigned values, texts;
+} ColumnTally;
+
+/* A few odd cells among words make no column of values; placeholders among many values do. */
+static bool is_ordinary_text(ColumnTally tally) {
+  if (tally.values < 2) return tally.texts > 0;
+  return tally.texts > tally.values * (tally.values == 2 ? 1 : 4);
+}
+
+static void tally_sample(Sample sample, const Layout *layout, const FileOptions *options,
+                         const WantedColumn *wanted, size_t wanted_count, ColumnRule *rules,
+                         Cell *cells, ColumnTally *tallies) {
   const uint8_t *at = layout->data;
   for (size_t rows = 0; at < sample.end && rows < RULE_ROWS_MAX; rows++) {
     Row row = split_row(&layout->dialect, at, sample.end, cells, layout->width);
     at = row.next;
-    for (size_t i = 0; row.kind == ROW_CELLS && row.cell_count == layout->width && i < wanted_count;
-         i++) {
+    if (row.kind != ROW_CELLS || row.cell_count != layout->width) continue;
+    for (size_t i = 0; i < wanted_count; i++) {
       if (!rules[i].by_value && !rules[i].converts) continue;
-      CellKind kind = cell_kind(&cells[wanted[i].source], options, &clues[i]);
-      balance[i] += (kind == KIND_VALUE) - (kind >= KIND_WORD);
+      CellKind kind = cell_kind(&cells[wanted[i].source], options, &rules[i].clues);
+      tallies[i].values += kind == KIND_VALUE;
+      tallies[i].texts += kind >= KIND_WORD;
     }
   }
 }
 
 bool make_column_rules(Context *context, Sample sample, const Layout *layout,
                        const FileOptions *options, const WantedColumn *wanted, size_t wanted_count,
-                       ColumnRule *rules, unsigned *clues) {
+                       ColumnRule *rules) {
   bool semicolons = splits_at_semicolons(&layout->dialect);
   for (size_t i = 0; i < wanted_count; i++) {
     const char *type =
@@ -61,16 +71,17 @@ bool make_column_rules(Context *context, Sample sample, const Layout *layout,
     rules[i].converts = stores_numbers(&rules[i]) && (semicolons || options->decimal);
   }
   Cell *cells = allocate(context, layout->width * sizeof *cells);
-  int *balance = allocate_zeroed(context, wanted_count * sizeof *balance);
-  if (cells && balance) {
-    weigh_sample(sample, layout, options, wanted, wanted_count, rules, cells, balance, clues);
+  ColumnTally *tallies = allocate_zeroed(context, wanted_count * sizeof *tallies);
+  if (cells && tallies) {
+    tally_sample(sample, layout, options, wanted, wanted_count, rules, cells, tallies);
     for (size_t i = 0; i < wanted_count; i++) {
-      rules[i].by_value &= balance[i] >= 0;
-      rules[i].convention = choose_convention(options, semicolons, clues[i]);
+      rules[i].by_value &= !is_ordinary_text(tallies[i]);
+      if (!rules[i].by_value && !rules[i].converts) rules[i].clues = 0;
+      rules[i].convention = choose_convention(options, semicolons, rules[i].clues);
     }
   }
   release(context, cells);
-  release(context, balance);
+  release(context, tallies);
   return !failed(context);
 }
 

@@ -7,8 +7,9 @@
 
 typedef struct {
   Affinity affinity;
-  bool by_value; /* it sorts by value, and is not a column of ordinary text */
-  bool converts; /* it is typed, and the file is known to spell numbers its own way */
+  bool by_value;  /* it sorts by value, and is not a column of ordinary text */
+  bool converts;  /* it is typed, and the file is known to spell numbers its own way */
+  unsigned clues; /* that its convention was chosen by */
   Convention convention;
 } ColumnRule;
 
@@ -21,11 +22,10 @@ typedef struct {
   Respell *respell; /* for each column, in the batch that was last finished */
 } ColumnWork;
 
-/* Makes a rule for each wanted column from the rows in a sample, and adds their clues to `clues`.
- */
+/* Makes a rule for each wanted column from the rows in a sample. */
 bool make_column_rules(Context *context, Sample sample, const Layout *layout,
                        const FileOptions *options, const WantedColumn *wanted, size_t wanted_count,
-                       ColumnRule *rules, unsigned *clues);
+                       ColumnRule *rules);
 
 bool splits_at_semicolons(const Dialect *dialect);
 

@@ -2,6 +2,7 @@
 #include "map/convention.h"
 
 #include "base/decimal.h"
+#include "map/row.h"
 
 static bool is_missing_mark(CellText text) {
   static const char *const marks[] = {
@@ -26,7 +27,14 @@ bool is_named_null(const Cell *cell, const FileOptions *options) {
   return false;
 }
 
+static size_t count_digits(const Cell *cell) {
+  size_t digits = 0;
+  for (size_t i = 0; i < lesser(cell->size, RESPELLED_MAX); i++) digits += is_digit(cell->bytes[i]);
+  return digits;
+}
+
 static Reading read_spelled(const Convention *convention, const Cell *cell, uint8_t *plain) {
+  if (!is_digit(cell->bytes[0]) && !count_digits(cell)) return (Reading){0};
   Reading reading = read_spelled_number(cell, convention->decimal, plain);
   if (reading.size) return reading;
   return read_spelled_date(cell, convention->dates, convention->dates_given, plain);
@@ -34,7 +42,7 @@ static Reading read_spelled(const Convention *convention, const Cell *cell, uint
 
 CellKind cell_kind(const Cell *cell, const FileOptions *options, unsigned *clues) {
   if (cell->size == 0 || is_named_null(cell, options)) return KIND_MISSING;
-  if (is_iso_date(cell)) return KIND_VALUE;
+  if (is_iso_date(cell) || count_digits(cell) == cell->size) return KIND_VALUE;
   uint8_t plain[RESPELLED_MAX];
   Decimal number;
   Convention convention = choose_convention(options, false, 0);
@@ -69,6 +77,18 @@ void note_clues(Clues *clues, unsigned found, const Cell *cell) {
   for (unsigned fresh = found & ~clues->seen; fresh; fresh &= fresh - 1)
     clues->first[__builtin_ctz(fresh)] = *cell;
   clues->seen |= found;
+}
+
+void record_clues(ClueRecord *record, Clues *clues, const char *file, uint64_t line,
+                  const uint8_t *text) {
+  for (unsigned fresh = clues->seen & ~record->seen; fresh; fresh &= fresh - 1) {
+    const Cell *cell = &clues->first[__builtin_ctz(fresh)];
+    ClueSite *site = &record->sites[__builtin_ctz(fresh)];
+    *site = (ClueSite){.file = file, .line = line + count_lines(text, cell->bytes)};
+    memcpy(site->text, cell->bytes, lesser(cell->size, sizeof site->text - 1));
+  }
+  record->seen |= clues->seen;
+  clues->seen = 0;
 }
 
 size_t respell_cell(const Convention *convention, const Cell *cell, Clues *clues,
@@ -110,4 +130,12 @@ const char *convention_objection(const Convention *convention, unsigned clues, C
   const char *objection = date_objection(convention, clues, clue);
   return objection || convention->decimal_given ? objection
                                                 : decimal_objection(convention, clues, clue);
+}
+
+bool needs_more_clues(const Convention *convention, unsigned clues) {
+  Clue clue;
+  /* One 1.5 anywhere would overturn thousands, so how far a scout went must not matter. */
+  bool points_as_thousands = convention->decimal == ',' && !convention->decimal_given &&
+                             clues & clue_bit(CLUE_DOUBTFUL_POINT);
+  return points_as_thousands || convention_objection(convention, clues, &clue);
 }

@@ -34,6 +34,22 @@ typedef struct {
 
 void note_clues(Clues *clues, unsigned found, const Cell *cell);
 
+/* Where a clue was first seen. */
+typedef struct {
+  const char *file;
+  uint64_t line;
+  char text[RESPELLED_MAX];
+} ClueSite;
+
+typedef struct {
+  unsigned seen;
+  ClueSite sites[CLUE_COUNT];
+} ClueRecord;
+
+/* Moves the clues of a chunk, whose text starts on `line` of `file`, to the record. */
+void record_clues(ClueRecord *record, Clues *clues, const char *file, uint64_t line,
+                  const uint8_t *text);
+
 /* As Respeller.respell. */
 size_t respell_cell(const Convention *convention, const Cell *cell, Clues *clues,
                     uint8_t plain[RESPELLED_MAX]);
@@ -41,5 +57,8 @@ size_t respell_cell(const Convention *convention, const Cell *cell, Clues *clues
 /* NULL if the clues bear the convention out. Otherwise what to say of the cell that left `*clue`.
  */
 const char *convention_objection(const Convention *convention, unsigned clues, Clue *clue);
+
+/* Whether more of the file should be seen before the convention is used. */
+bool needs_more_clues(const Convention *convention, unsigned clues);
 
 #endif

@@ -1,6 +1,7 @@
 /* The layout is found from a fixed amount of text, so it never depends on threads or memory. */
 #include "map/input.h"
 
+#include "base/progress.h"
 #include "base/sizes.h"
 #include "map/spelled.h"
 #include "map/utf8.h"
@@ -124,7 +125,7 @@ Input *input_open(Context *context, const InputPath *path, Stream *stream,
   return NULL;
 }
 
-void input_begin_rows(Input *input) {
+void input_begin_rows(Context *context, Input *input) {
   const Layout *layout = &input->layout;
   if (has_fault(&input->fault) || !layout->width) return;
   const uint8_t *text = input->head.bytes + input->head_used;
@@ -134,7 +135,10 @@ void input_begin_rows(Input *input) {
     return;
   }
   pass_head_to(input, text + check_utf8(text, (size_t)(layout->data - text), &input->fault));
-  if (input->seekable) input->offset -= head_left(input);
+  if (!input->seekable) return;
+  /* The rest of the head will be read again, as blocks. */
+  input->offset -= head_left(input);
+  progress_advance(context, 0 - (uint64_t)head_left(input));
 }
 
 size_t input_size_left(const Input *input) {

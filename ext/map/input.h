@@ -30,7 +30,7 @@ Input *input_open(Context *context, const InputPath *path, Stream *stream,
 Sample input_sample(const Input *input);
 
 /* Checks the layout and passes over the title and header. */
-void input_begin_rows(Input *input);
+void input_begin_rows(Context *context, Input *input);
 
 /* Bytes that are left, or SIZE_MAX if that is not known. */
 size_t input_size_left(const Input *input);

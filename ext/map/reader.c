@@ -12,18 +12,6 @@
 
 #include <inttypes.h>
 
-/* Where a clue was first seen. */
-typedef struct {
-  const char *file;
-  uint64_t line;
-  char text[RESPELLED_MAX];
-} ClueSite;
-
-typedef struct {
-  unsigned seen;
-  ClueSite sites[CLUE_COUNT];
-} ClueRecord;
-
 struct Reader {
   Context *context;
   const char *path;
@@ -39,7 +27,6 @@ struct Reader {
   ClueRecord *records; /* likewise */
   BatchSink sink;
   Pipeline *pipeline;
-  _Atomic bool faulted; /* some chunk has a fault, so there is no point in claiming more */
   Arena arena;
 };
 
@@ -70,8 +57,7 @@ static bool open_later_input(Reader *reader) {
   if (!input || !match_schema(reader->context, &reader->schema, input, reader->options,
                               reader->wanted, reader->wanted_count))
     return false;
-  input_begin_rows(input);
-  count(reader->context, COUNT_FILES_READ, 1);
+  input_begin_rows(reader->context, input);
   return true;
 }
 
@@ -83,7 +69,7 @@ static void drop_slot_input(Reader *reader, ReaderSlot *slot) {
 static bool claim_block(void *owner, void *unit) {
   Reader *reader = owner;
   ReaderSlot *slot = unit;
-  if (reader->faulted || (!reader->input && !open_later_input(reader))) return false;
+  if (reader->files.stop || (!reader->input && !open_later_input(reader))) return false;
   slot->input = reader->input;
   if (!chunk_claim(reader->context, &slot->chunk, slot->input)) return false;
   slot->owns_input = slot->chunk.last;
@@ -133,7 +119,7 @@ static bool parse_chunk(void *owner, void *unit) {
     if (!parse_rows(reader->context, parser, slot->chunk.text, slot->chunk.size)) return false;
   }
   if (has_fault(&parser->fault) || has_fault(&slot->chunk.fault))
-    reader->faulted = true;
+    reader->files.stop = true; /* every earlier block is claimed already */
   else if (stream_is_compressed(slot->input->stream))
     files_work_ahead(&reader->files);
   return true;
@@ -142,7 +128,8 @@ static bool parse_chunk(void *owner, void *unit) {
 static void free_reader_slot(void *owner, void *unit) {
   Reader *reader = owner;
   ReaderSlot *slot = unit;
-  if (slot->parser.state) reader->sink.free_state(reader->sink.self, slot->parser.state);
+  if (slot->parser.state && reader->sink.free_state)
+    reader->sink.free_state(reader->sink.self, slot->parser.state);
   drop_slot_input(reader, slot);
   release(reader->context, slot->parser.batch);
   buffer_free(reader->context, &slot->chunk.memory);
@@ -150,19 +137,7 @@ static void free_reader_slot(void *owner, void *unit) {
   arena_free(reader->context, &slot->arena);
 }
 
-/* ---- Spellings */
-
-static void record_clues(ClueRecord *record, Clues *clues, const ReaderSlot *slot) {
-  for (unsigned fresh = clues->seen & ~record->seen; fresh; fresh &= fresh - 1) {
-    const Cell *cell = &clues->first[__builtin_ctz(fresh)];
-    ClueSite *site = &record->sites[__builtin_ctz(fresh)];
-    site->file = input_name(slot->input->path);
-    site->line = slot->input->line + count_lines(slot->chunk.text, cell->bytes);
-    memcpy(site->text, cell->bytes, lesser(cell->size, sizeof site->text - 1));
-  }
-  record->seen |= clues->seen;
-  clues->seen = 0;
-}
+/* ---- The caller's side */
 
 static bool check_conventions(Reader *reader) {
   for (size_t i = 0; i < reader->wanted_count; i++) {
@@ -178,8 +153,6 @@ static bool check_conventions(Reader *reader) {
   return true;
 }
 
-/* ---- The caller's side */
-
 /* Files with no rows say nothing of the columns. */
 static bool open_first_input(Reader *reader) {
   const FileOptions *options = reader->options;
@@ -190,7 +163,7 @@ static bool open_first_input(Reader *reader) {
     Input *input = reader->input =
         input_open(reader->context, path, stream, options, options->column_count);
     if (!input || !schema_from_input(reader->context, &reader->schema, input)) return false;
-    input_begin_rows(input);
+    input_begin_rows(reader->context, input);
     if (has_fault(&input->fault)) return report_fault(reader, input, &input->fault);
     if (input->layout.width) return true;
     input_close(reader->context, input);
@@ -232,7 +205,6 @@ static bool plan_columns(Reader *reader, const WantedColumn *wanted, size_t want
   Context *context = reader->context;
   Input *input = reader->input;
   WantedColumn *copy = arena_zeroed(context, &reader->arena, wanted_count * sizeof *copy);
-  unsigned *clues = arena_zeroed(context, &reader->arena, wanted_count * sizeof *clues);
   reader->rules = arena_zeroed(context, &reader->arena, wanted_count * sizeof(ColumnRule));
   reader->records = arena_zeroed(context, &reader->arena, wanted_count * sizeof(ClueRecord));
   if (failed(context)) return false;
@@ -242,14 +214,11 @@ static bool plan_columns(Reader *reader, const WantedColumn *wanted, size_t want
   reader->wanted_count = wanted_count;
   return match_schema(context, &reader->schema, input, reader->options, wanted, wanted_count) &&
          make_column_rules(context, input_sample(input), &input->layout, reader->options, wanted,
-                           wanted_count, reader->rules, clues);
+                           wanted_count, reader->rules);
 }
 
-bool reader_start(Reader *reader, const WantedColumn *wanted, size_t wanted_count,
-                  const BatchSink *sink) {
-  if (!plan_columns(reader, wanted, wanted_count)) return false;
+static bool start_pipeline(Reader *reader, const BatchSink *sink) {
   reader->sink = *sink;
-  count(reader->context, COUNT_FILES_READ, reader->files.taken);
   progress_begin(reader->context, "read", files_total_size(&reader->files));
   PipelineSpec spec = {.owner = reader,
                        .slot_size = sizeof(ReaderSlot),
@@ -260,25 +229,85 @@ bool reader_start(Reader *reader, const WantedColumn *wanted, size_t wanted_coun
   return reader->pipeline != NULL;
 }
 
+/* The next chunk, with its lines numbered. NULL at the end or on failure. */
+static const ReaderSlot *next_slot(Reader *reader) {
+  ReaderSlot *slot = pipeline_next(reader->pipeline);
+  if (!slot) return NULL;
+  Parser *parser = &slot->parser;
+  for (size_t i = 0; i < reader->wanted_count; i++)
+    record_clues(&reader->records[i], &parser->columns.clues[i], input_name(slot->input->path),
+                 slot->input->line, slot->chunk.text);
+  slot->input->line += parser->lines;
+  const Fault *fault = has_fault(&parser->fault) ? &parser->fault : &slot->chunk.fault;
+  if (has_fault(fault)) {
+    report_fault(reader, slot->input, fault);
+    return NULL;
+  }
+  drop_slot_input(reader, slot);
+  return slot;
+}
+
+/* ---- Scouting. A file sorted by date may open with a thousand rows of 01/02/2024. A second reader
+ * then goes ahead until it finds what settles the doubt. */
+
+static bool has_doubts(const Reader *reader) {
+  for (size_t i = 0; i < reader->wanted_count; i++)
+    if (needs_more_clues(&reader->rules[i].convention, reader->rules[i].clues)) return true;
+  return false;
+}
+
+static bool take_only_clues(void *self, void *state, const Batch *batch) {
+  const Respeller *respeller = batch->respeller;
+  size_t width = ((const Reader *)self)->wanted_count;
+  uint8_t plain[RESPELLED_MAX];
+  (void)state;
+  for (uint32_t column = 0; respeller && column < width; column++)
+    for (size_t i = column; respeller->columns[column] && i < batch->row_count * width; i += width)
+      if (batch->cells[i].size)
+        respeller->respell(respeller->self, column, &batch->cells[i], plain);
+  return true;
+}
+
+static bool scout_conventions(Reader *reader) {
+  Reader *scout =
+      reader_open(reader->context, reader->path, reader->options, reader->protected_paths);
+  bool semicolons = splits_at_semicolons(&reader->input->layout.dialect);
+  bool started = scout && scout->schema.count == reader->schema.count &&
+                 plan_columns(scout, reader->wanted, reader->wanted_count) &&
+                 start_pipeline(scout, &(BatchSink){.self = scout, .take = take_only_clues});
+  while (started && has_doubts(reader) && next_slot(scout)) {
+    for (size_t i = 0; i < reader->wanted_count; i++) {
+      ColumnRule *rule = &reader->rules[i];
+      if (!needs_more_clues(&rule->convention, rule->clues)) continue;
+      rule->clues |= scout->records[i].seen;
+      rule->convention = choose_convention(reader->options, semicolons, rule->clues);
+    }
+  }
+  reader_close(scout);
+  return !failed(reader->context);
+}
+
+bool reader_start(Reader *reader, const WantedColumn *wanted, size_t wanted_count,
+                  const BatchSink *sink) {
+  if (!plan_columns(reader, wanted, wanted_count) ||
+      (has_doubts(reader) && !reader_is_stream(reader) && !scout_conventions(reader)))
+    return false;
+  count(reader->context, COUNT_FILES_READ, files_count(&reader->files));
+  return start_pipeline(reader, sink);
+}
+
 void *reader_next(Reader *reader) {
   Context *context = reader->context;
-  ReaderSlot *slot = pipeline_next(reader->pipeline);
+  const ReaderSlot *slot = next_slot(reader);
   if (!slot) {
     if (!failed(context) && check_conventions(reader))
       context->progress.done = context->progress.total;
     return NULL;
   }
-  Parser *parser = &slot->parser;
-  for (size_t i = 0; i < reader->wanted_count; i++)
-    record_clues(&reader->records[i], &parser->columns.clues[i], slot);
-  slot->input->line += parser->lines;
   count(context, COUNT_BYTES_READ, slot->chunk.size);
-  count(context, COUNT_ROWS_READ, parser->rows);
-  count(context, COUNT_BAD_ROWS, parser->bad_rows);
-  const Fault *fault = has_fault(&parser->fault) ? &parser->fault : &slot->chunk.fault;
-  bool sound = !has_fault(fault) || report_fault(reader, slot->input, fault);
-  if (sound) drop_slot_input(reader, slot);
-  return sound ? parser->state : NULL;
+  count(context, COUNT_ROWS_READ, slot->parser.rows);
+  count(context, COUNT_BAD_ROWS, slot->parser.bad_rows);
+  return slot->parser.state;
 }
 
 void reader_close(Reader *reader) {
