@@ -6,6 +6,13 @@
 #include "map/scanner.h"
 #include "map/utf8.h"
 
+/* clang unrolls unasked, and warns where it is asked and cannot. */
+#ifdef __clang__
+#define UNROLL_FOUR
+#else
+#define UNROLL_FOUR _Pragma("GCC unroll 4")
+#endif
+
 typedef struct {
   Parser *parser;
   const uint8_t *at, *end;    /* the text that is left */
@@ -123,7 +130,7 @@ static size_t count_well_ended(const Parse *parse, const uint16_t *starts, size_
   const uint16_t *ends = starts + layout->width;
   const uint8_t *tails = parse->window - 2;
   size_t stride = parse->stride;
-#pragma GCC unroll 4
+  UNROLL_FOUR
   for (size_t rows = 0; rows < most; rows++, ends += stride) {
     uint32_t last = (load32(tails + *ends) & mask) ^ ending; /* a byte, if the line end is right */
     if (LIKELY(last - '!' <= UINT8_MAX - '!' && last != delimiter)) continue;
@@ -172,7 +179,7 @@ ALWAYS_INLINE void fill_column(const Parse *parse, const uint16_t *starts, Cell 
                                size_t row_count, bool quotes) {
   size_t stride = parse->stride, wanted_count = parse->parser->columns.count;
   const uint8_t *window = parse->window;
-#pragma GCC unroll 2
+  UNROLL_FOUR
   for (; row_count; row_count--, starts += stride, cell += wanted_count) {
     const uint8_t *bytes = window + starts[0];
     uint64_t size = (uint64_t)starts[1] - starts[0] - 1, quoted = quotes && *bytes == '"';
