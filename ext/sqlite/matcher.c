@@ -54,15 +54,14 @@ static bool hash_converted(Matcher *matcher, const Cell *text, uint64_t *hash) {
     return false;
   int code = bind_text_cell(matcher->converter, 1, text);
   if (code == SQLITE_OK) code = sqlite3_step(matcher->converter);
-  sqlite3_value *value =
-      code == SQLITE_ROW ? sqlite3_value_dup(sqlite3_column_value(matcher->converter, 0)) : NULL;
+  /* Not a copy from sqlite3_value_dup: some versions crash on converting one. */
+  sqlite3_value *value = code == SQLITE_ROW ? sqlite3_column_value(matcher->converter, 0) : NULL;
   Cell number = *text;
   if (!value)
-    session_fail(session, code == SQLITE_ROW ? SQLITE_NOMEM : code);
+    session_fail(session, code);
   else if (sqlite3_value_numeric_type(value) != SQLITE_TEXT)
     cell_from_value(value, &number);
   *hash = hash_as_typed(&number, matcher->seed);
-  sqlite3_value_free(value);
   sqlite3_reset(matcher->converter);
   return !failed(&session->context);
 }
