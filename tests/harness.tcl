@@ -60,7 +60,7 @@ proc fresh {{sql ""} {path :memory:}} {
   file mkdir work
   cd work
   connect db $path
-  db eval $sql
+  db eval " $sql"
 }
 
 # The rows that `sql` returns, one on each line, with | between the cells. $variables in the SQL are
@@ -73,7 +73,8 @@ proc rows {sql {connection db}} {
     upvar 1 __row row __cells cells
     if {$name ne "*"} {lappend cells $row($name)}
   }}}
-  uplevel 1 [list $connection eval $sql __row {
+  # Without the blank, SQL that opens with a comment would be taken for an option.
+  uplevel 1 [list $connection eval " $sql" __row {
     lappend __lines [join $__cells |]
     set __cells {}
   }]

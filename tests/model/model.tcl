@@ -7,7 +7,7 @@
 # which "" is left unsaid; `values` lists columns; `options` is a dict of the other options.
 
 proc load_stages {} {
-  foreach path [lsort [glob -directory $::root/sql/stages *.sql]] {db eval [read_file $path]}
+  foreach path [lsort [glob -directory $::root/sql/stages *.sql]] {rows [read_file $path]}
 }
 
 proc option {job name {default ""}} {
