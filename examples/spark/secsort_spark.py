@@ -274,12 +274,12 @@ def main() -> None:
     parser.add_argument("dest", help="the directory of part files to make")
     parser.add_argument("options", nargs="?", default="", help="as for secsort_file_write")
     arguments = parser.parse_args()
-    spark = SparkSession.builder.appName("secsort").getOrCreate()
-    try:
-        job = prepare(spark, arguments.source, arguments.options)
-    except JobError as error:
-        sys.exit(str(error))
-    run(spark, job, arguments.source, arguments.dest)
+    with SparkSession.builder.appName("secsort").getOrCreate() as spark:
+        try:
+            job = prepare(spark, arguments.source, arguments.options)
+        except JobError as error:
+            sys.exit(str(error))
+        run(spark, job, arguments.source, arguments.dest)
 
 
 if __name__ == "__main__":

@@ -79,10 +79,10 @@ class Commands(Scratch):
         subprocess.run(
             ["javac", "-proc:none", "-cp", classes, "-d", self.folder, program], check=True
         )
-        arguments = [str(self.source), str(self.dest), "37"]  # so many that some are empty
+        arguments = [str(self.source), str(self.dest), "101"]  # so many that some are empty
         subprocess.run(["java", "-cp", classes, "SecondarySort", *arguments], check=True)
         self.assertIn(b"", [rows for name, rows in contents(self.dest).items() if "part" in name])
-        self.assert_same_as_one_machine("partitions=37")
+        self.assert_same_as_one_machine("partitions=101")
 
 
 class OnCluster(Scratch):
@@ -90,7 +90,7 @@ class OnCluster(Scratch):
 
     @classmethod
     def setUpClass(cls) -> None:
-        cls.spark = SparkSession.builder.getOrCreate()
+        cls.spark = cls.enterClassContext(SparkSession.builder.getOrCreate())
         cls.spark.conf.set("spark.sql.files.maxPartitionBytes", SPLIT_BYTES)
 
     def prepared(self, options: str) -> Job:
@@ -150,4 +150,4 @@ class OnCluster(Scratch):
 
 
 if __name__ == "__main__":
-    unittest.main(verbosity=2)
+    unittest.main(verbosity=2, warnings="ignore")

@@ -32,13 +32,12 @@ def lines_in(directory: Path) -> list[bytes]:
     return sorted(x for part in directory.glob("part-*") for x in part.read_bytes().splitlines())
 
 
-def main() -> None:
-    spark = SparkSession.builder.getOrCreate()
+def race(spark: SparkSession, rows: str) -> None:
     best: dict[str, float] = {}
     with TemporaryDirectory() as folder:
         source = Path(folder, "ints.tsv")
         with source.open("wb") as file:
-            subprocess.run(["build/bench/gen", "ints", sys.argv[1], "1"], stdout=file, check=True)
+            subprocess.run(["build/bench/gen", "ints", rows, "1"], stdout=file, check=True)
         # One split for each core, for both.
         spark.conf.set("spark.sql.files.maxPartitionBytes", source.stat().st_size // PARTS + 1)
         for run in range(RUNS):
@@ -57,4 +56,5 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    main()
+    with SparkSession.builder.getOrCreate() as session:
+        race(session, sys.argv[1])
