@@ -5,9 +5,6 @@
 
 enum { SUGGESTED_SIZE_MAX = 64 };
 
-/* Not tolower, which follows the host's locale. */
-static int small_letter(int byte) { return byte >= 'A' && byte <= 'Z' ? byte - 'A' + 'a' : byte; }
-
 static bool same_letters(const char *a, const char *b, size_t size) {
   for (size_t i = 0; i < size; i++)
     if (small_letter(a[i]) != small_letter(b[i])) return false;

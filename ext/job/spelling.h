@@ -6,6 +6,11 @@
 
 static inline bool is_spacing(int byte) { return byte == ' ' || (byte >= '\t' && byte <= '\r'); }
 
+/* Not tolower, which follows the host's locale. */
+static inline int small_letter(int byte) {
+  return byte >= 'A' && byte <= 'Z' ? byte - 'A' + 'a' : byte;
+}
+
 /* Whether `size` bytes of text are the name, ignoring ASCII case. */
 bool spells(const char *text, size_t size, const char *name);
 

@@ -5,7 +5,6 @@
 #include "job/spelling.h"
 #include "sqlite/arguments.h"
 #include "sqlite/module.h"
-#include "sqlite/sort_keys.h"
 
 typedef struct {
   const char *collation; /* the plan's, which lasts while the statement is in use */
@@ -106,7 +105,7 @@ static bool place_ranked_texts(Session *session, sqlite3_stmt *sorted, const cha
     Cell text = text_cell(bytes, (uint64_t)sqlite3_column_bytes(sorted, 1));
     Cell before = text_cell(previous->bytes, previous->size);
     int order = 1;
-    if (before.bytes && !host_compare(session, context, collation, &text, &before, &order))
+    if (before.bytes && !host_compare(session, context, collation, &before, &text, &order))
       return false;
     previous->size = 0;
     if (!buffer_append(context, previous, text.bytes, text.size)) return false;
@@ -117,7 +116,7 @@ static bool place_ranked_texts(Session *session, sqlite3_stmt *sorted, const cha
   return code == SQLITE_DONE || session_fail(session, code);
 }
 
-static bool rank_in_sqlite(Session *session, const char *collation, const TextsToRank *texts) {
+bool rank_in_sqlite(Session *session, const char *collation, const TextsToRank *texts) {
   Context *context = &session->context;
   /* Under `temp`, no table of a stranger's database can stand in for ours. */
   sqlite3_stmt *sorted = session_prepare(
@@ -130,16 +129,6 @@ static bool rank_in_sqlite(Session *session, const char *collation, const TextsT
   bool ranked = place_ranked_texts(session, sorted, collation, texts, &previous);
   buffer_free(context, &previous);
   sqlite3_finalize(sorted);
-  return ranked;
-}
-
-bool host_rank(void *self, Context *context, const char *collation, const TextsToRank *texts) {
-  (void)context;
-  Session *session = self;
-  sqlite3_stmt *key_of = prepare_sort_key(session->db, collation);
-  bool ranked = key_of ? rank_by_sort_keys(session, key_of, texts)
-                       : rank_in_sqlite(session, collation, texts);
-  sqlite3_finalize(key_of);
   return ranked;
 }
 

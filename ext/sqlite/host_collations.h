@@ -9,9 +9,11 @@
 bool check_host_collations(Session *session, const Shape *shape);
 void forget_host_collations(Session *session);
 
-/* The Host's `compare` and `rank`. `self` is a Session. */
+/* The Host's `compare`, whose `order` is -1, 0 or 1. `self` is a Session. */
 bool host_compare(void *self, Context *context, const char *collation, const Cell *a, const Cell *b,
                   int *order);
-bool host_rank(void *self, Context *context, const char *collation, const TextsToRank *texts);
+
+/* Takes the texts in any order of ids. */
+bool rank_in_sqlite(Session *session, const char *collation, const TextsToRank *texts);
 
 #endif

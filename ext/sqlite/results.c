@@ -41,7 +41,10 @@ void results_free(Results *results) {
   buffer_free(context, &results->json);
   buffer_free(context, &results->block);
   spool_free(context, &results->kept_rows);
-  for (size_t i = 0; i < RESULT_INDEXES_MAX; i++) spool_free(context, &results->indexes[i].entries);
+  for (size_t i = 0; i < RESULT_INDEXES_MAX; i++) {
+    spool_free(context, &results->indexes[i].entries);
+    buffer_free(context, &results->indexes[i].directory);
+  }
   query_free(results->query);
   sqlite3_free(results);
 }
@@ -155,6 +158,7 @@ static bool keep_rows(Results *results) {
   }
   query_end_job(query);
   results->kept = true;
+  results->kept_count = head.place;
   return !failed(context);
 }
 
@@ -184,8 +188,16 @@ static bool hash_columns(Results *results, uint64_t columns, sqlite3_value **val
                : !results_cell(results, column, &cell, &is_json) ||
                      !hash_column(results, column, &cell, &hash))
       return false;
-    *combined = (int64_t)hash_bytes(&hash, sizeof hash, (uint64_t)*combined);
+    *combined = (int64_t)(hash_bytes(&hash, sizeof hash, (uint64_t)*combined) >> 1);
   }
+  return true;
+}
+
+/* Begins the buckets up to this one at the next entry. */
+static bool begin_buckets(Context *context, ResultIndex *index, uint64_t bucket) {
+  uint64_t next_entry = spool_size(&index->entries) / sizeof(IndexEntry);
+  while (ITEM_COUNT(index->directory, uint64_t) <= bucket)
+    if (!buffer_append(context, &index->directory, &next_entry, sizeof next_entry)) return false;
   return true;
 }
 
@@ -201,9 +213,11 @@ static bool sort_index_entries(Results *results, ResultIndex *index, Job *sorter
   if (!job_rewind(sorter, UINT64_MAX)) return false;
   for (const Result *row = NULL; (row = job_next(sorter));) {
     IndexEntry entry = {row->cells[0].integer, (uint64_t)row->cells[1].integer};
-    if (!spool_append(context, &index->entries, &entry, sizeof entry)) return false;
+    if (!begin_buckets(context, index, (uint64_t)entry.hash >> index->shift) ||
+        !spool_append(context, &index->entries, &entry, sizeof entry))
+      return false;
   }
-  return true;
+  return begin_buckets(context, index, 1ULL << (63 - index->shift));
 }
 
 /* The entries are sorted by a job of their own, since they may not fit in memory either. */
@@ -219,6 +233,8 @@ static void build_index(Results *results, ResultIndex *index, uint64_t columns) 
   Context *context = results_context(results);
   index->columns = columns;
   index->entries.allowance = side_share(context);
+  size_t most_buckets = lesser(results->kept_count, side_share(context) / 4 / sizeof(uint64_t));
+  index->shift = (unsigned)__builtin_clzll(most_buckets | 1);
   Job *sorter = job_new(context, &shape, &every_row, NULL);
   index->usable = sorter && sort_index_entries(results, index, sorter);
   job_free(sorter);
@@ -240,8 +256,10 @@ static bool read_index_entry(Results *results, uint64_t offset, IndexEntry *entr
 }
 
 static void seek_hash(Results *results) {
-  uint64_t low = 0;
-  uint64_t high = spool_size(&results->index->entries) / sizeof(IndexEntry);
+  const uint64_t *bucket =
+      ITEMS(results->index->directory, uint64_t) + (results->hash >> results->index->shift);
+  uint64_t low = bucket[0];
+  uint64_t high = bucket[1];
   IndexEntry entry;
   while (low < high) {
     uint64_t middle = low + (high - low) / 2;

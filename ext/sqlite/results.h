@@ -28,6 +28,8 @@ typedef struct {
   uint64_t columns; /* bits */
   bool usable;
   Spool entries;
+  unsigned shift;   /* that leaves a hash its bucket */
+  Buffer directory; /* uint64_t: the first entry of each bucket, and the end of the last */
 } ResultIndex;
 
 typedef struct {
@@ -45,6 +47,7 @@ typedef struct {
 
   bool scanned, kept;
   Spool kept_rows;
+  uint64_t kept_count;
   Buffer block; /* the row that was read from there */
   Cell *cells;
   Result kept_row;

@@ -2,6 +2,7 @@
 #include "sqlite/session.h"
 
 #include "sqlite/host_collations.h"
+#include "sqlite/ranking.h"
 
 #include <stdarg.h>
 
