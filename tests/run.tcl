@@ -26,7 +26,7 @@ proc host_prefix {} {
 proc start {flavour path} {
   set ::env(FLAVOUR) $flavour
   set ::env(HOST_PREFIX) [host_prefix]
-  set channel [open |[list timeout $::seconds_for_each_file {*}$::env(HOST_PREFIX) \
+  set channel [open |[list timeout --foreground $::seconds_for_each_file {*}$::env(HOST_PREFIX) \
       [setting HOST_TCLSH [info nameofexecutable]] -encoding utf-8 $path < /dev/null 2>@1]]
   fconfigure $channel -blocking 0 -encoding utf-8
   set ::output($channel) ""

@@ -117,7 +117,8 @@ static bool may_fail_after_commit(void) {
 /* Each of these two returns whether the fault struck, and says if the job is still to be done. */
 static bool run_and_fail(sqlite3 *db, bool *undone) {
   uint64_t before = output_digest(), rows;
-  sqlite3_progress_handler(db, 1, on_progress, db);
+  /* The handler stops SQLite's own statements anywhere. The interrupt comes at the job's checks. */
+  sqlite3_progress_handler(db, trial.fault == FAULT_PROGRESS ? 1 : 1000, on_progress, db);
   inject_arm(trial.fault, trial.nth, trial.lasting);
   int code = run_sql(db, trial.sql, &rows);
   bool struck = inject_disarm();
@@ -175,6 +176,9 @@ static bool run_trial(void) {
   return struck;
 }
 
+/* There are too many of SQLite's instructions to stop at each. */
+static long stride(void) { return trial.fault == FAULT_PROGRESS ? 1 + trial.nth / 100 : 1; }
+
 int main(int argc, char **argv) {
   if (argc != 4) return 2;
   for (int fault = 0; fault < FAULT_COUNT; fault++)
@@ -192,7 +196,7 @@ int main(int argc, char **argv) {
   long struck = 0;
   for (int lasting = 0; lasting <= (trial.fault < FAULT_KILL); lasting++) {
     trial.lasting = lasting;
-    for (trial.nth = 1; run_trial(); trial.nth++) struck++;
+    for (trial.nth = 1; run_trial(); trial.nth += stride()) struck++;
   }
   printf("%ld faults struck\n", struck);
   return 0;

@@ -8,6 +8,7 @@
 #include <sqlite3.h>
 #include <stdarg.h>
 #include <stdatomic.h>
+#include <stdint.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -111,6 +112,13 @@ void inject_install(void) {
   sqlite3_config(SQLITE_CONFIG_MALLOC, &failing);
   sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 1);
   sqlite3_config(SQLITE_CONFIG_LOOKASIDE, 0, 0);
+}
+
+/* A job asks its host whether to go on only when some time has passed. Let it ask at every check. */
+WRAP(uint64_t, os_microseconds, (void)) {
+  static _Atomic uint64_t skipped;
+  if (armed == FAULT_INTERRUPT) skipped += 1000;
+  return __real_os_microseconds() + skipped;
 }
 
 /* ---- Files */

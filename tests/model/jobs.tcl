@@ -29,6 +29,7 @@ proc random_columns {job} {
   dict set job values $values
   dict set job orders [lmap column $orders {random_term $column $collations}]
   if {[chance 0.35]} {dict set job orders default}
+  if {[dict get $job orders] eq ""} {return $job}
   if {[chance 0.25]} {dict set job options desc yes}
   if {[chance 0.15]} {dict set job options collate [pick $::named_collations]}
   return $job

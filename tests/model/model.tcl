@@ -77,7 +77,7 @@ proc rank_rows {job source} {
            [expr {$keys eq "" ? "''" : [join $texts " || char(9) || "]}] AS key_text,
            iif(CAST($first AS NUMERIC) = +$first, CAST($first AS NUMERIC), $first) AS measure,
            iif($only_value IS NULL, NULL, $identity) AS identity,
-           [option $job partition 0] AS part
+           [option $job partition 0] + 0 AS part
     FROM $source"
 }
 

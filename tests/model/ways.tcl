@@ -91,7 +91,7 @@ proc aggregate_call {job run} {
 proc through_aggregate {job run} {
   set call [aggregate_call $job $run]
   if {$call eq ""} return
-  require_rows list "(SELECT $call AS list FROM t JOIN ranked ON position = t.rowid
+  require_rows list "(SELECT $call AS list FROM t CROSS JOIN ranked ON position = t.rowid
                       GROUP BY key_rank ORDER BY key_rank)" [dict get $job values]
 }
 
@@ -117,7 +117,7 @@ proc through_writer {job run} {
   }
   if {[catch {db eval $sql} message]} {error "$sql\n$message"}
   set parts [option $job partitions]
-  for {set part 0} {$part < max(0$parts, 1)} {incr part} {
+  for {set part 0} {$part < [option $job partitions 1]} {incr part} {
     set path [expr {$parts eq "" ? "out" : [format out/part-r-%05d $part]}]
     set lines [db eval "SELECT CAST([join $cells " || char(9) || "] || char(10) AS BLOB)
                         FROM expected WHERE part = $part"]
