@@ -274,9 +274,14 @@ static bool refuse_option(OptionParser *parser, const char *typed, const OptionR
     name_list_add(&valid, option_rules[i].name);
   }
   const char *user = use_name(parser->use);
+  if (same_name(typed, "asc"))
+    return fail(context, "unknown option '%s'; the order is ascending unless desc is given", typed);
   if (!rule && suggestion.nearest)
     return fail(context, "unknown option '%s'; did you mean %s?", typed, suggestion.nearest);
-  if (!rule) return fail(context, "unknown option '%s'; %s takes %s", typed, user, valid.text);
+  if (!rule)
+    return fail(context, "unknown option '%s'; %s%s takes %s", typed,
+                parser->text.lone_item ? "several items go in parentheses, and " : "", user,
+                valid.text);
   NameList takers = {0};
   for (unsigned use = USE_GROUP; use <= USE_READ; use <<= 1)
     if (rule->uses & use) name_list_add(&takers, use_name((Use)use));
@@ -287,6 +292,11 @@ static bool refuse_option(OptionParser *parser, const char *typed, const OptionR
 static bool refuse_stray_text(OptionText *text) {
   if (text->option)
     return fail(text->context, "expected an option after %s, not '%.*s'", text->option,
+                option_excerpt_size(text), text->at);
+  if (is_digit(*text->at))
+    return fail(text->context,
+                "'%.*s' is not an option; options are text such as 'limit=3', and sort keys come "
+                "after them",
                 option_excerpt_size(text), text->at);
   return fail(text->context, "'%.*s' is not an option; a separator is given as sep=\"%.*s\"",
               option_excerpt_size(text), text->at, option_excerpt_size(text), text->at);
@@ -324,6 +334,7 @@ static bool read_options(OptionParser *parser) {
       return fail(text->context, "option %s is given twice", rule->name);
     seen[rule - option_rules] = true;
     text->option = rule->name;
+    text->lone_item = false;
     parser->bare = !option_text_takes(text, '=');
     if (parser->bare && rule->example) {
       bool columnless = rule->set == set_order && parser->use == USE_GROUP;
@@ -372,7 +383,9 @@ bool options_parse(Context *context, Use use, const char *text, size_t size, Opt
     return fail(context, "the options are longer than %d bytes", OPTIONS_SIZE_MAX);
   if (memchr(text, '\0', size)) return fail(context, "the options hold a NUL character");
   OptionParser parser = {
-      .text = {context, &options->arena, text, text + size, NULL}, .options = options, .use = use};
+      .text = {.context = context, .arena = &options->arena, .at = text, .end = text + size},
+      .options = options,
+      .use = use};
   if (option_text_ended(&parser.text)) {
     /* Blanks alone are what group_concat would take as a separator. */
     parser.text.at = text;

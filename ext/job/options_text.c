@@ -139,6 +139,7 @@ typedef bool ReadItem(OptionText *text, void *item);
 
 static bool read_items(OptionText *text, ReadItem *read, size_t item_size, Buffer *items) {
   bool several = option_text_takes(text, '(');
+  text->lone_item = !several;
   if (several && option_text_takes(text, ')')) return true;
   do {
     if (items->size == item_size * OPTION_ITEMS_MAX)

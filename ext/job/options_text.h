@@ -9,7 +9,8 @@ typedef struct {
   Context *context;
   Arena *arena;
   const char *at, *end;
-  const char *option; /* the one being read */
+  const char *option; /* the one being read, or last read */
+  bool lone_item;     /* it takes a list, and had no parentheses */
 } OptionText;
 
 /* These three pass over blanks first. */

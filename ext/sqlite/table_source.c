@@ -46,7 +46,10 @@ static void append_source_query(sqlite3_str *sql, const TableSource *source) {
   sqlite3_str_appendall(sql, "SELECT * FROM ");
   if (source->query) sqlite3_str_appendf(sql, "(%s\n)", source->query);
   if (source->schema) sqlite3_str_appendf(sql, "\"%w\".", source->schema);
-  if (source->name) sqlite3_str_appendf(sql, "\"%w\" NOT INDEXED", source->name);
+  if (source->own_index)
+    sqlite3_str_appendf(sql, "\"%w\" INDEXED BY \"%w\"", source->name, source->own_index);
+  else if (source->name)
+    sqlite3_str_appendf(sql, "\"%w\" NOT INDEXED", source->name);
 }
 
 static sqlite3_stmt *prepare_built_sql(Session *session, sqlite3_str *sql) {
@@ -73,7 +76,33 @@ static bool copy_column_specs(Session *session, sqlite3_stmt *query, SourceColum
   return !failed(context);
 }
 
-bool table_source_describe(Session *session, const TableSource *source, SourceColumns *columns) {
+/* With a NULL column, whether it is a table at all. */
+static bool table_has_column(sqlite3 *db, const TableSource *source, const char *column) {
+  return sqlite3_table_column_metadata(db, source->schema, source->name, column, NULL, NULL, NULL,
+                                       NULL, NULL) == SQLITE_OK;
+}
+
+/* NOT INDEXED does not bind a WITHOUT ROWID table. */
+static bool find_own_index(Session *session, TableSource *source) {
+  if (!source->name || table_has_column(session->db, source, "_rowid_") ||
+      !table_has_column(session->db, source, NULL))
+    return true;
+  sqlite3_stmt *key = session_prepare(
+      session, "SELECT name FROM temp.pragma_index_list(%Q, %Q) WHERE origin = 'pk'", source->name,
+      source->schema);
+  if (!key) return false;
+  int code = sqlite3_step(key);
+  const uint8_t *name = code == SQLITE_ROW ? sqlite3_column_text(key, 0) : NULL;
+  if (name)
+    source->own_index =
+        arena_string(&session->context, &session->arena, name, strlen((const char *)name));
+  else if (code != SQLITE_DONE)
+    session_fail(session, code == SQLITE_ROW ? SQLITE_NOMEM : code);
+  sqlite3_finalize(key);
+  return !failed(&session->context);
+}
+
+bool table_source_describe(Session *session, TableSource *source, SourceColumns *columns) {
   sqlite3_str *sql = sqlite3_str_new(NULL);
   append_source_query(sql, source);
   sqlite3_stmt *query = prepare_built_sql(session, sql);
@@ -83,7 +112,7 @@ bool table_source_describe(Session *session, const TableSource *source, SourceCo
                                                  "bind; put its value in the text with quote()")
                        : copy_column_specs(session, query, columns);
   sqlite3_finalize(query);
-  return described;
+  return described && find_own_index(session, source);
 }
 
 /* It reaches the aggregate as a bound pointer, which no other SQL can supply. */

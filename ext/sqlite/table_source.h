@@ -10,6 +10,7 @@
 typedef struct {
   const char *query;         /* NULL for a table or a view */
   const char *schema, *name; /* `schema` is NULL if none was given */
+  const char *own_index;     /* that holds the rows of a WITHOUT ROWID table; else NULL */
 } TableSource;
 
 bool table_source_parse(Session *session, const char *text, TableSource *source);
@@ -19,7 +20,7 @@ bool table_source_parse(Session *session, const char *text, TableSource *source)
 bool table_source_is_in_schema(Session *session, const TableSource *source);
 
 /* Sets the columns, in the session's arena. */
-bool table_source_describe(Session *session, const TableSource *source, SourceColumns *columns);
+bool table_source_describe(Session *session, TableSource *source, SourceColumns *columns);
 
 /* Gives the job the plan's wanted columns of every row. */
 bool table_source_scan(Session *session, const TableSource *source, const SourceColumns *columns,
