@@ -70,7 +70,7 @@ static int order_under_host(Ranking *ranking, const Cell *a, const Cell *b) {
 
 /* Binary insertion, after any equals. */
 static void rank_few(Ranking *ranking) {
-  uint8_t sorted[FEW_TEXTS];
+  uint8_t sorted[FEW_TEXTS] = {0};
   bool tied[FEW_TEXTS] = {0};
   for (size_t next = 0; next < ranking->first_count; next++) {
     size_t low = 0;
