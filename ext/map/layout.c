@@ -4,7 +4,7 @@
 #include "base/dictionary.h"
 #include "map/convention.h"
 
-enum { TITLE_ROWS_MAX = 50, ROWS_TO_TELL = 4 };
+enum { TITLE_ROWS_MAX = 50, ROWS_TO_TELL = 4, GUESSED_NAME_MAX = 1000 };
 
 typedef struct {
   Context *context;
@@ -112,7 +112,7 @@ static bool looks_like_header(const HeaderSearch *search, size_t index) {
     Cell *cell = &search->cells[column];
     if (cell->size == 0)
       cell->type = CELL_NULL;
-    else if (cell_kind(cell, search->options, &clues) != KIND_WORD)
+    else if (cell->size > GUESSED_NAME_MAX || cell_kind(cell, search->options, &clues) != KIND_WORD)
       return false;
     words += cell->size > 0;
   }

@@ -144,7 +144,11 @@ static bool check_conventions(Reader *reader) {
     Clue clue;
     const ColumnRule *rule = &reader->rules[i];
     const char *objection = convention_objection(&rule->convention, reader->records[i].seen, &clue);
-    if (!objection) continue;
+    /* The rows that were sorted may lack a clue that the sample or a scout did find. */
+    Clue other;
+    if (!objection ||
+        !convention_objection(&rule->convention, reader->records[i].seen | rule->clues, &other))
+      continue;
     const ClueSite *site = &reader->records[i].sites[clue];
     return fail(reader->context, "%s line %" PRIu64 ": '%s' in column %s %s%s", site->file,
                 site->line, site->text, reader->schema.columns[reader->wanted[i].source].name,
