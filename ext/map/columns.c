@@ -177,5 +177,6 @@ bool finish_cells(ColumnWork *work, Cell *cells, size_t row_count, CellText text
 size_t respell_in_column(void *work, uint32_t column, const Cell *cell,
                          uint8_t plain[RESPELLED_MAX]) {
   ColumnWork *columns = work;
-  return respell_cell(&columns->rules[column].convention, cell, &columns->clues[column], plain);
+  return respell_by_convention(&columns->rules[column].convention, cell, &columns->clues[column],
+                               plain);
 }

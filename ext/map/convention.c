@@ -91,8 +91,8 @@ void record_clues(ClueRecord *record, Clues *clues, const char *file, uint64_t l
   clues->seen = 0;
 }
 
-size_t respell_cell(const Convention *convention, const Cell *cell, Clues *clues,
-                    uint8_t plain[RESPELLED_MAX]) {
+size_t respell_by_convention(const Convention *convention, const Cell *cell, Clues *clues,
+                             uint8_t plain[RESPELLED_MAX]) {
   if (is_iso_date(cell)) return 0;
   Reading reading = read_spelled(convention, cell, plain);
   note_clues(clues, reading.clues, cell);

@@ -51,8 +51,8 @@ void record_clues(ClueRecord *record, Clues *clues, const char *file, uint64_t l
                   const uint8_t *text);
 
 /* As Respeller.respell. */
-size_t respell_cell(const Convention *convention, const Cell *cell, Clues *clues,
-                    uint8_t plain[RESPELLED_MAX]);
+size_t respell_by_convention(const Convention *convention, const Cell *cell, Clues *clues,
+                             uint8_t plain[RESPELLED_MAX]);
 
 /* NULL if the clues bear the convention out. Otherwise what to say of the cell that left `*clue`.
  */

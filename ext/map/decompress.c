@@ -16,13 +16,13 @@ typedef struct {
   /* Returns what is wrong with the data, or NULL. */
   const char *(*step)(Decompressor *decompressor, ByteRange *input, ByteRange *output);
   void (*finish)(Decompressor *decompressor);
-} Codec;
+} PackedCodec;
 
 typedef struct {
   const char *name;
   const char *magic;
-  size_t offset;      /* of the magic */
-  const Codec *codec; /* NULL if it is known only to be refused by name */
+  size_t offset;            /* of the magic */
+  const PackedCodec *codec; /* NULL if it is known only to be refused by name */
 } PackedFormat;
 
 struct Decompressor {
@@ -76,7 +76,7 @@ static void gzip_finish(Decompressor *decompressor) {
   release(decompressor->context, decompressor->state);
 }
 
-static const Codec gzip_codec = {gzip_start, gzip_step, gzip_finish};
+static const PackedCodec gzip_codec = {gzip_start, gzip_step, gzip_finish};
 #endif
 
 #ifdef SECSORT_OMIT_ZSTD
@@ -107,7 +107,7 @@ static const char *zstd_step(Decompressor *decompressor, ByteRange *input, ByteR
 
 static void zstd_finish(Decompressor *decompressor) { ZSTD_freeDCtx(decompressor->state); }
 
-static const Codec zstd_codec = {zstd_start, zstd_step, zstd_finish};
+static const PackedCodec zstd_codec = {zstd_start, zstd_step, zstd_finish};
 #endif
 
 static const PackedFormat packed_formats[] = {

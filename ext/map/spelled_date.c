@@ -138,8 +138,8 @@ static bool arrange_month(DateField fields[3], uint8_t gap, CivilDate *date) {
          arrange_date(fields, DATES_MDY, date);
 }
 
-static bool take_date(CellText *text, DateOrder order, bool given, CivilDate *date,
-                      unsigned *clues) {
+static bool take_civil_date(CellText *text, DateOrder order, bool given, CivilDate *date,
+                            unsigned *clues) {
   DateField fields[3];
   uint8_t gap, second_gap;
   pass_weekday(text);
@@ -183,7 +183,7 @@ Reading read_spelled_date(const Cell *cell, DateOrder order, bool given,
   ClockTime time;
   CivilDate date = {0};
   unsigned clues = 0;
-  if (!take_date(&text, order, given, &date, &clues)) {
+  if (!take_civil_date(&text, order, given, &date, &clues)) {
     if (!read_clock(whole, &time)) return (Reading){0};
     uint8_t *end = write_second_fraction(plain + integer_text(time.seconds, plain), time.fraction);
     return (Reading){.size = (size_t)(end - plain)};

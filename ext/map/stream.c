@@ -16,7 +16,7 @@ enum { CHARACTER_MAX = 16 }; /* bytes that one character may take, before or aft
 typedef struct {
   Buffer memory;
   ByteRange unread;
-} Intake;
+} LayerInput;
 
 typedef struct DecodedBlock {
   struct DecodedBlock *next;
@@ -32,7 +32,7 @@ struct Stream {
   iconv_t converter;
   Decompressor *decompressor;
   int file;
-  Intake raw, unconverted;
+  LayerInput raw, unconverted;
   bool opened, file_ended, unpacked_ended, text_ended;
   DecodedBlock *oldest, *newest; /* decoded ahead */
   _Atomic size_t *held;          /* bytes in the blocks of all streams */
@@ -50,15 +50,15 @@ static void move_bytes(ByteRange *from, ByteRange *to) {
 }
 
 /* Keeps what is unread, and adds up to `size` bytes from the layer below. */
-static bool refill_intake(Stream *stream, Intake *intake, size_t size, StreamLayer below) {
-  size_t kept = range_size(intake->unread);
-  if (kept) memmove(intake->memory.bytes, intake->unread.at, kept);
-  intake->memory.size = kept;
-  intake->unread = (ByteRange){0};
-  if (!buffer_reserve(stream->context, &intake->memory, size)) return false;
-  ByteRange room = {buffer_end(&intake->memory), buffer_end(&intake->memory) + size};
+static bool refill_layer(Stream *stream, LayerInput *input, size_t size, StreamLayer below) {
+  size_t kept = range_size(input->unread);
+  if (kept) memmove(input->memory.bytes, input->unread.at, kept);
+  input->memory.size = kept;
+  input->unread = (ByteRange){0};
+  if (!buffer_reserve(stream->context, &input->memory, size)) return false;
+  ByteRange room = {buffer_end(&input->memory), buffer_end(&input->memory) + size};
   below(stream, &room);
-  intake->unread = (ByteRange){intake->memory.bytes, room.at};
+  input->unread = (ByteRange){input->memory.bytes, room.at};
   return true;
 }
 
@@ -79,7 +79,7 @@ static void read_file_bytes(Stream *stream, ByteRange *to) {
 }
 
 static bool refill_raw(Stream *stream) {
-  return refill_intake(stream, &stream->raw, chunk_size(stream->context), read_file_bytes);
+  return refill_layer(stream, &stream->raw, chunk_size(stream->context), read_file_bytes);
 }
 
 static void read_unpacked_bytes(Stream *stream, ByteRange *to) {
@@ -109,8 +109,8 @@ static void read_converted_bytes(Stream *stream, ByteRange *to) {
   ByteRange *from = &stream->unconverted.unread;
   while (!stream->text_ended) {
     if (range_size(*from) < CHARACTER_MAX && !stream->unpacked_ended &&
-        !refill_intake(stream, &stream->unconverted, chunk_size(stream->context),
-                       read_unpacked_bytes))
+        !refill_layer(stream, &stream->unconverted, chunk_size(stream->context),
+                      read_unpacked_bytes))
       break;
     bool flushing = range_size(*from) == 0;
     int error = convert_bytes(stream, from, to);
@@ -148,7 +148,7 @@ static bool open_layers(Stream *stream, const char *encoding) {
   if (encoding && !open_converter(stream, encoding)) return false;
   int error = os_input_open(stream->path, &stream->file);
   if (error) return set_read_fault(&stream->fault, error);
-  return refill_intake(stream, &stream->raw, MAGIC_MAX, read_file_bytes) &&
+  return refill_layer(stream, &stream->raw, MAGIC_MAX, read_file_bytes) &&
          decompressor_open(stream->context, stream->raw.unread, &stream->decompressor,
                            &stream->fault);
 }

@@ -175,7 +175,7 @@ static int read_table_close(sqlite3_vtab_cursor *base) {
   return module_free_cursor(base);
 }
 
-static bool pack_batch(void *self, void *state, const Batch *batch) {
+static bool pack_read_batch(void *self, void *state, const Batch *batch) {
   ReadScan *scan = self;
   PackedRows *rows = state;
   rows->row_count += batch->row_count;
@@ -202,7 +202,7 @@ static bool start_read_scan(ReadScan *scan, uint64_t used) {
     wanted[scan->wanted_count++].source = i;
   }
   stats_begin(scan->connection, context);
-  BatchSink sink = {scan, sizeof(PackedRows), pack_batch, free_packed_rows};
+  BatchSink sink = {scan, sizeof(PackedRows), pack_read_batch, free_packed_rows};
   return reader_start(scan->reader, wanted, scan->wanted_count, &sink);
 }
 
