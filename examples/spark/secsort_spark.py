@@ -21,7 +21,7 @@ from urllib.parse import unquote
 
 import pyarrow as pa
 from pyspark import SparkFiles, TaskContext
-from pyspark.sql import DataFrame, SparkSession
+from pyspark.sql import DataFrame, Row, SparkSession
 from pyspark.sql import functions as sql
 
 TOKEN = re.compile(r"""'(?:[^']|'')*'|"(?:[^"]|"")*"|[(),=]|\s+|[^\s(),=]+""")
@@ -126,7 +126,7 @@ class Job:
             split, origin = Path(folder, "split"), None
             with split.open("wb") as file:
                 for batch in batches:
-                    origin = origin or batch["origin"][0].as_py()
+                    origin = origin or {name: batch[name][0].as_py() for name in ("file", "start")}
                     file.write(line_bytes(batch["line"]))
             if origin is None:
                 return
@@ -152,11 +152,11 @@ class Job:
             place = f"{file} (from byte {start})" if start else file
             raise JobError(str(error).replace(str(split), place)) from None
 
-    def reduce_part(self, blocks: Iterable[tuple[int, Any]]) -> Iterator[tuple[None, str]]:
+    def reduce_part(self, blocks: Iterable[Row]) -> Iterator[tuple[None, str]]:
         with TemporaryDirectory() as folder:
             source, arrived = Path(folder, "blocks"), {}
             source.mkdir()
-            for arrival, (_, block) in enumerate(blocks):
+            for arrival, block in enumerate(blocks):
                 arrived[unquote(block.file), block.start] = path = Path(folder, str(arrival))
                 path.write_bytes(self.with_null_rows_spelled(block.rows))
             # secsort reads a folder in name order, so ties stay in input order.
@@ -232,12 +232,10 @@ def read_lines(spark: SparkSession, source: str) -> DataFrame:
     split_size = spark.conf.get("spark.sql.files.maxPartitionBytes")
     spark.conf.set("spark.sql.files.openCostInBytes", split_size)  # so no two splits share a task
     is_first = sql.monotonically_increasing_id() % (1 << 33) == 0
-    origin = sql.expr(
-        "named_struct('file', _metadata.file_path, 'start', _metadata.file_block_start)"
-    )
     return spark.read.text(source).select(
         sql.concat(sql.col("value").cast("binary"), sql.lit(b"\n")).alias("line"),
-        sql.when(is_first, origin).alias("origin"),
+        sql.when(is_first, sql.col("_metadata.file_path")).alias("file"),
+        sql.when(is_first, sql.col("_metadata.file_block_start")).alias("start"),
     )
 
 
@@ -258,8 +256,9 @@ def prepare(spark: SparkSession, source: str, options: str) -> Job:
 
 
 def run(spark: SparkSession, job: Job, source: str, dest: str) -> None:
-    blocks = read_lines(spark, source).mapInArrow(job.map_split, BLOCK_SCHEMA).rdd
-    by_part = blocks.keyBy(lambda block: block.part).partitionBy(job.parts, int)
+    spark.conf.set("spark.sql.adaptive.enabled", False)  # a part with no rows still needs its task
+    blocks = read_lines(spark, source).mapInArrow(job.map_split, BLOCK_SCHEMA)
+    by_part = blocks.repartitionById(job.parts, "part").rdd
     by_part.mapPartitions(job.reduce_part).saveAsNewAPIHadoopFile(
         dest,
         "org.apache.hadoop.mapreduce.lib.output.TextOutputFormat",

@@ -20,6 +20,7 @@ def with_secsort(spark: SparkSession, source: str, dest: str) -> None:
 
 
 def with_collect_list(spark: SparkSession, source: str, dest: str) -> None:
+    spark.conf.set("spark.sql.adaptive.enabled", False)  # it could merge the parts into one task
     # Shuffling first spares a partial aggregation that would shrink nothing.
     rows = spark.read.csv(source, "k string, v long", sep="\t", quote="").repartition(PARTS, "k")
     values = sql.sort_array(sql.collect_list("v")).cast("array<string>")
