@@ -26,10 +26,32 @@ static bool quotes_all_text(Sample sample, Dialect dialect, const FileOptions *o
   return true;
 }
 
+/* Whether a space follows every delimiter, as people type them. */
+static bool pads_every_cell(Sample sample, Dialect dialect) {
+  Cell cells[SURVEY_CELLS];
+  Row row = {.next = sample.text};
+  bool padded = false;
+  dialect.padded = true;
+  for (size_t rows = 0; rows < SURVEY_ROWS && row.next < sample.end; rows++) {
+    row = split_row(&dialect, row.next, sample.end, cells, SURVEY_CELLS);
+    for (size_t i = 1; row.kind == ROW_CELLS && i < lesser(row.cell_count, SURVEY_CELLS); i++) {
+      bool quoted = is_quoted_cell(&cells[i]), spaced = cells[i].bytes[-1 - quoted] == ' ';
+      if (!spaced && !quoted && cells[i].size) return false;
+      padded |= spaced && cells[i].size;
+    }
+  }
+  return padded;
+}
+
 static Dialect make_dialect(Sample sample, const FileOptions *options, const char *delimiter) {
-  Dialect dialect = {delimiter, strlen(delimiter), options->comment,
-                     options->comment ? strlen(options->comment) : 0, options->quote != CHOICE_NO};
-  if (options->quote == CHOICE_UNSET && (!*delimiter || strcmp(delimiter, "\t") == 0))
+  Dialect dialect = {.delimiter = delimiter,
+                     .delimiter_size = strlen(delimiter),
+                     .comment = options->comment,
+                     .comment_size = options->comment ? strlen(options->comment) : 0,
+                     .quote = options->quote != CHOICE_NO};
+  if (*delimiter && strcmp(delimiter, "\t") != 0)
+    dialect.padded = !options->delimiter && pads_every_cell(sample, dialect);
+  else if (options->quote == CHOICE_UNSET)
     dialect.quote = quotes_all_text(sample, dialect, options);
   return dialect;
 }

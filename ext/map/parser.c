@@ -70,7 +70,7 @@ static void describe_width(const Layout *layout, size_t cell_count, Fault *fault
   bool tabs = strcmp(dialect->delimiter, "\t") == 0, named = tabs || !dialect->delimiter_size;
   set_fault(fault,
             "%zu cell%s where %zu %s expected, split at %s%s%s: correct the row, or see skip=, "
-            "delimiter=, quote and bad_rows=skip",
+            "comment=, delimiter=, quote and bad_rows=skip",
             cell_count, cell_count == 1 ? "" : "s", layout->width,
             layout->width == 1 ? "is" : "are", named ? "" : "'",
             named ? (tabs ? "tabs" : "blanks") : dialect->delimiter, named ? "" : "'");
@@ -247,7 +247,8 @@ static void parse_mixed_window(Parse *parse) {
 static void parse_window(Parse *parse) {
   const Layout *layout = parse->parser->layout;
   size_t size = lesser((size_t)(parse->end - parse->at), WINDOW_BYTES);
-  const uint8_t *feed = layout->dialect.delimiter_size > 1 ? NULL : memrchr(parse->at, '\n', size);
+  bool scannable = has_plain_delimiter(&layout->dialect) || !layout->dialect.delimiter_size;
+  const uint8_t *feed = scannable ? memrchr(parse->at, '\n', size) : NULL;
   parse->window = parse->at;
   if (feed) scan_window(&layout->dialect, parse->at, (size_t)(feed + 1 - parse->at), &parse->index);
   if (!feed || parse->index.unsound) {

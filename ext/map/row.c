@@ -58,9 +58,11 @@ static const uint8_t *find_closing_quote(const uint8_t *at, const uint8_t *end) 
 /* Returns the delimiter or line end after the cell, or NULL if its quote is never closed. */
 ALWAYS_INLINE const uint8_t *read_cell(const Dialect *dialect, const uint8_t *at,
                                        const uint8_t *end, Cell *cell, Row *row) {
+  while (dialect->padded && *at == ' ') at++;
   if (*at != '"' || !dialect->quote) {
     const uint8_t *stop = find_cell_end(dialect, at);
     *cell = text_cell(at, (size_t)(stop - at));
+    while (dialect->padded && cell->size && at[cell->size - 1] == ' ') cell->size--;
     if (stop == at) cell->type = CELL_NULL;
     if (row->kind == ROW_EMPTY && stop != at) row->kind = ROW_CELLS;
     return stop;
@@ -71,6 +73,7 @@ ALWAYS_INLINE const uint8_t *read_cell(const Dialect *dialect, const uint8_t *at
   *cell = text_cell(at + 1, (size_t)(closing - at - 1));
   row->has_quotes = true;
   if (row->kind == ROW_EMPTY) row->kind = ROW_CELLS;
+  while (dialect->padded && closing[1] == ' ') closing++;
   if (stop != closing + 1) row->kind = ROW_TEXT_AFTER_QUOTE;
   return stop;
 }
@@ -155,7 +158,7 @@ static size_t whole_rows_backward(uint8_t delimiter, const uint8_t *text, size_t
 size_t whole_rows_size(const Dialect *dialect, const uint8_t *text, size_t size) {
   size = whole_lines_size(text, size);
   if (!dialect->quote || !memchr(text, '"', size)) return size;
-  if (dialect->comment_size || dialect->delimiter_size != 1)
+  if (dialect->comment_size || !has_plain_delimiter(dialect))
     return whole_rows_forward(dialect, text, size);
   return whole_rows_backward((uint8_t)dialect->delimiter[0], text, size);
 }

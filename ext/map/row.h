@@ -14,7 +14,13 @@ typedef struct {
   const char *comment;
   size_t comment_size; /* 0 for none */
   bool quote;
+  bool padded; /* spaces around a cell are not part of it */
 } Dialect;
+
+/* Whether the bytes that part cells are only those of one fixed delimiter of one byte. */
+static inline bool has_plain_delimiter(const Dialect *dialect) {
+  return dialect->delimiter_size == 1 && !dialect->padded;
+}
 
 typedef enum {
   ROW_CELLS,

@@ -119,7 +119,7 @@ static void compare_readers(const char *path, unsigned choice, const uint8_t *te
                          .header = CHOICE_NO,
                          .skip_bad_rows = true};
   Layout layout = {.dialect = {options.delimiter, strlen(options.delimiter), "#",
-                               options.comment != NULL, options.quote == CHOICE_YES},
+                               options.comment != NULL, options.quote == CHOICE_YES, false},
                    .width = options.column_count};
   Buffer copy = {0}, chunked = {0}, single = {0}, whole = {0};
   bool sound = parse_at_once(&layout, &options, copy_as_chunk(&copy, text, size), size + 1, &whole);
