@@ -20,9 +20,11 @@ function append(path,    line, lines, count, i, quoted, status) {
 }
 
 function made_private(line, following,    word, starts) {
+  if (line ~ /^SQLITE_EXTENSION_INIT[13]/)
+    return "SECSORT_PRIVATE const sqlite3_api_routines *sqlite3_api;"
   split(line, word, /[ (]/)
   if (word[1] == "#define" && line ~ / static /) not_global = not_global "|" word[2]
-  starts = !continued && line ~ /^[A-Za-z_]/ && line !~ /^(SQLITE_EXTENSION_INIT|[a-z_]+:$)/
+  starts = !continued && line ~ /^[A-Za-z_]/ && line !~ /^[a-z_]+:$/
   # A long declaration may have its type on one line and its name at the start of the next.
   continued = starts && line !~ /[;{}]( *\/\*.*)?$/
   if (!starts || !is_global(continued ? line " " following : line)) return line
