@@ -8,6 +8,8 @@
 #include <stdarg.h>
 #include <stdio.h>
 
+enum { ASKING_MICROSECONDS = 2000 };
+
 void context_init(Context *context, const Host *host) {
   memset(context, 0, offsetof(Context, message) + 1);
   context->host = host;
@@ -74,10 +76,10 @@ bool fail_as(Context *context, Status status, const char *format, ...) {
 bool keep_going(Context *context) {
   if (failed(context)) return false;
   if (context->caller != os_thread_id()) return true;
-  /* Asking costs a prepared statement, which a job of a few microseconds is spared. */
+  /* Asking costs a prepared statement, which a short job is spared. */
   uint64_t now = os_microseconds();
   if (!context->checked_at) context->checked_at = now;
-  if (now < context->checked_at + SIZE_OR_TINY(500, 0)) return true;
+  if (now < context->checked_at + ASKING_MICROSECONDS) return true;
   context->checked_at = now;
   progress_draw(context);
   return context->host->keep_going(context->host->self, context);

@@ -17,10 +17,24 @@ static inline bool cpu_has_avx2(void) {
   return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi2");
 }
 
+/* Some AMD processors take a hundred cycles over extract_bits. */
+static inline bool cpu_extracts_bits(void) {
+  return cpu_has_avx2() && !__builtin_cpu_is("amdfam15h") && !__builtin_cpu_is("amdfam17h");
+}
+
+/* The bits of `word` that `mask` has, side by side. Only if cpu_extracts_bits(). */
+ALWAYS_INLINE uint64_t extract_bits(uint64_t word, uint64_t mask) {
+  __asm__("pextq %2, %1, %0" : "=r"(word) : "r"(word), "r"(mask));
+  return word;
+}
+
 /* The index of the first lane that a comparison set, or 16. */
 ALWAYS_INLINE unsigned first_set(Bytes16 lanes) {
   return (unsigned)__builtin_ctz((unsigned)_mm_movemask_epi8((__m128i)lanes) | 1U << 16);
 }
+
+/* A bit for each 32-bit lane that a comparison set. */
+ALWAYS_INLINE unsigned quad_bits(Bytes16 lanes) { return (unsigned)_mm_movemask_ps((__m128)lanes); }
 
 /* Each byte of the word in a 16-bit lane. */
 ALWAYS_INLINE Bytes16 widen_bytes(uint64_t word) {
@@ -32,16 +46,35 @@ ALWAYS_INLINE Bytes16 widen_bytes(uint64_t word) {
 #define TARGET_AVX2
 
 static inline bool cpu_has_avx2(void) { return false; }
+static inline bool cpu_extracts_bits(void) { return false; }
+
+ALWAYS_INLINE uint64_t extract_bits(uint64_t word, uint64_t mask) {
+  (void)word, (void)mask;
+  __builtin_unreachable();
+}
 
 ALWAYS_INLINE unsigned first_set(Bytes16 lanes) {
   uint64_t nibbles = (uint64_t)vshrn_n_u16((uint16x8_t)lanes, 4);
   return nibbles ? (unsigned)__builtin_ctzll(nibbles) / 4 : 16;
 }
 
+ALWAYS_INLINE unsigned quad_bits(Bytes16 lanes) {
+  return vaddvq_u32((uint32x4_t)lanes & (uint32x4_t){1, 2, 4, 8});
+}
+
 ALWAYS_INLINE Bytes16 widen_bytes(uint64_t word) { return (Bytes16)vmovl_u8(vcreate_u8(word)); }
 #else
 #error "secsort has vector code for x86-64 and AArch64"
 #endif
+
+/* Opens the definition of a static function that is compiled both with AVX2 and without. */
+#define VECTORISED(Type, name, parameters, arguments)                                              \
+  ALWAYS_INLINE Type name##_body parameters;                                                       \
+  TARGET_AVX2 static Type name##_avx2 parameters { return name##_body arguments; }                 \
+  static Type name parameters {                                                                    \
+    return cpu_has_avx2() ? name##_avx2 arguments : name##_body arguments;                         \
+  }                                                                                                \
+  ALWAYS_INLINE Type name##_body parameters
 
 ALWAYS_INLINE Bytes16 load16(const void *from) {
   Bytes16 bytes;
@@ -65,6 +98,14 @@ ALWAYS_INLINE size_t shared_prefix(const uint8_t *a, const uint8_t *b, size_t si
   for (size_t done = 0;; done += 16) {
     unsigned same = first_set((Bytes16)(load16(a + done) != load16(b + done)));
     if (same < 16 || done + 16 >= size) return lesser(done + same, size);
+  }
+}
+
+ALWAYS_INLINE bool same_bytes(const uint8_t *a, const uint8_t *b, size_t size) {
+  for (size_t done = 0;; done += 16) {
+    unsigned same = first_set((Bytes16)(load16(a + done) != load16(b + done)));
+    if (done + same >= size) return true;
+    if (same < 16) return false;
   }
 }
 

@@ -1,8 +1,8 @@
-/* A field goes from its record straight to the output, checked a vector at a time as it is copied.
- * One that may need quoting, or that is not text, is decoded and looked at properly instead. */
+/* Separators, quoting and JSON. Most fields take the short way of put.h. */
 #include "group/list.h"
 
 #include "group/json.h"
+#include "group/put.h"
 
 bool lister_prepare(Lister *lister) {
   if (lister->places) return true;
@@ -18,6 +18,10 @@ bool lister_prepare(Lister *lister) {
   lister->separator_size = strlen(listing->separator);
   lister->separator_start = guards_separator ? (uint8_t)*listing->separator : '"';
   lister->numbers_are_safe = !strchr("0123456789.-", lister->separator_start);
+  const Codec *codec = lister->codec;
+  size_t first_order = codec->shape->key_count;
+  if (value_count && codec->shape->order_count && codec->fields[first_order] == first_order)
+    lister->leading = &codec->terms[first_order];
   lister->places =
       allocate_zeroed(lister->context, place_count * sizeof(Place) + value_count * sizeof(Buffer));
   if (lister->places) lister->lists = (Buffer *)(lister->places + place_count);
@@ -95,62 +99,8 @@ static bool append_any_item(Lister *lister, Buffer *list, Place place) {
   return buffer_append(context, list, text.bytes, text.size);
 }
 
-ALWAYS_INLINE unsigned first_special(Bytes16 block, uint8_t special) {
-  return first_set((Bytes16)((block < ' ') | (block == '"') | (block == special)));
-}
-
-/* The put_ functions return NULL on meeting a control byte, a quote or `special`. */
-ALWAYS_INLINE uint8_t *put_text(uint8_t *to, const uint8_t *text, size_t size, uint8_t special) {
-  for (size_t done = 0;; done += 16) {
-    Bytes16 block = load16(text + done);
-    unsigned clean = first_special(block, special);
-    store16(to + done, block);
-    if (done + clean >= size) return to + size;
-    if (clean < 16) return NULL;
-  }
-}
-
-ALWAYS_INLINE uint8_t *put_term_text(uint8_t *to, const TermKey *term, const uint8_t *key,
-                                     uint8_t special) {
-  if (term->prefix_size && term_tag(term, key) == TAG_TEXT_PREFIXED &&
-      !(to = put_text(to, term->prefix, term->prefix_size, special)))
-    return NULL;
-  for (key++;; key += 16, to += 16) {
-    Bytes16 block = load16(key) ^ (uint8_t)term->flip;
-    unsigned clean = first_special(block, special);
-    store16(to, block);
-    if (clean < 16) return key[clean] == (uint8_t)term->flip ? to + clean : NULL;
-  }
-}
-
-ALWAYS_INLINE bool holds_number(Place place) {
-  return place.term && is_number_tag(term_tag(place.term, place.at));
-}
-
-ALWAYS_INLINE uint8_t *put_field(uint8_t *to, Place place, uint8_t special, bool numbers_are_safe) {
-  if (!place.term)
-    return *place.at < PACKED_TYPE ? put_text(to, place.at + 1, *place.at, special) : NULL;
-  if (holds_number(place))
-    return numbers_are_safe ? spell_number(to, place.at, place.term->flip) : NULL;
-  return is_text_tag(term_tag(place.term, place.at))
-             ? put_term_text(to, place.term, place.at, special)
-             : NULL;
-}
-
-ALWAYS_INLINE uint8_t *put_json_field(uint8_t *to, Place place) {
-  bool quoted = !holds_number(place) || place.term->numbers_are_text;
-  *to = '"';
-  if ((to = put_field(to + quoted, place, '\\', true))) *to = '"', to += quoted;
-  return to;
-}
-
-/* A field's text is at most twice its key, and its prefix. */
-ALWAYS_INLINE size_t field_room(const uint8_t *record) {
-  return 2 * record_size(record) + PREFIX_MAX;
-}
-
-ALWAYS_INLINE bool append_item(Lister *lister, Buffer *list, const uint8_t *record, Place place,
-                               bool first) {
+static bool append_item(Lister *lister, Buffer *list, const uint8_t *record, Place place,
+                        bool first) {
   if (!buffer_reserve(lister->context, list, field_room(record) + lister->separator_size))
     return false;
   uint8_t *start = buffer_end(list), *end;
@@ -168,22 +118,57 @@ ALWAYS_INLINE bool append_item(Lister *lister, Buffer *list, const uint8_t *reco
   return LIKELY(end) || append_any_item(lister, list, place);
 }
 
-static bool list_one_value(Lister *lister, Buffer *list, const Entry *entries, size_t entry_count,
-                           uint64_t place) {
+/* The item of a list of one value. `leading` is the first order term, if that gives it. */
+ALWAYS_INLINE Place only_item(const Lister *lister, const TermKey *leading, const uint8_t *record) {
   const Codec *codec = lister->codec;
-  size_t first_order = codec->shape->key_count, field = codec->fields[first_order];
-  const TermKey *leading =
-      field == first_order && field < codec->term_count ? &codec->terms[field] : NULL;
-  for (size_t i = 0; i < entry_count; i++) {
-    const uint8_t *record = entries[i].record;
-    Place item = {record_body(record) + record_key_size(record), leading};
-    if (!leading || record_has_originals(record)) {
-      locate_fields(codec, record, first_order, codec->terms_shown, lister->places);
-      item = lister->places[field];
-    }
-    if (!append_item(lister, list, record, item, place + i == 0)) return false;
+  if (leading && !record_has_originals(record))
+    return (Place){record_body(record) + record_key_size(record), leading};
+  locate_fields(codec, record, codec->shape->key_count, codec->terms_shown, lister->places);
+  return lister->places[codec->fields[codec->shape->key_count]];
+}
+
+/* Goes on for as long as records are short and their items need no care. Returns how far. */
+ALWAYS_INLINE const Entry *append_usual_items(const Lister *lister, Buffer *list,
+                                              const Entry *entry, const Entry *end, bool first,
+                                              bool json) {
+  if (list->capacity - list->size < SHORT_FIELD_ROOM) return entry;
+  const TermKey *leading = lister->leading;
+  uint8_t *to = buffer_end(list), *last = list->bytes + list->capacity - SHORT_FIELD_ROOM;
+  uint8_t separator = json ? ',' : (uint8_t)*lister->listing->separator,
+          special = lister->separator_start;
+  for (; entry < end && to < last && entry->record[0]; entry++, first = false) {
+    Place item = only_item(lister, leading, entry->record);
+    *to = json && first ? '[' : separator;
+    uint8_t *after =
+        json ? put_json_field(to + 1, item) : put_field(to + !first, item, special, true);
+    if (!after) break;
+    to = after;
+  }
+  buffer_end_at(list, to);
+  return entry;
+}
+
+ALWAYS_INLINE bool list_one_value(Lister *lister, Buffer *list, const Entry *entries,
+                                  size_t entry_count, uint64_t place) {
+  const Entry *end = entries + entry_count, *first = place ? NULL : entries;
+  for (const Entry *entry = entries; entry < end; entry++) {
+    if (lister->listing->format == FORMAT_JSON)
+      entry = append_usual_items(lister, list, entry, end, entry == first, true);
+    else if (lister->separator_size == 1 && lister->numbers_are_safe)
+      entry = append_usual_items(lister, list, entry, end, entry == first, false);
+    if (entry == end) break;
+    if (!append_item(lister, list, entry->record, only_item(lister, lister->leading, entry->record),
+                     entry == first))
+      return false;
   }
   return true;
+}
+
+VECTORISED(bool, append_one_value,
+           (Lister * lister, Buffer *list, const Entry *entries, size_t entry_count,
+            uint64_t place),
+           (lister, list, entries, entry_count, place)) {
+  return list_one_value(lister, list, entries, entry_count, place);
 }
 
 bool list_items(Lister *lister, Buffer *first_list, const Entry *entries, size_t entry_count,
@@ -192,7 +177,7 @@ bool list_items(Lister *lister, Buffer *first_list, const Entry *entries, size_t
   size_t key_count = codec->shape->key_count, value_count = codec->shape->value_count;
   if (value_count == 1)
     return !lister_uses(lister, 0) ||
-           list_one_value(lister, first_list, entries, entry_count, place);
+           append_one_value(lister, first_list, entries, entry_count, place);
   for (size_t value = 1; value < value_count; value++) lister->lists[value].size = 0;
   for (size_t i = 0; lister->used_values && i < entry_count; i++) {
     locate_fields(codec, entries[i].record, key_count, codec->terms_shown, lister->places);
@@ -221,20 +206,82 @@ static bool append_any_tsv_field(Lister *lister, Buffer *line, Place place) {
          buffer_append(lister->context, line, "\t", 1);
 }
 
-bool list_tsv_fields(Lister *lister, Buffer *line, const uint8_t *record, size_t field_count) {
+ALWAYS_INLINE bool append_tsv_fields(Lister *lister, Buffer *line, const uint8_t *record,
+                                     size_t field_count) {
+  const uint32_t *fields = lister->codec->fields;
+  const Place *places = lister->places;
   locate_first_fields(lister, record, field_count);
   for (size_t i = 0; i < field_count; i++) {
-    Place place = lister->places[lister->codec->fields[i]];
-    if (!buffer_reserve(lister->context, line, field_room(record))) return false;
-    uint8_t *end = put_field(buffer_end(line), place, '"', true);
-    if (LIKELY(end)) {
-      *end = '\t';
-      buffer_end_at(line, end + 1);
-    } else if (!append_any_tsv_field(lister, line, place)) {
+    /* A long record is reserved for field by field, as only one of them may be long. */
+    size_t end = record[0] ? field_count : i + 1;
+    if (!buffer_reserve(lister->context, line, (end - i) * field_room(record))) return false;
+    uint8_t *to = buffer_end(line), *after = to;
+    for (; i < end && (after = put_field(to, places[fields[i]], '"', true)); i++, to = after + 1)
+      *after = '\t';
+    buffer_end_at(line, to);
+    if (after)
+      i--;
+    else if (!append_any_tsv_field(lister, line, places[fields[i]]))
       return false;
-    }
   }
   return true;
+}
+
+VECTORISED(bool, append_tsv_rows,
+           (Lister * lister, Buffer *text, const Entry *entries, size_t entry_count),
+           (lister, text, entries, entry_count)) {
+  size_t width = lister->codec->shape->key_count + lister->codec->shape->value_count;
+  for (size_t i = 0; i < entry_count; i++) {
+    if (!(width ? append_tsv_fields(lister, text, entries[i].record, width)
+                : buffer_push(lister->context, text, 1) != NULL))
+      return false;
+    buffer_end(text)[-1] = '\n';
+  }
+  return true;
+}
+
+bool list_tsv_rows(Lister *lister, Buffer *text, const Entry *entries, size_t entry_count) {
+  return append_tsv_rows(lister, text, entries, entry_count);
+}
+
+bool list_tsv_key(Lister *lister, Buffer *line, const uint8_t *record) {
+  return append_tsv_fields(lister, line, record, lister->codec->shape->key_count);
+}
+
+static bool append_other_lists(Lister *lister, Buffer *text, const char *closer) {
+  for (size_t value = 0; value < lister->codec->shape->value_count; value++)
+    if ((value && (!buffer_append(lister->context, text, "\t", 1) ||
+                   !buffer_append(lister->context, text, lister->lists[value].bytes,
+                                  lister->lists[value].size))) ||
+        !buffer_append(lister->context, text, closer, strlen(closer)))
+      return false;
+  return true;
+}
+
+VECTORISED(bool, append_tsv_lines,
+           (Lister * lister, Buffer *text, const Entry *entries, const Piece *piece,
+            const Piece *end),
+           (lister, text, entries, piece, end)) {
+  size_t key_count = lister->codec->shape->key_count,
+         value_count = lister->codec->shape->value_count;
+  bool is_bare = value_count == 1 && lister->listing->format != FORMAT_JSON;
+  for (; piece < end; piece++) {
+    const Entry *first = entries + piece->first;
+    if (!append_tsv_fields(lister, text, piece->key_record, key_count)) return false;
+    if (!(is_bare
+              ? list_one_value(lister, text, first, piece->count, 0)
+              : list_items(lister, text, first, piece->count, 0) &&
+                    append_other_lists(lister, text, list_closer(lister->listing, piece->count))))
+      return false;
+    text->size -= key_count && !value_count; /* the last key's tab */
+    if (!buffer_append(lister->context, text, "\n", 1)) return false;
+  }
+  return true;
+}
+
+bool list_tsv_lines(Lister *lister, Buffer *text, const Entry *entries, const Piece *pieces,
+                    size_t piece_count) {
+  return append_tsv_lines(lister, text, entries, pieces, pieces + piece_count);
 }
 
 bool list_packed_fields(Lister *lister, Buffer *packed, const uint8_t *record, size_t field_count) {

@@ -2,8 +2,7 @@
 #ifndef SECSORT_GROUP_LIST_H
 #define SECSORT_GROUP_LIST_H
 
-#include "group/listing.h"
-#include "sort/codec.h"
+#include "group/select.h"
 
 /* One thread's. Set the first members, and zero the rest. */
 typedef struct {
@@ -15,7 +14,8 @@ typedef struct {
 
   size_t separator_size;
   uint8_t separator_start;
-  bool numbers_are_safe; /* none can hold the separator */
+  bool numbers_are_safe;  /* none can hold the separator */
+  const TermKey *leading; /* the first order term, if it gives the first value */
   Place *places;
   Buffer *lists; /* one for each value */
   Buffer scratch;
@@ -38,10 +38,14 @@ static inline const char *list_closer(const Listing *listing, uint64_t item_coun
   return listing->format == FORMAT_JSON && item_count ? "]" : "";
 }
 
-/* Appends the record's first `field_count` fields, each followed by a tab. */
-bool list_tsv_fields(Lister *lister, Buffer *line, const uint8_t *record, size_t field_count);
+/* These append a TSV line for each entry, a line for each piece (all whole lists), and the start of
+ * a line: its key columns, each with a tab after it. */
+bool list_tsv_rows(Lister *lister, Buffer *text, const Entry *entries, size_t entry_count);
+bool list_tsv_lines(Lister *lister, Buffer *text, const Entry *entries, const Piece *pieces,
+                    size_t piece_count);
+bool list_tsv_key(Lister *lister, Buffer *line, const uint8_t *record);
 
-/* The same, packed. Unused values are NULL. */
+/* Appends the record's first `field_count` fields, packed. Unused values are NULL. */
 bool list_packed_fields(Lister *lister, Buffer *packed, const uint8_t *record, size_t field_count);
 
 /* Appends one cell of a TSV line. */

@@ -127,7 +127,7 @@ static bool is_known_duplicate(Selector *selector, uint64_t row, bool *repeat) {
 }
 
 static bool records_are_identical(const uint8_t *a, const uint8_t *b) {
-  return shared_prefix(a, b, record_size(a)) == record_size(a);
+  return same_bytes(a, b, record_size(a));
 }
 
 /* Values are looked up only where the records alone cannot tell: so `seen` may lack `last`. */

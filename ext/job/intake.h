@@ -5,7 +5,7 @@
 
 #include "base/pipeline.h"
 #include "map/reader.h"
-#include "sort/codec.h"
+#include "sort/encode.h"
 #include "sort/ranker.h"
 #include "sort/sorter.h"
 

@@ -2,6 +2,8 @@
  * so no group is ever held whole. */
 #include "output/tsv.h"
 
+#include "base/sizes.h"
+
 typedef struct {
   uint32_t part;
   size_t start, end; /* in the sheet's text */
@@ -24,38 +26,6 @@ struct TsvWriter {
   Spool lists[]; /* for each value but the first */
 };
 
-static bool append_string(Context *context, Buffer *text, const char *string) {
-  return !*string || buffer_append(context, text, string, strlen(string));
-}
-
-/* Each field is followed by a tab, and the line's last one gives way to the line end. */
-static bool end_line(Context *context, Buffer *text, size_t field_count) {
-  text->size -= field_count > 0;
-  return buffer_append(context, text, "\n", 1);
-}
-
-static bool spell_rows(Lister *lister, const Entry *entries, const Piece *piece, Sheet *sheet) {
-  size_t width = lister->codec->shape->key_count + lister->codec->shape->value_count;
-  for (size_t i = 0; i < piece->count; i++)
-    if (!list_tsv_fields(lister, &sheet->text, entries[piece->first + i].record, width) ||
-        !end_line(lister->context, &sheet->text, width))
-      return false;
-  sheet->line_count += piece->count;
-  return true;
-}
-
-static bool spell_line_end(Lister *lister, const Piece *piece, Buffer *text) {
-  Context *context = lister->context;
-  const char *closer = list_closer(lister->listing, piece->count);
-  if (!append_string(context, text, closer)) return false;
-  for (size_t value = 1; value < lister->codec->shape->value_count; value++)
-    if (!append_string(context, text, "\t") ||
-        !buffer_append(context, text, lister->lists[value].bytes, lister->lists[value].size) ||
-        !append_string(context, text, closer))
-      return false;
-  return buffer_append(context, text, "\n", 1);
-}
-
 static bool pack_other_lists(Lister *lister, Buffer *packed) {
   for (size_t value = 1; value < lister->codec->shape->value_count; value++) {
     const Buffer *list = &lister->lists[value];
@@ -65,40 +35,56 @@ static bool pack_other_lists(Lister *lister, Buffer *packed) {
   return true;
 }
 
-static bool spell_lists(Lister *lister, const Entry *entries, const Piece *piece, bool is_last,
-                        Sheet *sheet) {
-  const Shape *shape = lister->codec->shape;
-  if (piece->opens && !list_tsv_fields(lister, &sheet->text, piece->key_record, shape->key_count))
-    return false;
+/* The list that goes on from the task before. */
+static bool spell_head(Lister *lister, const Entry *entries, const Piece *piece, Sheet *sheet) {
   if (!list_items(lister, &sheet->text, entries + piece->first, piece->count, piece->place))
     return false;
-  if (!piece->opens) {
-    sheet->head_size = sheet->text.size;
-    sheet->head_items = piece->count;
-    return pack_other_lists(lister, &sheet->head_lists);
-  }
-  sheet->line_count++;
+  sheet->head_size = sheet->text.size;
+  sheet->head_items = piece->count;
+  return pack_other_lists(lister, &sheet->head_lists);
+}
+
+/* The list that the next task may go on with. */
+static bool spell_tail(Lister *lister, const Entry *entries, const Piece *piece, Sheet *sheet) {
   sheet->tail_items = piece->count;
-  if (!shape->value_count) return end_line(lister->context, &sheet->text, shape->key_count);
-  return is_last ? pack_other_lists(lister, &sheet->tail_lists)
-                 : spell_line_end(lister, piece, &sheet->text);
+  return list_tsv_key(lister, &sheet->text, piece->key_record) &&
+         list_items(lister, &sheet->text, entries + piece->first, piece->count, 0) &&
+         pack_other_lists(lister, &sheet->tail_lists);
+}
+
+/* The pieces are of one part. */
+static bool spell_span(Lister *lister, const Entry *entries, const Piece *pieces,
+                       size_t piece_count, bool is_last, Sheet *sheet) {
+  if (lister->listing->rows) {
+    for (const Piece *piece = pieces; piece < pieces + piece_count; piece++) {
+      if (!list_tsv_rows(lister, &sheet->text, entries + piece->first, piece->count)) return false;
+      sheet->line_count += piece->count;
+    }
+    return true;
+  }
+  bool has_tail = is_last && lister->codec->shape->value_count;
+  sheet->line_count += piece_count;
+  return list_tsv_lines(lister, &sheet->text, entries, pieces, piece_count - has_tail) &&
+         (!has_tail || spell_tail(lister, entries, &pieces[piece_count - 1], sheet));
 }
 
 bool spell_sheet(Lister *lister, const GroupedTask *grouped, Sheet *sheet) {
   const Entry *entries = ITEMS(grouped->task.entries, Entry);
-  const Piece *piece = ITEMS(grouped->pieces, Piece);
-  Span *span = NULL;
+  const Piece *pieces = ITEMS(grouped->pieces, Piece);
+  size_t total = ITEM_COUNT(grouped->pieces, Piece), first = 0;
   sheet->text.size = sheet->head_lists.size = sheet->tail_lists.size = sheet->spans.size = 0;
   sheet->head_size = sheet->head_items = sheet->line_count = 0;
-  for (size_t left = ITEM_COUNT(grouped->pieces, Piece); left--; piece++) {
-    if ((piece->opens || lister->listing->rows) && (!span || span->part != piece->part)) {
-      if (!(span = buffer_push(lister->context, &sheet->spans, sizeof *span))) return false;
-      *span = (Span){.part = piece->part, .start = sheet->text.size};
-    }
-    if (!(lister->listing->rows ? spell_rows(lister, entries, piece, sheet)
-                                : spell_lists(lister, entries, piece, !left, sheet)))
+  if (total && !pieces[0].opens && !lister->listing->rows &&
+      !spell_head(lister, entries, &pieces[first++], sheet))
+    return false;
+  for (size_t end = first; first < total; first = end) {
+    Span span = {.part = pieces[first].part, .start = sheet->text.size};
+    if (pieces[total - 1].part == span.part) end = total;
+    while (end < total && pieces[end].part == span.part) end++;
+    if (!spell_span(lister, entries, pieces + first, end - first, end == total, sheet))
       return false;
-    if (span) span->end = sheet->text.size;
+    span.end = sheet->text.size;
+    if (!buffer_append(lister->context, &sheet->spans, &span, sizeof span)) return false;
   }
   return true;
 }
@@ -153,11 +139,10 @@ static bool spell_header(TsvWriter *writer, const char *const *names) {
   for (size_t i = 0; i < width; i++) {
     Cell name = text_cell(names[i], strlen(names[i]));
     if (!append_tsv_cell(writer->context, writer->listing, &writer->header, &name) ||
-        !append_string(writer->context, &writer->header, "\t"))
+        !buffer_append(writer->context, &writer->header, i + 1 < width ? "\t" : "\n", 1))
       return false;
   }
-  return end_line(writer->context, &writer->header, width) &&
-         emit(writer, writer->header.bytes, writer->header.size);
+  return emit(writer, writer->header.bytes, writer->header.size);
 }
 
 TsvWriter *tsv_writer_new(Context *context, const Shape *shape, const Listing *listing,

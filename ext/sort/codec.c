@@ -43,19 +43,10 @@ static void add_field(Codec *codec, uint32_t column, size_t first, size_t end) {
   codec->carried[codec->carried_count++] = column;
 }
 
-/* A term can double its cell, and carry the original too. */
-static size_t growth_for(const Codec *codec, uint32_t *uses) {
-  size_t most = 0;
-  for (size_t i = 0; i < codec->term_count; i++)
-    most = greater(most, uses[codec->terms[i].column] += 3);
-  for (size_t i = 0; i < codec->carried_count; i++) most = greater(most, ++uses[codec->carried[i]]);
-  return most;
-}
-
 Codec *codec_new(Context *context, const Shape *shape, CodecOptions options) {
   size_t keys = shape->key_count, terms = keys + shape->order_count;
   size_t fields = keys + shape->value_count + 1;
-  size_t words = 2 * fields + keys + shape->width + terms;
+  size_t words = 2 * fields + keys;
   Codec *codec =
       allocate_zeroed(context, sizeof *codec + terms * sizeof(TermKey) + words * sizeof(uint32_t));
   if (!codec) return NULL;
@@ -75,7 +66,6 @@ Codec *codec_new(Context *context, const Shape *shape, CodecOptions options) {
   for (size_t i = 0; i < keys; i++) add_field(codec, shape->keys[i].column, 0, keys);
   for (size_t i = 0; i < shape->value_count; i++) add_field(codec, shape->values[i], keys, terms);
   if (options.keeps_first_order) add_field(codec, shape->orders[0].column, keys, terms);
-  codec->growth = growth_for(codec, codec->fields + fields + keys);
   return codec;
 }
 

@@ -8,8 +8,7 @@
 #define SECSORT_SORT_CODEC_H
 
 #include "base/packed.h"
-#include "map/batch.h"
-#include "sort/records.h"
+#include "sort/record.h"
 #include "sort/term_key.h"
 
 typedef struct {
@@ -32,7 +31,6 @@ typedef struct {
   uint32_t *fields; /* places: a term, or term_count plus an index into `carried` */
   size_t field_count;
   size_t terms_shown; /* no later term gives a field */
-  size_t growth;      /* the most bytes of record for one byte of a cell */
   /* For each key, whether 1 hashes as "1.0" or 1.0 as "1": they are one key, so they share a part.
    */
   CellType *hashed_number_types;
@@ -43,25 +41,6 @@ Codec *codec_new(Context *context, const Shape *shape, CodecOptions options);
 
 /* Sees a row before it is encoded, in input order. Needed only where a column can mix types. */
 void codec_preview_row(Codec *codec, const Cell *cells);
-
-/* One thread's means of encoding. Zero-initialised is ready. */
-typedef struct {
-  Records records;
-  Buffer originals; /* uint32_t: terms */
-  Buffer cells, key_cells, key_texts, scratch;
-} Encoder;
-
-bool encode_batch(Context *context, Codec *codec, Encoder *encoder, const Batch *batch);
-
-/* For packed rows, and if the codec is ranked their packed ranks. */
-bool encode_packed(Context *context, Codec *codec, Encoder *encoder, const Buffer *rows,
-                   const Buffer *ranks, size_t row_count);
-
-/* Packs rows that must wait for their ranks. The respeller will be gone by then, so each row is
- * followed by what its numeric terms sort as. */
-bool pack_batch(Context *context, const Codec *codec, Buffer *rows, const Batch *batch);
-
-void encoder_free(Context *context, Encoder *encoder);
 
 /* Where one record has a term or a carried field. */
 typedef struct {

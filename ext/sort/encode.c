@@ -1,7 +1,8 @@
-/* Rows to records. */
+/* Encodes a few dozen rows at a time, column by column, each into a roomy draft of its own. That
+ * keeps every loop short and about one kind of cell. The drafts are then packed end to end. */
+#include "sort/encode.h"
+
 #include "base/os.h"
-#include "sort/codec.h"
-#include "sort/ranker.h"
 
 enum { UNTAUGHT, LEARNING, LEARNED, LEARNED_ROWS_MAX = 256 };
 
@@ -40,135 +41,204 @@ static uint8_t *encode_unusual(uint8_t *key, const TermKey *term, const Cell *ce
   return term_encode_any(key, term, &sorted, exact);
 }
 
-ALWAYS_INLINE uint8_t *encode_term(uint8_t *key, const TermKey *term, const Cell *cell,
-                                   const Respeller *respeller, bool *exact) {
-  uint8_t *end = NULL;
-  if (LIKELY(cell->type == CELL_TEXT)) {
-    Respell respell = respeller ? respeller->columns[term->column] : RESPELL_NONE;
-    if (term->collation == COLLATE_BINARY)
-      end = term_encode_usual_text(key, term, cell);
-    else if (term->collation != COLLATE_NUMERIC || respell == RESPELL_ALL)
-      end = NULL;
-    else if (cell->bytes[0] > '9' || cell->bytes[0] == '/')
-      end = respell ? NULL : term_encode_usual_text(key, term, cell);
-    else if (term->numbers_are_text)
-      end = pack_short_number(key, cell->bytes, cell->size, term->flip, exact);
-  }
-  if (LIKELY(end)) return end;
-  bool is_exact; /* apart, so that the caller's can live in a register */
-  end = encode_unusual(key, term, cell, respeller, &is_exact);
-  *exact = is_exact;
-  return end;
+enum { DRAFTS_MAX = 64 };
+
+typedef struct {
+  const Cell *cells;
+  size_t width, count;
+  uint8_t *bodies; /* `stride` apart */
+  size_t stride;
+  uint32_t sizes[DRAFTS_MAX], key_sizes[DRAFTS_MAX], sort_sizes[DRAFTS_MAX];
+  bool has_originals[DRAFTS_MAX], unlisted[DRAFTS_MAX];
+  uint64_t *inexact; /* for each term, a bit for each draft that needs its original */
+} Drafts;
+
+typedef enum { MOSTLY_ANYTHING, MOSTLY_BYTES, MOSTLY_WORDS, MOSTLY_NUMBERS } Usual;
+
+static Usual usual_cells(const TermKey *term, const Cell *first, const Respeller *respeller) {
+  Respell respell = respeller ? respeller->columns[term->column] : RESPELL_NONE;
+  if (term->collation == COLLATE_BINARY) return MOSTLY_BYTES;
+  if (term->collation != COLLATE_NUMERIC || respell == RESPELL_ALL) return MOSTLY_ANYTHING;
+  if (!respell && first->type == CELL_TEXT && cannot_be_number(first)) return MOSTLY_WORDS;
+  return term->numbers_are_text ? MOSTLY_NUMBERS : MOSTLY_ANYTHING;
 }
 
-/* The same cell for all that are one key under the term: `key` is its bytes. */
-static bool cell_to_hash(Context *context, const Codec *codec, Encoder *encoder, size_t index,
-                         const uint8_t *key, Cell *cell) {
-  const TermKey *term = &codec->terms[index];
-  if (cell->type == CELL_TEXT && term->column >= codec->packed_width) {
-    *cell = first_spelling_of(cell);
-  } else if (cell->type == CELL_TEXT ? term->collation != COLLATE_BINARY
-                                     : term->collation == COLLATE_NUMERIC) {
-    return term_decode(context, term, key, &encoder->scratch, cell);
-  } else if (cell->type == CELL_INTEGER && codec->hashed_number_types[index] == CELL_REAL) {
-    double real = (double)cell->integer;
-    if (real < 0x1p63 && (int64_t)real == cell->integer)
-      *cell = (Cell){.real = real, .type = CELL_REAL};
-  } else if (cell->type == CELL_REAL && codec->hashed_number_types[index] == CELL_INTEGER) {
-    if (cell->real >= -0x1p63 && cell->real < 0x1p63 && cell->real == (double)(int64_t)cell->real)
-      *cell = (Cell){.integer = (int64_t)cell->real, .type = CELL_INTEGER};
+/* Returns the drafts whose cell the term does not give back. */
+ALWAYS_INLINE uint64_t draft_term_as(Usual usual, Drafts *drafts, const TermKey *term,
+                                     const Respeller *respeller) {
+  const TermKey copy = *term; /* which no store can be taken to change */
+  const Cell *cell = drafts->cells + term->column;
+  uint8_t *body = drafts->bodies;
+  uint64_t inexact = 0;
+  for (size_t i = 0, total = drafts->count, width = drafts->width, stride = drafts->stride;
+       i < total; i++, cell += width, body += stride) {
+    uint8_t *key = body + drafts->sizes[i], *end = NULL;
+    bool exact = true;
+    if (usual == MOSTLY_NUMBERS && cell->type == CELL_TEXT)
+      end = pack_short_number(key, cell->bytes, cell->size, copy.flip, &exact);
+    else if (usual != MOSTLY_ANYTHING && cell->type == CELL_TEXT &&
+             (usual == MOSTLY_BYTES || cannot_be_number(cell)))
+      end = term_encode_usual_text(key, &copy, cell);
+    if (UNLIKELY(!end)) {
+      bool is_exact;
+      end = encode_unusual(key, term, cell, respeller, &is_exact);
+      exact = is_exact;
+    }
+    if (UNLIKELY(!exact)) inexact |= 1ULL << i;
+    drafts->sizes[i] = (uint32_t)(end - body);
   }
-  if (cell->type == CELL_REAL) cell->real += 0.0; /* -0.0 becomes 0.0 */
-  return true;
+  return inexact;
 }
 
-static bool hash_part(Context *context, const Codec *codec, Encoder *encoder, const Cell *row,
-                      const uint8_t *key, uint32_t *part) {
-  const Shape *shape = codec->shape;
-  encoder->key_cells.size = encoder->key_texts.size = 0;
-  Cell *cells = buffer_push(context, &encoder->key_cells, shape->key_count * sizeof *cells);
-  if (!cells) return false;
-  for (size_t i = 0; i < shape->key_count; i++) {
-    if (i) key = term_skip(&codec->terms[i - 1], key);
-    cells[i] = row[codec->terms[i].column];
-    if (!cell_to_hash(context, codec, encoder, i, key, &cells[i])) return false;
-    /* The next column would reuse the scratch that this one may borrow. */
-    if (shape->key_count > 1 && !pack_cells(context, &encoder->key_texts, &cells[i], 1))
-      return false;
+VECTORISED(uint64_t, draft_term, (Drafts * drafts, const TermKey *term, const Respeller *respeller),
+           (drafts, term, respeller)) {
+  switch (usual_cells(term, drafts->cells + term->column, respeller)) {
+  case MOSTLY_BYTES: return draft_term_as(MOSTLY_BYTES, drafts, term, respeller);
+  case MOSTLY_WORDS: return draft_term_as(MOSTLY_WORDS, drafts, term, respeller);
+  case MOSTLY_NUMBERS: return draft_term_as(MOSTLY_NUMBERS, drafts, term, respeller);
+  default: return draft_term_as(MOSTLY_ANYTHING, drafts, term, respeller);
   }
-  if (shape->key_count > 1) unpack_cells(encoder->key_texts.bytes, cells, shape->key_count);
-  *part = part_by_hash(context->host, &shape->partitioning, cells, shape->key_count);
-  return true;
-}
-
-static bool put_part(Context *context, const Codec *codec, Encoder *encoder, const Cell *row,
-                     uint8_t *body) {
-  const Partitioning *partitioning = &codec->shape->partitioning;
-  uint32_t part = 0;
-  bool found = partitioning->partitioner == PARTITION_COLUMN
-                   ? part_from_cell(context, partitioning, &row[partitioning->column], &part)
-                   : hash_part(context, codec, encoder, row, body + codec->part_size, &part);
-  for (size_t i = codec->part_size; i--; part >>= 8) body[i] = (uint8_t)part;
-  return found;
 }
 
 /* The cells of a batch have slack, so short text is moved as one vector. */
 ALWAYS_INLINE uint8_t *carry_cell(uint8_t *to, const Cell *cell) {
-  if (cell->type != CELL_TEXT || cell->size >= PACKED_TYPE) return pack_cell(to, cell);
-  *to = (uint8_t)cell->size;
-  return copy_short(to + 1, cell->bytes, cell->size);
+  size_t size = cell->size;
+  if (cell->type != CELL_TEXT || size >= PACKED_TYPE) return pack_cell(to, cell);
+  copy_short(to + 1, cell->bytes, size);
+  *to = (uint8_t)size;
+  return to + 1 + size;
 }
 
-ALWAYS_INLINE uint8_t *encode_row(uint8_t *record, const Codec *codec, const Cell *row,
-                                  const Respeller *respeller, uint32_t *originals) {
-  uint8_t *body = record + RECORD_HEADER, *end = body + codec->part_size, *key_end = end;
-  size_t original_count = 0, key_count = codec->shape->key_count;
-  for (size_t i = 0; i < codec->term_count; i++) {
-    const TermKey *term = &codec->terms[i];
-    bool exact = true;
-    end = encode_term(end, term, &row[term->column], respeller, &exact);
-    if (UNLIKELY(!exact) && term->gives_field) originals[original_count++] = (uint32_t)i;
-    if (i < key_count) key_end = end;
+static void draft_payload(const Codec *codec, Drafts *drafts) {
+  size_t total = drafts->count, width = drafts->width, stride = drafts->stride;
+  for (size_t field = 0; field < codec->carried_count; field++) {
+    const Cell *cell = drafts->cells + codec->carried[field];
+    uint8_t *body = drafts->bodies;
+    for (size_t i = 0; i < total; i++, cell += width, body += stride)
+      drafts->sizes[i] = (uint32_t)(carry_cell(body + drafts->sizes[i], cell) - body);
   }
-  RecordHeader header = {.key_size = (size_t)(key_end - body),
-                         .sort_size = (size_t)(end - body),
-                         .has_originals = original_count > 0,
-                         .unlisted = codec->options.skips_nulls &&
-                                     row[codec->shape->values[0]].type == CELL_NULL};
-  for (size_t i = 0; i < codec->carried_count; i++) end = carry_cell(end, &row[codec->carried[i]]);
-  for (size_t i = 0; i < original_count; i++) {
-    store32(end, originals[i]);
-    end = carry_cell(end + 2, &row[codec->terms[originals[i]].column]);
+  memset(drafts->has_originals, 0, sizeof drafts->has_originals);
+  for (uint32_t term = 0; term < codec->terms_shown; term++) {
+    for (uint64_t left = codec->terms[term].gives_field ? drafts->inexact[term] : 0; left;
+         left &= left - 1) {
+      size_t i = (size_t)__builtin_ctzll(left);
+      uint8_t *body = drafts->bodies + i * stride, *end = body + drafts->sizes[i];
+      store32(end, term);
+      end = carry_cell(end + 2, &drafts->cells[i * width + codec->terms[term].column]);
+      drafts->sizes[i] = (uint32_t)(end - body);
+      drafts->has_originals[i] = true;
+    }
   }
-  header.body_size = (size_t)(end - body);
-  return record_seal(record, header);
+}
+
+static bool draft_records(Context *context, const Codec *codec, Encoder *encoder, Drafts *drafts,
+                          const Respeller *respeller) {
+  const Shape *shape = codec->shape;
+  size_t term = 0;
+  for (size_t i = 0; i < DRAFTS_MAX; i++) drafts->sizes[i] = (uint32_t)codec->part_size;
+  for (; term < shape->key_count; term++)
+    drafts->inexact[term] = draft_term(drafts, &codec->terms[term], respeller);
+  memcpy(drafts->key_sizes, drafts->sizes, sizeof drafts->sizes);
+  for (; term < codec->term_count; term++)
+    drafts->inexact[term] = draft_term(drafts, &codec->terms[term], respeller);
+  memcpy(drafts->sort_sizes, drafts->sizes, sizeof drafts->sizes);
+  draft_payload(codec, drafts);
+  if (!codec->part_size && shape->partitioning.partitioner != PARTITION_COLUMN) return true;
+  for (size_t i = 0; i < drafts->count; i++)
+    if (!put_part(context, codec, encoder, drafts->cells + i * drafts->width,
+                  drafts->bodies + i * drafts->stride))
+      return false;
+  return true;
+}
+
+static void find_unlisted(const Codec *codec, Drafts *drafts, Records *records) {
+  const Cell *value = drafts->cells + codec->shape->values[0];
+  for (size_t i = 0; i < drafts->count; i++, value += drafts->width)
+    records->has_unlisted |= drafts->unlisted[i] = value->type == CELL_NULL;
+}
+
+/* `flagged` is constant, so that the usual drafts, with neither flag, do not pay for them. */
+ALWAYS_INLINE bool seal_drafts(Context *context, const Drafts *drafts, Records *records,
+                               bool flagged) {
+  size_t total = drafts->count, stride = drafts->stride;
+  if (!buffer_reserve(context, &records->bytes, total * stride)) return false;
+  const uint8_t *body = drafts->bodies;
+  uint8_t *record = buffer_end(&records->bytes);
+  const uint8_t *ends[DRAFTS_MAX];
+  for (size_t i = 0; i < total; i++, body += stride) {
+    RecordHeader header = {drafts->key_sizes[i], drafts->sort_sizes[i], drafts->sizes[i],
+                           flagged && drafts->has_originals[i], flagged && drafts->unlisted[i]};
+    copy_short(record + RECORD_HEADER, body, header.body_size);
+    ends[i] = record = record_seal(record, header);
+  }
+  return records_extend_many(context, records, ends, total);
+}
+
+/* What the cells of a batch have between them. */
+typedef struct {
+  size_t size;   /* at least that of the longest */
+  bool all_text; /* so none is NULL, and no REAL needs room for its digits */
+} Survey;
+
+static Survey survey_cells(const Cell *cells, size_t cell_count) {
+  typedef uint32_t Words __attribute__((vector_size(sizeof(Cell))));
+  const Words text = (Words)load16(&(Cell){.type = CELL_TEXT});
+  Words differing = {0};
+  Cell any;
+#pragma GCC unroll 4
+  for (size_t i = 0; i < cell_count; i++) differing |= (Words)load16(&cells[i]) ^ text;
+  store16(&any, (Bytes16)differing);
+  return (Survey){any.size, !any.type};
+}
+
+/* Room for the longest cell in every column, or for a row that goes alone, for its own. */
+static size_t draft_stride(const Codec *codec, const Drafts *drafts, Survey survey) {
+  size_t size = 0;
+  if (drafts->count > 1) size = (3 * codec->term_count + codec->carried_count) * survey.size;
+  for (size_t i = 0; drafts->count == 1 && i < codec_place_count(codec); i++)
+    size += i < codec->term_count ? 3 * (size_t)drafts->cells[codec->terms[i].column].size
+                                  : drafts->cells[codec->carried[i - codec->term_count]].size;
+  size += codec_place_count(codec) * (survey.all_text ? TEXT_KEY_ROOM : NUMBER_KEY_ROOM);
+  return (size + 2 * RECORD_LONG_HEADER + 63) / 64 * 64 | 64; /* odd, to use all the cache's sets */
+}
+
+static bool make_room_for_drafts(Context *context, const Codec *codec, Encoder *encoder,
+                                 Drafts *drafts, Survey survey) {
+  size_t room = SIZE_OR_TINY(chunk_size(context) / 2, 4 * KB);
+  drafts->stride = draft_stride(codec, drafts, survey);
+  if (drafts->count * drafts->stride > room) {
+    drafts->count = greater(room / drafts->stride, 1);
+    drafts->stride = draft_stride(codec, drafts, survey);
+  }
+  if (drafts->stride > UINT32_MAX)
+    return fail_as(context, STATUS_TOO_BIG, "a row is too large to sort: the limit is about 1 GB");
+  if (!buffer_reserve(context, &encoder->drafts, drafts->count * drafts->stride) ||
+      !buffer_reserve(context, &encoder->originals, codec->term_count * sizeof(uint64_t)))
+    return false;
+  drafts->bodies = encoder->drafts.bytes;
+  drafts->inexact = ITEMS(encoder->originals, uint64_t);
+  return true;
 }
 
 bool encode_batch(Context *context, Codec *codec, Encoder *encoder, const Batch *batch) {
   if (!batch->row_count) return true;
   learn_once(codec, batch);
-  if (!buffer_reserve(context, &encoder->originals, codec->term_count * sizeof(uint32_t)))
-    return false;
+  Survey survey = survey_cells(batch->cells, batch->row_count * codec->width);
   Records *records = &encoder->records;
-  bool has_part = codec->part_size || codec->shape->partitioning.partitioner == PARTITION_COLUMN;
-  size_t fixed_room = 2 * RECORD_LONG_HEADER + codec_place_count(codec) * term_room(0);
-  const Cell *row = batch->cells;
-  for (size_t left = batch->row_count; left--; row += codec->width) {
-    size_t room = 0;
-    for (size_t i = 0; i < codec->width; i++) room += row[i].size;
-    room = room * codec->growth + fixed_room;
-    if (UNLIKELY(room > UINT32_MAX))
-      return fail_as(context, STATUS_TOO_BIG,
-                     "a row is too large to sort: the limit is about 1 GB");
-    if (!buffer_reserve(context, &records->bytes, room)) return false;
-    uint8_t *record = buffer_end(&records->bytes);
-    uint8_t *end =
-        encode_row(record, codec, row, batch->respeller, ITEMS(encoder->originals, uint32_t));
-    if (has_part &&
-        !put_part(context, codec, encoder, row, record + (record_body(record) - record)))
+  Drafts drafts;
+  drafts.width = codec->width;
+  memset(drafts.unlisted, 0, sizeof drafts.unlisted);
+  for (size_t done = 0; done < batch->row_count; done += drafts.count) {
+    drafts.cells = batch->cells + done * codec->width;
+    drafts.count = lesser(batch->row_count - done, DRAFTS_MAX);
+    if (!make_room_for_drafts(context, codec, encoder, &drafts, survey) ||
+        !draft_records(context, codec, encoder, &drafts, batch->respeller))
       return false;
-    records->has_unlisted |= record_is_unlisted(record);
-    if (!records_extend(context, records, end)) return false;
+    if (!survey.all_text && codec->options.skips_nulls) find_unlisted(codec, &drafts, records);
+    bool flagged = records->has_unlisted || memchr(drafts.has_originals, true, drafts.count);
+    if (!(flagged ? seal_drafts(context, &drafts, records, true)
+                  : seal_drafts(context, &drafts, records, false)))
+      return false;
   }
   return true;
 }
@@ -210,6 +280,7 @@ bool pack_batch(Context *context, const Codec *codec, Buffer *rows, const Batch 
 void encoder_free(Context *context, Encoder *encoder) {
   buffer_free(context, &encoder->cells);
   records_free(context, &encoder->records);
+  buffer_free(context, &encoder->drafts);
   buffer_free(context, &encoder->originals);
   buffer_free(context, &encoder->key_cells);
   buffer_free(context, &encoder->key_texts);

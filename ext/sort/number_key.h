@@ -16,7 +16,9 @@ enum {
   PLAIN_DIGITS_MAX = 32, /* before the point, and zeros after it; past that a key has an exponent */
   NUMBER_TAG_HUGE = NUMBER_TAG + PLAIN_DIGITS_MAX + 1,
   NUMBER_TAG_INFINITY,
-  NUMBER_KEY_ROOM = REAL_DIGITS_MAX + 128 /* bytes that packing needs beyond the text's size */
+  /* Bytes that packing needs beyond the size of the text: for a spelled number, and for any. */
+  TEXT_KEY_ROOM = 192,
+  NUMBER_KEY_ROOM = REAL_DIGITS_MAX + TEXT_KEY_ROOM
 };
 
 static inline bool is_number_tag(uint8_t tag) {
@@ -63,16 +65,15 @@ ALWAYS_INLINE uint8_t *pack_short_number(uint8_t *key, const uint8_t *text, size
   if (digit_count - 1 >= 15) return NULL;
   Bytes16 digits = load16(text);
   size_t whole = lesser(first_non_digit(digits), digit_count);
-  if (whole == 0 || ((text[0] == '0') & (whole > 1))) return NULL;
   if (whole < digit_count) {
-    if (text[whole] != '.') return NULL;
+    if (whole == 0 || text[whole] != '.') return NULL;
     digits = (digits & first_lanes(whole)) | (load16(text + 1) & ~first_lanes(whole));
     if (first_non_digit(digits) < --digit_count) return NULL;
     size_t given = digit_count;
     while (text[digit_count] == '0') digit_count--;
     if (digit_count < given || given == whole) *plain = false;
   }
-  if (UNLIKELY(negative & (text[0] == '0') & (digit_count == 1))) return NULL;
+  if (UNLIKELY(text[0] == '0') && (whole > 1 || (negative && digit_count == 1))) return NULL;
   flip ^= -(uint64_t)negative;
   key[0] = (uint8_t)((NUMBER_TAG + whole) ^ flip);
   store64(key + 1, pack_digits(digits, digit_count) ^ flip);

@@ -12,7 +12,8 @@ enum {
   COUNTED_MAX = 1 << INDEX_BITS,
   COUNTED_BEST = 32, /* neighbouring bins are counted together up to this */
   INSERTED_MAX = 4,
-  LANES = 8
+  LANES = 8,
+  PREFETCHED_MAX = 1024 /* bytes of a slice */
 };
 
 /* Entries whose words were loaded from `depth`, and whose keys agree before it. */
@@ -22,6 +23,11 @@ typedef struct {
 } SortRange;
 
 typedef int32_t Lanes __attribute__((vector_size(LANES * sizeof(int32_t))));
+
+typedef struct {
+  Entry unsorted[COUNTED_MAX];
+  int32_t keys[COUNTED_MAX], ranks[COUNTED_MAX], sorted[COUNTED_MAX + 4];
+} Counting;
 
 ALWAYS_INLINE uint64_t word_at(const uint8_t *record, size_t depth) {
   return leading_word(record_body(record) + depth, record_sort_size(record) - depth);
@@ -68,35 +74,51 @@ ALWAYS_INLINE bool load_next_words(SortRange *range) {
 }
 
 ALWAYS_INLINE void count_lesser_keys(const int32_t *keys, size_t key_count, int32_t *ranks) {
-  for (size_t first = 0; first < key_count; first += 2 * LANES) {
-    Lanes low, high, low_ranks = {0}, high_ranks = {0};
-    memcpy(&low, keys + first, sizeof low);
-    memcpy(&high, keys + first + LANES, sizeof high);
-    for (size_t i = 0; i < key_count; i++) {
-      low_ranks -= low > keys[i];
-      high_ranks -= high > keys[i];
+  for (size_t first = 0; first < key_count; first += COUNTED_BEST) {
+    Lanes these[COUNTED_BEST / LANES], lesser_counts[COUNTED_BEST / LANES];
+#pragma GCC unroll 4
+    for (size_t v = 0; v < COUNT_OF(these); v++) {
+      memcpy(&these[v], keys + first + v * LANES, sizeof(Lanes));
+      lesser_counts[v] = (Lanes){0};
     }
-    memcpy(ranks + first, &low_ranks, sizeof low);
-    memcpy(ranks + first + LANES, &high_ranks, sizeof high);
+    for (size_t i = 0; i < key_count; i++) {
+#pragma GCC unroll 4
+      for (size_t v = 0; v < COUNT_OF(these); v++) lesser_counts[v] -= these[v] > keys[i];
+    }
+#pragma GCC unroll 4
+    for (size_t v = 0; v < COUNT_OF(these); v++)
+      memcpy(ranks + first + v * LANES, &lesser_counts[v], sizeof(Lanes));
   }
 }
 
+/* Bit i is set if key i has the same word bits as the next. */
+ALWAYS_INLINE uint64_t tied_keys(const int32_t *sorted, size_t key_count) {
+  typedef uint32_t Quad __attribute__((vector_size(16)));
+  uint64_t ties = 0;
+  for (size_t i = 0; i < key_count; i += 4)
+    ties |= (uint64_t)quad_bits(
+                (Bytes16)((Quad)(load16(sorted + i) ^ load16(sorted + i + 1)) >> INDEX_BITS == 0))
+            << i;
+  return ties & ((1ULL << (key_count - 1)) - 1);
+}
+
 /* Sorts by the highest bits in which the words differ, and schedules those that tie on them. */
-ALWAYS_INLINE SortRange *sort_by_counting(SortRange *top, SortRange range, uint64_t differing) {
-  Entry unsorted[COUNTED_MAX];
-  int32_t keys[COUNTED_MAX] = {0}, ranks[COUNTED_MAX], sorted_keys[COUNTED_MAX];
-  int unused = __builtin_clzll(differing);
+ALWAYS_INLINE SortRange *sort_by_counting(SortRange *top, SortRange range, uint64_t differing,
+                                          Counting *counting, bool extracts) {
+  int unused = extracts ? 64 - __builtin_popcountll(differing) : __builtin_clzll(differing);
   for (uint32_t i = 0; i < range.count; i++) {
-    unsorted[i] = range.entries[i];
-    keys[i] = (int32_t)(unsorted[i].word << unused >> (33 + INDEX_BITS) << INDEX_BITS | i);
+    uint64_t word =
+        extracts ? extract_bits(range.entries[i].word, differing) : range.entries[i].word;
+    counting->unsorted[i] = range.entries[i];
+    counting->keys[i] = (int32_t)((word << unused >> 33 & -COUNTED_MAX) | i);
   }
-  count_lesser_keys(keys, range.count, ranks);
+  count_lesser_keys(counting->keys, range.count, counting->ranks);
   for (size_t i = 0; i < range.count; i++) {
-    range.entries[ranks[i]] = unsorted[i];
-    sorted_keys[ranks[i]] = keys[i] >> INDEX_BITS;
+    size_t rank = (uint32_t)counting->ranks[i];
+    counting->sorted[rank] = counting->keys[i];
+    range.entries[rank] = counting->unsorted[i];
   }
-  uint64_t ties = 0; /* bit i: entry i ties with the next */
-  for (size_t i = range.count - 1; i--;) ties = ties * 2 + (sorted_keys[i] == sorted_keys[i + 1]);
+  uint64_t ties = tied_keys(counting->sorted, range.count);
   while (ties) {
     int first = __builtin_ctzll(ties);
     uint64_t past = ties + (ties & -ties);
@@ -110,10 +132,16 @@ ALWAYS_INLINE SortRange *sort_by_counting(SortRange *top, SortRange range, uint6
 typedef struct {
   unsigned shifts[DIGIT_RUNS], masks[DIGIT_RUNS];
   size_t bin_count;
+  uint64_t bits; /* all of them, where the processor can extract them at once */
 } DigitPlan;
 
 /* Takes up to `wanted` of the highest differing bits. */
-ALWAYS_INLINE DigitPlan plan_digit(uint64_t differing, unsigned wanted) {
+ALWAYS_INLINE DigitPlan plan_digit(uint64_t differing, unsigned wanted, bool extracts) {
+  if (extracts) {
+    unsigned found = (unsigned)__builtin_popcountll(differing);
+    for (; found > wanted; found--) differing &= differing - 1;
+    return (DigitPlan){.bin_count = (size_t)1 << found, .bits = differing};
+  }
   unsigned lows[DIGIT_RUNS] = {0}, widths[DIGIT_RUNS] = {0}, bits = 0;
   for (size_t run = 0; run < DIGIT_RUNS && differing && bits < wanted; run++) {
     unsigned above = (unsigned)__builtin_clzll(differing);
@@ -132,20 +160,22 @@ ALWAYS_INLINE DigitPlan plan_digit(uint64_t differing, unsigned wanted) {
   return plan;
 }
 
-ALWAYS_INLINE unsigned digit_of(const DigitPlan *plan, uint64_t word) {
+ALWAYS_INLINE unsigned digit_of(const DigitPlan *plan, uint64_t word, bool extracts) {
+  if (extracts) return (unsigned)extract_bits(word, plan->bits);
   return ((word >> plan->shifts[0] & plan->masks[0]) | (word >> plan->shifts[1] & plan->masks[1]) |
           (word >> plan->shifts[2] & plan->masks[2]) | (word >> plan->shifts[3] & plan->masks[3]));
 }
 
 ALWAYS_INLINE SortRange *sort_by_digit(SortRange *top, SortRange range, uint64_t differing,
-                                       Entry *spare, uint16_t *digits) {
+                                       Entry *spare, bool extracts) {
   uint32_t bins[1 << DIGIT_BITS_MAX];
   unsigned wanted = 30 - (unsigned)__builtin_clz(range.count);
-  DigitPlan plan = plan_digit(differing, (unsigned)lesser(wanted, DIGIT_BITS_MAX));
+  DigitPlan plan = plan_digit(differing, (unsigned)lesser(wanted, DIGIT_BITS_MAX), extracts);
   memset(bins, 0, plan.bin_count * sizeof *bins);
+#pragma GCC unroll 4
   for (size_t i = 0; i < range.count; i++) {
+    bins[digit_of(&plan, range.entries[i].word, extracts)]++;
     spare[i] = range.entries[i];
-    bins[digits[i] = (uint16_t)digit_of(&plan, spare[i].word)]++;
   }
   /* Cuts fall between bins, wherever the next would make a range too long to count quickly. */
   uint32_t cuts[(1 << DIGIT_BITS_MAX) + 2], cut_count = 1, total = 0, last_cut = cuts[0] = 0;
@@ -158,20 +188,26 @@ ALWAYS_INLINE SortRange *sort_by_digit(SortRange *top, SortRange range, uint64_t
     last_cut = cut ? start : last_cut;
   }
   cuts[cut_count] = total;
-  for (size_t i = 0; i < range.count; i++) range.entries[bins[digits[i]]++] = spare[i];
+#pragma GCC unroll 4
+  for (size_t i = 0; i < range.count; i++)
+    range.entries[bins[digit_of(&plan, spare[i].word, extracts)]++] = spare[i];
   for (size_t i = cut_count; i--;)
     top = schedule_range(top, range.entries + cuts[i], cuts[i + 1] - cuts[i], range.depth);
   return top;
 }
 
 ALWAYS_INLINE uint64_t differing_bits(const SortRange *range) {
-  uint64_t differing = 0;
-  for (size_t i = 1; i < range->count; i++)
-    differing |= range->entries[i].word ^ range->entries[0].word;
+  uint64_t differing = 0, first = range->entries[0].word;
+#pragma GCC unroll 2
+  for (size_t i = 1; i < range->count; i++) differing |= range->entries[i].word ^ first;
   return differing;
 }
 
-ALWAYS_INLINE void sort_entries(SortTask *task) {
+/* `extracts` is constant: whether the processor has extract_bits. */
+ALWAYS_INLINE void sort_entries(SortTask *task, bool extracts) {
+  Counting counting; /* lanes past a range's end are read, and their results dropped */
+  memset(counting.keys, 0, sizeof counting.keys);
+  memset(counting.sorted, 0, sizeof counting.sorted);
   SortRange *bottom = ITEMS(task->ranges, SortRange);
   SortRange *top = schedule_range(bottom, ITEMS(task->entries, Entry),
                                   ITEM_COUNT(task->entries, Entry), (uint32_t)task->shared);
@@ -181,52 +217,66 @@ ALWAYS_INLINE void sort_entries(SortTask *task) {
     while (!differing && load_next_words(&range)) differing = differing_bits(&range);
     if (!differing) continue;
     top = range.count <= COUNTED_MAX
-              ? sort_by_counting(top, range, differing)
-              : sort_by_digit(top, range, differing, ITEMS(task->spare, Entry),
-                              ITEMS(task->digits, uint16_t));
+              ? sort_by_counting(top, range, differing, &counting, extracts)
+              : sort_by_digit(top, range, differing, ITEMS(task->spare, Entry), extracts);
   }
 }
 
-static void sort_entries_baseline(SortTask *task) { sort_entries(task); }
-TARGET_AVX2 static void sort_entries_avx2(SortTask *task) { sort_entries(task); }
+static void sort_entries_baseline(SortTask *task) { sort_entries(task, false); }
+TARGET_AVX2 static void sort_entries_avx2(SortTask *task) { sort_entries(task, true); }
 
-static void prefetch_slice(Slice slice) {
-  size_t size = lesser((size_t)(slice.end - slice.start), 2048);
-  for (size_t at = 0; at < size; at += 64) __builtin_prefetch(slice.start + at);
+/* Slices of many segments lie at like offsets in their pages, and would evict each other from the
+ * cache. Side by side they do not. */
+static bool gather_slices(Context *context, SortTask *task, Slice *all) {
+  const Slice *slices = ITEMS(task->slices, Slice);
+  size_t slice_count = ITEM_COUNT(task->slices, Slice);
+  task->slices.size = 0;
+  *all = slice_count ? slices[0] : (Slice){0};
+  if (slice_count < 2) return true;
+  task->copies.size = 0;
+  for (size_t i = 0; i < slice_count; i++) {
+    for (size_t at = 0;
+         i + 2 < slice_count && at < PREFETCHED_MAX && slices[i + 2].start + at < slices[i + 2].end;
+         at += 64)
+      __builtin_prefetch(slices[i + 2].start + at);
+    if (!buffer_append(context, &task->copies, slices[i].start,
+                       (size_t)(slices[i].end - slices[i].start)))
+      return false;
+  }
+  *all = (Slice){task->copies.bytes, buffer_end(&task->copies)};
+  return true;
 }
 
-static bool gather_entries(Context *context, SortTask *task) {
-  const Slice *slices = ITEMS(task->slices, Slice);
-  size_t slice_count = ITEM_COUNT(task->slices, Slice), depth = task->shared;
-  task->entries.size = task->slices.size = 0;
-  for (size_t i = 0; i < slice_count; i++) {
-    if (i + 1 < slice_count) prefetch_slice(slices[i + 1]);
-    for (const uint8_t *record = slices[i].start, *end = slices[i].end; record < end;) {
-      if (!buffer_reserve(context, &task->entries, sizeof(Entry))) return false;
-      Entry *entry = (Entry *)(void *)buffer_end(&task->entries);
-      Entry *last = ITEMS(task->entries, Entry) + (task->entries.capacity - 1) / sizeof(Entry);
-      for (; record < end && entry < last; record += record_size(record))
-        *entry++ = (Entry){word_at(record, depth), record};
-      buffer_end_at(&task->entries, (uint8_t *)entry);
+static bool make_entries(Context *context, SortTask *task, Slice all) {
+  size_t depth = task->shared;
+  task->entries.size = 0;
+  for (const uint8_t *record = all.start; record < all.end;) {
+    if (!buffer_reserve(context, &task->entries, sizeof(Entry))) return false;
+    Entry *entry = (Entry *)(void *)buffer_end(&task->entries);
+    Entry *last = ITEMS(task->entries, Entry) + (task->entries.capacity - 1) / sizeof(Entry);
+    while (record < all.end && entry < last) {
+      size_t size = record_size(record);
+      *entry++ = (Entry){word_at(record, depth), record};
+      record += size;
     }
+    buffer_end_at(&task->entries, (uint8_t *)entry);
   }
   return true;
 }
 
 bool task_sort(Context *context, SortTask *task) {
-  if (!gather_entries(context, task)) return false;
+  Slice all;
+  if (!gather_slices(context, task, &all) || !make_entries(context, task, all)) return false;
   size_t entry_count = ITEM_COUNT(task->entries, Entry);
   if (entry_count < 2) return true;
   if (!buffer_reserve(context, &task->spare, task->entries.size) ||
-      !buffer_reserve(context, &task->digits, entry_count * sizeof(uint16_t)) ||
       !buffer_reserve(context, &task->ranges, (entry_count / INSERTED_MAX + 1) * sizeof(SortRange)))
     return false;
-  (cpu_has_avx2() ? sort_entries_avx2 : sort_entries_baseline)(task);
+  (cpu_extracts_bits() ? sort_entries_avx2 : sort_entries_baseline)(task);
   return true;
 }
 
 void task_free(Context *context, SortTask *task) {
-  Buffer *buffers[] = {&task->slices, &task->copies, &task->entries,
-                       &task->spare,  &task->digits, &task->ranges};
+  Buffer *buffers[] = {&task->slices, &task->copies, &task->entries, &task->spare, &task->ranges};
   for (size_t i = 0; i < COUNT_OF(buffers); i++) buffer_free(context, buffers[i]);
 }

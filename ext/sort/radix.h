@@ -13,9 +13,9 @@ typedef struct {
 typedef struct {
   Buffer slices;  /* Slice, in input order */
   size_t shared;  /* bytes that all their sort keys start with */
-  Buffer copies;  /* what the slices point into, unless the sorter holds that */
+  Buffer copies;  /* the records, unless they lie side by side elsewhere */
   Buffer entries; /* Entry: the result */
-  Buffer spare, digits, ranges;
+  Buffer spare, ranges;
 } SortTask;
 
 static inline bool task_add_slice(Context *context, SortTask *task, Slice slice) {

@@ -81,8 +81,7 @@ ALWAYS_INLINE int compare_records(const uint8_t *a, const uint8_t *b) {
 }
 
 ALWAYS_INLINE bool records_share_key(const uint8_t *a, const uint8_t *b) {
-  size_t size = record_key_size(a);
-  return shared_prefix(record_body(a), record_body(b), size) == size;
+  return same_bytes(record_body(a), record_body(b), record_key_size(a));
 }
 
 /* What is sorted in place of a record. */

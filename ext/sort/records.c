@@ -11,6 +11,32 @@ bool records_mark(Context *context, Records *records) {
   return buffer_append(context, &records->marks, &records->bytes.size, sizeof(size_t));
 }
 
+/* Finds by halving how many go by before the next mark. */
+bool records_extend_many(Context *context, Records *records, const uint8_t *const *ends,
+                         size_t record_count) {
+  while (record_count) {
+    const uint8_t *start = buffer_end(&records->bytes);
+    size_t unmarked = 0;
+    for (size_t most = record_count, tried = most; unmarked < most;
+         tried = (unmarked + most + 1) / 2) {
+      bool fits =
+          ends[tried - 1] - start + (ptrdiff_t)(tried * ENTRY_WEIGHT) <= records->until_mark;
+      unmarked = fits ? tried : unmarked;
+      most = fits ? most : tried - 1;
+    }
+    if (unmarked) {
+      records->until_mark -= ends[unmarked - 1] - start + (ptrdiff_t)(unmarked * ENTRY_WEIGHT);
+      records->count += unmarked;
+      buffer_end_at(&records->bytes, ends[unmarked - 1]);
+    }
+    if (unmarked == record_count) break;
+    if (!records_extend(context, records, ends[unmarked])) return false;
+    ends += unmarked + 1;
+    record_count -= unmarked + 1;
+  }
+  return true;
+}
+
 void records_clear(Records *records) {
   records->bytes.size = records->marks.size = records->count = 0;
   records->has_unlisted = false;

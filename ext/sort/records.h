@@ -32,6 +32,10 @@ ALWAYS_INLINE bool records_extend(Context *context, Records *records, const uint
   return true;
 }
 
+/* The same for several, each from the end of the one before. */
+bool records_extend_many(Context *context, Records *records, const uint8_t *const *ends,
+                         size_t record_count);
+
 ALWAYS_INLINE bool records_append(Context *context, Records *records, const uint8_t *record) {
   size_t size = record_size(record);
   records->has_unlisted |= record_is_unlisted(record);

@@ -159,7 +159,7 @@ void splitters_classify(const Splitters *splitters, const uint8_t *const *bodies
   for (unsigned level = splitters->levels; level; level--) {
 #pragma GCC unroll 8
     for (size_t i = 0; i < CLASSIFIED_AT_ONCE; i++)
-      nodes[i] = 2 * nodes[i] + (tree[nodes[i]] <= words[i]);
+      nodes[i] = nodes[i] + nodes[i] + 1 - (words[i] < tree[nodes[i]]);
   }
 #pragma GCC unroll 8
   for (size_t i = 0; i < CLASSIFIED_AT_ONCE; i++) {

@@ -28,7 +28,7 @@ static inline size_t bucket_count(const Splitters *splitters) {
   return ITEM_COUNT(splitters->splitters, Splitter) + 1;
 }
 
-/* `sample` is sorted. Makes at most 2 + 3 * sample_count / per_bucket buckets. */
+/* `sample` is sorted. Each bucket gets about `per_bucket` of it. */
 bool splitters_choose(Context *context, Splitters *splitters, const Entry *sample,
                       size_t sample_count, size_t per_bucket);
 

@@ -90,13 +90,14 @@ static bool choose_buckets(Context *context, Store *store) {
   store->sample = (Buffer){0};
   /* Thinned to what the buckets need, as one thread sorts it. */
   size_t sampled = ITEM_COUNT(task.slices, Slice), usable = most_buckets(context) * 2 / 3;
-  size_t kept = lesser(sampled, usable * MARKS_PER_TASK);
+  size_t buckets = clamp(store_weight(store) / task_size(context), 2, usable);
+  size_t kept = lesser(sampled, buckets * MARKS_PER_TASK);
   for (size_t i = 0; i < kept; i++)
     ITEMS(task.slices, Slice)[i] = ITEMS(task.slices, Slice)[i * sampled / kept];
   task.slices.size = kept * sizeof(Slice);
   bool chosen = task_sort(context, &task) &&
                 splitters_choose(context, &store->splitters, ITEMS(task.entries, Entry), kept,
-                                 SIZE_OR_TINY(MARKS_PER_TASK, 3));
+                                 kept / buckets);
   task_free(context, &task);
   return chosen;
 }

@@ -39,15 +39,25 @@ static inline size_t term_room(size_t size) { return 2 * size + NUMBER_KEY_ROOM;
 /* Returns the key's end, and clears `*exact` if decoding it would not give the cell back. */
 uint8_t *term_encode_any(uint8_t *key, const TermKey *term, const Cell *cell, bool *exact);
 
+/* Tells most words, dates and paths from numbers by one byte. */
+ALWAYS_INLINE bool cannot_be_number(const Cell *text) {
+  if (text->bytes[0] > '9' || text->bytes[0] == '/') return true;
+  size_t digit_count = first_non_digit(load16(text->bytes));
+  uint8_t next = text->bytes[digit_count];
+  return digit_count && digit_count < text->size && next > ' ' && !is_digit(next) && next != '.' &&
+         (next | 0x20) != 'e';
+}
+
 /* For text that sorts by its bytes. NULL unless it has the prefix and nothing to escape. */
 ALWAYS_INLINE uint8_t *term_encode_usual_text(uint8_t *key, const TermKey *term, const Cell *cell) {
   size_t skipped = term->prefix_size, size = cell->size - skipped;
-  if (cell->size < skipped || shared_prefix(cell->bytes, term->prefix, skipped) < skipped)
+  const uint8_t *rest = cell->bytes + skipped;
+  if (skipped && (cell->size < skipped || !same_bytes(cell->bytes, term->prefix, skipped)))
     return NULL;
   uint8_t flip = (uint8_t)term->flip;
   *key++ = TAG_TEXT_PREFIXED ^ flip;
   for (size_t done = 0;; done += 16) {
-    Bytes16 bytes = load16(cell->bytes + skipped + done);
+    Bytes16 bytes = load16(rest + done);
     store16(key + done, bytes ^ flip);
     unsigned clean = first_set((Bytes16)(bytes <= TEXT_ESCAPE));
     if (done + clean >= size) break;
