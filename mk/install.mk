@@ -17,18 +17,21 @@ LIB_FOLDER = $(DESTDIR)$(LIBDIR)
 
 single: build/single/secsort.c build/single/secsort.h
 
+# So that `sudo make install` makes no folder in build/ that its user cannot clean.
+all demo: single
+
 build/single/secsort.c: mk/amalgamate.awk $(SOURCES) $(wildcard ext/*.h ext/*/*.h)
 	@mkdir -p $(@D)
 	@awk -f $< $(SOURCES) > $@
 
 build/single/secsort.h: ext/secsort.h
 	@mkdir -p $(@D)
-	cp $< $@
+	@cp $< $@
 
 # Made from the single file, in which no name of ours can clash with a host's.
 libsecsort.a: build/single/secsort.c | $(AFTER_DEPS)
 	$(CC) $(REQUIRED_CFLAGS) $(CPPFLAGS) $(CFLAGS) -DSQLITE_CORE -c -o build/single/secsort.o $<
-	$(AR) rcs $@ build/single/secsort.o
+	rm -f $@ && $(AR) rcs $@ build/single/secsort.o
 
 # A bare `.load secsort` finds /usr/local/lib only through the loader's cache. That lists a file by
 # its soname, and only if a name that starts with "lib" leads to it.
@@ -43,8 +46,9 @@ install: all libsecsort.a
 	install -m 644 libsecsort.a "$(LIB_FOLDER)"
 	install -m 644 ext/secsort.h "$(INCLUDE_FOLDER)"
 	sed 's|@PREFIX@|$(PREFIX)|; s|@LIBDIR@|$(LIBDIR)|; s|@VERSION@|$(VERSION)|; s|@LIBS@|$(LIBS)|' \
-	  mk/secsort.pc.in | install -m 644 /dev/stdin "$(LIB_FOLDER)/pkgconfig/secsort.pc"
-	sed 's|^folder=.*|folder="$(LIBDIR)"|' examples/secsort | install /dev/stdin "$(BIN_FOLDER)/secsort"
+	  mk/secsort.pc.in > "$(LIB_FOLDER)/pkgconfig/secsort.pc"
+	sed 's|^folder=.*|folder="$(LIBDIR)"|' examples/secsort > "$(BIN_FOLDER)/secsort"
+	chmod 644 "$(LIB_FOLDER)/pkgconfig/secsort.pc" && chmod 755 "$(BIN_FOLDER)/secsort"
 	$(refresh_loader_cache)
 
 uninstall:
