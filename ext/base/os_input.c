@@ -116,14 +116,16 @@ bool os_input_find(Context *context, const char *path, const char *const *protec
   return true;
 }
 
-int os_input_open(const InputPath *input, int *file) {
+int os_input_open(const InputPath *input, int *file, uint64_t *size) {
   /* Without O_NONBLOCK, opening a FIFO would wait for its writer, deaf to interrupts. */
   do
     *file = is_standard_input(input->path)
                 ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
                 : open(input->path, O_RDONLY | O_CLOEXEC | O_NOCTTY | O_NONBLOCK);
   while (*file < 0 && errno == EINTR);
-  if (*file < 0) return errno;
+  struct stat status;
+  if (*file < 0 || fstat(*file, &status) != 0) return errno;
+  *size = (uint64_t)status.st_size;
 #ifdef F_SETPIPE_SZ
   /* A roomier pipe lets its writer run while a chunk is parsed. */
   if (!input->regular) (void)fcntl(*file, F_SETPIPE_SZ, INPUT_PIPE_SIZE);

@@ -16,7 +16,7 @@ bool os_input_find(Context *context, const char *path, const char *const *protec
                    Arena *names, Buffer *found);
 
 /* These three return 0 or an errno value, and none waits for long. */
-int os_input_open(const InputPath *input, int *file);
+int os_input_open(const InputPath *input, int *file, uint64_t *size);
 /* EAGAIN if nothing came within 10 ms. A `*got` of 0 is the end. */
 int os_input_read(int file, void *to, size_t room, size_t *got);
 /* `*got` is less than `size` only at the end of the file. */

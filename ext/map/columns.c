@@ -133,7 +133,8 @@ ALWAYS_INLINE bool read_small_integer(const Cell *cell, int64_t *integer) {
 static bool read_typed_number(const ColumnRule *rule, const Cell *cell, Clues *clues,
                               uint8_t plain[RESPELLED_MAX], Decimal *number) {
   Reading reading = {0};
-  if (rule->converts) reading = read_spelled_number(cell, rule->convention.decimal, plain);
+  if (rule->converts || rule->convention.decimal == ',')
+    reading = read_spelled_number(cell, rule->convention.decimal, plain);
   if (!reading.size || reading.has_unit) return decimal_parse(cell->bytes, cell->size, number);
   note_clues(clues, reading.clues, cell);
   return decimal_parse(plain, reading.size, number);

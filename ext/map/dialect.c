@@ -119,7 +119,7 @@ bool survey_dialect(Sample sample, const FileOptions *options, size_t index, Sur
 static bool splits_better(const Survey *a, const Survey *b) {
   size_t a_share = a->fitting * b->row_count, b_share = b->fitting * a->row_count;
   if (a_share != b_share) return a_share > b_share;
-  return a->fitting && (a->blemished < b->blemished || !b->row_count);
+  return a->fitting && a->blemished < b->blemished;
 }
 
 /* Blanks are the last resort: for when no delimiter splits even half of the rows. */
@@ -130,18 +130,22 @@ static bool needs_blanks(const Survey *best, const Survey *blanks) {
   return best->widths[0] == 1 && blanks->fitting == 0 && best->fitting <= 1;
 }
 
+static bool replaces_best(const Survey *survey, size_t index, const Survey *best) {
+  if (index == BLANKS_DIALECT)
+    return (best->fitting || !best->quoted) && needs_blanks(best, survey);
+  if (splits_better(survey, best)) return true;
+  if (best->fitting) return false;
+  /* Nothing splits: the rows may be only delimiters, or one column of CSV. */
+  return !survey->row_count || (index == COMMA_DIALECT && survey->quoted && !survey->blemished);
+}
+
 void survey_best_dialect(Sample sample, const FileOptions *options, size_t width, Survey *best) {
   Survey survey;
   survey_dialect(sample, options, 0, best);
   find_usual_width(best, width);
-  for (size_t i = 1; best->fitting < best->row_count || best->blemished || !best->row_count; i++) {
+  for (size_t i = 1; best->fitting < best->row_count || best->blemished; i++) {
     if (!survey_dialect(sample, options, i, &survey)) return;
     find_usual_width(&survey, width);
-    bool one_quoted_column =
-        i == COMMA_DIALECT && !best->fitting && survey.quoted && !survey.blemished;
-    bool wins = i == BLANKS_DIALECT
-                    ? !(best->quoted && !best->fitting) && needs_blanks(best, &survey)
-                    : splits_better(&survey, best) || one_quoted_column;
-    if (wins) *best = survey;
+    if (replaces_best(&survey, i, best)) *best = survey;
   }
 }

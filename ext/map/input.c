@@ -36,9 +36,11 @@ static bool fill_head(Context *context, Input *input, size_t size) {
   size_t got = stream_read(input->stream, buffer_end(head), room);
   head->size += got;
   input->offset += got;
-  input->seekable = stream_is_plain_file(input->stream) &&
-                    (stream_ended(input->stream) ? input->offset == input->path->size
-                                                 : input->offset <= input->path->size);
+  /* A file in /proc or /sys is not of the size that it claims. */
+  uint64_t file_size = stream_file_size(input->stream);
+  input->seekable =
+      stream_is_plain_file(input->stream) &&
+      (stream_ended(input->stream) ? input->offset == file_size : input->offset <= file_size);
   if (has_ended_well(input) && !is_line_end(buffer_end(head)[-1])) {
     head->bytes[head->size++] = '\n';
     input->offset++;
@@ -143,7 +145,8 @@ void input_begin_rows(Context *context, Input *input) {
 
 size_t input_size_left(const Input *input) {
   if (has_fault(&input->fault) || !input->layout.width) return 0;
-  if (input->seekable) return greater(input->path->size, input->offset) - input->offset;
+  if (input->seekable)
+    return greater(stream_file_size(input->stream), input->offset) - input->offset;
   return stream_ended(input->stream) ? head_left(input) : SIZE_MAX;
 }
 

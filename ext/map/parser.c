@@ -28,9 +28,19 @@ typedef struct {
   WindowIndex index;
 } Parse;
 
+/* There is one, at the cell's end if not before. */
+ALWAYS_INLINE const uint8_t *find_quote(const uint8_t *at) {
+  for (;; at += 32) {
+    unsigned low = first_set(match16(at, '"', '"')), high = first_set(match16(at + 16, '"', '"'));
+    unsigned lane = low + (high & -(low >> 4));
+    if (lane < 32) return at + lane;
+  }
+}
+
+/* Usually few cells have an escape, so the rest are ruled out without a call. */
 static void unescape_cells(Cell *cells, size_t cell_count) {
   for (Cell *cell = cells; cell < cells + cell_count; cell++)
-    if (is_quoted_cell(cell))
+    if (is_quoted_cell(cell) && find_quote(cell->bytes) < cell->bytes + cell->size)
       cell->size = (uint32_t)unescape_quotes((uint8_t *)cell->bytes, cell->size);
 }
 

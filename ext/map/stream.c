@@ -32,6 +32,7 @@ struct Stream {
   iconv_t converter;
   Decompressor *decompressor;
   int file;
+  uint64_t file_size; /* when it was opened */
   LayerInput raw, unconverted;
   bool opened, file_ended, unpacked_ended, text_ended;
   DecodedBlock *oldest, *newest; /* decoded ahead */
@@ -146,7 +147,7 @@ static bool open_converter(Stream *stream, const char *encoding) {
 
 static bool open_layers(Stream *stream, const char *encoding) {
   if (encoding && !open_converter(stream, encoding)) return false;
-  int error = os_input_open(stream->path, &stream->file);
+  int error = os_input_open(stream->path, &stream->file, &stream->file_size);
   if (error) return set_read_fault(&stream->fault, error);
   return refill_layer(stream, &stream->raw, MAGIC_MAX, read_file_bytes) &&
          decompressor_open(stream->context, stream->raw.unread, &stream->decompressor,
@@ -208,6 +209,8 @@ bool stream_is_compressed(const Stream *stream) { return stream->decompressor !=
 bool stream_is_plain_file(const Stream *stream) {
   return stream->path->regular && !stream->decompressor && !stream->encoding;
 }
+
+uint64_t stream_file_size(const Stream *stream) { return stream->file_size; }
 
 bool stream_read_at(const Stream *stream, uint64_t offset, uint8_t *to, size_t size, Fault *fault) {
   size_t got = 0;

@@ -29,6 +29,7 @@ bool stream_decode_ahead(Stream *stream, size_t size, _Atomic size_t *held);
 
 /* Whether the text is the very bytes of a regular file. Any thread may then read any of them. */
 bool stream_is_plain_file(const Stream *stream);
+uint64_t stream_file_size(const Stream *stream);
 bool stream_read_at(const Stream *stream, uint64_t offset, uint8_t *to, size_t size, Fault *fault);
 
 /* Accepts NULL. */
