@@ -34,6 +34,7 @@ function made_private(line, following,    word, starts) {
 
 function is_global(declaration) {
   if (declaration ~ /^(_Static_assert|static_assert|extern "C")/) return 0
+  if (declaration ~ /^[A-Z_]+\(/) return 0 # a macro that makes a whole definition
   if (declaration ~ /^(enum|struct|union)( [A-Za-z_0-9]+)?( \{|;)/) return 0
   return declaration !~ "(^| )(" not_global ") " && declaration !~ /sqlite3_secsort/
 }
