@@ -16,7 +16,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { INPUT_WAIT_MS = 10, INPUT_PIPE_SIZE = 1 << 20 };
+enum { INPUT_WAIT_MS = 10, INPUT_PIPE_SIZE = 1 << 20, SPENT_INPUTS_KEPT = 16 };
 
 typedef struct {
   Context *context;
@@ -116,6 +116,21 @@ bool os_input_find(Context *context, const char *path, const char *const *protec
   return true;
 }
 
+/* A pipe with no name, or standard input, would seem empty or cut to a second reader. The process
+ * remembers the last few that it opened. A terminal and a named pipe can be written to again. */
+static bool is_spent(const InputPath *input, int file, const struct stat *status) {
+  static _Atomic uint64_t opened[SPENT_INPUTS_KEPT];
+  static _Atomic unsigned opened_count;
+  bool inherited = is_standard_input(input->path) || strncmp(input->path, "/dev/", 5) == 0 ||
+                   strncmp(input->path, "/proc/", 6) == 0;
+  if (input->regular || !inherited || S_ISCHR(status->st_mode)) return false;
+  uint64_t identity = (uint64_t)status->st_dev << 40 ^ status->st_ino;
+  for (size_t i = 0; i < SPENT_INPUTS_KEPT; i++)
+    if (opened[i] == identity) return lseek(file, 0, SEEK_CUR) != 0;
+  opened[opened_count++ % SPENT_INPUTS_KEPT] = identity;
+  return false;
+}
+
 int os_input_open(const InputPath *input, int *file, uint64_t *size) {
   /* Without O_NONBLOCK, opening a FIFO would wait for its writer, deaf to interrupts. */
   do
@@ -125,6 +140,7 @@ int os_input_open(const InputPath *input, int *file, uint64_t *size) {
   while (*file < 0 && errno == EINTR);
   struct stat status;
   if (*file < 0 || fstat(*file, &status) != 0) return errno;
+  if (is_spent(input, *file, &status)) return EALREADY;
   *size = (uint64_t)status.st_size;
 #ifdef F_SETPIPE_SZ
   /* A roomier pipe lets its writer run while a chunk is parsed. */

@@ -15,7 +15,8 @@ typedef struct {
 bool os_input_find(Context *context, const char *path, const char *const *protected_paths,
                    Arena *names, Buffer *found);
 
-/* These three return 0 or an errno value, and none waits for long. */
+/* These three return 0 or an errno value, and none waits for long. Opening gives EALREADY for a
+ * pipe that was read before. Close `*file` unless it is negative. */
 int os_input_open(const InputPath *input, int *file, uint64_t *size);
 /* EAGAIN if nothing came within 10 ms. A `*got` of 0 is the end. */
 int os_input_read(int file, void *to, size_t room, size_t *got);

@@ -125,7 +125,8 @@ static bool plan_values(Planner *planner) {
   for (uint32_t i = 0; planner->values && i < most; i++) {
     uint32_t column = i;
     if (list->given && !find_column(planner, "value", list->terms[i].column, &column)) return false;
-    if (list->given || !is_key_column(planner, column))
+    if (list->given ||
+        !(is_key_column(planner, column) || planner->source->columns[column].is_padding))
       planner->values[shape->value_count++] = column;
   }
   return planner->values != NULL;

@@ -11,6 +11,7 @@ typedef enum { DATES_UNSET, DATES_MDY, DATES_DMY, DATES_YMD } DateOrder;
 typedef struct {
   const char *name;
   const char *declared_type; /* as written; NULL if none */
+  bool is_padding; /* past the header's last name, and empty: no value unless it is asked for */
 } ColumnSpec;
 
 typedef enum {

@@ -6,16 +6,34 @@ static bool check_width(Input *input) {
          set_fault(&input->fault, "the row has more than %d cells", ROW_CELLS_MAX);
 }
 
+/* Spreadsheets save columns that were only formatted, and some programs end rows with a delimiter.
+ */
+static bool mark_padding(Context *context, Sample sample, const Layout *layout,
+                         ColumnSpec *columns) {
+  Cell *cells = allocate(context, layout->width * sizeof *cells);
+  size_t filled = 0;
+  for (const uint8_t *at = layout->header; cells && at < sample.end && filled < layout->width;) {
+    Row row = split_row(&layout->dialect, at, sample.end, cells, layout->width);
+    for (size_t i = filled; i < lesser(row.cell_count, layout->width); i++)
+      if (cells[i].size) filled = i + 1;
+    at = row.next;
+  }
+  for (size_t i = filled; i < layout->width; i++) columns[i].is_padding = true;
+  release(context, cells);
+  return cells != NULL;
+}
+
 bool schema_from_input(Context *context, Schema *schema, Input *input) {
   const FileOptions *options = &input->options;
   if (!input->layout.width || !check_width(input)) return true;
-  const ColumnSpec *names =
+  ColumnSpec *names =
       name_columns(context, &schema->arena, input_sample(input), &input->layout, &schema->written);
   schema->header = input->layout.header ? names : NULL;
   schema->columns = options->column_count ? options->columns : names;
   schema->count = input->layout.width;
   schema->first_name = input_name(input->path);
-  return names != NULL;
+  return names &&
+         (!schema->header || mark_padding(context, input_sample(input), &input->layout, names));
 }
 
 FileOptions options_for_later_file(const Schema *schema, const FileOptions *options,

@@ -148,6 +148,9 @@ static bool open_converter(Stream *stream, const char *encoding) {
 static bool open_layers(Stream *stream, const char *encoding) {
   if (encoding && !open_converter(stream, encoding)) return false;
   int error = os_input_open(stream->path, &stream->file, &stream->file_size);
+  if (error == EALREADY)
+    return set_fault(&stream->fault,
+                     "it was read already, and cannot be read twice; copy it to a table");
   if (error) return set_read_fault(&stream->fault, error);
   return refill_layer(stream, &stream->raw, MAGIC_MAX, read_file_bytes) &&
          decompressor_open(stream->context, stream->raw.unread, &stream->decompressor,

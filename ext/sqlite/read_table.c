@@ -89,11 +89,6 @@ static sqlite3_str *list_read_columns(const Reader *reader) {
   return list;
 }
 
-static bool refuse_second_read(Context *context, const char *path) {
-  return fail(context, "%s was read already, and a pipe cannot be read twice; copy it to a table",
-              path);
-}
-
 static bool define_read_table(ReadTable *table, ReadScan *scan, int argc, const char *const *argv,
                               bool created) {
   Session *session = &scan->session;
@@ -106,7 +101,7 @@ static bool define_read_table(ReadTable *table, ReadScan *scan, int argc, const 
   if (!table->path || !table->options) return session_out_of_memory(session);
   /* SQLite connects again when it reloads the schema, and by then a pipe has lost its start. */
   if (!created && path_is_stream(&session->context, path))
-    return refuse_second_read(&session->context, path);
+    return module_refuse_second_read(session, path);
   if (failed(&session->context) || !open_read_scan(scan, table)) return false;
   table->stream = reader_is_stream(scan->reader);
   table->declaration = sqlite3_str_finish(list_read_columns(scan->reader));
@@ -209,7 +204,7 @@ static bool start_read_scan(ReadScan *scan, uint64_t used) {
 /* SQLite keeps the columns that the table had when it connected. */
 static bool reopen_read_scan(ReadScan *scan, const ReadTable *table) {
   Context *context = &scan->session.context;
-  if (table->stream) return refuse_second_read(context, table->path);
+  if (table->stream) return module_refuse_second_read(&scan->session, table->path);
   if (!open_read_scan(scan, table)) return false;
   char *declaration = sqlite3_str_finish(list_read_columns(scan->reader));
   if (!declaration) return session_out_of_memory(&scan->session);

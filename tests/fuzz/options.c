@@ -28,7 +28,7 @@ static void check_plan(const Plan *plan, size_t column_count) {
 
 static bool plan_for_use(Context *context, Use use, Options *options, Plan *plan) {
   static const ColumnSpec columns[] = {
-      {"k", NULL}, {"v", NULL}, {"unit price", NULL}, {"c1", NULL}};
+      {.name = "k"}, {.name = "v"}, {.name = "unit price"}, {.name = "c1"}};
   SourceColumns source = {columns, COUNT_OF(columns), false};
   bool planned = use == USE_GROUP
                      ? plan_group(context, options, 2, true, plan)

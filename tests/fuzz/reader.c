@@ -134,7 +134,7 @@ static void compare_readers(const char *path, unsigned choice, const uint8_t *te
 
 static void read_by_guessing(const char *path, unsigned choice) {
   static const char *const names[] = {"k", "v"}, *const encodings[] = {NULL, NULL, "utf-16", "gbk"};
-  static const ColumnSpec typed[] = {{"k", "REAL"}, {"v", "INTEGER"}};
+  static const ColumnSpec typed[] = {{"k", "REAL", false}, {"v", "INTEGER", false}};
   FileOptions options = {.header = choice & 1 ? CHOICE_YES : CHOICE_UNSET,
                          .header_names = names,
                          .header_name_count = choice & 2,
