@@ -11,4 +11,10 @@ ALWAYS_INLINE uint64_t hash_bytes(const void *bytes, size_t size, uint64_t seed)
   return XXH3_64bits_withSeed(bytes, size, seed);
 }
 
+/* For tables that take the highest bits. */
+ALWAYS_INLINE uint64_t hash_word(uint64_t word, uint64_t seed) {
+  word = (word ^ seed) * 0x9E3779B97F4A7C15U;
+  return (word ^ word >> 32) * 0x9E3779B97F4A7C15U;
+}
+
 #endif

@@ -11,7 +11,7 @@ typedef uint8_t Bytes16 __attribute__((vector_size(16)));
 #include <emmintrin.h>
 
 /* Mark a function with this, and call it only if cpu_has_avx2(). */
-#define TARGET_AVX2 __attribute__((target("avx2,bmi,bmi2,popcnt")))
+#define TARGET_AVX2 __attribute__((target("avx2,bmi,bmi2,lzcnt,movbe,popcnt")))
 
 static inline bool cpu_has_avx2(void) {
   return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi2");
@@ -28,9 +28,13 @@ ALWAYS_INLINE uint64_t extract_bits(uint64_t word, uint64_t mask) {
   return word;
 }
 
-/* The index of the first lane that a comparison set, or 16. */
-ALWAYS_INLINE unsigned first_set(Bytes16 lanes) {
-  return (unsigned)__builtin_ctz((unsigned)_mm_movemask_epi8((__m128i)lanes) | 1U << 16);
+/* The index of the first lane that a comparison set, or that it cleared; 16 if there is none. */
+ALWAYS_INLINE size_t first_set(Bytes16 lanes) {
+  return (size_t)__builtin_ctzll((unsigned)_mm_movemask_epi8((__m128i)lanes) | 1ULL << 16);
+}
+
+ALWAYS_INLINE size_t first_clear(Bytes16 lanes) {
+  return (size_t)__builtin_ctzll(~(uint64_t)(unsigned)_mm_movemask_epi8((__m128i)lanes));
 }
 
 /* A bit for each 32-bit lane that a comparison set. */
@@ -53,10 +57,12 @@ ALWAYS_INLINE uint64_t extract_bits(uint64_t word, uint64_t mask) {
   __builtin_unreachable();
 }
 
-ALWAYS_INLINE unsigned first_set(Bytes16 lanes) {
+ALWAYS_INLINE size_t first_set(Bytes16 lanes) {
   uint64_t nibbles = (uint64_t)vshrn_n_u16((uint16x8_t)lanes, 4);
-  return nibbles ? (unsigned)__builtin_ctzll(nibbles) / 4 : 16;
+  return nibbles ? (size_t)__builtin_ctzll(nibbles) / 4 : 16;
 }
+
+ALWAYS_INLINE size_t first_clear(Bytes16 lanes) { return first_set(~lanes); }
 
 ALWAYS_INLINE unsigned quad_bits(Bytes16 lanes) {
   return vaddvq_u32((uint32x4_t)lanes & (uint32x4_t){1, 2, 4, 8});
@@ -87,26 +93,28 @@ ALWAYS_INLINE void store16(void *to, Bytes16 bytes) { memcpy(to, &bytes, sizeof 
 /* The rest read, and write, up to 16 bytes past `size`. */
 
 ALWAYS_INLINE uint8_t *copy_short(uint8_t *to, const uint8_t *from, size_t size) {
-  size_t done = 0;
-  do store16(to + done, load16(from + done));
-  while ((done += 16) < size);
+  store16(to, load16(from));
+  for (size_t done = 16; done < size; done += 16) store16(to + done, load16(from + done));
   return to + size;
+}
+
+ALWAYS_INLINE size_t first_difference(const uint8_t *a, const uint8_t *b) {
+  return first_clear((Bytes16)(load16(a) == load16(b)));
 }
 
 /* How many of the first `size` bytes are equal before one differs. */
 ALWAYS_INLINE size_t shared_prefix(const uint8_t *a, const uint8_t *b, size_t size) {
   for (size_t done = 0;; done += 16) {
-    unsigned same = first_set((Bytes16)(load16(a + done) != load16(b + done)));
+    size_t same = first_difference(a + done, b + done);
     if (same < 16 || done + 16 >= size) return lesser(done + same, size);
   }
 }
 
+/* Branches on the size alone, which is easier to predict than the answer. */
 ALWAYS_INLINE bool same_bytes(const uint8_t *a, const uint8_t *b, size_t size) {
-  for (size_t done = 0;; done += 16) {
-    unsigned same = first_set((Bytes16)(load16(a + done) != load16(b + done)));
-    if (done + same >= size) return true;
-    if (same < 16) return false;
-  }
+  bool same = true;
+  for (; size > 16; size -= 16, a += 16, b += 16) same &= first_difference(a, b) == 16;
+  return same & (first_difference(a, b) >= size);
 }
 
 #endif

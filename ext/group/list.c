@@ -118,57 +118,79 @@ static bool append_item(Lister *lister, Buffer *list, const uint8_t *record, Pla
   return LIKELY(end) || append_any_item(lister, list, place);
 }
 
-/* The item of a list of one value. `leading` is the first order term, if that gives it. */
-ALWAYS_INLINE Place only_item(const Lister *lister, const TermKey *leading, const uint8_t *record) {
+static Place locate_only_item(const Lister *lister, const uint8_t *record) {
   const Codec *codec = lister->codec;
-  if (leading && !record_has_originals(record))
-    return (Place){record_body(record) + record_key_size(record), leading};
   locate_fields(codec, record, codec->shape->key_count, codec->terms_shown, lister->places);
   return lister->places[codec->fields[codec->shape->key_count]];
 }
 
-/* Goes on for as long as records are short and their items need no care. Returns how far. */
-ALWAYS_INLINE const Entry *append_usual_items(const Lister *lister, Buffer *list,
-                                              const Entry *entry, const Entry *end, bool first,
-                                              bool json) {
-  if (list->capacity - list->size < SHORT_FIELD_ROOM) return entry;
-  const TermKey *leading = lister->leading;
-  uint8_t *to = buffer_end(list), *last = list->bytes + list->capacity - SHORT_FIELD_ROOM;
-  uint8_t separator = json ? ',' : (uint8_t)*lister->listing->separator,
-          special = lister->separator_start;
-  for (; entry < end && to < last && entry->record[0]; entry++, first = false) {
-    Place item = only_item(lister, leading, entry->record);
-    *to = json && first ? '[' : separator;
-    uint8_t *after =
-        json ? put_json_field(to + 1, item) : put_field(to + !first, item, special, true);
-    if (!after) break;
-    to = after;
-  }
-  buffer_end_at(list, to);
+/* How the items of a job lie and are written. Each kind gets loops of its own. */
+typedef enum { ITEMS_LEADING, ITEMS_LOCATED, ITEMS_JSON } ItemKind;
+
+/* Where a loop writes, and what it needs of the lister, in a form that can live in registers. */
+typedef struct {
+  uint8_t *to, *last; /* a short record's field has room until `last` */
+  const TermKey *leading;
+  uint8_t separator, special;
+} Pen;
+
+ALWAYS_INLINE Pen take_pen(const Lister *lister, const Buffer *text) {
+  return (Pen){buffer_end(text),
+               text->bytes + text->capacity - lesser(SHORT_FIELD_ROOM, text->capacity),
+               lister->leading, (uint8_t)*lister->listing->separator, lister->separator_start};
+}
+
+/* False, with the pen unmoved, unless the record is short and its item needs no care. */
+ALWAYS_INLINE bool put_item(const Lister *lister, Pen *pen, const uint8_t *record, bool first,
+                            ItemKind kind) {
+  if (UNLIKELY(pen->to >= pen->last || !record[0])) return false;
+  bool leads = kind == ITEMS_LEADING || (kind == ITEMS_JSON && pen->leading);
+  Place item = leads && LIKELY(!record_has_originals(record))
+                   ? (Place){record + RECORD_HEADER + record[2] % RECORD_FLAG, pen->leading}
+                   : locate_only_item(lister, record);
+  *pen->to = kind != ITEMS_JSON ? pen->separator : first ? '[' : ',';
+  uint8_t *end = kind == ITEMS_JSON ? put_json_field(pen->to + 1, item)
+                                    : put_field(pen->to + !first, item, pen->special, true);
+  if (LIKELY(end)) pen->to = end;
+  return end != NULL;
+}
+
+/* Returns the first entry that it did not put. */
+ALWAYS_INLINE const Entry *put_items(const Lister *lister, Pen *pen, const Entry *entry,
+                                     const Entry *end, bool first, ItemKind kind) {
+  if (first && (entry == end || !put_item(lister, pen, entry->record, true, kind))) return entry;
+  for (entry += first; entry < end && put_item(lister, pen, entry->record, false, kind);) entry++;
   return entry;
 }
 
-ALWAYS_INLINE bool list_one_value(Lister *lister, Buffer *list, const Entry *entries,
-                                  size_t entry_count, uint64_t place) {
-  const Entry *end = entries + entry_count, *first = place ? NULL : entries;
-  for (const Entry *entry = entries; entry < end; entry++) {
-    if (lister->listing->format == FORMAT_JSON)
-      entry = append_usual_items(lister, list, entry, end, entry == first, true);
-    else if (lister->separator_size == 1 && lister->numbers_are_safe)
-      entry = append_usual_items(lister, list, entry, end, entry == first, false);
-    if (entry == end) break;
-    if (!append_item(lister, list, entry->record, only_item(lister, lister->leading, entry->record),
-                     entry == first))
-      return false;
-  }
-  return true;
+static bool has_simple_separator(const Lister *lister) {
+  return lister->listing->format != FORMAT_JSON && lister->separator_size == 1 &&
+         lister->numbers_are_safe;
 }
 
-VECTORISED(bool, append_one_value,
-           (Lister * lister, Buffer *list, const Entry *entries, size_t entry_count,
-            uint64_t place),
-           (lister, list, entries, entry_count, place)) {
-  return list_one_value(lister, list, entries, entry_count, place);
+VECTORISED(const Entry *, append_usual_items,
+           (const Lister *lister, Buffer *list, const Entry *entry, const Entry *end, bool first),
+           (lister, list, entry, end, first)) {
+  Pen pen = take_pen(lister, list);
+  if (lister->listing->format == FORMAT_JSON)
+    entry = put_items(lister, &pen, entry, end, first, ITEMS_JSON);
+  else if (has_simple_separator(lister))
+    entry = pen.leading ? put_items(lister, &pen, entry, end, first, ITEMS_LEADING)
+                        : put_items(lister, &pen, entry, end, first, ITEMS_LOCATED);
+  buffer_end_at(list, pen.to);
+  return entry;
+}
+
+static bool list_one_value(Lister *lister, Buffer *list, const Entry *entries, size_t entry_count,
+                           uint64_t place) {
+  const Entry *end = entries + entry_count, *first = place ? NULL : entries;
+  if (!buffer_reserve(lister->context, list, SHORT_FIELD_ROOM)) return false;
+  for (const Entry *entry = entries;
+       (entry = append_usual_items(lister, list, entry, end, entry == first)) < end; entry++)
+    if (!append_item(lister, list, entry->record, locate_only_item(lister, entry->record),
+                     entry == first))
+      return false;
+  return true;
 }
 
 bool list_items(Lister *lister, Buffer *first_list, const Entry *entries, size_t entry_count,
@@ -177,7 +199,7 @@ bool list_items(Lister *lister, Buffer *first_list, const Entry *entries, size_t
   size_t key_count = codec->shape->key_count, value_count = codec->shape->value_count;
   if (value_count == 1)
     return !lister_uses(lister, 0) ||
-           append_one_value(lister, first_list, entries, entry_count, place);
+           list_one_value(lister, first_list, entries, entry_count, place);
   for (size_t value = 1; value < value_count; value++) lister->lists[value].size = 0;
   for (size_t i = 0; lister->used_values && i < entry_count; i++) {
     locate_fields(codec, entries[i].record, key_count, codec->terms_shown, lister->places);
@@ -202,46 +224,68 @@ ALWAYS_INLINE void locate_first_fields(const Lister *lister, const uint8_t *reco
 static bool append_any_tsv_field(Lister *lister, Buffer *line, Place place) {
   Cell cell;
   return place_cell(lister->context, place, &lister->scratch, &cell) &&
-         append_tsv_cell(lister->context, lister->listing, line, &cell) &&
-         buffer_append(lister->context, line, "\t", 1);
+         append_tsv_cell(lister->context, lister->listing, line, &cell);
 }
 
-ALWAYS_INLINE bool append_tsv_fields(Lister *lister, Buffer *line, const uint8_t *record,
-                                     size_t field_count) {
-  const uint32_t *fields = lister->codec->fields;
-  const Place *places = lister->places;
+static bool append_tsv_fields(Lister *lister, Buffer *line, const uint8_t *record,
+                              size_t field_count) {
   locate_first_fields(lister, record, field_count);
   for (size_t i = 0; i < field_count; i++) {
-    /* A long record is reserved for field by field, as only one of them may be long. */
-    size_t end = record[0] ? field_count : i + 1;
-    if (!buffer_reserve(lister->context, line, (end - i) * field_room(record))) return false;
-    uint8_t *to = buffer_end(line), *after = to;
-    for (; i < end && (after = put_field(to, places[fields[i]], '"', true)); i++, to = after + 1)
-      *after = '\t';
-    buffer_end_at(line, to);
-    if (after)
-      i--;
-    else if (!append_any_tsv_field(lister, line, places[fields[i]]))
+    Place place = lister->places[lister->codec->fields[i]];
+    if (!buffer_reserve(lister->context, line, field_room(record))) return false;
+    uint8_t *end = put_field(buffer_end(line), place, '"', true);
+    if (end) buffer_end_at(line, end);
+    if (!(end || append_any_tsv_field(lister, line, place)) ||
+        !buffer_append(lister->context, line, "\t", 1))
       return false;
   }
   return true;
 }
 
-VECTORISED(bool, append_tsv_rows,
-           (Lister * lister, Buffer *text, const Entry *entries, size_t entry_count),
-           (lister, text, entries, entry_count)) {
-  size_t width = lister->codec->shape->key_count + lister->codec->shape->value_count;
-  for (size_t i = 0; i < entry_count; i++) {
-    if (!(width ? append_tsv_fields(lister, text, entries[i].record, width)
-                : buffer_push(lister->context, text, 1) != NULL))
+/* As put_item, but the pen may have moved. Each field is followed by a tab. */
+ALWAYS_INLINE bool put_tsv_fields(const Lister *lister, Pen *pen, const uint8_t *record,
+                                  size_t field_count) {
+  const uint32_t *fields = lister->codec->fields;
+  const Place *places = lister->places;
+  if (UNLIKELY(!record[0])) return false;
+  locate_first_fields(lister, record, field_count);
+  for (size_t i = 0; i < field_count; i++) {
+    if (UNLIKELY(pen->to >= pen->last ||
+                 !(pen->to = put_field(pen->to, places[fields[i]], '"', true))))
       return false;
-    buffer_end(text)[-1] = '\n';
+    *pen->to++ = '\t';
   }
   return true;
+}
+
+VECTORISED(const Entry *, append_usual_rows,
+           (const Lister *lister, Buffer *text, const Entry *entry, const Entry *end),
+           (lister, text, entry, end)) {
+  size_t width = lister->codec->shape->key_count + lister->codec->shape->value_count;
+  Pen pen = take_pen(lister, text);
+  uint8_t *line_end = pen.to;
+  for (; width && entry < end && put_tsv_fields(lister, &pen, entry->record, width); entry++)
+    (line_end = pen.to)[-1] = '\n';
+  buffer_end_at(text, line_end);
+  return entry;
+}
+
+/* A line's last tab gives way to its end. */
+static bool end_tsv_line(Context *context, Buffer *text, bool after_tab) {
+  text->size -= after_tab;
+  return buffer_append(context, text, "\n", 1);
 }
 
 bool list_tsv_rows(Lister *lister, Buffer *text, const Entry *entries, size_t entry_count) {
-  return append_tsv_rows(lister, text, entries, entry_count);
+  size_t width = lister->codec->shape->key_count + lister->codec->shape->value_count;
+  const Entry *end = entries + entry_count;
+  if (!buffer_reserve(lister->context, text, SHORT_FIELD_ROOM)) return false;
+  for (const Entry *entry = entries; (entry = append_usual_rows(lister, text, entry, end)) < end;
+       entry++)
+    if (!append_tsv_fields(lister, text, entry->record, width) ||
+        !end_tsv_line(lister->context, text, width))
+      return false;
+  return true;
 }
 
 bool list_tsv_key(Lister *lister, Buffer *line, const uint8_t *record) {
@@ -258,30 +302,45 @@ static bool append_other_lists(Lister *lister, Buffer *text, const char *closer)
   return true;
 }
 
-VECTORISED(bool, append_tsv_lines,
-           (Lister * lister, Buffer *text, const Entry *entries, const Piece *piece,
+/* For the commonest job: one key column, and one list in the order of its own items. */
+VECTORISED(const Piece *, append_usual_lines,
+           (const Lister *lister, Buffer *text, const Entry *entries, const Piece *piece,
             const Piece *end),
            (lister, text, entries, piece, end)) {
-  size_t key_count = lister->codec->shape->key_count,
-         value_count = lister->codec->shape->value_count;
-  bool is_bare = value_count == 1 && lister->listing->format != FORMAT_JSON;
-  for (; piece < end; piece++) {
-    const Entry *first = entries + piece->first;
-    if (!append_tsv_fields(lister, text, piece->key_record, key_count)) return false;
-    if (!(is_bare
-              ? list_one_value(lister, text, first, piece->count, 0)
-              : list_items(lister, text, first, piece->count, 0) &&
-                    append_other_lists(lister, text, list_closer(lister->listing, piece->count))))
-      return false;
-    text->size -= key_count && !value_count; /* the last key's tab */
-    if (!buffer_append(lister->context, text, "\n", 1)) return false;
+  Pen pen = take_pen(lister, text);
+  const TermKey *key_term = lister->codec->terms;
+  size_t key_offset = RECORD_HEADER + lister->codec->part_size;
+  uint8_t *line_end = pen.to;
+  for (; piece < end && pen.to < pen.last; piece++, line_end = pen.to) {
+    const uint8_t *record = piece->key_record;
+    const Entry *first = entries + piece->first, *last = first + piece->count;
+    if (!record[0] || record_has_originals(record) ||
+        !(pen.to = put_field(pen.to, (Place){record + key_offset, key_term}, '"', true)))
+      break;
+    *pen.to++ = '\t';
+    if (put_items(lister, &pen, first, last, true, ITEMS_LEADING) < last) break;
+    *pen.to++ = '\n';
   }
-  return true;
+  buffer_end_at(text, line_end);
+  return piece;
 }
 
 bool list_tsv_lines(Lister *lister, Buffer *text, const Entry *entries, const Piece *pieces,
                     size_t piece_count) {
-  return append_tsv_lines(lister, text, entries, pieces, pieces + piece_count);
+  const Codec *codec = lister->codec;
+  size_t key_count = codec->shape->key_count, value_count = codec->shape->value_count;
+  bool usual = key_count == 1 && codec->fields[0] == 0 && value_count == 1 && lister->leading &&
+               has_simple_separator(lister);
+  if (!buffer_reserve(lister->context, text, SHORT_FIELD_ROOM)) return false;
+  for (const Piece *piece = pieces, *end = pieces + piece_count; piece < end; piece++) {
+    if (usual && (piece = append_usual_lines(lister, text, entries, piece, end)) == end) break;
+    if (!list_tsv_key(lister, text, piece->key_record) ||
+        !list_items(lister, text, entries + piece->first, piece->count, 0) ||
+        !append_other_lists(lister, text, list_closer(lister->listing, piece->count)) ||
+        !end_tsv_line(lister->context, text, key_count && !value_count))
+      return false;
+  }
+  return true;
 }
 
 bool list_packed_fields(Lister *lister, Buffer *packed, const uint8_t *record, size_t field_count) {

@@ -6,19 +6,16 @@
 
 #include "sort/codec.h"
 
-/* Finds a control byte, a quote or `special`. */
-ALWAYS_INLINE unsigned first_special(Bytes16 block, uint8_t special) {
-  return first_set((Bytes16)((block < ' ') | (block == '"') | (block == special)));
+/* Stores the block, and finds a control byte, a quote or `special`. */
+ALWAYS_INLINE size_t copy_until_special(uint8_t *to, Bytes16 block, uint8_t special) {
+  store16(to, block);
+  return first_set((Bytes16)((block <= 0x1F) | (block == '"') | (block == special)));
 }
 
 ALWAYS_INLINE uint8_t *put_text(uint8_t *to, const uint8_t *text, size_t size, uint8_t special) {
-  for (size_t done = 0;; done += 16) {
-    Bytes16 block = load16(text + done);
-    unsigned clean = first_special(block, special);
-    store16(to + done, block);
-    if (done + clean >= size) return to + size;
-    if (clean < 16) return NULL;
-  }
+  for (; size > 16; size -= 16, to += 16, text += 16)
+    if (copy_until_special(to, load16(text), special) < 16) return NULL;
+  return copy_until_special(to, load16(text), special) >= size ? to + size : NULL;
 }
 
 ALWAYS_INLINE uint8_t *put_term_text(uint8_t *to, const TermKey *term, const uint8_t *key,
@@ -27,9 +24,7 @@ ALWAYS_INLINE uint8_t *put_term_text(uint8_t *to, const TermKey *term, const uin
       !(to = put_text(to, term->prefix, term->prefix_size, special)))
     return NULL;
   for (key++;; key += 16, to += 16) {
-    Bytes16 block = load16(key) ^ (uint8_t)term->flip;
-    unsigned clean = first_special(block, special);
-    store16(to, block);
+    size_t clean = copy_until_special(to, load16(key) ^ (uint8_t)term->flip, special);
     if (clean < 16) return key[clean] == (uint8_t)term->flip ? to + clean : NULL;
   }
 }
@@ -41,11 +36,13 @@ ALWAYS_INLINE bool holds_number(Place place) {
 ALWAYS_INLINE uint8_t *put_field(uint8_t *to, Place place, uint8_t special, bool numbers_are_safe) {
   if (!place.term)
     return *place.at < PACKED_TYPE ? put_text(to, place.at + 1, *place.at, special) : NULL;
-  if (holds_number(place))
-    return numbers_are_safe ? spell_number(to, place.at, place.term->flip) : NULL;
-  return is_text_tag(term_tag(place.term, place.at))
-             ? put_term_text(to, place.term, place.at, special)
-             : NULL;
+  size_t digit_count = small_integer_digits(place.at);
+  if (digit_count <= 15 && numbers_are_safe)
+    return spell_first_digits(to, place.at, place.term->flip) + digit_count;
+  if (is_text_tag(term_tag(place.term, place.at)))
+    return put_term_text(to, place.term, place.at, special);
+  return holds_number(place) && numbers_are_safe ? spell_number(to, place.at, place.term->flip)
+                                                 : NULL;
 }
 
 ALWAYS_INLINE uint8_t *put_json_field(uint8_t *to, Place place) {

@@ -1,29 +1,32 @@
 /* Most jobs list whole groups, and cost here a step for each group. The others look at each row. */
 #include "group/select.h"
 
-/* Gallops, then halves, so that a long group costs a few comparisons. */
-static size_t group_end(const Entry *entries, size_t first, size_t total) {
-  const uint8_t *record = entries[first].record;
-  size_t inside = first, outside = first + 1;
-  for (; outside < total && records_share_key(record, entries[outside].record);
-       outside += (outside - first + 1) / 2)
-    inside = outside;
-  for (outside = lesser(outside, total); outside - inside > 1;) {
-    size_t middle = (inside + outside) / 2;
-    bool is_inside = records_share_key(record, entries[middle].record);
-    inside = is_inside ? middle : inside;
-    outside = is_inside ? outside : middle;
+enum { GROUP_STRIDE = 16 };
+
+/* A stretch whose ends share a key is passed over. Any other is searched without branching. */
+VECTORISED(size_t, find_group_ends, (const Entry *entries, size_t total, uint32_t *ends),
+           (entries, total, ends)) {
+  size_t found = 0;
+  for (size_t first = 0, last; first + 1 < total; first = last) {
+    last = lesser(first + GROUP_STRIDE, total - 1);
+    if (records_share_key(entries[first].record, entries[last].record)) continue;
+    for (size_t i = first; i < last; i++) {
+      ends[found] = (uint32_t)i + 1;
+      found += !records_share_key(entries[i].record, entries[i + 1].record);
+    }
   }
-  return outside;
+  ends[found] = (uint32_t)total;
+  return found + 1;
 }
 
 bool find_groups(Context *context, GroupedTask *grouped) {
   size_t total = ITEM_COUNT(grouped->task.entries, Entry);
-  grouped->group_ends.size = 0;
-  for (uint32_t end = 0; end < total;) {
-    end = (uint32_t)group_end(ITEMS(grouped->task.entries, Entry), end, total);
-    if (!buffer_append(context, &grouped->group_ends, &end, sizeof end)) return false;
-  }
+  Buffer *ends = &grouped->group_ends;
+  ends->size = 0;
+  if (!buffer_reserve(context, ends, total * sizeof(uint32_t))) return false;
+  if (total)
+    ends->size = sizeof(uint32_t) * find_group_ends(ITEMS(grouped->task.entries, Entry), total,
+                                                    ITEMS(*ends, uint32_t));
   return true;
 }
 
@@ -127,7 +130,7 @@ static bool is_known_duplicate(Selector *selector, uint64_t row, bool *repeat) {
 }
 
 static bool records_are_identical(const uint8_t *a, const uint8_t *b) {
-  return same_bytes(a, b, record_size(a));
+  return same_bytes(a, b, lesser(record_size(a), record_size(b)));
 }
 
 /* Values are looked up only where the records alone cannot tell: so `seen` may lack `last`. */
@@ -231,6 +234,10 @@ static bool select_rows(Selector *selector, GroupedTask *grouped, Piece *piece, 
   return true;
 }
 
+static bool looks_at_rows(const Selector *selector) {
+  return selector->listing->gap || selector->listing->distinct || selector->has_unlisted;
+}
+
 static bool select_group(Selector *selector, GroupedTask *grouped, size_t first, size_t end) {
   const Listing *listing = selector->listing;
   const uint8_t *record = ITEMS(grouped->task.entries, Entry)[first].record;
@@ -244,10 +251,38 @@ static bool select_group(Selector *selector, GroupedTask *grouped, size_t first,
   }
   Piece *piece = add_piece(selector, grouped, first, first, opens);
   if (!piece) return false;
-  if (listing->gap || listing->distinct || selector->has_unlisted ||
-      cuts_range_in_group(selector, first, end))
+  if (looks_at_rows(selector) || cuts_range_in_group(selector, first, end))
     return select_rows(selector, grouped, piece, end);
   list_in_piece(selector, piece, lesser(end - first, listing->limit - selector->listed));
+  return true;
+}
+
+/* What select_group comes to when no group goes on from before and no row need be looked at. */
+static bool select_whole_groups(Selector *selector, GroupedTask *grouped, const uint32_t *ends,
+                                size_t group_count) {
+  const Entry *entries = ITEMS(grouped->task.entries, Entry);
+  const Codec *codec = selector->codec;
+  uint64_t limit = selector->listing->limit;
+  Piece *pieces = buffer_push(selector->context, &grouped->pieces, group_count * sizeof *pieces);
+  for (size_t i = 0; pieces && i < group_count; i++) {
+    const uint8_t *record = entries[ends[i]].record;
+    pieces[i] = (Piece){
+        record, ends[i], (uint32_t)lesser(ends[i + 1] - ends[i], limit), record_part(codec, record),
+        true,   0};
+  }
+  return pieces != NULL;
+}
+
+static bool select_groups(Selector *selector, GroupedTask *grouped) {
+  const uint32_t *ends = ITEMS(grouped->group_ends, uint32_t);
+  size_t total = ITEM_COUNT(grouped->group_ends, uint32_t);
+  for (size_t i = 0; i < total; i++) {
+    if (i == 1 && !looks_at_rows(selector) && !selector->range_rows) {
+      if (!select_whole_groups(selector, grouped, ends, total - 2)) return false;
+      i = total - 1;
+    }
+    if (!select_group(selector, grouped, i ? ends[i - 1] : 0, ends[i])) return false;
+  }
   return true;
 }
 
@@ -260,13 +295,11 @@ static bool keep_record(Context *context, Buffer *copy, const uint8_t *record) {
 
 bool select_pieces(Selector *selector, GroupedTask *grouped) {
   size_t total = ITEM_COUNT(grouped->task.entries, Entry);
-  const uint32_t *ends = ITEMS(grouped->group_ends, uint32_t);
   grouped->pieces.size = 0;
   if (!total) return true;
   if (!selector->prepared && !prepare_selector(selector)) return false;
   const uint8_t *last = ITEMS(grouped->task.entries, Entry)[total - 1].record;
-  for (size_t first = 0; first < total; first = *ends++)
-    if (!select_group(selector, grouped, first, *ends)) return false;
+  if (!select_groups(selector, grouped)) return false;
   selector->rows_before += total;
   if (selector->last_listable) {
     if (!keep_record(selector->context, &selector->last_listable_copy, selector->last_listable))

@@ -63,41 +63,68 @@ static Usual usual_cells(const TermKey *term, const Cell *first, const Respeller
   return term->numbers_are_text ? MOSTLY_NUMBERS : MOSTLY_ANYTHING;
 }
 
-/* Returns the drafts whose cell the term does not give back. */
-ALWAYS_INLINE uint64_t draft_term_as(Usual usual, Drafts *drafts, const TermKey *term,
-                                     const Respeller *respeller) {
+/* One bit for each draft. */
+typedef struct {
+  uint64_t left, inexact; /* not encoded; not given back by the term */
+} Drafted;
+
+/* Calls nothing, so that all it needs stays in registers. */
+ALWAYS_INLINE Drafted draft_usual(Usual usual, Drafts *drafts, const TermKey *term) {
   const TermKey copy = *term; /* which no store can be taken to change */
   const Cell *cell = drafts->cells + term->column;
   uint8_t *body = drafts->bodies;
-  uint64_t inexact = 0;
+  Drafted drafted = {0};
   for (size_t i = 0, total = drafts->count, width = drafts->width, stride = drafts->stride;
        i < total; i++, cell += width, body += stride) {
     uint8_t *key = body + drafts->sizes[i], *end = NULL;
     bool exact = true;
-    if (usual == MOSTLY_NUMBERS && cell->type == CELL_TEXT)
-      end = pack_short_number(key, cell->bytes, cell->size, copy.flip, &exact);
-    else if (usual != MOSTLY_ANYTHING && cell->type == CELL_TEXT &&
-             (usual == MOSTLY_BYTES || cannot_be_number(cell)))
-      end = term_encode_usual_text(key, &copy, cell);
-    if (UNLIKELY(!end)) {
-      bool is_exact;
-      end = encode_unusual(key, term, cell, respeller, &is_exact);
-      exact = is_exact;
+    if (LIKELY(cell->type == CELL_TEXT)) {
+      if (usual == MOSTLY_NUMBERS)
+        end = pack_short_number(key, cell->bytes, cell->size, copy.flip, &exact);
+      else if (usual == MOSTLY_BYTES || cannot_be_number(cell))
+        end = term_encode_usual_text(key, &copy, cell);
     }
-    if (UNLIKELY(!exact)) inexact |= 1ULL << i;
+    if (UNLIKELY(!end)) {
+      drafted.left |= 1ULL << i;
+      continue;
+    }
+    if (UNLIKELY(!exact)) drafted.inexact |= 1ULL << i;
     drafts->sizes[i] = (uint32_t)(end - body);
   }
-  return inexact;
+  return drafted;
 }
 
-VECTORISED(uint64_t, draft_term, (Drafts * drafts, const TermKey *term, const Respeller *respeller),
-           (drafts, term, respeller)) {
+VECTORISED(Drafted, draft_usual_bytes, (Drafts * drafts, const TermKey *term), (drafts, term)) {
+  return draft_usual(MOSTLY_BYTES, drafts, term);
+}
+
+VECTORISED(Drafted, draft_usual_words, (Drafts * drafts, const TermKey *term), (drafts, term)) {
+  return draft_usual(MOSTLY_WORDS, drafts, term);
+}
+
+VECTORISED(Drafted, draft_usual_numbers, (Drafts * drafts, const TermKey *term), (drafts, term)) {
+  return draft_usual(MOSTLY_NUMBERS, drafts, term);
+}
+
+/* Returns the drafts whose cell the term does not give back. */
+static uint64_t draft_term(Drafts *drafts, const TermKey *term, const Respeller *respeller) {
+  Drafted drafted = {.left = UINT64_MAX >> (64 - drafts->count)};
   switch (usual_cells(term, drafts->cells + term->column, respeller)) {
-  case MOSTLY_BYTES: return draft_term_as(MOSTLY_BYTES, drafts, term, respeller);
-  case MOSTLY_WORDS: return draft_term_as(MOSTLY_WORDS, drafts, term, respeller);
-  case MOSTLY_NUMBERS: return draft_term_as(MOSTLY_NUMBERS, drafts, term, respeller);
-  default: return draft_term_as(MOSTLY_ANYTHING, drafts, term, respeller);
+  case MOSTLY_BYTES: drafted = draft_usual_bytes(drafts, term); break;
+  case MOSTLY_WORDS: drafted = draft_usual_words(drafts, term); break;
+  case MOSTLY_NUMBERS: drafted = draft_usual_numbers(drafts, term); break;
+  default: break;
   }
+  for (; drafted.left; drafted.left &= drafted.left - 1) {
+    size_t i = (size_t)__builtin_ctzll(drafted.left);
+    uint8_t *body = drafts->bodies + i * drafts->stride;
+    const Cell *cell = &drafts->cells[i * drafts->width + term->column];
+    bool exact;
+    drafts->sizes[i] =
+        (uint32_t)(encode_unusual(body + drafts->sizes[i], term, cell, respeller, &exact) - body);
+    drafted.inexact |= (uint64_t)!exact << i;
+  }
+  return drafted.inexact;
 }
 
 /* The cells of a batch have slack, so short text is moved as one vector. */

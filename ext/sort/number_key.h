@@ -34,8 +34,8 @@ ALWAYS_INLINE Bytes16 first_lanes(size_t lane_count) {
   return load16((const uint8_t *)window + 16 - lane_count);
 }
 
-ALWAYS_INLINE unsigned first_non_digit(Bytes16 text) {
-  return first_set((Bytes16)((Bytes16)(text - '0') > 9));
+ALWAYS_INLINE size_t first_non_digit(Bytes16 text) {
+  return first_clear((Bytes16)((Bytes16)(text - '0') <= 9));
 }
 
 ALWAYS_INLINE uint64_t pack_digits(Bytes16 text, size_t digit_count) {
@@ -64,8 +64,9 @@ ALWAYS_INLINE uint8_t *pack_short_number(uint8_t *key, const uint8_t *text, size
   size_t digit_count = size - negative;
   if (digit_count - 1 >= 15) return NULL;
   Bytes16 digits = load16(text);
-  size_t whole = lesser(first_non_digit(digits), digit_count);
-  if (whole < digit_count) {
+  size_t whole = digit_count;
+  if (first_non_digit(digits) < digit_count) {
+    whole = first_non_digit(digits);
     if (whole == 0 || text[whole] != '.') return NULL;
     digits = (digits & first_lanes(whole)) | (load16(text + 1) & ~first_lanes(whole));
     if (first_non_digit(digits) < --digit_count) return NULL;
@@ -89,7 +90,23 @@ bool is_plain_spelling(const Decimal *decimal, const uint8_t *text, size_t size)
 
 /* What undoes both the sign and the direction. */
 ALWAYS_INLINE uint64_t magnitude_flip(const uint8_t *key) {
-  return -(uint64_t)(key[0] < NUMBER_TAG);
+  return ~(uint64_t)((int64_t)(int8_t)key[0] >> 7);
+}
+
+/* The count of digits if any term's key is a whole number of at most 15; or else more than 15. */
+ALWAYS_INLINE size_t small_integer_digits(const uint8_t *key) {
+  uint64_t undo = magnitude_flip(key), whole = (uint8_t)(key[0] ^ undo ^ NUMBER_TAG);
+  if (whole > 15) return whole;
+  return (load_big64(key + 1) ^ undo) << 4 * whole >> 60 ? 16 : whole;
+}
+
+/* Writes a minus if there is one, and 16 bytes that start with the first digits. Returns those. */
+ALWAYS_INLINE uint8_t *spell_first_digits(uint8_t *text, const uint8_t *key, uint64_t flip) {
+  uint64_t undo = magnitude_flip(key);
+  *text = '-';
+  text -= (ptrdiff_t)(undo ^ flip);
+  store16(text, unpack_digits(load64(key + 1) ^ undo));
+  return text;
 }
 
 ALWAYS_INLINE size_t number_key_digit_count(const uint8_t *key) {
@@ -108,10 +125,8 @@ uint8_t *spell_long_magnitude(uint8_t *text, const uint8_t *key);
 ALWAYS_INLINE uint8_t *spell_number(uint8_t *text, const uint8_t *key, uint64_t flip) {
   uint64_t undo = magnitude_flip(key), packed = load64(key + 1) ^ undo;
   unsigned whole = (uint8_t)(key[0] ^ undo) - NUMBER_TAG, digit_count = packed_digit_count(packed);
-  *text = '-';
-  text += undo != flip;
+  text = spell_first_digits(text, key, flip);
   if (UNLIKELY(digit_count == 16)) return spell_long_magnitude(text, key);
-  store16(text, unpack_digits(packed));
   if (digit_count <= whole) return text + digit_count;
   text[whole] = '.';
   store16(text + whole + 1,

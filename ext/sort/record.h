@@ -81,7 +81,7 @@ ALWAYS_INLINE int compare_records(const uint8_t *a, const uint8_t *b) {
 }
 
 ALWAYS_INLINE bool records_share_key(const uint8_t *a, const uint8_t *b) {
-  return same_bytes(record_body(a), record_body(b), record_key_size(a));
+  return same_bytes(record_body(a), record_body(b), lesser(record_key_size(a), record_key_size(b)));
 }
 
 /* What is sorted in place of a record. */

@@ -8,7 +8,8 @@ bool records_mark(Context *context, Records *records) {
   records->random = records->random * 6364136223846793005U + 1442695040888963407U;
   size_t stride = mark_stride(context);
   records->until_mark = (ptrdiff_t)(stride / 2 + ((records->random >> 32) * stride >> 32));
-  return buffer_append(context, &records->marks, &records->bytes.size, sizeof(size_t));
+  return buffer_append(context, &records->marks, &(Mark){records->bytes.size, records->count},
+                       sizeof(Mark));
 }
 
 /* Finds by halving how many go by before the next mark. */

@@ -5,10 +5,15 @@
 #include "base/sizes.h"
 #include "sort/record.h"
 
+/* Where a record starts, and how many come before it. */
+typedef struct {
+  size_t offset, count;
+} Mark;
+
 /* Zero-initialised is empty. */
 typedef struct {
   Buffer bytes;
-  Buffer marks; /* size_t: offsets of records, one for each mark_stride() of weight on average */
+  Buffer marks; /* one for each mark_stride() of weight on average */
   size_t count;
   bool has_unlisted;
   ptrdiff_t until_mark; /* weight */

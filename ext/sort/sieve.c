@@ -27,7 +27,7 @@ ALWAYS_INLINE uint64_t name_of(const Sieve *sieve, const uint8_t *record) {
 }
 
 ALWAYS_INLINE size_t home_of(const Sieve *sieve, uint64_t name) {
-  return hash_bytes(&name, sizeof name, sieve->seed) >> (64 - sieve->slot_bits);
+  return hash_word(name, sieve->seed) >> (64 - sieve->slot_bits);
 }
 
 ALWAYS_INLINE size_t slot_after(const Sieve *sieve, size_t at) {
@@ -92,12 +92,15 @@ static bool add_sieve_key(Context *context, Sieve *sieve, size_t at, uint64_t na
 /* The key's slot, or the vacant one where it would go. */
 ALWAYS_INLINE size_t find_sieve_key(const Sieve *sieve, size_t at, uint64_t name,
                                     const uint8_t *record) {
-  for (size_t size = record_key_size(record);; at = slot_after(sieve, at)) {
+  /* Most keys are at home or next door, and which of the two is not worth a branch. */
+  at = slot_after(sieve, at - ((sieve->slots[at].name == name) | !sieve->slots[at].name));
+  for (;; at = slot_after(sieve, at)) {
     if (sieve->slots[at].name != name) {
       if (!sieve->slots[at].name) return at;
-    } else if (size <= 8 ||
+    } else if ((uint8_t)name != (LONG_NAME ^ NO_NAME) ||
                !compare_keys(record_body(record),
-                             (uint8_t *)(bests_at(sieve, at)->words + sieve->limit), size)) {
+                             (uint8_t *)(bests_at(sieve, at)->words + sieve->limit),
+                             record_key_size(record))) {
       return at;
     }
   }
@@ -127,22 +130,42 @@ typedef struct {
   size_t slot;
 } Candidate;
 
-/* Keeps the candidates that may pass, and returns how many. No branch depends on that. */
-static size_t screen_candidates(const Sieve *sieve, Candidate *candidates, size_t total) {
-  size_t kept = 0;
-  for (size_t i = 0; i < total; i++) {
-    Candidate candidate = candidates[i];
-    const uint8_t *record = candidate.record;
-    size_t key_size = record_key_size(record), size = record_sort_size(record) - key_size;
-    candidate.word = leading_word(record_body(record) + key_size, size);
-    candidate.slot = find_sieve_key(sieve, candidate.slot, candidate.name, record);
-    const SieveSlot *slot = &sieve->slots[candidate.slot];
-    /* A tie loses to the earlier record, but only if the word is all of the order. */
-    bool passes = (candidate.word < slot->worst) | ((candidate.word == slot->worst) & (size > 8));
-    candidates[kept] = candidate;
-    kept += passes | !slot->name | record_is_unlisted(record);
+/* The table outgrows the cache, so a block's slots are all asked for before any is read. */
+ALWAYS_INLINE size_t name_candidates(Sieve sieve, const uint8_t **next, const uint8_t *end,
+                                     Candidate *candidates) {
+  const uint8_t *record = *next;
+  size_t total = 0;
+  for (; total < SIEVED_AT_ONCE && record < end; total++) {
+    size_t size = record_size(record), key_size = record_key_size(record);
+    uint64_t name = name_of(&sieve, record), slot = home_of(&sieve, name);
+    uint64_t word =
+        leading_word(record_body(record) + key_size, record_sort_size(record) - key_size);
+    __builtin_prefetch(&sieve.slots[slot]);
+    __builtin_prefetch(record + 1024);
+    candidates[total] = (Candidate){record, name, word, slot};
+    record += size;
   }
-  return kept;
+  *next = record;
+  return total;
+}
+
+/* A tie loses to the earlier record, but only if the word is all of the order. */
+ALWAYS_INLINE bool may_pass(const Candidate *candidate, const SieveSlot *slot) {
+  const uint8_t *record = candidate->record;
+  if (UNLIKELY(!slot->name || record_is_unlisted(record))) return true;
+  if (UNLIKELY(candidate->word == slot->worst))
+    return record_sort_size(record) - record_key_size(record) > 8;
+  return candidate->word < slot->worst;
+}
+
+/* Returns a bit for each candidate that may pass. */
+ALWAYS_INLINE uint64_t screen_candidates(Sieve sieve, Candidate *candidates, size_t total) {
+  uint64_t passing = 0;
+  for (Candidate *candidate = candidates + total; candidate-- > candidates;) {
+    candidate->slot = find_sieve_key(&sieve, candidate->slot, candidate->name, candidate->record);
+    passing += passing + may_pass(candidate, &sieve.slots[candidate->slot]);
+  }
+  return passing;
 }
 
 static bool admit_candidate(Context *context, Sieve *sieve, const Candidate *candidate) {
@@ -156,29 +179,32 @@ static bool admit_candidate(Context *context, Sieve *sieve, const Candidate *can
   return true;
 }
 
-bool sieve_records(Context *context, Sieve *sieve, const Records *records, Records *passed) {
+VECTORISED(bool, sieve_blocks,
+           (Context * context, Sieve *sieve, const Records *records, Records *passed),
+           (context, sieve, records, passed)) {
   Candidate candidates[SIEVED_AT_ONCE];
   const uint8_t *record = records->bytes.bytes, *end = buffer_end(&records->bytes);
+  size_t allowance = sieve_allowance(context);
   while (record < end) {
-    bool may_grow = !sieve->slots || table_size(sieve->slot_bits + 2) <= sieve_allowance(context);
+    bool may_grow = !sieve->slots || table_size(sieve->slot_bits + 2) <= allowance;
     if (may_grow && !has_room_for_keys(sieve) && !grow_sieve(context, sieve)) return false;
-    /* The table outgrows the cache, so a block's slots are all asked for before any is read. */
-    size_t total = 0;
-    for (; total < SIEVED_AT_ONCE && record < end; record += record_size(record)) {
-      uint64_t name = name_of(sieve, record);
-      candidates[total] = (Candidate){.record = record, .name = name, .slot = home_of(sieve, name)};
-      __builtin_prefetch(&sieve->slots[candidates[total++].slot]);
+    size_t total = name_candidates(*sieve, &record, end, candidates);
+    uint64_t passing = screen_candidates(*sieve, candidates, total);
+    for (uint64_t left = passing; left; left &= left - 1)
+      __builtin_prefetch(&sieve->offsets[candidates[__builtin_ctzll(left)].slot]);
+    for (uint64_t left = passing; left; left &= left - 1) {
+      const Candidate *candidate = &candidates[__builtin_ctzll(left)];
+      if (sieve->bests.size) __builtin_prefetch(bests_at(sieve, candidate->slot));
+      if (!records_append(context, passed, candidate->record)) return false;
     }
-    total = screen_candidates(sieve, candidates, total);
-    for (size_t i = 0; i < total; i++) __builtin_prefetch(&sieve->offsets[candidates[i].slot]);
-    for (size_t i = 0; sieve->bests.size && i < total; i++)
-      __builtin_prefetch(bests_at(sieve, candidates[i].slot));
-    for (size_t i = 0; i < total; i++)
-      if (!admit_candidate(context, sieve, &candidates[i]) ||
-          !records_append(context, passed, candidates[i].record))
-        return false;
+    for (; passing; passing &= passing - 1)
+      if (!admit_candidate(context, sieve, &candidates[__builtin_ctzll(passing)])) return false;
   }
   return true;
+}
+
+bool sieve_records(Context *context, Sieve *sieve, const Records *records, Records *passed) {
+  return sieve_blocks(context, sieve, records, passed);
 }
 
 void sieve_free(Context *context, Sieve *sieve) {

@@ -97,13 +97,13 @@ static bool build_tree(Context *context, Splitters *splitters) {
   while (total >> splitters->levels) splitters->levels++;
   size_t leaves = (size_t)1 << splitters->levels;
   uint64_t *tree = buffer_push(context, &splitters->tree, leaves * sizeof *tree);
-  uint64_t *undecided = buffer_push(context, &splitters->undecided, (total + 1) * sizeof *tree);
+  uint64_t *undecided = buffer_push(context, &splitters->undecided, leaves * sizeof *tree);
   if (!tree || !undecided) return false;
   for (size_t rank = 1; rank < leaves; rank++)
-    tree[(leaves + rank) >> (__builtin_ctzll(rank) + 1)] =
+    tree[(2 * leaves - rank) >> (__builtin_ctzll(rank) + 1)] =
         rank <= total ? splitter_word(splitters, rank - 1, 0) : UINT64_MAX;
   /* Where the word decides, this holds one that no record in the bucket has. */
-  undecided[0] = UINT64_MAX;
+  memset(undecided, UINT8_MAX, leaves * sizeof *tree);
   for (size_t i = 0; i < total; i++)
     undecided[i + 1] = splitter_word(splitters, i, 0) - (splitter_at(splitters, i)->size <= 8);
   return true;
@@ -123,6 +123,7 @@ static bool is_below_splitter(const Splitters *splitters, const uint8_t *body, s
 
 /* For a key that starts with the same eight bytes as the splitter before bucket `end`. */
 static size_t look_closer(const Splitters *splitters, const uint8_t *body, size_t end) {
+  end = lesser(end, bucket_count(splitters) - 1); /* the tree is padded */
   if (!end) return 0;
   const Splitter *all = splitter_at(splitters, 0), *last = all + end - 1;
   size_t first = last->first_alike;
@@ -146,27 +147,46 @@ static size_t look_closer(const Splitters *splitters, const uint8_t *body, size_
   return above;
 }
 
-/* Several searches go down the tree side by side, so that their loads overlap. Bytes past the end
- * of a short key do no harm, as it differs from any splitter before it ends. */
-void splitters_classify(const Splitters *splitters, const uint8_t *const *bodies,
-                        uint16_t *buckets) {
+enum { SEARCHES_AT_ONCE = 6 };
+
+/* Searches go down the tree side by side, so that their loads overlap. Bytes past the end of a
+ * short key do no harm, as it differs from any splitter before it ends. */
+ALWAYS_INLINE const uint8_t *classify_next(const Splitters *splitters, const uint8_t *record,
+                                           size_t total, uint16_t *buckets, uint32_t *sizes) {
   const uint64_t *tree = ITEMS(splitters->tree, uint64_t);
   const uint64_t *undecided = ITEMS(splitters->undecided, uint64_t);
-  size_t nodes[CLASSIFIED_AT_ONCE], last = bucket_count(splitters) - 1;
-  uint64_t words[CLASSIFIED_AT_ONCE];
-#pragma GCC unroll 8
-  for (size_t i = 0; i < CLASSIFIED_AT_ONCE; i++) nodes[i] = 1, words[i] = load_big64(bodies[i]);
+  const uint8_t *records[SEARCHES_AT_ONCE + 1] = {record};
+  size_t nodes[SEARCHES_AT_ONCE], last_node = ((size_t)2 << splitters->levels) - 1;
+  uint64_t words[SEARCHES_AT_ONCE];
+#pragma GCC unroll 6
+  for (size_t i = 0; i < total; i++) {
+    nodes[i] = 1;
+    words[i] = load_big64(record_body(records[i]));
+    records[i + 1] = records[i] + record_size(records[i]);
+  }
   for (unsigned level = splitters->levels; level; level--) {
-#pragma GCC unroll 8
-    for (size_t i = 0; i < CLASSIFIED_AT_ONCE; i++)
-      nodes[i] = nodes[i] + nodes[i] + 1 - (words[i] < tree[nodes[i]]);
+#pragma GCC unroll 6
+    for (size_t i = 0; i < total; i++) nodes[i] += nodes[i] + (words[i] < tree[nodes[i]]);
   }
-#pragma GCC unroll 8
-  for (size_t i = 0; i < CLASSIFIED_AT_ONCE; i++) {
-    size_t bucket = lesser(nodes[i] - ((size_t)1 << splitters->levels), last);
-    if (UNLIKELY(undecided[bucket] == words[i])) bucket = look_closer(splitters, bodies[i], bucket);
+#pragma GCC unroll 6
+  for (size_t i = 0; i < total; i++) {
+    size_t bucket = last_node - nodes[i];
+    if (UNLIKELY(undecided[bucket] == words[i]))
+      bucket = look_closer(splitters, record_body(records[i]), bucket);
     buckets[i] = (uint16_t)bucket;
+    sizes[bucket] += (uint32_t)(records[i + 1] - records[i]);
   }
+  return records[total];
+}
+
+void splitters_classify(const Splitters *splitters, const Buffer *records, size_t record_count,
+                        uint16_t *buckets, uint32_t *sizes) {
+  const uint8_t *record = records->bytes;
+  size_t done = 0;
+  for (; done + SEARCHES_AT_ONCE <= record_count; done += SEARCHES_AT_ONCE)
+    record = classify_next(splitters, record, SEARCHES_AT_ONCE, buckets + done, sizes);
+  for (; done < record_count; done++)
+    record = classify_next(splitters, record, 1, buckets + done, sizes);
 }
 
 bool bucket_has_one_key(const Splitters *splitters, size_t bucket) {

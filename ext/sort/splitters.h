@@ -20,7 +20,7 @@ typedef struct {
 typedef struct {
   Buffer splitters, bytes;
   unsigned levels;
-  Buffer tree;      /* uint64_t: first words, as a binary heap from index 1 */
+  Buffer tree; /* uint64_t: first words, as a binary heap from index 1, the greatest leftmost */
   Buffer undecided; /* uint64_t for each bucket: a first word that needs a closer look */
 } Splitters;
 
@@ -32,10 +32,9 @@ static inline size_t bucket_count(const Splitters *splitters) {
 bool splitters_choose(Context *context, Splitters *splitters, const Entry *sample,
                       size_t sample_count, size_t per_bucket);
 
-enum { CLASSIFIED_AT_ONCE = 8 };
-
-void splitters_classify(const Splitters *splitters, const uint8_t *const *bodies,
-                        uint16_t *buckets);
+/* Notes each record's bucket in turn, and adds its size to `sizes[bucket]`. */
+void splitters_classify(const Splitters *splitters, const Buffer *records, size_t record_count,
+                        uint16_t *buckets, uint32_t *sizes);
 
 /* Bytes that all sort keys in the bucket start with. */
 size_t bucket_shared_size(const Splitters *splitters, size_t bucket);

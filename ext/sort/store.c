@@ -8,6 +8,7 @@ enum { BUCKET_GAP = 16, BUCKETS_MAX = 2048 };
 
 typedef struct {
   Buffer records;
+  size_t count;
   const uint32_t *starts; /* of each bucket, and of one more; at the end of `records` */
 } Segment;
 
@@ -43,16 +44,24 @@ static Segment *add_segment(Context *context, Store *store, size_t least) {
   return buffer_reserve(context, &segment->records, size) ? segment : NULL;
 }
 
-/* Copies the records from `start` to `end`, and samples those of them that `*mark` on point at. */
-static bool copy_to_segment(Context *context, Store *store, Segment *segment,
-                            const Records *records, size_t start, size_t end, size_t *mark) {
-  const size_t *marks = ITEMS(records->marks, size_t);
+/* What is still to be stored of some records. */
+typedef struct {
+  const uint8_t *bytes;
+  Mark start, end;
+  const Mark *mark, *marks_end;
+} Remainder;
+
+static bool copy_to_segment(Context *context, Store *store, Segment *segment, Remainder *rest,
+                            Mark cut) {
   uint8_t *copy = buffer_end(&segment->records);
-  memcpy(copy, records->bytes.bytes + start, end - start);
-  segment->records.size += end - start;
-  store->size += end - start;
-  for (; *mark < ITEM_COUNT(records->marks, size_t) && marks[*mark] < end; ++*mark) {
-    const uint8_t *record = copy + (marks[*mark] - start);
+  size_t start = rest->start.offset, size = cut.offset - start;
+  memcpy(copy, rest->bytes + start, size);
+  segment->records.size += size;
+  segment->count += cut.count - rest->start.count;
+  store->size += size;
+  for (rest->start = cut; rest->mark < rest->marks_end && rest->mark->offset < cut.offset;
+       rest->mark++) {
+    const uint8_t *record = copy + (rest->mark->offset - start);
     Slice slice = {record, record + record_size(record)};
     if (!buffer_append(context, &store->sample, &slice, sizeof slice)) return false;
   }
@@ -60,29 +69,34 @@ static bool copy_to_segment(Context *context, Store *store, Segment *segment,
 }
 
 /* The marks are the known starts of records, so that is where they can be cut. */
-static size_t last_cut_within(const Records *records, size_t mark, size_t start, size_t room) {
-  const size_t *marks = ITEMS(records->marks, size_t);
-  if (records->bytes.size - start <= room) return records->bytes.size;
-  size_t cut = start;
-  for (; mark < ITEM_COUNT(records->marks, size_t) && marks[mark] - start <= room; mark++)
-    cut = marks[mark];
+static Mark last_cut_within(const Remainder *rest, size_t room) {
+  Mark cut = rest->start;
+  if (rest->end.offset <= room) return rest->end;
+  for (const Mark *mark = rest->mark; mark < rest->marks_end && mark->offset <= room; mark++)
+    cut = *mark;
   return cut;
 }
 
 bool store_add(Context *context, Store *store, const Records *records) {
-  size_t start = 0, mark = 0;
+  const Mark *marks = ITEMS(records->marks, Mark);
+  Remainder rest = {records->bytes.bytes,
+                    {0},
+                    {records->bytes.size, records->count},
+                    marks,
+                    records->marks.size ? marks + ITEM_COUNT(records->marks, Mark) : marks};
   store->count += records->count;
-  if (store->segments.size) {
+  if (records->count && store->segments.size) {
     Segment *last = ITEMS(store->segments, Segment) + ITEM_COUNT(store->segments, Segment) - 1;
-    start = last_cut_within(records, mark, 0, segment_room(context, last));
-    if (start && !copy_to_segment(context, store, last, records, 0, start, &mark)) return false;
+    if (!copy_to_segment(context, store, last, &rest,
+                         last_cut_within(&rest, segment_room(context, last))))
+      return false;
   }
-  if (start == records->bytes.size) return true;
-  if (records->bytes.size - start > UINT32_MAX / 4 * 3)
+  size_t size = rest.end.offset - rest.start.offset;
+  if (!size) return true;
+  if (size > UINT32_MAX / 4 * 3)
     return fail_as(context, STATUS_TOO_BIG, "a row is too large to sort: the limit is about 1 GB");
-  Segment *segment = add_segment(context, store, records->bytes.size - start);
-  return segment &&
-         copy_to_segment(context, store, segment, records, start, records->bytes.size, &mark);
+  Segment *segment = add_segment(context, store, size);
+  return segment && copy_to_segment(context, store, segment, &rest, rest.end);
 }
 
 static bool choose_buckets(Context *context, Store *store) {
@@ -120,24 +134,6 @@ static bool claim_segment(void *owner, void *slot) {
   return true;
 }
 
-/* Notes each record's bucket, and adds its size to `sizes[bucket]`. */
-static void classify_segment(const Splitters *splitters, const Buffer *records, uint16_t *buckets,
-                             uint32_t *sizes) {
-  for (const uint8_t *record = records->bytes, *end = buffer_end(records); record < end;) {
-    const uint8_t *bodies[CLASSIFIED_AT_ONCE], *last = record;
-    size_t record_sizes[CLASSIFIED_AT_ONCE];
-#pragma GCC unroll 8
-    for (size_t i = 0; i < CLASSIFIED_AT_ONCE; i++) {
-      if (LIKELY(record < end)) last = record;
-      bodies[i] = record_body(last);
-      record += record_sizes[i] = LIKELY(record < end) ? record_size(record) : 0;
-    }
-    splitters_classify(splitters, bodies, buckets);
-#pragma GCC unroll 8
-    for (size_t i = 0; i < CLASSIFIED_AT_ONCE; i++) sizes[*buckets++] += (uint32_t)record_sizes[i];
-  }
-}
-
 static bool scatter_segment(void *owner, void *slot_pointer) {
   Context *context = ((Scattering *)owner)->context;
   const Splitters *splitters = &((Scattering *)owner)->store->splitters;
@@ -148,7 +144,7 @@ static bool scatter_segment(void *owner, void *slot_pointer) {
     buffer_free(context, &slot->spare);
   slot->spare.size = 0;
   if (!buffer_reserve(context, &slot->spare, size) ||
-      !buffer_reserve(context, &slot->buckets, from.size / RECORD_HEADER * sizeof(uint16_t)))
+      !buffer_reserve(context, &slot->buckets, slot->segment->count * sizeof(uint16_t)))
     return false;
 
   /* Entry i + 1 holds bucket i's size, then where it is filled, and last where the next starts. */
@@ -156,7 +152,8 @@ static bool scatter_segment(void *owner, void *slot_pointer) {
   uint32_t *starts = (uint32_t *)(void *)to + (from.size + buckets * BUCKET_GAP + 3) / 4;
   uint32_t *filled = starts + 1, total = 0;
   memset(starts, 0, (buckets + 1) * sizeof *starts);
-  classify_segment(splitters, &from, ITEMS(slot->buckets, uint16_t), filled);
+  splitters_classify(splitters, &from, slot->segment->count, ITEMS(slot->buckets, uint16_t),
+                     filled);
   for (size_t i = 0; i < buckets; i++) {
     uint32_t bucket_size = filled[i];
     filled[i] = total;
@@ -172,7 +169,7 @@ static bool scatter_segment(void *owner, void *slot_pointer) {
     record += record_bytes;
   }
   for (size_t i = 0; i < buckets; i++) filled[i] += BUCKET_GAP;
-  *slot->segment = (Segment){slot->spare, starts};
+  *slot->segment = (Segment){.records = slot->spare, .starts = starts};
   slot->spare = from;
   return true;
 }

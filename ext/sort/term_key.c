@@ -19,9 +19,7 @@ static uint8_t *put_escaped(uint8_t *key, uint8_t byte) {
 static uint8_t *encode_bytes(uint8_t *key, uint8_t tag, const uint8_t *bytes, size_t size) {
   *key++ = tag;
   for (size_t done = 0; done < size;) {
-    Bytes16 block = load16(bytes + done);
-    size_t clean = lesser(first_set((Bytes16)(block <= TEXT_ESCAPE)), size - done);
-    store16(key, block);
+    size_t clean = lesser(copy_until_escape(key, bytes + done, 0), size - done);
     key += clean;
     done += clean;
     if (clean < 16 && done < size) key = put_escaped(key, bytes[done++]);
@@ -118,7 +116,7 @@ static uint8_t *decode_bytes(uint8_t *text, const uint8_t *key, uint8_t flip, bo
 
 static uint8_t *decode_text(uint8_t *text, const TermKey *term, const uint8_t *key, bool natural) {
   uint8_t flip = (uint8_t)term->flip;
-  for (unsigned clean = 16; clean == 16 && !natural; key += clean, text += clean) {
+  for (size_t clean = 16; clean == 16 && !natural; key += clean, text += clean) {
     Bytes16 block = load16(key) ^ flip;
     store16(text, block);
     clean = first_set((Bytes16)(block <= TEXT_ESCAPE));

@@ -48,6 +48,13 @@ ALWAYS_INLINE bool cannot_be_number(const Cell *text) {
          (next | 0x20) != 'e';
 }
 
+/* Copies 16 bytes, and returns how many come before one that must be escaped. */
+ALWAYS_INLINE size_t copy_until_escape(uint8_t *to, const uint8_t *from, uint8_t flip) {
+  Bytes16 bytes = load16(from);
+  store16(to, bytes ^ flip);
+  return first_set((Bytes16)(bytes <= TEXT_ESCAPE));
+}
+
 /* For text that sorts by its bytes. NULL unless it has the prefix and nothing to escape. */
 ALWAYS_INLINE uint8_t *term_encode_usual_text(uint8_t *key, const TermKey *term, const Cell *cell) {
   size_t skipped = term->prefix_size, size = cell->size - skipped;
@@ -56,13 +63,10 @@ ALWAYS_INLINE uint8_t *term_encode_usual_text(uint8_t *key, const TermKey *term,
     return NULL;
   uint8_t flip = (uint8_t)term->flip;
   *key++ = TAG_TEXT_PREFIXED ^ flip;
-  for (size_t done = 0;; done += 16) {
-    Bytes16 bytes = load16(rest + done);
-    store16(key + done, bytes ^ flip);
-    unsigned clean = first_set((Bytes16)(bytes <= TEXT_ESCAPE));
-    if (done + clean >= size) break;
-    if (clean < 16) return NULL;
-  }
+  size_t done = 0;
+  for (; size - done > 16; done += 16)
+    if (copy_until_escape(key + done, rest + done, flip) < 16) return NULL;
+  if (copy_until_escape(key + done, rest + done, flip) < size - done) return NULL;
   key[size] = flip;
   return key + size + 1;
 }
@@ -74,11 +78,13 @@ ALWAYS_INLINE uint8_t term_tag(const TermKey *term, const uint8_t *key) {
 ALWAYS_INLINE bool is_text_tag(uint8_t tag) { return tag >= TAG_TEXT_BELOW && tag < TAG_BLOB; }
 
 ALWAYS_INLINE const uint8_t *term_skip(const TermKey *term, const uint8_t *key) {
+  size_t digit_count = small_integer_digits(key);
+  if (digit_count <= 15) return key + 2 + digit_count / 2;
   uint8_t tag = term_tag(term, key);
   if (is_number_tag(tag)) return key + 2 + number_key_digit_count(key) / 2;
   if (tag == TAG_NULL_LOW || tag == TAG_NULL_HIGH) return key + 1;
   for (key++;; key += 16) {
-    unsigned end = first_set((Bytes16)(load16(key) == (uint8_t)term->flip));
+    size_t end = first_set((Bytes16)(load16(key) == (uint8_t)term->flip));
     if (end < 16) return key + end + 1;
   }
 }
