@@ -28,6 +28,12 @@ ALWAYS_INLINE uint64_t extract_bits(uint64_t word, uint64_t mask) {
   return word;
 }
 
+/* 2 × node + (a < b): a step down a search tree, in two instructions where compilers use four. */
+ALWAYS_INLINE size_t descend(size_t node, uint64_t a, const uint64_t *b) {
+  __asm__("cmpq %2, %1; adcq %0, %0" : "+r"(node) : "r"(a), "m"(*b) : "cc");
+  return node;
+}
+
 /* The index of the first lane that a comparison set, or that it cleared; 16 if there is none. */
 ALWAYS_INLINE size_t first_set(Bytes16 lanes) {
   return (size_t)__builtin_ctzll((unsigned)_mm_movemask_epi8((__m128i)lanes) | 1ULL << 16);
@@ -62,6 +68,9 @@ ALWAYS_INLINE size_t first_set(Bytes16 lanes) {
   return nibbles ? (size_t)__builtin_ctzll(nibbles) / 4 : 16;
 }
 
+ALWAYS_INLINE size_t descend(size_t node, uint64_t a, const uint64_t *b) {
+  return 2 * node + (a < *b);
+}
 ALWAYS_INLINE size_t first_clear(Bytes16 lanes) { return first_set(~lanes); }
 
 ALWAYS_INLINE unsigned quad_bits(Bytes16 lanes) {
@@ -112,6 +121,7 @@ ALWAYS_INLINE size_t shared_prefix(const uint8_t *a, const uint8_t *b, size_t si
 
 /* Branches on the size alone, which is easier to predict than the answer. */
 ALWAYS_INLINE bool same_bytes(const uint8_t *a, const uint8_t *b, size_t size) {
+  if (LIKELY(size <= 16)) return first_difference(a, b) >= size;
   bool same = true;
   for (; size > 16; size -= 16, a += 16, b += 16) same &= first_difference(a, b) == 16;
   return same & (first_difference(a, b) >= size);

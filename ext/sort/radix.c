@@ -247,7 +247,8 @@ static bool gather_slices(Context *context, SortTask *task, Slice *all) {
   return true;
 }
 
-static bool make_entries(Context *context, SortTask *task, Slice all) {
+VECTORISED(bool, make_entries, (Context * context, SortTask *task, Slice all),
+           (context, task, all)) {
   size_t depth = task->shared;
   task->entries.size = 0;
   for (const uint8_t *record = all.start; record < all.end;) {

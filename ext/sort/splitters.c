@@ -166,7 +166,7 @@ ALWAYS_INLINE const uint8_t *classify_next(const Splitters *splitters, const uin
   }
   for (unsigned level = splitters->levels; level; level--) {
 #pragma GCC unroll 6
-    for (size_t i = 0; i < total; i++) nodes[i] += nodes[i] + (words[i] < tree[nodes[i]]);
+    for (size_t i = 0; i < total; i++) nodes[i] = descend(nodes[i], words[i], &tree[nodes[i]]);
   }
 #pragma GCC unroll 6
   for (size_t i = 0; i < total; i++) {

@@ -64,7 +64,7 @@ ALWAYS_INLINE uint8_t *term_encode_usual_text(uint8_t *key, const TermKey *term,
   uint8_t flip = (uint8_t)term->flip;
   *key++ = TAG_TEXT_PREFIXED ^ flip;
   size_t done = 0;
-  for (; size - done > 16; done += 16)
+  for (; UNLIKELY(size - done > 16); done += 16)
     if (copy_until_escape(key + done, rest + done, flip) < 16) return NULL;
   if (copy_until_escape(key + done, rest + done, flip) < size - done) return NULL;
   key[size] = flip;
