@@ -80,9 +80,10 @@ bool keep_going(Context *context) {
   uint64_t now = os_microseconds();
   if (!context->checked_at) context->checked_at = now;
   if (now < context->checked_at + ASKING_MICROSECONDS) return true;
-  context->checked_at = now;
   progress_draw(context);
-  return context->host->keep_going(context->host->self, context);
+  bool going = context->host->keep_going(context->host->self, context);
+  context->checked_at = os_microseconds(); /* a progress handler may have taken long */
+  return going;
 }
 
 void count_at_least(Context *context, Counter counter, uint64_t value) {

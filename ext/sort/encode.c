@@ -205,9 +205,9 @@ ALWAYS_INLINE bool seal_drafts(Context *context, const Drafts *drafts, Records *
 typedef struct {
   size_t size;   /* at least that of the longest */
   bool all_text; /* so none is NULL, and no REAL needs room for its digits */
-} Survey;
+} CellSurvey;
 
-static Survey survey_cells(const Cell *cells, size_t cell_count) {
+static CellSurvey survey_cells(const Cell *cells, size_t cell_count) {
   typedef uint32_t Words __attribute__((vector_size(sizeof(Cell))));
   const Words text = (Words)load16(&(Cell){.type = CELL_TEXT});
   Words differing = {0};
@@ -215,11 +215,11 @@ static Survey survey_cells(const Cell *cells, size_t cell_count) {
 #pragma GCC unroll 4
   for (size_t i = 0; i < cell_count; i++) differing |= (Words)load16(&cells[i]) ^ text;
   store16(&any, (Bytes16)differing);
-  return (Survey){any.size, !any.type};
+  return (CellSurvey){any.size, !any.type};
 }
 
 /* Room for the longest cell in every column, or for a row that goes alone, for its own. */
-static size_t draft_stride(const Codec *codec, const Drafts *drafts, Survey survey) {
+static size_t draft_stride(const Codec *codec, const Drafts *drafts, CellSurvey survey) {
   size_t size = 0;
   if (drafts->count > 1) size = (3 * codec->term_count + codec->carried_count) * survey.size;
   for (size_t i = 0; drafts->count == 1 && i < codec_place_count(codec); i++)
@@ -230,7 +230,7 @@ static size_t draft_stride(const Codec *codec, const Drafts *drafts, Survey surv
 }
 
 static bool make_room_for_drafts(Context *context, const Codec *codec, Encoder *encoder,
-                                 Drafts *drafts, Survey survey) {
+                                 Drafts *drafts, CellSurvey survey) {
   size_t room = SIZE_OR_TINY(chunk_size(context) / 2, 4 * KB);
   drafts->stride = draft_stride(codec, drafts, survey);
   if (drafts->count * drafts->stride > room) {
@@ -250,7 +250,7 @@ static bool make_room_for_drafts(Context *context, const Codec *codec, Encoder *
 bool encode_batch(Context *context, Codec *codec, Encoder *encoder, const Batch *batch) {
   if (!batch->row_count) return true;
   learn_once(codec, batch);
-  Survey survey = survey_cells(batch->cells, batch->row_count * codec->width);
+  CellSurvey survey = survey_cells(batch->cells, batch->row_count * codec->width);
   Records *records = &encoder->records;
   Drafts drafts;
   drafts.width = codec->width;
