@@ -42,7 +42,7 @@ static bool run_duplicate_pass(DuplicatePass *pass) {
                                                   .slot_size = sizeof(GroupedTask),
                                                   .free_slot = free_duplicate_task,
                                                   .claim = claim_duplicate_task,
-                                                  .stages = {{sort_duplicate_task}}});
+                                                  .stages = {{.run = sort_duplicate_task}}});
   for (GroupedTask *grouped; pipeline && (grouped = pipeline_next(pipeline));)
     if (!pass->visit(pass, grouped) || (pass->to && !sorter_add(pass->to, &pass->records))) break;
   pipeline_free(pipeline);
@@ -74,8 +74,8 @@ static bool note_values(DuplicatePass *pass, GroupedTask *grouped) {
     const Piece *piece = ITEMS(grouped->pieces, Piece) + i;
     pass->group += piece->opens;
     for (size_t row = piece->first; row < piece->first + piece->count; row++)
-      if (!identify_value(selector, ITEMS(grouped->task.entries, Entry)[row].record) ||
-          !add_numbered(pass, pass->group, &selector->identity, rows_before + row))
+      if (!identify_value(&selector->repeats, ITEMS(grouped->task.entries, Entry)[row].record) ||
+          !add_numbered(pass, pass->group, &selector->repeats.identity, rows_before + row))
         return false;
   }
   return true;
@@ -91,8 +91,7 @@ static bool note_repeats(DuplicatePass *pass, GroupedTask *grouped) {
       return false;
     previous = record;
   }
-  pass->kept.size = 0;
-  return !previous || buffer_append(pass->context, &pass->kept, previous, record_size(previous));
+  return !previous || keep_record(pass->context, &pass->kept, previous);
 }
 
 static bool write_repeats(DuplicatePass *pass, GroupedTask *grouped) {
@@ -111,7 +110,7 @@ bool find_duplicates(Context *context, const Codec *codec, const Listing *listin
   Listing groups_only = {.limit = UINT64_MAX, .gap = listing->gap};
   DuplicatePass pass = {.context = context,
                         .from = sorter,
-                        .selector = {.context = context, .codec = codec, .listing = &groups_only},
+                        .selector = selector_for(context, codec, &groups_only),
                         .duplicates = duplicates};
   for (size_t i = 0; i < COUNT_OF(visits) && !failed(context); i++) {
     pass.visit = visits[i];

@@ -1,4 +1,5 @@
-/* Reads numbers and ISO 8601 dates and times as fixed-point positions. */
+/* Reads numbers and ISO 8601 dates and times as fixed-point positions, and measures between them.
+ */
 #include "group/gap.h"
 
 #include "base/decimal.h"
@@ -90,7 +91,7 @@ static bool time_position(const Cell *cell, Position *position) {
   return text.at == text.end;
 }
 
-bool position_of(Context *context, const Cell *cell, Position *position) {
+static bool position_of(Context *context, const Cell *cell, Position *position) {
   uint8_t digits[NUMBER_TEXT_MAX];
   Decimal decimal;
   if (cell->type == CELL_INTEGER) {
@@ -107,4 +108,42 @@ bool position_of(Context *context, const Cell *cell, Position *position) {
     return fail(context, "gap measures only numbers below 1e19");
   *position = decimal_position(&decimal);
   return true;
+}
+
+bool gap_needs_field(const Shape *shape, const Listing *listing) {
+  return listing->gap && shape->orders[0].collation != COLLATE_BINARY &&
+         shape->orders[0].collation != COLLATE_NUMERIC;
+}
+
+static bool prepare_gaps(Gaps *gaps) {
+  Cell widest = text_cell(gaps->gap, strlen(gaps->gap));
+  return position_of(gaps->context, &widest, &gaps->widest) &&
+         buffer_reserve(gaps->context, &gaps->places,
+                        codec_place_count(gaps->codec) * sizeof(Place));
+}
+
+bool jumps_gap(Gaps *gaps, const uint8_t *record, bool *jumps) {
+  if (!gaps->places.bytes && !prepare_gaps(gaps)) return false;
+  const Codec *codec = gaps->codec;
+  size_t first = codec->shape->key_count;
+  Place *places = ITEMS(gaps->places, Place), *place = &places[first];
+  Position last = gaps->position;
+  Cell cell;
+  locate_terms(codec, record, first, first + 1, places);
+  if (codec->options.keeps_first_order) {
+    locate_fields(codec, record, first, codec->terms_shown, places);
+    place = &places[codec->fields[codec->field_count - 1]];
+  }
+  if (!place_cell(gaps->context, *place, &gaps->scratch, &cell)) return false;
+  bool had_position = gaps->has_position;
+  gaps->has_position = cell.type != CELL_NULL;
+  if (gaps->has_position && !position_of(gaps->context, &cell, &gaps->position)) return false;
+  *jumps = had_position && gaps->has_position &&
+           (gaps->position - last > gaps->widest || last - gaps->position > gaps->widest);
+  return true;
+}
+
+void gaps_free(Gaps *gaps) {
+  buffer_free(gaps->context, &gaps->places);
+  buffer_free(gaps->context, &gaps->scratch);
 }

@@ -1,13 +1,30 @@
-/* Where a number or an ISO 8601 time lies on the line that `gap` measures. */
+/* Tells `gap` where the first order term moves too far. */
 #ifndef SECSORT_GROUP_GAP_H
 #define SECSORT_GROUP_GAP_H
 
-#include "base/context.h"
+#include "group/listing.h"
+#include "sort/codec.h"
 
 /* In 10^-18 of a unit or a second, so that decimal steps are exact. */
 __extension__ typedef __int128 Position;
 
-/* For an INTEGER or TEXT. Fails on any other cell, and on a number of 10^19 or more. */
-bool position_of(Context *context, const Cell *cell, Position *position);
+/* Set the first members, and zero the rest. */
+typedef struct {
+  Context *context;
+  const Codec *codec;
+  const char *gap; /* as in Listing */
+
+  bool has_position; /* false at the start of a group, and after a NULL */
+  Position widest, position;
+  Buffer places, scratch;
+} Gaps;
+
+/* Whether the first order term must be kept as a field, as its key cannot be measured. */
+bool gap_needs_field(const Shape *shape, const Listing *listing);
+
+/* Fails unless the term is NULL, a number below 10^19 or an ISO 8601 time. */
+bool jumps_gap(Gaps *gaps, const uint8_t *record, bool *jumps);
+
+void gaps_free(Gaps *gaps);
 
 #endif

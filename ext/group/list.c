@@ -43,21 +43,12 @@ static bool holds_byte(const Cell *text, char byte) {
 static bool holds_line_end(const Cell *text) {
   return holds_byte(text, '\n') || holds_byte(text, '\r');
 }
-static bool breaks_tsv(const Cell *text) { return holds_byte(text, '\t') || holds_line_end(text); }
+bool breaks_tsv(const Cell *text) { return holds_byte(text, '\t') || holds_line_end(text); }
 
-static bool fail_on_tsv_break(Context *context, const Cell *text) {
-  return fail(context, "TSV cannot hold the tab or line end in '%.*s': use format=json",
+bool check_tsv_text(Context *context, const Cell *text) {
+  return !breaks_tsv(text) ||
+         fail(context, "TSV cannot hold the tab or line end in '%.*s': use format=json",
               (int)lesser(text->size, 40), text->bytes);
-}
-
-bool append_tsv_cell(Context *context, const Listing *listing, Buffer *line, const Cell *cell) {
-  uint8_t digits[NUMBER_TEXT_MAX];
-  Cell text = cell_as_text(context->host, cell, digits);
-  bool breaks = breaks_tsv(&text);
-  if (listing->format == FORMAT_JSON && (breaks || (text.size && text.bytes[0] == '"')))
-    return json_append(context, line, &text);
-  return breaks ? fail_on_tsv_break(context, &text)
-                : buffer_append(context, line, text.bytes, text.size);
 }
 
 /* Whether a reader would find the separator before the item's end: within it, or run on from it,
@@ -91,7 +82,7 @@ static bool append_any_item(Lister *lister, Buffer *list, Place place) {
   if (!place_cell(context, place, &lister->scratch, &cell)) return false;
   if (listing->format == FORMAT_JSON) return json_append(context, list, &cell);
   Cell text = cell_as_text(context->host, &cell, digits);
-  if (lister->for_tsv && breaks_tsv(&text)) return fail_on_tsv_break(context, &text);
+  if (lister->for_tsv && !check_tsv_text(context, &text)) return false;
   if (listing->format == FORMAT_LIST &&
       (holds_byte(&text, '"') || holds_line_end(&text) ||
        meets_separator(&text, listing->separator, lister->separator_size)))
@@ -118,54 +109,10 @@ static bool append_item(Lister *lister, Buffer *list, const uint8_t *record, Pla
   return LIKELY(end) || append_any_item(lister, list, place);
 }
 
-static Place locate_only_item(const Lister *lister, const uint8_t *record) {
+Place locate_only_item(const Lister *lister, const uint8_t *record) {
   const Codec *codec = lister->codec;
   locate_fields(codec, record, codec->shape->key_count, codec->terms_shown, lister->places);
   return lister->places[codec->fields[codec->shape->key_count]];
-}
-
-/* How the items of a job lie and are written. Each kind gets loops of its own. */
-typedef enum { ITEMS_LEADING, ITEMS_LOCATED, ITEMS_JSON } ItemKind;
-
-/* Where a loop writes, and what it needs of the lister, in a form that can live in registers. */
-typedef struct {
-  uint8_t *to, *last; /* a short record's field has room until `last` */
-  const TermKey *leading;
-  uint8_t separator, special;
-} Pen;
-
-ALWAYS_INLINE Pen take_pen(const Lister *lister, const Buffer *text) {
-  return (Pen){buffer_end(text),
-               text->bytes + text->capacity - lesser(SHORT_FIELD_ROOM, text->capacity),
-               lister->leading, (uint8_t)*lister->listing->separator, lister->separator_start};
-}
-
-/* False, with the pen unmoved, unless the record is short and its item needs no care. */
-ALWAYS_INLINE bool put_item(const Lister *lister, Pen *pen, const uint8_t *record, bool first,
-                            ItemKind kind) {
-  if (UNLIKELY(pen->to >= pen->last || !record[0])) return false;
-  bool leads = kind == ITEMS_LEADING || (kind == ITEMS_JSON && pen->leading);
-  Place item = leads && LIKELY(!record_has_originals(record))
-                   ? (Place){record + RECORD_HEADER + record[2] % RECORD_FLAG, pen->leading}
-                   : locate_only_item(lister, record);
-  *pen->to = kind != ITEMS_JSON ? pen->separator : first ? '[' : ',';
-  uint8_t *end = kind == ITEMS_JSON ? put_json_field(pen->to + 1, item)
-                                    : put_field(pen->to + !first, item, pen->special, true);
-  if (LIKELY(end)) pen->to = end;
-  return end != NULL;
-}
-
-/* Returns the first entry that it did not put. */
-ALWAYS_INLINE const Entry *put_items(const Lister *lister, Pen *pen, const Entry *entry,
-                                     const Entry *end, bool first, ItemKind kind) {
-  if (first && (entry == end || !put_item(lister, pen, entry->record, true, kind))) return entry;
-  for (entry += first; entry < end && put_item(lister, pen, entry->record, false, kind);) entry++;
-  return entry;
-}
-
-static bool has_simple_separator(const Lister *lister) {
-  return lister->listing->format != FORMAT_JSON && lister->separator_size == 1 &&
-         lister->numbers_are_safe;
 }
 
 VECTORISED(const Entry *, append_usual_items,
@@ -208,151 +155,6 @@ bool list_items(Lister *lister, Buffer *first_list, const Entry *entries, size_t
           !append_item(lister, value ? &lister->lists[value] : first_list, entries[i].record,
                        lister->places[codec->fields[key_count + value]], place + i == 0))
         return false;
-  }
-  return true;
-}
-
-/* A key's fields are never given by order terms. */
-ALWAYS_INLINE void locate_first_fields(const Lister *lister, const uint8_t *record,
-                                       size_t field_count) {
-  const Codec *codec = lister->codec;
-  size_t key_count = codec->shape->key_count;
-  locate_fields(codec, record, 0, field_count > key_count ? codec->terms_shown : key_count,
-                lister->places);
-}
-
-static bool append_any_tsv_field(Lister *lister, Buffer *line, Place place) {
-  Cell cell;
-  return place_cell(lister->context, place, &lister->scratch, &cell) &&
-         append_tsv_cell(lister->context, lister->listing, line, &cell);
-}
-
-static bool append_tsv_fields(Lister *lister, Buffer *line, const uint8_t *record,
-                              size_t field_count) {
-  locate_first_fields(lister, record, field_count);
-  for (size_t i = 0; i < field_count; i++) {
-    Place place = lister->places[lister->codec->fields[i]];
-    if (!buffer_reserve(lister->context, line, field_room(record))) return false;
-    uint8_t *end = put_field(buffer_end(line), place, '"', true);
-    if (end) buffer_end_at(line, end);
-    if (!(end || append_any_tsv_field(lister, line, place)) ||
-        !buffer_append(lister->context, line, "\t", 1))
-      return false;
-  }
-  return true;
-}
-
-/* As put_item, but the pen may have moved. Each field is followed by a tab. */
-ALWAYS_INLINE bool put_tsv_fields(const Lister *lister, Pen *pen, const uint8_t *record,
-                                  size_t field_count) {
-  const uint32_t *fields = lister->codec->fields;
-  const Place *places = lister->places;
-  if (UNLIKELY(!record[0])) return false;
-  locate_first_fields(lister, record, field_count);
-  for (size_t i = 0; i < field_count; i++) {
-    if (UNLIKELY(pen->to >= pen->last ||
-                 !(pen->to = put_field(pen->to, places[fields[i]], '"', true))))
-      return false;
-    *pen->to++ = '\t';
-  }
-  return true;
-}
-
-VECTORISED(const Entry *, append_usual_rows,
-           (const Lister *lister, Buffer *text, const Entry *entry, const Entry *end),
-           (lister, text, entry, end)) {
-  size_t width = lister->codec->shape->key_count + lister->codec->shape->value_count;
-  Pen pen = take_pen(lister, text);
-  uint8_t *line_end = pen.to;
-  for (; width && entry < end && put_tsv_fields(lister, &pen, entry->record, width); entry++)
-    (line_end = pen.to)[-1] = '\n';
-  buffer_end_at(text, line_end);
-  return entry;
-}
-
-/* A line's last tab gives way to its end. */
-static bool end_tsv_line(Context *context, Buffer *text, bool after_tab) {
-  text->size -= after_tab;
-  return buffer_append(context, text, "\n", 1);
-}
-
-bool list_tsv_rows(Lister *lister, Buffer *text, const Entry *entries, size_t entry_count) {
-  size_t width = lister->codec->shape->key_count + lister->codec->shape->value_count;
-  const Entry *end = entries + entry_count;
-  if (!buffer_reserve(lister->context, text, SHORT_FIELD_ROOM)) return false;
-  for (const Entry *entry = entries; (entry = append_usual_rows(lister, text, entry, end)) < end;
-       entry++)
-    if (!append_tsv_fields(lister, text, entry->record, width) ||
-        !end_tsv_line(lister->context, text, width))
-      return false;
-  return true;
-}
-
-bool list_tsv_key(Lister *lister, Buffer *line, const uint8_t *record) {
-  return append_tsv_fields(lister, line, record, lister->codec->shape->key_count);
-}
-
-static bool append_other_lists(Lister *lister, Buffer *text, const char *closer) {
-  for (size_t value = 0; value < lister->codec->shape->value_count; value++)
-    if ((value && (!buffer_append(lister->context, text, "\t", 1) ||
-                   !buffer_append(lister->context, text, lister->lists[value].bytes,
-                                  lister->lists[value].size))) ||
-        !buffer_append(lister->context, text, closer, strlen(closer)))
-      return false;
-  return true;
-}
-
-/* For the commonest job: one key column, and one list in the order of its own items. */
-VECTORISED(const Piece *, append_usual_lines,
-           (const Lister *lister, Buffer *text, const Entry *entries, const Piece *piece,
-            const Piece *end),
-           (lister, text, entries, piece, end)) {
-  Pen pen = take_pen(lister, text);
-  const TermKey *key_term = lister->codec->terms;
-  size_t key_offset = RECORD_HEADER + lister->codec->part_size;
-  uint8_t *line_end = pen.to;
-  for (; piece < end && pen.to < pen.last; piece++, line_end = pen.to) {
-    const uint8_t *record = piece->key_record;
-    const Entry *first = entries + piece->first, *last = first + piece->count;
-    if (!record[0] || record_has_originals(record) ||
-        !(pen.to = put_field(pen.to, (Place){record + key_offset, key_term}, '"', true)))
-      break;
-    *pen.to++ = '\t';
-    if (put_items(lister, &pen, first, last, true, ITEMS_LEADING) < last) break;
-    *pen.to++ = '\n';
-  }
-  buffer_end_at(text, line_end);
-  return piece;
-}
-
-bool list_tsv_lines(Lister *lister, Buffer *text, const Entry *entries, const Piece *pieces,
-                    size_t piece_count) {
-  const Codec *codec = lister->codec;
-  size_t key_count = codec->shape->key_count, value_count = codec->shape->value_count;
-  bool usual = key_count == 1 && codec->fields[0] == 0 && value_count == 1 && lister->leading &&
-               has_simple_separator(lister);
-  if (!buffer_reserve(lister->context, text, SHORT_FIELD_ROOM)) return false;
-  for (const Piece *piece = pieces, *end = pieces + piece_count; piece < end; piece++) {
-    if (usual && (piece = append_usual_lines(lister, text, entries, piece, end)) == end) break;
-    if (!list_tsv_key(lister, text, piece->key_record) ||
-        !list_items(lister, text, entries + piece->first, piece->count, 0) ||
-        !append_other_lists(lister, text, list_closer(lister->listing, piece->count)) ||
-        !end_tsv_line(lister->context, text, key_count && !value_count))
-      return false;
-  }
-  return true;
-}
-
-bool list_packed_fields(Lister *lister, Buffer *packed, const uint8_t *record, size_t field_count) {
-  size_t key_count = lister->codec->shape->key_count;
-  locate_first_fields(lister, record, field_count);
-  for (size_t i = 0; i < field_count; i++) {
-    Cell cell = {.type = CELL_NULL};
-    if ((i < key_count || lister_uses(lister, i - key_count)) &&
-        !place_cell(lister->context, lister->places[lister->codec->fields[i]], &lister->scratch,
-                    &cell))
-      return false;
-    if (!pack_cells(lister->context, packed, &cell, 1)) return false;
   }
   return true;
 }

@@ -2,7 +2,8 @@
 #ifndef SECSORT_GROUP_LIST_H
 #define SECSORT_GROUP_LIST_H
 
-#include "group/select.h"
+#include "group/listing.h"
+#include "sort/codec.h"
 
 /* One thread's. Set the first members, and zero the rest. */
 typedef struct {
@@ -38,18 +39,20 @@ static inline const char *list_closer(const Listing *listing, uint64_t item_coun
   return listing->format == FORMAT_JSON && item_count ? "]" : "";
 }
 
-/* These append a TSV line for each entry, a line for each piece (all whole lists), and the start of
- * a line: its key columns, each with a tab after it. */
-bool list_tsv_rows(Lister *lister, Buffer *text, const Entry *entries, size_t entry_count);
-bool list_tsv_lines(Lister *lister, Buffer *text, const Entry *entries, const Piece *pieces,
-                    size_t piece_count);
-bool list_tsv_key(Lister *lister, Buffer *line, const uint8_t *record);
+/* The record's item, in a job of one value. */
+Place locate_only_item(const Lister *lister, const uint8_t *record);
 
-/* Appends the record's first `field_count` fields, packed. Unused values are NULL. */
-bool list_packed_fields(Lister *lister, Buffer *packed, const uint8_t *record, size_t field_count);
+/* Fills `places` for the key columns alone, or for the values too. */
+ALWAYS_INLINE void locate_first_fields(const Lister *lister, const uint8_t *record,
+                                       size_t field_count) {
+  const Codec *codec = lister->codec;
+  size_t key_count = codec->shape->key_count;
+  locate_fields(codec, record, 0, field_count > key_count ? codec->terms_shown : key_count,
+                lister->places);
+}
 
-/* Appends one cell of a TSV line. */
-bool append_tsv_cell(Context *context, const Listing *listing, Buffer *line, const Cell *cell);
+bool breaks_tsv(const Cell *text);
+bool check_tsv_text(Context *context, const Cell *text);
 
 void lister_free(Lister *lister);
 

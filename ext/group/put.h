@@ -4,7 +4,7 @@
 #ifndef SECSORT_GROUP_PUT_H
 #define SECSORT_GROUP_PUT_H
 
-#include "sort/codec.h"
+#include "group/list.h"
 
 /* Stores the block, and finds a control byte, a quote or `special`. */
 ALWAYS_INLINE size_t copy_until_special(uint8_t *to, Bytes16 block, uint8_t special) {
@@ -58,5 +58,49 @@ ALWAYS_INLINE size_t field_room(const uint8_t *record) {
 }
 
 enum { SHORT_FIELD_ROOM = 2 * UINT8_MAX + PREFIX_MAX + 4 }; /* with its separator and quotes */
+
+/* How the items of a job lie and are written. Each kind gets loops of its own. */
+typedef enum { ITEMS_LEADING, ITEMS_LOCATED, ITEMS_JSON } ItemKind;
+
+/* Where a loop writes, and what it needs of the lister, in a form that can live in registers. */
+typedef struct {
+  uint8_t *to, *last; /* a short record's field has room until `last` */
+  const TermKey *leading;
+  uint8_t separator, special;
+} Pen;
+
+ALWAYS_INLINE Pen take_pen(const Lister *lister, const Buffer *text) {
+  return (Pen){buffer_end(text),
+               text->bytes + text->capacity - lesser(SHORT_FIELD_ROOM, text->capacity),
+               lister->leading, (uint8_t)*lister->listing->separator, lister->separator_start};
+}
+
+/* False, with the pen unmoved, unless the record is short and its item needs no care. */
+ALWAYS_INLINE bool put_item(const Lister *lister, Pen *pen, const uint8_t *record, bool first,
+                            ItemKind kind) {
+  if (UNLIKELY(pen->to >= pen->last || !record[0])) return false;
+  bool leads = kind == ITEMS_LEADING || (kind == ITEMS_JSON && pen->leading);
+  Place item = leads && LIKELY(!record_has_originals(record))
+                   ? (Place){record + RECORD_HEADER + record[2] % RECORD_FLAG, pen->leading}
+                   : locate_only_item(lister, record);
+  *pen->to = kind != ITEMS_JSON ? pen->separator : first ? '[' : ',';
+  uint8_t *end = kind == ITEMS_JSON ? put_json_field(pen->to + 1, item)
+                                    : put_field(pen->to + !first, item, pen->special, true);
+  if (LIKELY(end)) pen->to = end;
+  return end != NULL;
+}
+
+/* Returns the first entry that it did not put. */
+ALWAYS_INLINE const Entry *put_items(const Lister *lister, Pen *pen, const Entry *entry,
+                                     const Entry *end, bool first, ItemKind kind) {
+  if (first && (entry == end || !put_item(lister, pen, entry->record, true, kind))) return entry;
+  for (entry += first; entry < end && put_item(lister, pen, entry->record, false, kind);) entry++;
+  return entry;
+}
+
+static inline bool has_simple_separator(const Lister *lister) {
+  return lister->listing->format != FORMAT_JSON && lister->separator_size == 1 &&
+         lister->numbers_are_safe;
+}
 
 #endif

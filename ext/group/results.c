@@ -32,12 +32,27 @@ static bool close_list_cell(Lister *lister, Buffer *packed, size_t start, size_t
   return check_list_length(lister->context, size);
 }
 
+/* Unused values are NULL. */
+static bool pack_fields(Lister *lister, Buffer *packed, const uint8_t *record, size_t field_count) {
+  size_t key_count = lister->codec->shape->key_count;
+  locate_first_fields(lister, record, field_count);
+  for (size_t i = 0; i < field_count; i++) {
+    Cell cell = {.type = CELL_NULL};
+    if ((i < key_count || lister_uses(lister, i - key_count)) &&
+        !place_cell(lister->context, lister->places[lister->codec->fields[i]], &lister->scratch,
+                    &cell))
+      return false;
+    if (!pack_cells(lister->context, packed, &cell, 1)) return false;
+  }
+  return true;
+}
+
 static bool pack_lists(Lister *lister, Buffer *packed, const Entry *entries, const Piece *piece) {
   Context *context = lister->context;
   const Shape *shape = lister->codec->shape;
   PackedHead head = {piece->count, piece->part, piece->opens};
   if (!buffer_append(context, packed, &head, sizeof head) ||
-      !list_packed_fields(lister, packed, piece->key_record, shape->key_count))
+      !pack_fields(lister, packed, piece->key_record, shape->key_count))
     return false;
   for (size_t value = 0; value < shape->value_count; value++) {
     size_t start = packed->size;
@@ -56,8 +71,8 @@ static bool pack_rows(Lister *lister, Buffer *packed, const Entry *entries, cons
   for (size_t i = 0; i < piece->count; i++) {
     PackedHead head = {piece->place + i + 1, piece->part, true};
     if (!buffer_append(lister->context, packed, &head, sizeof head) ||
-        !list_packed_fields(lister, packed, entries[piece->first + i].record,
-                            shape->key_count + shape->value_count))
+        !pack_fields(lister, packed, entries[piece->first + i].record,
+                     shape->key_count + shape->value_count))
       return false;
   }
   return true;

@@ -3,11 +3,8 @@
 #ifndef SECSORT_GROUP_SELECT_H
 #define SECSORT_GROUP_SELECT_H
 
-#include "base/dictionary.h"
-#include "base/spool.h"
 #include "group/gap.h"
-#include "group/listing.h"
-#include "sort/codec.h"
+#include "group/repeats.h"
 #include "sort/radix.h"
 
 /* What one task has of one list. */
@@ -30,42 +27,25 @@ typedef struct {
 bool find_groups(Context *context, GroupedTask *grouped);
 void grouped_task_free(Context *context, GroupedTask *grouped);
 
-/* Set the first members, and zero the rest. */
 typedef struct {
   Context *context;
   const Codec *codec;
   const Listing *listing;
-  bool has_unlisted;
-  uint64_t range_rows;     /* all rows of the job, if parts are by range */
-  const Spool *duplicates; /* if they were found beforehand: see duplicates.h */
-
+  bool has_unlisted;   /* false spares it looking for them */
+  uint64_t range_rows; /* all rows of the job if parts are by range, or else 0 */
+  Repeats repeats;
+  Gaps gaps;
   uint64_t rows_before; /* the present task */
-  uint64_t listed, place;
+  uint64_t listed;      /* of the present group */
+  uint64_t place;       /* as in Piece */
   uint32_t part;
-  bool prepared, repeats_tie;
-  const uint8_t *last_listable; /* in this list */
-  Buffer last_record, last_listable_copy;
-  Dictionary seen;
-  Buffer identity, places, scratch;
-  Position gap, position;
-  bool has_position;
-  uint64_t duplicates_offset;
-  Buffer duplicate_block;
-  size_t duplicate_at;
+  Buffer last_record; /* of the task before */
 } Selector;
+
+Selector selector_for(Context *context, const Codec *codec, const Listing *listing);
 
 /* Fills `pieces`, and moves the entries that are listed to the front of their group. */
 bool select_pieces(Selector *selector, GroupedTask *grouped);
-
-/* Leaves in `identity` bytes that are equal just when `distinct` takes two values for the same. */
-bool identify_value(Selector *selector, const uint8_t *record);
-
-/* Whether equal values always tie in the order and little else does, so that `distinct` need
- * remember only the present run of ties. */
-bool repeats_always_tie(const Shape *shape);
-
-/* Whether the first order term is read as a field, as its key cannot be measured. */
-bool gap_needs_field(const Shape *shape, const Listing *listing);
 
 /* Drops the entries of a sorted task that no list could hold, whatever other tasks have. */
 bool trim_task(Context *context, const Codec *codec, const Listing *listing, SortTask *task);

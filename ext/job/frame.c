@@ -59,13 +59,13 @@ Frame *frame_new(Context *context, const Shape *shape, const Listing *listing) {
       .codec = codec,
       .older = {.allowance = listing->limit < UINT64_MAX ? lesser(allowance, 16 * MB) : allowance},
       .block_size = SIZE_OR_TINY(chunk_size(context), 100),
-      .set = {context, codec},
+      .set = {.context = context, .codec = codec},
       .cells = (Cell *)(frame + 1),
-      .selector = {.context = context, .codec = codec, .listing = &frame->selecting},
       .lister = {.context = context, .codec = codec, .listing = listing, .used_values = 1}};
   /* Only the host can tell repeats under its collation. They tie, so list_set drops them. */
   if (frame->needs_host && shape->orders[0].named && shape->orders[0].column == shape->values[0])
     frame->selecting.distinct = DISTINCT_NO;
+  frame->selector = selector_for(context, codec, &frame->selecting);
   return frame;
 }
 
@@ -145,7 +145,7 @@ static bool list_by_job(Frame *frame) {
 
 static bool begin_text(Frame *frame) {
   selector_restart(&frame->selector);
-  frame->selector.listed = frame->text.size = 0;
+  frame->text.size = 0;
   return lister_prepare(&frame->lister);
 }
 

@@ -41,12 +41,12 @@ static bool claim_ranked_chunk(void *intake, void *slot) {
 
 static bool start_intake(Intake *intake, bool (*claim)(void *, void *), bool encodes) {
   intake->chunk_size = chunk_size(intake->context);
-  intake->pipeline =
-      pipeline_new(intake->context, &(PipelineSpec){.owner = intake,
-                                                    .slot_size = sizeof(IntakeChunk),
-                                                    .free_slot = free_intake_chunk,
-                                                    .claim = claim,
-                                                    .stages = {{encodes ? encode_chunk : NULL}}});
+  intake->pipeline = pipeline_new(
+      intake->context, &(PipelineSpec){.owner = intake,
+                                       .slot_size = sizeof(IntakeChunk),
+                                       .free_slot = free_intake_chunk,
+                                       .claim = claim,
+                                       .stages = {{.run = encodes ? encode_chunk : NULL}}});
   return intake->pipeline != NULL;
 }
 

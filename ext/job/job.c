@@ -67,8 +67,11 @@ Job *job_new(Context *context, const Shape *shape, const Listing *listing,
                .timed = COUNT_MAP_TIME,
                .timed_at = os_microseconds(),
                .duplicates = {.allowance = side_share(context) / 2},
-               .selector = {.context = context, .listing = listing},
-               .results = {context, shape, listing, job, next_packed_task}};
+               .results = {.context = context,
+                           .shape = shape,
+                           .listing = listing,
+                           .self = job,
+                           .next_task = next_packed_task}};
   count_at_least(context, COUNT_PARTS, shape->partitioning.parts);
   return job;
 }
@@ -106,13 +109,13 @@ static bool end_input(Job *job) {
   ranker_free(intake->ranker);
   intake->ranker = NULL;
   time_stage(job, COUNT_SORT_TIME);
-  selector->codec = intake->codec;
+  *selector = selector_for(job->context, intake->codec, job->listing);
   selector->has_unlisted = sorter_has_unlisted(intake->sorter);
   if (job->shape->partitioning.partitioner == PARTITION_RANGE)
     selector->range_rows = sorter_record_count(intake->sorter);
   if (!duplicates_need_sorting(job->context, intake->codec, job->listing, intake->sorter))
     return true;
-  selector->duplicates = &job->duplicates;
+  selector->repeats.duplicates = &job->duplicates;
   return find_duplicates(job->context, intake->codec, job->listing, intake->sorter,
                          &job->duplicates);
 }
@@ -192,16 +195,17 @@ bool job_rewind(Job *job, uint64_t used_values) {
   selector_restart(&job->selector);
   context->counters[COUNT_GROUPS] = context->counters[COUNT_ITEMS] = 0;
   job->used_values = used_values;
-  job->tasks =
-      pipeline_new(context, &(PipelineSpec){.owner = job,
-                                            .slot_size = sizeof(JobSlot),
-                                            .free_slot = free_job_slot,
-                                            .claim = claim_job_task,
-                                            .stages = {{sort_job_task},
-                                                       {select_job_task, true},
-                                                       {spell_job_task},
-                                                       {job->writer ? place_job_task : NULL, true},
-                                                       {write_job_task}}});
+  job->tasks = pipeline_new(
+      context,
+      &(PipelineSpec){.owner = job,
+                      .slot_size = sizeof(JobSlot),
+                      .free_slot = free_job_slot,
+                      .claim = claim_job_task,
+                      .stages = {{.run = sort_job_task},
+                                 {.run = select_job_task, .in_order = true},
+                                 {.run = spell_job_task},
+                                 {.run = job->writer ? place_job_task : NULL, .in_order = true},
+                                 {.run = write_job_task}}});
   return job->tasks != NULL;
 }
 

@@ -3,6 +3,7 @@
 #include "output/tsv.h"
 
 #include "base/sizes.h"
+#include "output/lines.h"
 
 typedef struct {
   uint32_t part;
@@ -47,7 +48,7 @@ static bool spell_head(Lister *lister, const Entry *entries, const Piece *piece,
 /* The list that the next task may go on with. */
 static bool spell_tail(Lister *lister, const Entry *entries, const Piece *piece, Sheet *sheet) {
   sheet->tail_items = piece->count;
-  return list_tsv_key(lister, &sheet->text, piece->key_record) &&
+  return append_line_key(lister, &sheet->text, piece->key_record) &&
          list_items(lister, &sheet->text, entries + piece->first, piece->count, 0) &&
          pack_other_lists(lister, &sheet->tail_lists);
 }
@@ -57,14 +58,15 @@ static bool spell_span(Lister *lister, const Entry *entries, const Piece *pieces
                        size_t piece_count, bool is_last, Sheet *sheet) {
   if (lister->listing->rows) {
     for (const Piece *piece = pieces; piece < pieces + piece_count; piece++) {
-      if (!list_tsv_rows(lister, &sheet->text, entries + piece->first, piece->count)) return false;
+      if (!append_row_lines(lister, &sheet->text, entries + piece->first, piece->count))
+        return false;
       sheet->line_count += piece->count;
     }
     return true;
   }
   bool has_tail = is_last && lister->codec->shape->value_count;
   sheet->line_count += piece_count;
-  return list_tsv_lines(lister, &sheet->text, entries, pieces, piece_count - has_tail) &&
+  return append_list_lines(lister, &sheet->text, entries, pieces, piece_count - has_tail) &&
          (!has_tail || spell_tail(lister, entries, &pieces[piece_count - 1], sheet));
 }
 

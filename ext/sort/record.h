@@ -84,6 +84,13 @@ ALWAYS_INLINE bool records_share_key(const uint8_t *a, const uint8_t *b) {
   return same_bytes(record_body(a), record_body(b), lesser(record_key_size(a), record_key_size(b)));
 }
 
+/* For a record that must outlast the task it is in. It may be in `copy` already. */
+static inline bool keep_record(Context *context, Buffer *copy, const uint8_t *record) {
+  if (record == copy->bytes) return true;
+  copy->size = 0;
+  return buffer_append(context, copy, record, record_size(record));
+}
+
 /* What is sorted in place of a record. */
 typedef struct {
   uint64_t word; /* eight bytes of the sort key, from wherever the sort has got to */

@@ -93,16 +93,18 @@ static void free_pass_slot(void *sorter, void *slot_pointer) {
 }
 
 static Pipeline *start_pass(Sorter *sorter, Stage lay_out, Stage last) {
-  return pipeline_new(sorter->context, &(PipelineSpec){.owner = sorter,
-                                                       .slot_size = sizeof(PassSlot),
-                                                       .free_slot = free_pass_slot,
-                                                       .claim = claim_for_pass,
-                                                       .stages = {{sort_and_trim}, lay_out, last}});
+  return pipeline_new(sorter->context,
+                      &(PipelineSpec){.owner = sorter,
+                                      .slot_size = sizeof(PassSlot),
+                                      .free_slot = free_pass_slot,
+                                      .claim = claim_for_pass,
+                                      .stages = {{.run = sort_and_trim}, lay_out, last}});
 }
 
 static bool write_run(Sorter *sorter, unsigned level) {
   Run run = {.start = spool_size(&sorter->file), .level = level};
-  Pipeline *pass = start_pass(sorter, (Stage){lay_out_pages, false}, (Stage){write_pages, true});
+  Pipeline *pass = start_pass(sorter, (Stage){.run = lay_out_pages},
+                              (Stage){.run = write_pages, .in_order = true});
   bool written = pass && pipeline_drain(pass);
   pipeline_free(pass);
   run.end = spool_size(&sorter->file);
@@ -139,7 +141,7 @@ static bool trim_store(Sorter *sorter) {
   Context *context = sorter->context;
   if (!store_split(context, &sorter->store)) return false;
   Store trimmed = {0};
-  Pipeline *pass = start_pass(sorter, (Stage){lay_out_records, false}, (Stage){0});
+  Pipeline *pass = start_pass(sorter, (Stage){.run = lay_out_records}, (Stage){0});
   for (const PassSlot *slot; pass && (slot = pipeline_next(pass));)
     if (!store_add(context, &trimmed, &slot->records)) break;
   pipeline_free(pass);

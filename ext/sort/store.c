@@ -187,7 +187,7 @@ bool store_split(Context *context, Store *store) {
                                                              .slot_size = sizeof(ScatterSlot),
                                                              .free_slot = free_scatter_slot,
                                                              .claim = claim_segment,
-                                                             .stages = {{scatter_segment}}});
+                                                             .stages = {{.run = scatter_segment}}});
   bool scattered = pipeline && pipeline_drain(pipeline);
   pipeline_free(pipeline);
   store_rewind(store);
