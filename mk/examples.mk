@@ -1,6 +1,6 @@
 # make examples       runs each example, and compares its output with its expected.txt
 # make test-spark     tests examples/spark on two local executors, and part files against Hadoop's
-# make bench-spark    times it beside Spark's own sort_array(collect_list()); takes SPARK_ROWS
+# make bench-spark    times it beside Spark's own sort_array(collect_list()); BENCH=--help for more
 
 EXAMPLES = shell c python node tcl
 # Debian's Python can load extensions. One from pyenv may not.
@@ -37,7 +37,6 @@ examples/node/node_modules/better-sqlite3:
 	cd examples/node && npm install --no-audit --no-fund
 
 SPARK_PREFIX ?= build/conda/spark
-SPARK_ROWS ?= 10000000
 SUBMIT = SPARK_PREFIX="$(abspath $(SPARK_PREFIX))" tests/spark/submit
 
 spark-environment:
@@ -47,4 +46,4 @@ test-spark: $(LOADABLE) build/bench/gen spark-environment
 	$(SUBMIT) tests/spark/check.py
 
 bench-spark: $(LOADABLE) build/bench/gen spark-environment
-	$(SUBMIT) tests/spark/race.py $(SPARK_ROWS)
+	$(SUBMIT) tests/bench/on_spark.py $(BENCH)

@@ -143,7 +143,8 @@ def fill(page: Path, blocks: dict[str, str]) -> None:
     def block(found: re.Match[str]) -> str:
         return f"<!-- {found[1]} -->\n{blocks[found[1]]}\n<!-- /{found[1]} -->"
 
-    page.write_text(re.sub(r"<!-- (\w+) -->.*?<!-- /\1 -->", block, page.read_text(), flags=re.S))
+    marked = rf"(?s)<!-- ({'|'.join(blocks)}) -->.*?<!-- /\1 -->"
+    page.write_text(re.sub(marked, block, page.read_text()))
 
 
 def write(results: Results) -> None:
