@@ -13,7 +13,7 @@ BIN_FOLDER = $(DESTDIR)$(PREFIX)/bin
 INCLUDE_FOLDER = $(DESTDIR)$(PREFIX)/include
 LIB_FOLDER = $(DESTDIR)$(LIBDIR)
 
-.PHONY: install uninstall single dist check-install
+.PHONY: install uninstall single check-single dist check-install
 
 single: build/single/secsort.c build/single/secsort.h
 
@@ -27,6 +27,10 @@ build/single/secsort.c: mk/amalgamate.awk $(SOURCES) $(wildcard ext/*.h ext/*/*.
 build/single/secsort.h: ext/secsort.h
 	@mkdir -p $(@D)
 	@cp $< $@
+
+# Two files that use one name break `make install`. This finds that quickly.
+check-single: build/single/secsort.c | $(AFTER_DEPS)
+	@$(CC) $(REQUIRED_CFLAGS) $(CPPFLAGS) -fsyntax-only $<
 
 # Made from the single file, in which no name of ours can clash with a host's.
 libsecsort.a: build/single/secsort.c | $(AFTER_DEPS)
