@@ -177,7 +177,7 @@ static void place_header(HeaderSearch *search, size_t width, Layout *layout) {
   else if (has_header)
     has_header = guess_header(search, &index, layout);
   layout->dialect = survey->dialect;
-  layout->width = survey->row_count ? survey->width : 0;
+  if (survey->row_count) layout->width = width ? width : survey->width;
   layout->data = search->sample.text;
   layout->needs_more = survey->row_count - survey->cut_short < ROWS_TO_TELL;
   if (!has_header) return;

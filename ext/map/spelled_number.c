@@ -17,6 +17,7 @@ static bool take_currency(CellText *text) {
                                       "₪",   "元",  "円",  "r$",  "us$", "ca$", "a$",  "c$",  "hk$",
                                       "usd", "eur", "gbp", "chf", "jpy", "cny", "cad", "aud", "inr",
                                       "sek", "nok", "dkk", "pln", "kr.", "kr",  "zł",  "kč"};
+  if (*text->at != '$' && *text->at < 'A') return false;
   for (size_t i = 0; i < COUNT_OF(signs); i++)
     if (take_word(text, signs[i])) return true;
   return false;
