@@ -38,9 +38,6 @@ Reading read_spelled_number(const Cell *cell, char decimal, uint8_t plain[RESPEL
 Reading read_spelled_date(const Cell *cell, DateOrder order, bool given,
                           uint8_t plain[RESPELLED_MAX]);
 
-/* Whether it starts with YYYY-MM-DD and so sorts rightly as it stands. */
-bool is_iso_date(const Cell *cell);
-
 /* The unread part of a cell. */
 typedef struct {
   const uint8_t *at, *end;
@@ -48,6 +45,17 @@ typedef struct {
 
 ALWAYS_INLINE bool is_letter(int byte) { return (unsigned)((byte | 0x20) - 'a') < 26; }
 ALWAYS_INLINE uint8_t lower_letter(uint8_t byte) { return is_letter(byte) ? byte | 0x20 : byte; }
+
+/* Whether it starts with YYYY-MM-DD and so sorts rightly as it stands. */
+ALWAYS_INLINE bool is_iso_date(const Cell *cell) {
+  const uint8_t *text = cell->bytes;
+  if (cell->size < 10 || text[4] != '-' || text[7] != '-' || !is_digit(text[0]) ||
+      !is_digit(text[9]))
+    return false;
+  /* Spreadsheets also write 2024-03-14 9:05 and 2024-03-14 09:05 PM. */
+  return cell->size == 10 ||
+         (cell->size >= 16 && text[13] == ':' && lower_letter(text[cell->size - 1]) != 'm');
+}
 
 /* Reads `word`, which is in lower case, if it comes next in any case. */
 ALWAYS_INLINE bool take_word(CellText *text, const char *word) {

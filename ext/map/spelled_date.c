@@ -198,13 +198,3 @@ Reading read_spelled_date(const Cell *cell, DateOrder order, bool given,
   }
   return (Reading){.size = (size_t)(to - plain), .clues = clues};
 }
-
-bool is_iso_date(const Cell *cell) {
-  const uint8_t *text = cell->bytes;
-  if (cell->size < 10 || text[4] != '-' || text[7] != '-' || !is_digit(text[0]) ||
-      !is_digit(text[9]))
-    return false;
-  /* Spreadsheets also write 2024-03-14 9:05 and 2024-03-14 09:05 PM. */
-  return cell->size == 10 ||
-         (cell->size >= 16 && text[13] == ':' && lower_letter(text[cell->size - 1]) != 'm');
-}
