@@ -40,7 +40,7 @@ SPARK_PREFIX ?= build/conda/spark
 SUBMIT = SPARK_PREFIX="$(abspath $(SPARK_PREFIX))" tests/spark/submit
 
 spark-environment:
-	@mk/conda-env $(SPARK_PREFIX) 'pyspark>=4.1' pyarrow openjdk=17
+	@mk/conda-env $(SPARK_PREFIX) pyspark=4.1 pyarrow=24 python=3.14 openjdk=17
 
 test-spark: $(LOADABLE) build/bench/gen spark-environment
 	$(SUBMIT) tests/spark/check.py
