@@ -160,22 +160,13 @@ double decimal_to_real(const Decimal *decimal) {
   return decimal->negative ? -magnitude : magnitude;
 }
 
-/* Eight ASCII digits, the highest in the lowest byte: each step halves every lane at once. */
-static uint64_t eight_digits(uint64_t value) {
-  uint64_t fours = value / 10000 | value % 10000 << 32;
-  uint64_t hundreds = fours * 10486 >> 20 & 0x0000007F0000007FU;
-  uint64_t pairs = hundreds | (fours - hundreds * 100) << 16;
-  uint64_t tens = pairs * 103 >> 10 & 0x000F000F000F000FU;
-  return (tens | (pairs - tens * 10) << 8) | ASCII_ZEROS;
-}
-
 size_t integer_text(int64_t integer, uint8_t text[NUMBER_TEXT_MAX]) {
   const uint64_t eight = 100000000;
   uint64_t top = integer < 0 ? -(uint64_t)integer : (uint64_t)integer, lower[2];
   size_t lower_count = 0, size = integer < 0;
   for (; top >= eight; top /= eight) lower[lower_count++] = top % eight;
   uint64_t digits = eight_digits(top);
-  unsigned zeros = (unsigned)__builtin_ctzll((digits ^ ASCII_ZEROS) | 1ULL << 56) / 8;
+  unsigned zeros = leading_zero_digits(digits);
   text[0] = '-';
   store64(text + size, digits >> 8 * zeros);
   for (size += 8 - zeros; lower_count; size += 8)

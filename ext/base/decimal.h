@@ -41,6 +41,20 @@ bool decimal_to_integer(const Decimal *decimal, int64_t *integer);
 /* Correctly rounded, in any locale. */
 double decimal_to_real(const Decimal *decimal);
 
+/* Eight ASCII digits, the highest in the lowest byte: each step halves every lane at once. */
+ALWAYS_INLINE uint64_t eight_digits(uint64_t value) {
+  uint64_t fours = value / 10000 | value % 10000 << 32;
+  uint64_t hundreds = fours * 10486 >> 20 & 0x0000007F0000007FU;
+  uint64_t pairs = hundreds | (fours - hundreds * 100) << 16;
+  uint64_t tens = pairs * 103 >> 10 & 0x000F000F000F000FU;
+  return (tens | (pairs - tens * 10) << 8) | ASCII_ZEROS;
+}
+
+/* How many of those come before the first that is needed. */
+ALWAYS_INLINE unsigned leading_zero_digits(uint64_t digits) {
+  return (unsigned)__builtin_ctzll((digits ^ ASCII_ZEROS) | 1ULL << 56) / 8;
+}
+
 size_t integer_text(int64_t integer, uint8_t text[NUMBER_TEXT_MAX]);
 
 /* The cell as TEXT: a number is spelled into `text`, and NULL is empty. */

@@ -6,15 +6,27 @@
 
 enum { DICTIONARY_SLOTS_LEAST = 16 };
 
-size_t dictionary_footprint(const Dictionary *dictionary) {
-  return 3 * (dictionary->slot_mask * sizeof *dictionary->slots + dictionary->bytes.size +
-              dictionary->ends.size);
+typedef struct {
+  uint32_t id, size;
+  uint8_t bytes[];
+} DictionaryEntry;
+
+static size_t dictionary_entry_size(size_t size) {
+  return sizeof(DictionaryEntry) + (size + 7) / 8 * 8;
 }
 
-Cell dictionary_text(const Dictionary *dictionary, uint32_t id) {
-  const size_t *ends = ITEMS(dictionary->ends, size_t);
-  size_t start = id ? ends[id - 1] : 0;
-  return text_cell(dictionary->bytes.bytes + start, ends[id] - start);
+static const DictionaryEntry *entry_of_slot(const Dictionary *dictionary, uint64_t slot) {
+  return (const DictionaryEntry *)(ITEMS(dictionary->entries, uint64_t) + (uint32_t)slot - 1);
+}
+
+size_t dictionary_footprint(const Dictionary *dictionary) {
+  return 3 * (dictionary->slot_mask * sizeof *dictionary->slots + dictionary->entries.size);
+}
+
+Cell dictionary_next(const Dictionary *dictionary, size_t *cursor) {
+  const DictionaryEntry *entry = entry_of_slot(dictionary, *cursor + 1);
+  *cursor += dictionary_entry_size(entry->size) / 8;
+  return text_cell(entry->bytes, entry->size);
 }
 
 static bool double_slots(Context *context, Dictionary *dictionary) {
@@ -35,24 +47,49 @@ static bool double_slots(Context *context, Dictionary *dictionary) {
   return true;
 }
 
-bool dictionary_add(Context *context, Dictionary *dictionary, const void *bytes, size_t size,
-                    uint32_t *id) {
-  size_t known = dictionary_count(dictionary);
-  if (2 * known >= dictionary->slot_mask && !double_slots(context, dictionary)) return false;
-  uint64_t tag = hash_bytes(bytes, size, dictionary->seed) >> 32;
-  size_t at = tag & dictionary->slot_mask;
+static bool add_by_tag(Context *context, Dictionary *dictionary, const Cell *text, uint64_t tag,
+                       uint32_t *id) {
+  size_t at = tag & dictionary->slot_mask, words = dictionary->entries.size / 8;
   for (uint64_t slot; (slot = dictionary->slots[at]); at = (at + 1) & dictionary->slot_mask) {
     if (slot >> 32 != tag) continue;
-    *id = (uint32_t)slot - 1;
-    Cell text = dictionary_text(dictionary, *id);
-    if (text.size == size && memcmp(text.bytes, bytes, size) == 0) return true;
+    const DictionaryEntry *entry = entry_of_slot(dictionary, slot);
+    *id = entry->id;
+    if (entry->size == text->size && memcmp(entry->bytes, text->bytes, text->size) == 0)
+      return true;
   }
-  if (!buffer_append(context, &dictionary->bytes, bytes, size) ||
-      !buffer_append(context, &dictionary->ends, &dictionary->bytes.size, sizeof(size_t)))
-    return false;
-  dictionary->slots[at] = tag << 32 | (known + 1);
-  *id = (uint32_t)known;
+  if (words >= UINT32_MAX)
+    return fail_as(context, STATUS_TOO_BIG, "more than 32 GB of distinct values: lower memory=");
+  DictionaryEntry *entry =
+      buffer_push(context, &dictionary->entries, dictionary_entry_size(text->size));
+  if (!entry) return false;
+  *entry = (DictionaryEntry){*id = (uint32_t)dictionary->count++, text->size};
+  memcpy(entry->bytes, text->bytes, text->size);
+  dictionary->slots[at] = tag << 32 | (words + 1);
   return true;
+}
+
+bool dictionary_add_block(Context *context, Dictionary *dictionary, const Cell *texts,
+                          size_t text_count, uint32_t *ids) {
+  uint64_t tags[DICTIONARY_BLOCK];
+  while (2 * (dictionary->count + text_count) > dictionary->slot_mask)
+    if (!double_slots(context, dictionary)) return false;
+  for (size_t i = 0; i < text_count; i++) {
+    tags[i] = hash_bytes(texts[i].bytes, texts[i].size, dictionary->seed) >> 32;
+    __builtin_prefetch(&dictionary->slots[tags[i] & dictionary->slot_mask]);
+  }
+  for (size_t i = 0; i < text_count; i++) {
+    uint64_t slot = dictionary->slots[tags[i] & dictionary->slot_mask];
+    if (slot) __builtin_prefetch(entry_of_slot(dictionary, slot));
+  }
+  for (size_t i = 0; i < text_count; i++)
+    if (!add_by_tag(context, dictionary, &texts[i], tags[i], &ids[i])) return false;
+  return true;
+}
+
+bool dictionary_add(Context *context, Dictionary *dictionary, const void *bytes, size_t size,
+                    uint32_t *id) {
+  Cell text = text_cell(bytes, size);
+  return dictionary_add_block(context, dictionary, &text, 1, id);
 }
 
 void dictionary_clear(Dictionary *dictionary) {
@@ -61,12 +98,11 @@ void dictionary_clear(Dictionary *dictionary) {
   /* Only the part of the table that this many strings need is used next time. */
   memset(dictionary->slots, 0, (dictionary->slot_mask + 1) * sizeof *dictionary->slots);
   while (dictionary->slot_mask > 8 * known + DICTIONARY_SLOTS_LEAST) dictionary->slot_mask /= 2;
-  dictionary->bytes.size = dictionary->ends.size = 0;
+  dictionary->entries.size = dictionary->count = 0;
 }
 
 void dictionary_free(Context *context, Dictionary *dictionary) {
   release(context, dictionary->slots);
-  buffer_free(context, &dictionary->bytes);
-  buffer_free(context, &dictionary->ends);
+  buffer_free(context, &dictionary->entries);
   *dictionary = (Dictionary){0};
 }

@@ -3,6 +3,7 @@
 #include "sort/encode.h"
 
 #include "base/os.h"
+#include "map/spelled.h"
 
 enum { UNTAUGHT, LEARNING, LEARNED, LEARNED_ROWS_MAX = 256 };
 
@@ -53,14 +54,35 @@ typedef struct {
   uint64_t *inexact; /* for each term, a bit for each draft that needs its original */
 } Drafts;
 
-typedef enum { MOSTLY_ANYTHING, MOSTLY_BYTES, MOSTLY_WORDS, MOSTLY_NUMBERS } Usual;
+typedef enum {
+  MOSTLY_ANYTHING,
+  MOSTLY_BYTES,
+  MOSTLY_WORDS,
+  MOSTLY_DATES,
+  MOSTLY_NUMBERS,
+  MOSTLY_INTEGERS
+} Usual;
 
 static Usual usual_cells(const TermKey *term, const Cell *first, const Respeller *respeller) {
   Respell respell = respeller ? respeller->columns[term->column] : RESPELL_NONE;
+  if (first->type == CELL_INTEGER && !term->numbers_are_text) return MOSTLY_INTEGERS;
   if (term->collation == COLLATE_BINARY) return MOSTLY_BYTES;
-  if (term->collation != COLLATE_NUMERIC || respell == RESPELL_ALL) return MOSTLY_ANYTHING;
-  if (!respell && first->type == CELL_TEXT && cannot_be_number(first)) return MOSTLY_WORDS;
-  return term->numbers_are_text ? MOSTLY_NUMBERS : MOSTLY_ANYTHING;
+  if (term->collation != COLLATE_NUMERIC) return MOSTLY_ANYTHING;
+  if (first->type == CELL_TEXT && is_iso_date(first)) return MOSTLY_DATES;
+  if (first->type == CELL_TEXT && !respell && cannot_be_number(first)) return MOSTLY_WORDS;
+  return term->numbers_are_text && respell != RESPELL_ALL ? MOSTLY_NUMBERS : MOSTLY_ANYTHING;
+}
+
+/* NULL for a cell that is not of the usual kind. */
+ALWAYS_INLINE uint8_t *encode_usual(Usual usual, uint8_t *key, const TermKey *term,
+                                    const Cell *cell, bool *exact) {
+  if (UNLIKELY(cell->type != (usual == MOSTLY_INTEGERS ? CELL_INTEGER : CELL_TEXT))) return NULL;
+  if (usual == MOSTLY_INTEGERS) return pack_short_integer(key, cell->integer, term->flip);
+  if (usual == MOSTLY_NUMBERS)
+    return pack_short_number(key, cell->bytes, cell->size, term->flip, exact);
+  if (usual == MOSTLY_WORDS ? !cannot_be_number(cell) : usual == MOSTLY_DATES && !is_iso_date(cell))
+    return NULL;
+  return term_encode_usual_text(key, term, cell);
 }
 
 /* One bit for each draft. */
@@ -76,14 +98,8 @@ ALWAYS_INLINE Drafted draft_usual(Usual usual, Drafts *drafts, const TermKey *te
   Drafted drafted = {0};
   for (size_t i = 0, total = drafts->count, width = drafts->width, stride = drafts->stride;
        i < total; i++, cell += width, body += stride) {
-    uint8_t *key = body + drafts->sizes[i], *end = NULL;
     bool exact = true;
-    if (LIKELY(cell->type == CELL_TEXT)) {
-      if (usual == MOSTLY_NUMBERS)
-        end = pack_short_number(key, cell->bytes, cell->size, copy.flip, &exact);
-      else if (usual == MOSTLY_BYTES || cannot_be_number(cell))
-        end = term_encode_usual_text(key, &copy, cell);
-    }
+    uint8_t *end = encode_usual(usual, body + drafts->sizes[i], &copy, cell, &exact);
     if (UNLIKELY(!end)) {
       drafted.left |= 1ULL << i;
       continue;
@@ -94,27 +110,22 @@ ALWAYS_INLINE Drafted draft_usual(Usual usual, Drafts *drafts, const TermKey *te
   return drafted;
 }
 
-VECTORISED(Drafted, draft_usual_bytes, (Drafts * drafts, const TermKey *term), (drafts, term)) {
-  return draft_usual(MOSTLY_BYTES, drafts, term);
-}
-
-VECTORISED(Drafted, draft_usual_words, (Drafts * drafts, const TermKey *term), (drafts, term)) {
-  return draft_usual(MOSTLY_WORDS, drafts, term);
-}
-
-VECTORISED(Drafted, draft_usual_numbers, (Drafts * drafts, const TermKey *term), (drafts, term)) {
-  return draft_usual(MOSTLY_NUMBERS, drafts, term);
+VECTORISED(Drafted, draft_as, (Usual usual, Drafts *drafts, const TermKey *term),
+           (usual, drafts, term)) {
+  switch (usual) {
+  case MOSTLY_BYTES: return draft_usual(MOSTLY_BYTES, drafts, term);
+  case MOSTLY_WORDS: return draft_usual(MOSTLY_WORDS, drafts, term);
+  case MOSTLY_DATES: return draft_usual(MOSTLY_DATES, drafts, term);
+  case MOSTLY_NUMBERS: return draft_usual(MOSTLY_NUMBERS, drafts, term);
+  case MOSTLY_INTEGERS: return draft_usual(MOSTLY_INTEGERS, drafts, term);
+  default: return (Drafted){.left = UINT64_MAX >> (64 - drafts->count)};
+  }
 }
 
 /* Returns the drafts whose cell the term does not give back. */
 static uint64_t draft_term(Drafts *drafts, const TermKey *term, const Respeller *respeller) {
-  Drafted drafted = {.left = UINT64_MAX >> (64 - drafts->count)};
-  switch (usual_cells(term, drafts->cells + term->column, respeller)) {
-  case MOSTLY_BYTES: drafted = draft_usual_bytes(drafts, term); break;
-  case MOSTLY_WORDS: drafted = draft_usual_words(drafts, term); break;
-  case MOSTLY_NUMBERS: drafted = draft_usual_numbers(drafts, term); break;
-  default: break;
-  }
+  Drafted drafted =
+      draft_as(usual_cells(term, drafts->cells + term->column, respeller), drafts, term);
   for (; drafted.left; drafted.left &= drafted.left - 1) {
     size_t i = (size_t)__builtin_ctzll(drafted.left);
     uint8_t *body = drafts->bodies + i * drafts->stride;

@@ -55,6 +55,13 @@ ALWAYS_INLINE unsigned packed_digit_count(uint64_t packed) {
   return empty ? (unsigned)__builtin_clzll(empty) / 4 : 16;
 }
 
+ALWAYS_INLINE uint8_t *put_short_number(uint8_t *key, Bytes16 digits, size_t whole,
+                                        size_t digit_count, uint64_t flip) {
+  key[0] = (uint8_t)((NUMBER_TAG + whole) ^ flip);
+  store64(key + 1, pack_digits(digits, digit_count) ^ flip);
+  return key + 2 + digit_count / 2;
+}
+
 /* Packs the commonest spellings: a minus, up to 15 digits, a point. Returns NULL for other text.
  * Clears `*plain` if spelling the key would not give this text back. */
 ALWAYS_INLINE uint8_t *pack_short_number(uint8_t *key, const uint8_t *text, size_t size,
@@ -75,10 +82,26 @@ ALWAYS_INLINE uint8_t *pack_short_number(uint8_t *key, const uint8_t *text, size
     if (digit_count < given || given == whole) *plain = false;
   }
   if (UNLIKELY(text[0] == '0') && (whole > 1 || (negative && digit_count == 1))) return NULL;
-  flip ^= -(uint64_t)negative;
-  key[0] = (uint8_t)((NUMBER_TAG + whole) ^ flip);
-  store64(key + 1, pack_digits(digits, digit_count) ^ flip);
-  return key + 2 + digit_count / 2;
+  return put_short_number(key, digits, whole, digit_count, flip ^ -(uint64_t)negative);
+}
+
+/* NULL for one of more than 15 digits. */
+ALWAYS_INLINE uint8_t *pack_short_integer(uint8_t *key, int64_t integer, uint64_t flip) {
+  typedef uint64_t Halves __attribute__((vector_size(16)));
+  const uint64_t eight = 100000000;
+  uint64_t magnitude = integer < 0 ? -(uint64_t)integer : (uint64_t)integer;
+  if (magnitude >= eight * eight / 10) return NULL;
+  uint64_t top = eight_digits(magnitude < eight ? magnitude : magnitude / eight);
+  unsigned zeros = leading_zero_digits(top);
+  size_t digit_count = 8 - zeros;
+  Halves digits = {top >> 8 * zeros, 0};
+  if (magnitude >= eight) {
+    uint64_t rest = eight_digits(magnitude % eight);
+    digits = (Halves){digits[0] | rest << 8 * digit_count, rest >> 8 * zeros};
+    digit_count += 8;
+  }
+  return put_short_number(key, (Bytes16)digits, digit_count, digit_count,
+                          flip ^ (uint64_t)(integer >> 63));
 }
 
 /* These two are always ascending. */

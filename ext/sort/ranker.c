@@ -21,12 +21,13 @@ typedef struct {
   bool hashed;
   Dictionary dictionary;
   Buffer ids; /* uint32_t: from the dictionary's to the era's, which all terms share */
+  const uint32_t *next, *end; /* while rows come out: offsets of stand-ins */
 } RankedTerm;
 
 struct Ranker {
   Context *context;
   size_t width;
-  Spool rows;  /* blocks: a BlockHead, then an id for each text, then the packed rows */
+  Spool rows;  /* blocks: a BlockHead, and the ids of each term's texts; then the packed rows */
   Spool texts; /* blocks: for each text its term, its id and itself, packed */
   uint64_t era_start, next_id;
   Buffer era_ends; /* uint64_t: ids */
@@ -78,11 +79,11 @@ static bool end_era(Ranker *ranker) {
   Context *context = ranker->context;
   for (size_t i = 0; i < ranker->term_count; i++) {
     RankedTerm *term = &ranker->terms[i];
-    for (uint32_t id = 0; id < dictionary_count(&term->dictionary); id++) {
+    for (size_t id = 0, cursor = 0; id < dictionary_count(&term->dictionary); id++) {
       uint64_t job_id = ranker->era_start + ITEMS(term->ids, uint32_t)[id];
       Cell text[] = {{.integer = (int64_t)i, .type = CELL_INTEGER},
                      {.integer = (int64_t)job_id, .type = CELL_INTEGER},
-                     dictionary_text(&term->dictionary, id)};
+                     dictionary_next(&term->dictionary, &cursor)};
       if (!pack_cells(context, &ranker->block, text, COUNT_OF(text))) return false;
       if (ranker->block.size >= chunk_size(context) && !flush_texts(ranker)) return false;
     }
@@ -94,35 +95,48 @@ static bool end_era(Ranker *ranker) {
          buffer_append(context, &ranker->era_ends, &ranker->next_id, sizeof(uint64_t));
 }
 
-static bool number_text(Ranker *ranker, RankedTerm *term, const Cell *text) {
-  Context *context = ranker->context;
-  uint32_t id, fresh = (uint32_t)(ranker->next_id - ranker->era_start);
-  if (!dictionary_add(context, &term->dictionary, text->bytes, text->size, &id)) return false;
-  if (id == ITEM_COUNT(term->ids, uint32_t)) {
-    if (!buffer_append(context, &term->ids, &fresh, sizeof fresh)) return false;
-    ranker->next_id++;
+/* Turns the ids that the term's dictionary gave into the era's. */
+static bool share_ids(Ranker *ranker, RankedTerm *term, uint32_t *ids, size_t id_count) {
+  while (ITEM_COUNT(term->ids, uint32_t) < dictionary_count(&term->dictionary)) {
+    uint32_t fresh = (uint32_t)(ranker->next_id++ - ranker->era_start);
+    if (!buffer_append(ranker->context, &term->ids, &fresh, sizeof fresh)) return false;
   }
-  return buffer_append(context, &ranker->ids, ITEMS(term->ids, uint32_t) + id, sizeof id);
+  for (size_t i = 0; i < id_count; i++) ids[i] = ITEMS(term->ids, uint32_t)[ids[i]];
+  return true;
+}
+
+/* Appends the count of the term's texts, and their ids. */
+static bool number_texts(Ranker *ranker, RankedTerm *term, const Buffer *rows, size_t row_count) {
+  Cell texts[DICTIONARY_BLOCK], *cells = ITEMS(ranker->cells, Cell);
+  if (!buffer_reserve(ranker->context, &ranker->ids, (1 + row_count) * sizeof(uint32_t)))
+    return false;
+  uint32_t *ids = (uint32_t *)(void *)buffer_end(&ranker->ids) + 1, done = 0;
+  for (const uint8_t *at = rows->bytes; at < buffer_end(rows);) {
+    uint32_t total = 0;
+    while (total < DICTIONARY_BLOCK && at < buffer_end(rows)) {
+      at = unpack_cells(at, cells, ranker->width);
+      texts[total] = cells[term->term->column];
+      total += texts[total].type == CELL_TEXT;
+    }
+    if (!dictionary_add_block(ranker->context, &term->dictionary, texts, total, ids + done))
+      return false;
+    done += total;
+  }
+  ids[-1] = done;
+  ranker->ids.size += (1 + (size_t)done) * sizeof *ids;
+  return share_ids(ranker, term, ids, done);
 }
 
 bool ranker_add(Ranker *ranker, const Buffer *rows, size_t row_count) {
   Context *context = ranker->context;
-  Cell *cells = ITEMS(ranker->cells, Cell);
   BlockHead head = {row_count, ranker->era_start};
-  if (!row_count) return true;
+  size_t footprint = 0;
   ranker->ids.size = 0;
   if (!buffer_append(context, &ranker->ids, &head, sizeof head)) return false;
-  const uint8_t *at = rows->bytes;
-  for (size_t row = 0; row < row_count; row++) {
-    at = unpack_cells(at, cells, ranker->width);
-    for (RankedTerm *term = ranker->terms; term < ranker->terms + ranker->term_count; term++) {
-      const Cell *cell = &cells[term->term->column];
-      if (cell->type == CELL_TEXT && !number_text(ranker, term, cell)) return false;
-    }
+  for (RankedTerm *term = ranker->terms; term < ranker->terms + ranker->term_count; term++) {
+    if (!number_texts(ranker, term, rows, row_count)) return false;
+    footprint += dictionary_footprint(&term->dictionary);
   }
-  size_t footprint = 0;
-  for (size_t i = 0; i < ranker->term_count; i++)
-    footprint += dictionary_footprint(&ranker->terms[i].dictionary);
   return spool_append_block(context, &ranker->rows, ranker->ids.bytes, ranker->ids.size) &&
          spool_append_block(context, &ranker->rows, rows->bytes, rows->size) &&
          (footprint <= lesser(2 * side_share(context), UINT32_MAX) || end_era(ranker));
@@ -210,15 +224,34 @@ static bool load_next_era(Ranker *ranker) {
   ranker->era_stand_ins.size = ranker->era_offsets.size = 0;
   for (ranker->era_start = ranker->next_id; ranker->next_id < end; ranker->next_id++) {
     const uint8_t *record = next_placed_record(ranker);
+    uint32_t offset = (uint32_t)ranker->era_stand_ins.size;
     Cell stand_in;
     if (!record) return false;
     unpack_cell(record_body(record) + record_sort_size(record), &stand_in);
-    if (!buffer_append(ranker->context, &ranker->era_offsets, &ranker->era_stand_ins.size,
-                       sizeof(size_t)) ||
+    if (!buffer_append(ranker->context, &ranker->era_offsets, &offset, sizeof offset) ||
         !pack_cells(ranker->context, &ranker->era_stand_ins, &stand_in, 1))
       return false;
   }
   return true;
+}
+
+/* In a loop of its own, where the loads that miss the cache overlap. */
+static void find_stand_ins(Ranker *ranker, uint32_t *ids) {
+  const uint32_t *offsets = ITEMS(ranker->era_offsets, uint32_t);
+  for (RankedTerm *term = ranker->terms; term < ranker->terms + ranker->term_count; term++) {
+    term->next = ids + 1;
+    term->end = term->next + *ids;
+    while (++ids < term->end) *ids = offsets[*ids];
+  }
+}
+
+static Cell next_stand_in(const Ranker *ranker, RankedTerm *term) {
+  enum { AHEAD = 16 };
+  Cell cell;
+  if (term->end - term->next > AHEAD)
+    __builtin_prefetch(ranker->era_stand_ins.bytes + term->next[AHEAD]);
+  unpack_cell(ranker->era_stand_ins.bytes + *term->next++, &cell);
+  return cell;
 }
 
 bool ranker_next(Ranker *ranker, Buffer *rows, Buffer *stand_ins, size_t *row_count) {
@@ -227,11 +260,11 @@ bool ranker_next(Ranker *ranker, Buffer *rows, Buffer *stand_ins, size_t *row_co
       !spool_read_block(context, &ranker->rows, &ranker->offset, &ranker->ids) ||
       !spool_read_block(context, &ranker->rows, &ranker->offset, rows))
     return false;
-  const BlockHead *head = ITEMS(ranker->ids, BlockHead);
+  BlockHead *head = ITEMS(ranker->ids, BlockHead);
   while (!ranker->next_era || head->first_id > ranker->era_start)
     if (!load_next_era(ranker)) return false;
 
-  const uint32_t *id = (const uint32_t *)(head + 1);
+  find_stand_ins(ranker, (uint32_t *)(head + 1));
   const uint8_t *at = rows->bytes;
   Cell *cells = ITEMS(ranker->cells, Cell);
   stand_ins->size = 0;
@@ -240,8 +273,7 @@ bool ranker_next(Ranker *ranker, Buffer *rows, Buffer *stand_ins, size_t *row_co
     at = unpack_cells(at, cells, ranker->width);
     for (size_t i = 0; i < ranker->term_count; i++) {
       Cell cell = cells[ranker->terms[i].term->column];
-      if (cell.type == CELL_TEXT)
-        unpack_cell(ranker->era_stand_ins.bytes + ITEMS(ranker->era_offsets, size_t)[*id++], &cell);
+      if (cell.type == CELL_TEXT) cell = next_stand_in(ranker, &ranker->terms[i]);
       if (!pack_cells(context, stand_ins, &cell, 1)) return false;
     }
   }

@@ -161,6 +161,7 @@ ALWAYS_INLINE const uint8_t *classify_next(const Splitters *splitters, const uin
 #pragma GCC unroll 6
   for (size_t i = 0; i < total; i++) {
     nodes[i] = 1;
+    __builtin_prefetch(records[i] + 2048);
     words[i] = load_big64(record_body(records[i]));
     records[i + 1] = records[i] + record_size(records[i]);
   }

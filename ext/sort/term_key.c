@@ -29,11 +29,10 @@ static uint8_t *encode_bytes(uint8_t *key, uint8_t tag, const uint8_t *bytes, si
 }
 
 static uint8_t *encode_text(uint8_t *key, const TermKey *term, const Cell *cell) {
-  size_t skipped = term->prefix_size;
-  int side = compare_bytes(cell->bytes, lesser(cell->size, skipped), term->prefix, skipped);
-  if (side)
-    return encode_bytes(key, side < 0 ? TAG_TEXT_BELOW : TAG_TEXT_ABOVE, cell->bytes, cell->size);
-  return encode_bytes(key, TAG_TEXT_PREFIXED, cell->bytes + skipped, cell->size - skipped);
+  const uint8_t *rest = cell->bytes;
+  size_t size = cell->size;
+  uint8_t tag = take_prefix(term, &rest, &size);
+  return encode_bytes(key, tag, rest, size);
 }
 
 static uint8_t *put_digit_run(uint8_t *key, const uint8_t *digits, size_t digit_count) {
@@ -49,26 +48,35 @@ static uint8_t *encode_natural(uint8_t *key, const TermKey *term, const Cell *ce
   bool fold_case = term->collation == COLLATE_NATURAL_NOCASE;
   *key++ = TAG_TEXT_PREFIXED;
   for (const uint8_t *at = cell->bytes, *end = at + cell->size; at < end;) {
-    if (is_digit(*at)) {
-      size_t digit_count = take_digit_run(&at, end);
-      key = put_digit_run(key, at - digit_count, digit_count);
-    } else {
-      key = put_escaped(key, fold_case ? fold_ascii(*at) : *at);
-      at++;
+    Bytes16 block = load16(at);
+    if (fold_case) block |= (Bytes16)((Bytes16)(block - 'A') < 26) & 0x20;
+    size_t plain =
+        lesser(first_set((Bytes16)(((Bytes16)(block - '0') <= 9) | (block <= TEXT_ESCAPE))),
+               (size_t)(end - at));
+    store16(key, block);
+    key += plain;
+    at += plain;
+    if (plain == 16 || at == end) continue;
+    if (!is_digit(*at)) {
+      key = put_escaped(key, *at++);
+      continue;
     }
+    size_t digit_count = lesser(first_non_digit(load16(at)), (size_t)(end - at));
+    if (*at == '0' || digit_count == 16)
+      digit_count = take_digit_run(&at, end);
+    else
+      at += digit_count;
+    key = put_digit_run(key, at - digit_count, digit_count);
   }
   *key = 0;
   return key + 1;
 }
 
 static uint8_t *encode_integer(uint8_t *key, int64_t integer) {
-  uint8_t text[NUMBER_TEXT_MAX];
+  uint8_t text[NUMBER_TEXT_MAX], *end = pack_short_integer(key, integer, 0);
   Decimal decimal;
-  bool plain;
-  size_t size = integer_text(integer, text);
-  uint8_t *end = pack_short_number(key, text, size, 0, &plain);
   if (end) return end;
-  decimal_parse(text, size, &decimal);
+  decimal_parse(text, integer_text(integer, text), &decimal);
   return pack_decimal(key, &decimal);
 }
 
@@ -150,25 +158,32 @@ bool term_decode(Context *context, const TermKey *term, const uint8_t *key, Buff
   return true;
 }
 
-/* Later rows are likely to count past the digits of these, unless those are zeros that pad. */
-static size_t without_counting_digits(const uint8_t *prefix, size_t size) {
+/* Later rows are likely to count past the digits of these. Zeros that pad are safe to keep only if
+ * the sample is from all over the range, which a sorted one is not. */
+static size_t without_counting_digits(const uint8_t *prefix, size_t size, bool sorted) {
   size_t kept = size;
   while (kept && is_digit(prefix[kept - 1])) kept--;
-  while (kept < size && prefix[kept] == '0') kept++;
+  while (!sorted && kept < size && prefix[kept] == '0') kept++;
   return kept;
 }
 
 void term_learn(TermKey *term, const Cell *cells, size_t cell_count, size_t stride) {
-  const Cell *first = NULL;
+  const Cell *first = NULL, *last = NULL;
+  bool rises = false, falls = false;
   size_t size = 0, integers = 0, texts = 0;
   for (const Cell *cell = cells; cell_count--; cell += stride) {
     integers += cell->type == CELL_INTEGER;
     if (cell->type != CELL_TEXT) continue;
-    if (!texts++) first = cell, size = lesser(cell->size, PREFIX_MAX);
+    if (!texts++) first = last = cell, size = lesser(cell->size, PREFIX_MAX);
     size = shared_prefix(first->bytes, cell->bytes, lesser(size, cell->size));
+    int order =
+        rises && falls ? 0 : compare_bytes(last->bytes, last->size, cell->bytes, cell->size);
+    rises |= order < 0;
+    falls |= order > 0;
+    last = cell;
   }
   term->numbers_are_text = term->collation == COLLATE_NUMERIC && texts >= integers;
   if (!first || is_natural(term)) return;
-  term->prefix_size = (uint32_t)without_counting_digits(first->bytes, size);
+  term->prefix_size = (uint32_t)without_counting_digits(first->bytes, size, !rises || !falls);
   memcpy(term->prefix, first->bytes, term->prefix_size);
 }

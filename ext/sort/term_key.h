@@ -55,14 +55,25 @@ ALWAYS_INLINE size_t copy_until_escape(uint8_t *to, const uint8_t *from, uint8_t
   return first_set((Bytes16)(bytes <= TEXT_ESCAPE));
 }
 
-/* For text that sorts by its bytes. NULL unless it has the prefix and nothing to escape. */
+/* Returns the text's tag, and moves past the prefix if it has it. */
+ALWAYS_INLINE uint8_t take_prefix(const TermKey *term, const uint8_t **text, size_t *size) {
+  size_t skipped = term->prefix_size;
+  if (LIKELY(!skipped || (*size >= skipped && same_bytes(*text, term->prefix, skipped)))) {
+    *text += skipped;
+    *size -= skipped;
+    return TAG_TEXT_PREFIXED;
+  }
+  size_t same = shared_prefix(*text, term->prefix, lesser(*size, skipped));
+  return same < *size && (*text)[same] > term->prefix[same] ? TAG_TEXT_ABOVE : TAG_TEXT_BELOW;
+}
+
+/* For text that sorts by its bytes. NULL if it has anything to escape. */
 ALWAYS_INLINE uint8_t *term_encode_usual_text(uint8_t *key, const TermKey *term, const Cell *cell) {
-  size_t skipped = term->prefix_size, size = cell->size - skipped;
-  const uint8_t *rest = cell->bytes + skipped;
-  if (skipped && (cell->size < skipped || !same_bytes(cell->bytes, term->prefix, skipped)))
-    return NULL;
+  size_t size = cell->size;
+  const uint8_t *rest = cell->bytes;
   uint8_t flip = (uint8_t)term->flip;
-  *key++ = TAG_TEXT_PREFIXED ^ flip;
+  *key = take_prefix(term, &rest, &size) ^ flip;
+  key++;
   size_t done = 0;
   for (; UNLIKELY(size - done > 16); done += 16)
     if (copy_until_escape(key + done, rest + done, flip) < 16) return NULL;
