@@ -227,12 +227,10 @@ TARGET_AVX2 static void sort_entries_avx2(SortTask *task) { sort_entries(task, t
 
 /* Slices of many segments lie at like offsets in their pages, and would evict each other from the
  * cache. Side by side they do not. */
-static bool gather_slices(Context *context, SortTask *task, Slice *all) {
+static bool gather_slices(Context *context, SortTask *task) {
   const Slice *slices = ITEMS(task->slices, Slice);
   size_t slice_count = ITEM_COUNT(task->slices, Slice);
-  task->slices.size = 0;
-  *all = slice_count ? slices[0] : (Slice){0};
-  if (slice_count < 2) return true;
+  if (slice_count < 2 || task->in_place) return true;
   task->copies.size = 0;
   for (size_t i = 0; i < slice_count; i++) {
     for (size_t at = 0;
@@ -243,14 +241,13 @@ static bool gather_slices(Context *context, SortTask *task, Slice *all) {
                        (size_t)(slices[i].end - slices[i].start)))
       return false;
   }
-  *all = (Slice){task->copies.bytes, buffer_end(&task->copies)};
-  return true;
+  task->slices.size = 0;
+  return task_add_slice(context, task, (Slice){task->copies.bytes, buffer_end(&task->copies)});
 }
 
 VECTORISED(bool, make_entries, (Context * context, SortTask *task, Slice all),
            (context, task, all)) {
   size_t depth = task->shared;
-  task->entries.size = 0;
   for (const uint8_t *record = all.start; record < all.end;) {
     if (!buffer_reserve(context, &task->entries, sizeof(Entry))) return false;
     Entry *entry = (Entry *)(void *)buffer_end(&task->entries);
@@ -266,8 +263,11 @@ VECTORISED(bool, make_entries, (Context * context, SortTask *task, Slice all),
 }
 
 bool task_sort(Context *context, SortTask *task) {
-  Slice all;
-  if (!gather_slices(context, task, &all) || !make_entries(context, task, all)) return false;
+  if (!gather_slices(context, task)) return false;
+  task->entries.size = 0;
+  for (size_t i = 0; i < ITEM_COUNT(task->slices, Slice); i++)
+    if (!make_entries(context, task, ITEMS(task->slices, Slice)[i])) return false;
+  task->slices.size = 0;
   size_t entry_count = ITEM_COUNT(task->entries, Entry);
   if (entry_count < 2) return true;
   if (!buffer_reserve(context, &task->spare, task->entries.size) ||

@@ -13,6 +13,7 @@ typedef struct {
 typedef struct {
   Buffer slices;  /* Slice, in input order */
   size_t shared;  /* bytes that all their sort keys start with */
+  bool in_place;  /* the records are not to be copied */
   Buffer copies;  /* the records, unless they lie side by side elsewhere */
   Buffer entries; /* Entry: the result */
   Buffer spare, ranges;

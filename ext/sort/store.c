@@ -100,7 +100,7 @@ bool store_add(Context *context, Store *store, const Records *records) {
 }
 
 static bool choose_buckets(Context *context, Store *store) {
-  SortTask task = {.slices = store->sample};
+  SortTask task = {.slices = store->sample, .in_place = true};
   store->sample = (Buffer){0};
   /* Thinned to what the buckets need, as one thread sorts it. */
   size_t sampled = ITEM_COUNT(task.slices, Slice), usable = most_buckets(context) * 2 / 3;
