@@ -44,6 +44,19 @@ ALWAYS_INLINE void store64(void *to, uint64_t word) { memcpy(to, &word, sizeof w
 ALWAYS_INLINE uint64_t load_big64(const void *from) { return __builtin_bswap64(load64(from)); }
 ALWAYS_INLINE void store_big64(void *to, uint64_t word) { store64(to, __builtin_bswap64(word)); }
 
+/* memcpy, without the call for the short texts that most cells are. Touches no slack. */
+ALWAYS_INLINE void copy_exactly(uint8_t *to, const uint8_t *from, size_t size) {
+  if (size >= 8 && size <= 16) {
+    store64(to, load64(from));
+    store64(to + size - 8, load64(from + size - 8));
+  } else if (size >= 4 && size < 8) {
+    store32(to, load32(from));
+    store32(to + size - 4, load32(from + size - 4));
+  } else {
+    memcpy(to, from, size);
+  }
+}
+
 /* Orders by bytes, then by size. */
 static inline int compare_bytes(const void *a, size_t a_size, const void *b, size_t b_size) {
   size_t shared = lesser(a_size, b_size);

@@ -17,7 +17,9 @@ void context_init(Context *context, const Host *host) {
   context_enter(context);
 }
 
-void context_enter(Context *context) { context->caller = os_thread_id(); }
+void context_enter(Context *context) {
+  atomic_store_explicit(&context->caller, os_thread_id(), memory_order_relaxed);
+}
 
 static size_t default_memory(const Host *host) {
   size_t memory = os_usable_memory() / 4;

@@ -63,9 +63,9 @@ typedef struct {
 struct Context {
   const Host *host;
   RunOptions options;
-  uintptr_t caller;     /* the thread that may call the host */
-  uint64_t checked_at;  /* microseconds; when the host was last asked whether to go on */
-  _Atomic bool failing; /* a thread is writing the message, or has */
+  _Atomic uintptr_t caller; /* the thread that may call the host */
+  uint64_t checked_at;      /* microseconds; when the host was last asked whether to go on */
+  _Atomic bool failing;     /* a thread is writing the message, or has */
   _Atomic Status status;
   _Atomic size_t held; /* bytes allocated now */
   _Atomic uint64_t counters[COUNTER_COUNT];

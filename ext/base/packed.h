@@ -9,20 +9,21 @@ enum { PACKED_TYPE = 248, PACKED_OVERHEAD = 9 };
 
 /* Writes at most PACKED_OVERHEAD + cell->size bytes, and returns their end. */
 ALWAYS_INLINE uint8_t *pack_cell(uint8_t *to, const Cell *cell) {
-  if (cell->type == CELL_TEXT && cell->size < PACKED_TYPE) {
-    *to++ = (uint8_t)cell->size;
+  Cell copy = {.integer = cell->integer, .size = cell->size, .type = cell->type};
+  if (copy.type == CELL_TEXT && copy.size < PACKED_TYPE) {
+    *to++ = (uint8_t)copy.size;
   } else {
-    *to++ = (uint8_t)(PACKED_TYPE + cell->type);
-    if (cell->type == CELL_NULL) return to;
-    if (cell->type < CELL_TEXT) {
-      store64(to, (uint64_t)cell->integer);
+    *to++ = (uint8_t)(PACKED_TYPE + copy.type);
+    if (copy.type == CELL_NULL) return to;
+    if (copy.type < CELL_TEXT) {
+      store64(to, (uint64_t)copy.integer);
       return to + 8;
     }
-    store32(to, cell->size);
+    store32(to, copy.size);
     to += 4;
   }
-  memcpy(to, cell->bytes, cell->size);
-  return to + cell->size;
+  copy_exactly(to, copy.bytes, copy.size);
+  return to + copy.size;
 }
 
 /* The cell borrows its bytes from `from`. Returns the start of the next. */
@@ -43,11 +44,13 @@ ALWAYS_INLINE const uint8_t *unpack_cell(const uint8_t *from, Cell *cell) {
   return cell->bytes + cell->size;
 }
 
-static inline bool pack_cells(Context *context, Buffer *to, const Cell *cells, size_t cell_count) {
-  for (size_t i = 0; i < cell_count; i++) {
-    if (!buffer_reserve(context, to, PACKED_OVERHEAD + (size_t)cells[i].size)) return false;
-    buffer_end_at(to, pack_cell(buffer_end(to), &cells[i]));
-  }
+ALWAYS_INLINE bool pack_cells(Context *context, Buffer *to, const Cell *cells, size_t cell_count) {
+  size_t room = cell_count * PACKED_OVERHEAD;
+  for (size_t i = 0; i < cell_count; i++) room += cells[i].size;
+  if (!buffer_reserve(context, to, room)) return false;
+  uint8_t *end = buffer_end(to);
+  for (size_t i = 0; i < cell_count; i++) end = pack_cell(end, &cells[i]);
+  buffer_end_at(to, end);
   return true;
 }
 

@@ -5,10 +5,11 @@
 
 #include "base/memory.h"
 
-/* Zero-initialised but for `allowance` is empty. For one thread at a time. */
+/* Zero-initialised but for `allowance` is empty. One thread at a time appends; others may meanwhile
+ * read what is flushed. */
 typedef struct {
-  size_t allowance; /* bytes that may stay in memory */
-  uint64_t flushed; /* bytes in the file; the tail follows them */
+  size_t allowance;         /* bytes that may stay in memory */
+  _Atomic uint64_t flushed; /* bytes in the file; the tail follows them */
   Buffer tail;
   int file;
   bool has_file;

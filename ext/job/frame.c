@@ -184,7 +184,8 @@ static bool list_by_task(Frame *frame) {
 static bool load_leaf(Frame *frame, const Leaf *leaf, const uint8_t **previous) {
   Buffer *entries = &frame->grouped.task.entries;
   const uint8_t *last = leaf->entries[leaf->count - 1].record;
-  bool drops_ties = frame->selecting.distinct != frame->listing->distinct;
+  bool drops_ties = frame->selecting.distinct != frame->listing->distinct ||
+                    (frame->listing->distinct && !frame->needs_host && !frame->set.has_payloads);
   entries->size = 0;
   if (!drops_ties)
     return buffer_append(frame->context, entries, leaf->entries, leaf->count * sizeof(Entry));

@@ -1,6 +1,6 @@
 /* A file's chunks are encoded by the reader's threads. Rows from SQL are only copied on the
- * caller's thread, which SQLite keeps busy, and are encoded by the others. Under a host's
- * collation, either kind waits in the ranker first. */
+ * caller's thread, which SQLite keeps busy, and are encoded and stored by the others. Under a
+ * host's collation, either kind waits in the ranker first. */
 #include "job/intake.h"
 
 typedef struct IntakeChunk {
@@ -17,8 +17,10 @@ static void free_intake_chunk(void *intake, void *slot) {
   encoder_free(context, &chunk->encoder);
 }
 
-/* Empties the chunk. */
-static bool hand_on(Intake *intake, IntakeChunk *chunk) {
+/* Empties the chunk. Neither the ranker nor the sorter calls the host here, so any thread may. */
+static bool hand_on(void *owner, void *slot) {
+  const Intake *intake = owner;
+  IntakeChunk *chunk = slot;
   bool handed = chunk->row_count ? ranker_add(intake->ranker, &chunk->rows, chunk->row_count)
                                  : sorter_add(intake->sorter, &chunk->encoder.records);
   chunk->rows.size = chunk->row_count = 0;
@@ -40,22 +42,20 @@ static bool claim_ranked_chunk(void *intake, void *slot) {
 }
 
 static bool start_intake(Intake *intake, bool (*claim)(void *, void *), bool encodes) {
+  PipelineSpec spec = {.owner = intake,
+                       .slot_size = sizeof(IntakeChunk),
+                       .free_slot = free_intake_chunk,
+                       .claim = claim};
+  if (encodes) spec.stages[0] = (Stage){.run = encode_chunk};
+  spec.stages[encodes] = (Stage){.run = hand_on, .in_order = true};
   intake->chunk_size = chunk_size(intake->context);
-  intake->pipeline = pipeline_new(
-      intake->context, &(PipelineSpec){.owner = intake,
-                                       .slot_size = sizeof(IntakeChunk),
-                                       .free_slot = free_intake_chunk,
-                                       .claim = claim,
-                                       .stages = {{.run = encodes ? encode_chunk : NULL}}});
-  return intake->pipeline != NULL;
+  return (intake->pipeline = pipeline_new(intake->context, &spec)) != NULL;
 }
 
 static bool begin_chunk(Intake *intake) {
   if (!intake->pipeline && !start_intake(intake, NULL, !intake->ranker)) return false;
-  while (!(intake->filling = pipeline_vacant(intake->pipeline))) {
-    IntakeChunk *chunk = pipeline_next(intake->pipeline);
-    if (!chunk || !hand_on(intake, chunk)) return false;
-  }
+  while (!(intake->filling = pipeline_vacant(intake->pipeline)))
+    if (!pipeline_next(intake->pipeline)) return false;
   return true;
 }
 
@@ -107,8 +107,7 @@ bool intake_add_file(Intake *intake, Reader *reader, const WantedColumn *wanted)
 }
 
 static bool drain_intake(Intake *intake) {
-  for (IntakeChunk *chunk; intake->pipeline && (chunk = pipeline_next(intake->pipeline));)
-    if (!hand_on(intake, chunk)) break;
+  if (intake->pipeline) pipeline_drain(intake->pipeline);
   intake_stop(intake);
   return !failed(intake->context);
 }

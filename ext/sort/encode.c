@@ -199,7 +199,8 @@ static void find_unlisted(const Codec *codec, Drafts *drafts, Records *records) 
 ALWAYS_INLINE bool seal_drafts(Context *context, const Drafts *drafts, Records *records,
                                bool flagged) {
   size_t total = drafts->count, stride = drafts->stride;
-  if (!buffer_reserve(context, &records->bytes, total * stride)) return false;
+  size_t room = total == 1 ? RECORD_LONG_HEADER + (size_t)drafts->sizes[0] : total * stride;
+  if (!buffer_reserve(context, &records->bytes, room)) return false;
   const uint8_t *body = drafts->bodies;
   uint8_t *record = buffer_end(&records->bytes);
   const uint8_t *ends[DRAFTS_MAX];
@@ -278,6 +279,8 @@ bool encode_batch(Context *context, Codec *codec, Encoder *encoder, const Batch 
                   : seal_drafts(context, &drafts, records, false)))
       return false;
   }
+  if (encoder->drafts.capacity > SIZE_OR_TINY(chunk_size(context), MB))
+    buffer_free(context, &encoder->drafts);
   return true;
 }
 

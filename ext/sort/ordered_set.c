@@ -97,6 +97,8 @@ bool ordered_set_add(OrderedSet *set, const uint8_t *record) {
   if (!copy) return false;
   *copy = NULL;
   if (record_is_unlisted(record)) return true;
+  set->has_payloads |=
+      record_body(record) + record_sort_size(record) < record + record_size(record);
   *copy = allocate(set->context, record_size(record));
   return *copy && insert_record(set, memcpy(*copy, record, record_size(record)));
 }
@@ -143,4 +145,5 @@ void ordered_set_free(OrderedSet *set) {
   Buffer *buffers[] = {&set->leaves, &set->arrivals, &set->texts[0], &set->texts[1]};
   for (size_t i = 0; i < COUNT_OF(buffers); i++) buffer_free(set->context, buffers[i]);
   set->oldest = 0;
+  set->has_payloads = false;
 }

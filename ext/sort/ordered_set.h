@@ -19,6 +19,7 @@ typedef struct {
   Buffer leaves;   /* Leaf *, in order */
   Buffer arrivals; /* the set's own copy of each record, oldest first; NULL for an unlisted one */
   size_t oldest;
+  bool has_payloads; /* else records that tie are identical */
   Buffer texts[2];
 } OrderedSet;
 

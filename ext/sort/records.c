@@ -38,6 +38,14 @@ bool records_extend_many(Context *context, Records *records, const uint8_t *cons
   return true;
 }
 
+size_t widest_marked_record(const Records *records) {
+  size_t widest = 0;
+  for (size_t i = 0; i < ITEM_COUNT(records->marks, Mark); i++)
+    widest =
+        greater(widest, record_size(records->bytes.bytes + ITEMS(records->marks, Mark)[i].offset));
+  return widest;
+}
+
 void records_clear(Records *records) {
   records->bytes.size = records->marks.size = records->count = 0;
   records->has_unlisted = false;

@@ -48,6 +48,9 @@ ALWAYS_INLINE bool records_append(Context *context, Records *records, const uint
          records_extend(context, records, copy_short(buffer_end(&records->bytes), record, size));
 }
 
+/* Any record much heavier than the stride is marked. */
+size_t widest_marked_record(const Records *records);
+
 void records_clear(Records *records);
 void records_free(Context *context, Records *records);
 

@@ -62,8 +62,9 @@ static bool grow_sieve(Context *context, Sieve *sieve) {
   return true;
 }
 
+/* Capped so that growing the table never keeps an interrupt waiting. */
 static size_t sieve_allowance(const Context *context) {
-  return SIZE_OR_TINY(lesser(side_share(context), 1024 * (size_t)MB), 4 * KB);
+  return SIZE_OR_TINY(lesser(side_share(context), 256 * (size_t)MB), 4 * KB);
 }
 
 static bool has_room_for_keys(const Sieve *sieve) {

@@ -13,6 +13,7 @@ struct Sorter {
   Pruning pruning;
   SorterPhase phase;
   uint64_t record_count, weight;
+  size_t widest; /* bytes in a record */
   bool has_unlisted;
   Sieve sieve;
   Records sieved;
@@ -111,20 +112,39 @@ static bool write_run(Sorter *sorter, unsigned level) {
   return written && buffer_append(sorter->context, &sorter->runs, &run, sizeof run);
 }
 
+/* Each run that is merged holds a page in memory, and a page holds a record whole. */
+static size_t fan_in(const Sorter *sorter) {
+  size_t by_width = sorter->context->options.memory / 8 / greater(sorter->widest, 1);
+  return clamp(lesser(task_size(sorter->context) / KB, by_width), 3, 128);
+}
+
+static const Run *newest_runs(const Sorter *sorter, size_t run_count) {
+  return ITEMS(sorter->runs, Run) + ITEM_COUNT(sorter->runs, Run) - run_count;
+}
+
+static bool merge_newest_runs(Sorter *sorter, size_t run_count) {
+  const Run *runs = newest_runs(sorter, run_count);
+  Run first = runs[0], last = runs[run_count - 1];
+  if (!merge_open(sorter->context, &sorter->merge, &sorter->file, runs, run_count)) return false;
+  sorter->runs.size -= run_count * sizeof(Run);
+  if (!write_run(sorter, first.level + 1)) return false;
+  merge_free(sorter->context, &sorter->merge);
+  spool_discard(&sorter->file, first.start, last.end - first.start);
+  return true;
+}
+
 /* Whenever the newest runs are a full set of one level, they become one run of the next. */
 static bool merge_full_levels(Sorter *sorter) {
-  Context *context = sorter->context;
-  size_t fan_in = clamp(task_size(context) / KB, 3, 128);
-  while (ITEM_COUNT(sorter->runs, Run) >= fan_in) {
-    const Run *runs = ITEMS(sorter->runs, Run) + ITEM_COUNT(sorter->runs, Run) - fan_in;
-    Run first = runs[0], last = runs[fan_in - 1];
-    if (first.level != last.level) break;
-    if (!merge_open(context, &sorter->merge, &sorter->file, runs, fan_in)) return false;
-    sorter->runs.size -= fan_in * sizeof(Run);
-    if (!write_run(sorter, first.level + 1)) return false;
-    merge_free(context, &sorter->merge);
-    spool_discard(&sorter->file, first.start, last.end - first.start);
-  }
+  size_t most = fan_in(sorter);
+  while (ITEM_COUNT(sorter->runs, Run) >= most &&
+         newest_runs(sorter, most)->level == newest_runs(sorter, 1)->level)
+    if (!merge_newest_runs(sorter, most)) return false;
+  return true;
+}
+
+static bool merge_down_to_fan_in(Sorter *sorter) {
+  for (size_t most = fan_in(sorter), left; (left = ITEM_COUNT(sorter->runs, Run)) > most;)
+    if (!merge_newest_runs(sorter, lesser(left - most + 1, most))) return false;
   return true;
 }
 
@@ -174,6 +194,7 @@ bool sorter_add(Sorter *sorter, Records *records) {
     records_clear(kept);
     if (!sieve_records(context, &sorter->sieve, records, kept)) return false;
   }
+  sorter->widest = greater(sorter->widest, widest_marked_record(kept));
   sorter->weight += kept->bytes.size + kept->count * ENTRY_WEIGHT;
   count(context, COUNT_ROWS_SORTED, kept->count);
   bool added = store_add(context, &sorter->store, kept);
@@ -190,7 +211,8 @@ bool sorter_rewind(Sorter *sorter) {
   if (sorter->phase == SORTER_FILLING) {
     sieve_free(context, &sorter->sieve);
     sorter->phase = sorter->runs.size ? SORTER_FROM_RUNS : SORTER_FROM_MEMORY;
-    if (!(sorter->runs.size ? spill_store(sorter) : store_split(context, &sorter->store)))
+    if (!(sorter->runs.size ? spill_store(sorter) && merge_down_to_fan_in(sorter)
+                            : store_split(context, &sorter->store)))
       return false;
   }
   store_rewind(&sorter->store);

@@ -49,9 +49,9 @@ typedef struct {
   const uint8_t *bytes;
   Mark start, end;
   const Mark *mark, *marks_end;
-} Remainder;
+} Unstored;
 
-static bool copy_to_segment(Context *context, Store *store, Segment *segment, Remainder *rest,
+static bool copy_to_segment(Context *context, Store *store, Segment *segment, Unstored *rest,
                             Mark cut) {
   uint8_t *copy = buffer_end(&segment->records);
   size_t start = rest->start.offset, size = cut.offset - start;
@@ -69,7 +69,7 @@ static bool copy_to_segment(Context *context, Store *store, Segment *segment, Re
 }
 
 /* The marks are the known starts of records, so that is where they can be cut. */
-static Mark last_cut_within(const Remainder *rest, size_t room) {
+static Mark last_cut_within(const Unstored *rest, size_t room) {
   Mark cut = rest->start;
   if (rest->end.offset <= room) return rest->end;
   for (const Mark *mark = rest->mark; mark < rest->marks_end && mark->offset <= room; mark++)
@@ -79,11 +79,11 @@ static Mark last_cut_within(const Remainder *rest, size_t room) {
 
 bool store_add(Context *context, Store *store, const Records *records) {
   const Mark *marks = ITEMS(records->marks, Mark);
-  Remainder rest = {records->bytes.bytes,
-                    {0},
-                    {records->bytes.size, records->count},
-                    marks,
-                    records->marks.size ? marks + ITEM_COUNT(records->marks, Mark) : marks};
+  Unstored rest = {records->bytes.bytes,
+                   {0},
+                   {records->bytes.size, records->count},
+                   marks,
+                   records->marks.size ? marks + ITEM_COUNT(records->marks, Mark) : marks};
   store->count += records->count;
   if (records->count && store->segments.size) {
     Segment *last = ITEMS(store->segments, Segment) + ITEM_COUNT(store->segments, Segment) - 1;
