@@ -28,7 +28,8 @@ build/single/secsort.h: ext/secsort.h
 	@mkdir -p $(@D)
 	@cp $< $@
 
-# Two files that use one name break `make install`. This finds that quickly.
+# Two files that use one name break `make install`, so the tests look for that too.
+test: check-single
 check-single: build/single/secsort.c | $(AFTER_DEPS)
 	@$(CC) $(REQUIRED_CFLAGS) $(CPPFLAGS) -fsyntax-only $<
 
