@@ -38,6 +38,7 @@ tcltest::configure -match [list [setting MATCH *]] -verbose error
 tcltest::testConstraint tiny $tiny
 tcltest::testConstraint fullSize [expr {!$tiny}]
 tcltest::testConstraint unsanitized [expr {!$sanitized}]
+tcltest::testConstraint mounts [expr {![catch {exec unshare -rm mount -t tmpfs none /tmp}]}]
 
 # ---- Connections and scratch folders
 
@@ -89,11 +90,20 @@ proc shell_command {args} {
 
 proc shell {args} {exec {*}[shell_command {*}$args]}
 
+# Runs the shell from a line of sh, in which it is "$@", and returns all that was printed.
+proc in_sh {line args} {output_of sh -c $line sh {*}[shell_command {*}$args]}
+
+# The same where the line may mount file systems that only it sees. Needs -constraints mounts.
+proc in_own_mounts {line args} {output_of unshare -rm sh -c $line sh {*}[shell_command {*}$args]}
+
+proc output_of {args} {
+  catch {exec {*}$args 2>@1} output
+  return $output
+}
+
 # Runs one of the programs in tests/hosts, and returns all that it printed.
 proc run_host {name args} {
-  set prefix [expr {$::sanitized ? "" : $::host_prefix}]
-  catch {exec {*}$prefix $::build/$name {*}$args 2>@1} output
-  return $output
+  output_of {*}[expr {$::sanitized ? "" : $::host_prefix}] $::build/$name {*}$args
 }
 
 # One counter of the last job.

@@ -78,9 +78,16 @@ static int open_file_count(void) {
 
 /* ---- One run */
 
-static int on_progress(void *db) {
-  if (inject_strikes(FAULT_INTERRUPT)) sqlite3_interrupt(db);
+static int on_progress(void *unused) {
+  (void)unused;
   return inject_strikes(FAULT_PROGRESS);
+}
+
+/* A job runs a statement each time it asks whether to go on. */
+static int on_statement(unsigned event, void *db, void *statement, void *text) {
+  (void)event, (void)statement, (void)text;
+  if (inject_strikes(FAULT_INTERRUPT)) sqlite3_interrupt(db);
+  return 0;
 }
 
 static void report_once(const char *message) {
@@ -117,8 +124,8 @@ static bool may_fail_after_commit(void) {
 /* Each of these two returns whether the fault struck, and says if the job is still to be done. */
 static bool run_and_fail(sqlite3 *db, bool *undone) {
   uint64_t before = output_digest(), rows;
-  /* The handler stops SQLite's own statements anywhere. The interrupt comes at the job's checks. */
-  sqlite3_progress_handler(db, trial.fault == FAULT_PROGRESS ? 1 : 1000, on_progress, db);
+  if (trial.fault == FAULT_PROGRESS) sqlite3_progress_handler(db, 1, on_progress, NULL);
+  if (trial.fault == FAULT_INTERRUPT) sqlite3_trace_v2(db, SQLITE_TRACE_STMT, on_statement, db);
   inject_arm(trial.fault, trial.nth, trial.lasting);
   int code = run_sql(db, trial.sql, &rows);
   bool struck = inject_disarm();

@@ -114,7 +114,8 @@ void inject_install(void) {
   sqlite3_config(SQLITE_CONFIG_LOOKASIDE, 0, 0);
 }
 
-/* A job asks its host whether to go on only when some time has passed. Let it ask at every check. */
+/* A job asks its host whether to go on only when some time has passed. Let it ask at every check.
+ */
 WRAP(uint64_t, os_microseconds, (void)) {
   static _Atomic uint64_t skipped;
   if (armed == FAULT_INTERRUPT) skipped += 1000;

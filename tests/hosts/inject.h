@@ -17,7 +17,7 @@ typedef enum {
   FAULT_SIGNAL,          /* a read or write is cut short, or returns EINTR */
   FAULT_OLD_FILE_SYSTEM, /* no unnamed files, rename flags or locks, as on NFS */
   FAULT_KILL,            /* the process dies before a change to the file system */
-  FAULT_PROGRESS,        /* these two are for the program's own progress handler */
+  FAULT_PROGRESS,        /* these two are for the program's own callbacks */
   FAULT_INTERRUPT,
   FAULT_COUNT
 } Fault;
