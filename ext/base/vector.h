@@ -6,6 +6,7 @@
 #include "base/bytes.h"
 
 typedef uint8_t Bytes16 __attribute__((vector_size(16)));
+typedef uint32_t Quad __attribute__((vector_size(16)));
 
 #if defined(__x86_64__)
 #include <emmintrin.h>

@@ -50,7 +50,7 @@ typedef struct {
   uint8_t *bodies; /* `stride` apart */
   size_t stride;
   uint32_t sizes[DRAFTS_MAX], key_sizes[DRAFTS_MAX], sort_sizes[DRAFTS_MAX];
-  bool has_originals[DRAFTS_MAX], unlisted[DRAFTS_MAX];
+  uint32_t flags[DRAFTS_MAX];
   uint64_t *inexact; /* for each term, a bit for each draft that needs its original */
 } Drafts;
 
@@ -155,7 +155,6 @@ static void draft_payload(const Codec *codec, Drafts *drafts) {
     for (size_t i = 0; i < total; i++, cell += width, body += stride)
       drafts->sizes[i] = (uint32_t)(carry_cell(body + drafts->sizes[i], cell) - body);
   }
-  memset(drafts->has_originals, 0, sizeof drafts->has_originals);
   for (uint32_t term = 0; term < codec->terms_shown; term++) {
     for (uint64_t left = codec->terms[term].gives_field ? drafts->inexact[term] : 0; left;
          left &= left - 1) {
@@ -164,7 +163,7 @@ static void draft_payload(const Codec *codec, Drafts *drafts) {
       store32(end, term);
       end = carry_cell(end + 2, &drafts->cells[i * width + codec->terms[term].column]);
       drafts->sizes[i] = (uint32_t)(end - body);
-      drafts->has_originals[i] = true;
+      drafts->flags[i] |= HAS_ORIGINALS;
     }
   }
 }
@@ -173,7 +172,8 @@ static bool draft_records(Context *context, const Codec *codec, Encoder *encoder
                           const Respeller *respeller) {
   const Shape *shape = codec->shape;
   size_t term = 0;
-  for (size_t i = 0; i < DRAFTS_MAX; i++) drafts->sizes[i] = (uint32_t)codec->part_size;
+  for (size_t i = 0; i < DRAFTS_MAX; i++)
+    drafts->sizes[i] = (uint32_t)codec->part_size, drafts->flags[i] = 0;
   for (; term < shape->key_count; term++)
     drafts->inexact[term] = draft_term(drafts, &codec->terms[term], respeller);
   memcpy(drafts->key_sizes, drafts->sizes, sizeof drafts->sizes);
@@ -191,24 +191,44 @@ static bool draft_records(Context *context, const Codec *codec, Encoder *encoder
 
 static void find_unlisted(const Codec *codec, Drafts *drafts, Records *records) {
   const Cell *value = drafts->cells + codec->shape->values[0];
-  for (size_t i = 0; i < drafts->count; i++, value += drafts->width)
-    records->has_unlisted |= drafts->unlisted[i] = value->type == CELL_NULL;
+  for (size_t i = 0; i < drafts->count; i++, value += drafts->width) {
+    drafts->flags[i] |= value->type == CELL_NULL ? IS_UNLISTED : 0;
+    records->has_unlisted |= value->type == CELL_NULL;
+  }
 }
 
-/* `flagged` is constant, so that the usual drafts, with neither flag, do not pay for them. */
-ALWAYS_INLINE bool seal_drafts(Context *context, const Drafts *drafts, Records *records,
-                               bool flagged) {
+/* False unless every draft has a short header. */
+static bool make_short_headers(const Drafts *drafts, uint32_t *headers) {
+  Quad sizes_seen = {0};
+  for (size_t i = 0; i < drafts->count; i += 4) {
+    Quad sizes = (Quad)load16(drafts->sizes + i);
+    Quad words = SHORT_HEADER(sizes, (Quad)load16(drafts->sort_sizes + i),
+                              (Quad)load16(drafts->key_sizes + i));
+    store16(headers + i, (Bytes16)words | load16(drafts->flags + i));
+    sizes_seen |= sizes;
+  }
+  return !quad_bits((Bytes16)(sizes_seen >= RECORD_FLAG));
+}
+
+static bool seal_drafts(Context *context, const Drafts *drafts, Records *records) {
   size_t total = drafts->count, stride = drafts->stride;
   size_t room = total == 1 ? RECORD_LONG_HEADER + (size_t)drafts->sizes[0] : total * stride;
   if (!buffer_reserve(context, &records->bytes, room)) return false;
-  const uint8_t *body = drafts->bodies;
+  const uint8_t *body = drafts->bodies, *ends[DRAFTS_MAX];
   uint8_t *record = buffer_end(&records->bytes);
-  const uint8_t *ends[DRAFTS_MAX];
-  for (size_t i = 0; i < total; i++, body += stride) {
-    RecordHeader header = {drafts->key_sizes[i], drafts->sort_sizes[i], drafts->sizes[i],
-                           flagged && drafts->has_originals[i], flagged && drafts->unlisted[i]};
-    copy_short(record + RECORD_HEADER, body, header.body_size);
-    ends[i] = record = record_seal(record, header);
+  uint32_t headers[DRAFTS_MAX];
+  if (make_short_headers(drafts, headers)) {
+    for (size_t i = 0; i < total; i++, body += stride) {
+      store32(record, headers[i]);
+      ends[i] = record = copy_short(record + RECORD_HEADER, body, drafts->sizes[i]);
+    }
+  } else {
+    for (size_t i = 0; i < total; i++, body += stride) {
+      memcpy(record + RECORD_HEADER, body, drafts->sizes[i]);
+      ends[i] = record =
+          record_seal(record, (RecordHeader){drafts->key_sizes[i], drafts->sort_sizes[i],
+                                             drafts->sizes[i], drafts->flags[i]});
+    }
   }
   return records_extend_many(context, records, ends, total);
 }
@@ -220,12 +240,11 @@ typedef struct {
 } CellSurvey;
 
 static CellSurvey survey_cells(const Cell *cells, size_t cell_count) {
-  typedef uint32_t Words __attribute__((vector_size(sizeof(Cell))));
-  const Words text = (Words)load16(&(Cell){.type = CELL_TEXT});
-  Words differing = {0};
+  const Quad text = (Quad)load16(&(Cell){.type = CELL_TEXT});
+  Quad differing = {0};
   Cell any;
 #pragma GCC unroll 4
-  for (size_t i = 0; i < cell_count; i++) differing |= (Words)load16(&cells[i]) ^ text;
+  for (size_t i = 0; i < cell_count; i++) differing |= (Quad)load16(&cells[i]) ^ text;
   store16(&any, (Bytes16)differing);
   return (CellSurvey){any.size, !any.type};
 }
@@ -266,7 +285,6 @@ bool encode_batch(Context *context, Codec *codec, Encoder *encoder, const Batch 
   Records *records = &encoder->records;
   Drafts drafts;
   drafts.width = codec->width;
-  memset(drafts.unlisted, 0, sizeof drafts.unlisted);
   for (size_t done = 0; done < batch->row_count; done += drafts.count) {
     drafts.cells = batch->cells + done * codec->width;
     drafts.count = lesser(batch->row_count - done, DRAFTS_MAX);
@@ -274,10 +292,7 @@ bool encode_batch(Context *context, Codec *codec, Encoder *encoder, const Batch 
         !draft_records(context, codec, encoder, &drafts, batch->respeller))
       return false;
     if (!survey.all_text && codec->options.skips_nulls) find_unlisted(codec, &drafts, records);
-    bool flagged = records->has_unlisted || memchr(drafts.has_originals, true, drafts.count);
-    if (!(flagged ? seal_drafts(context, &drafts, records, true)
-                  : seal_drafts(context, &drafts, records, false)))
-      return false;
+    if (!seal_drafts(context, &drafts, records)) return false;
   }
   if (encoder->drafts.capacity > SIZE_OR_TINY(chunk_size(context), MB))
     buffer_free(context, &encoder->drafts);

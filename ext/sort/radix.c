@@ -93,7 +93,6 @@ ALWAYS_INLINE void count_lesser_keys(const int32_t *keys, size_t key_count, int3
 
 /* Bit i is set if key i has the same word bits as the next. */
 ALWAYS_INLINE uint64_t tied_keys(const int32_t *sorted, size_t key_count) {
-  typedef uint32_t Quad __attribute__((vector_size(16)));
   uint64_t ties = 0;
   for (size_t i = 0; i < key_count; i += 4)
     ties |= (uint64_t)quad_bits(

@@ -41,26 +41,31 @@ ALWAYS_INLINE bool record_is_unlisted(const uint8_t *record) { return record[2] 
 
 typedef struct {
   size_t key_size, sort_size, body_size;
-  bool has_originals, unlisted;
+  uint32_t flags;
 } RecordHeader;
 
+/* The short header, as a little-endian word. A macro, so that it serves vectors of them too. */
+#define SHORT_HEADER(body_size, sort_size, key_size)                                               \
+  (((body_size) + RECORD_HEADER) | (sort_size) << 8 | (key_size) << 16)
+
+/* Flags in that word. */
+enum { HAS_ORIGINALS = RECORD_FLAG << 8, IS_UNLISTED = RECORD_FLAG << 16 };
+
 /* Completes a record whose body was written at record + RECORD_HEADER, and returns its end. */
-ALWAYS_INLINE uint8_t *record_seal(uint8_t *record, RecordHeader header) {
-  uint8_t originals = header.has_originals * RECORD_FLAG, unlisted = header.unlisted * RECORD_FLAG;
-  if (LIKELY(header.sort_size < RECORD_FLAG && header.body_size <= UINT8_MAX - RECORD_HEADER)) {
-    record[0] = (uint8_t)(RECORD_HEADER + header.body_size);
-    record[1] = (uint8_t)header.sort_size | originals;
-    record[2] = (uint8_t)header.key_size | unlisted;
-    return record + RECORD_HEADER + header.body_size;
+static inline uint8_t *record_seal(uint8_t *record, RecordHeader header) {
+  uint32_t word = header.flags;
+  size_t size = RECORD_HEADER + header.body_size;
+  if (header.sort_size < RECORD_FLAG && size <= UINT8_MAX) {
+    word |= (uint32_t)SHORT_HEADER(header.body_size, header.sort_size, header.key_size);
+  } else {
+    size = RECORD_LONG_HEADER + header.body_size;
+    memmove(record + RECORD_LONG_HEADER, record + RECORD_HEADER, header.body_size);
+    store32(record + 3, (uint32_t)size);
+    store32(record + 7, (uint32_t)header.sort_size);
+    store32(record + 11, (uint32_t)header.key_size);
   }
-  memmove(record + RECORD_LONG_HEADER, record + RECORD_HEADER, header.body_size);
-  record[0] = 0;
-  record[1] = originals;
-  record[2] = unlisted;
-  store32(record + 3, (uint32_t)(RECORD_LONG_HEADER + header.body_size));
-  store32(record + 7, (uint32_t)header.sort_size);
-  store32(record + 11, (uint32_t)header.key_size);
-  return record + RECORD_LONG_HEADER + header.body_size;
+  memcpy(record, &word, RECORD_HEADER);
+  return record + size;
 }
 
 /* The first `size` bytes, 8 at most, as a word that compares as they do. */
