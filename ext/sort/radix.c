@@ -1,7 +1,7 @@
 /* A most-significant-digit radix sort over eight bytes of key at a time.
  *
  * A digit is made only of bits that differ within the range, so the unused bits of text and decimal
- * digits cost nothing. Small ranges are finished by counting, in vectors, how many keys are below
+ * digits cost nothing. Small ranges are finished by counting how many keys are below
  * each: more comparisons than a sort needs, but no branch to mispredict. */
 #include "sort/radix.h"
 
@@ -11,7 +11,7 @@ enum {
   INDEX_BITS = 6, /* of a counting key; the rest come from the word */
   COUNTED_MAX = 1 << INDEX_BITS,
   COUNTED_BEST = 32, /* neighbouring bins are counted together up to this */
-  INSERTED_MAX = 4,
+  PAIRED_MAX = 4,
   LANES = 8,
   PREFETCHED_MAX = 1024 /* bytes of a slice */
 };
@@ -33,27 +33,40 @@ ALWAYS_INLINE uint64_t word_at(const uint8_t *record, size_t depth) {
   return leading_word(record_body(record) + depth, record_sort_size(record) - depth);
 }
 
-ALWAYS_INLINE bool entry_precedes(const Entry *a, const Entry *b) {
-  return a->word != b->word ? a->word < b->word : compare_records(a->record, b->record) < 0;
+/* For keys that agree before `depth`. Branches only if they agree for 32 bytes more. */
+ALWAYS_INLINE bool record_precedes(const uint8_t *a, const uint8_t *b, size_t depth) {
+  size_t size = record_sort_size(a) - depth;
+  a = record_body(a) + depth;
+  b = record_body(b) + depth;
+  size_t same = first_difference(a, b);
+  same += first_difference(a + 16, b + 16) & -(same / 16);
+  if (UNLIKELY(same == 32)) return compare_keys(a, b, size) < 0;
+  return (same < size) & (a[same] < b[same]);
 }
 
-ALWAYS_INLINE void sort_by_insertion(Entry *entries, size_t entry_count) {
-  for (size_t i = 1; i < entry_count; i++) {
-    Entry entry = entries[i];
-    size_t at = i;
-    for (; at && entry_precedes(&entry, &entries[at - 1]); at--) entries[at] = entries[at - 1];
-    entries[at] = entry;
+/* `entry_count` is constant. */
+ALWAYS_INLINE void sort_by_pairs(Entry *entries, size_t entry_count, size_t depth) {
+  const uint8_t *records[PAIRED_MAX];
+  size_t ranks[PAIRED_MAX] = {0};
+#pragma GCC unroll 4
+  for (size_t i = 0; i < entry_count; i++) {
+    records[i] = entries[i].record;
+#pragma GCC unroll 4
+    for (size_t earlier = 0; earlier < i; earlier++) {
+      bool precedes = record_precedes(records[i], records[earlier], depth);
+      ranks[earlier] += precedes;
+      ranks[i] += !precedes;
+    }
   }
+#pragma GCC unroll 4
+  for (size_t i = 0; i < entry_count; i++) entries[ranks[i]].record = records[i];
 }
 
-/* The stack has room: its ranges do not overlap, and each has more than INSERTED_MAX entries. */
+/* The stack has room, as its ranges do not overlap. */
 ALWAYS_INLINE SortRange *schedule_range(SortRange *top, Entry *entries, size_t entry_count,
                                         uint32_t depth) {
-  if (entry_count > INSERTED_MAX)
-    *top++ = (SortRange){entries, (uint32_t)entry_count, depth};
-  else
-    sort_by_insertion(entries, entry_count);
-  return top;
+  *top = (SortRange){entries, (uint32_t)entry_count, depth};
+  return top + (entry_count > 1);
 }
 
 /* For a range whose words are equal: loads words from where its keys first differ, if they do. */
@@ -98,7 +111,7 @@ ALWAYS_INLINE uint64_t tied_keys(const int32_t *sorted, size_t key_count) {
     ties |= (uint64_t)quad_bits(
                 (Bytes16)((Quad)(load16(sorted + i) ^ load16(sorted + i + 1)) >> INDEX_BITS == 0))
             << i;
-  return ties & ((1ULL << (key_count - 1)) - 1);
+  return ties & ~(UINT64_MAX << (key_count - 1) % 64);
 }
 
 /* Sorts by the highest bits in which the words differ, and schedules those that tie on them. */
@@ -108,7 +121,7 @@ ALWAYS_INLINE SortRange *sort_by_counting(SortRange *top, SortRange range, uint6
   for (uint32_t i = 0; i < range.count; i++) {
     uint64_t word =
         extracts ? extract_bits(range.entries[i].word, differing) : range.entries[i].word;
-    counting->unsorted[i] = range.entries[i];
+    store16(&counting->unsorted[i], load16(&range.entries[i]));
     counting->keys[i] = (int32_t)((word << unused >> 33 & -COUNTED_MAX) | i);
   }
   count_lesser_keys(counting->keys, range.count, counting->ranks);
@@ -119,9 +132,9 @@ ALWAYS_INLINE SortRange *sort_by_counting(SortRange *top, SortRange range, uint6
   }
   uint64_t ties = tied_keys(counting->sorted, range.count);
   while (ties) {
-    int first = __builtin_ctzll(ties);
+    size_t first = (size_t)__builtin_ctzll(ties);
     uint64_t past = ties + (ties & -ties);
-    top = schedule_range(top, range.entries + first, (size_t)(__builtin_ctzll(past) - first + 1),
+    top = schedule_range(top, range.entries + first, (size_t)__builtin_ctzll(past) - first + 1,
                          range.depth);
     ties &= past;
   }
@@ -212,6 +225,12 @@ ALWAYS_INLINE void sort_entries(SortTask *task, bool extracts) {
                                   ITEM_COUNT(task->entries, Entry), (uint32_t)task->shared);
   while (top > bottom) {
     SortRange range = *--top;
+    switch (range.count) {
+    case 2: sort_by_pairs(range.entries, 2, range.depth); continue;
+    case 3: sort_by_pairs(range.entries, 3, range.depth); continue;
+    case 4: sort_by_pairs(range.entries, 4, range.depth); continue;
+    default: break;
+    }
     uint64_t differing = differing_bits(&range);
     while (!differing && load_next_words(&range)) differing = differing_bits(&range);
     if (!differing) continue;
@@ -270,7 +289,7 @@ bool task_sort(Context *context, SortTask *task) {
   size_t entry_count = ITEM_COUNT(task->entries, Entry);
   if (entry_count < 2) return true;
   if (!buffer_reserve(context, &task->spare, task->entries.size) ||
-      !buffer_reserve(context, &task->ranges, (entry_count / INSERTED_MAX + 1) * sizeof(SortRange)))
+      !buffer_reserve(context, &task->ranges, (entry_count / 2 + 1) * sizeof(SortRange)))
     return false;
   (cpu_extracts_bits() ? sort_entries_avx2 : sort_entries_baseline)(task);
   return true;
