@@ -34,7 +34,8 @@ static size_t count_digits(const Cell *cell) {
 }
 
 static Reading read_spelled(const Convention *convention, const Cell *cell, uint8_t *plain) {
-  if (!is_digit(cell->bytes[0]) && !count_digits(cell)) return (Reading){0};
+  if (!is_digit(cell->bytes[0]) && !count_digits(cell) && !memchr(cell->bytes, '-', cell->size))
+    return (Reading){0};
   Reading reading = read_spelled_number(cell, convention->decimal, plain);
   if (reading.size) return reading;
   return read_spelled_date(cell, convention->dates, convention->dates_given, plain);
@@ -121,8 +122,12 @@ static const char *date_objection(const Convention *convention, unsigned clues, 
     *clue = CLUE_NOT_MDY;
     return "has its day and month in another order than other dates: correct them, or give dates=";
   }
+  if ((clues & all) == (all & ~chosen)) return NULL;
+  *clue = CLUE_DOUBTFUL_MONTH;
+  if (clues & clue_bit(*clue))
+    return "could end in a day or a year: give dates=mdy for a day or dates=dmy for a year";
   *clue = CLUE_DOUBTFUL_DATE;
-  if (!(clues & clue_bit(*clue)) || (clues & all) == (all & ~chosen)) return NULL;
+  if (!(clues & clue_bit(*clue))) return NULL;
   return "could be more than one date: give dates=mdy, dates=dmy or dates=ymd";
 }
 

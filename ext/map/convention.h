@@ -9,7 +9,7 @@
 #include "map/fault.h"
 #include "map/spelled.h"
 
-typedef enum { KIND_MISSING, KIND_VALUE, KIND_WORD, KIND_OTHER } CellKind;
+typedef enum { KIND_MISSING, KIND_VALUE, KIND_WORD, KIND_OTHER, KIND_COUNT } CellKind;
 
 /* A value is a number or a date in any spelling, and adds its clues. NA and its like are missing.
  */

@@ -139,13 +139,34 @@ static bool replaces_best(const Survey *survey, size_t index, const Survey *best
   return !survey->row_count || (index == COMMA_DIALECT && survey->quoted && !survey->blemished);
 }
 
-void survey_best_dialect(Sample sample, const FileOptions *options, size_t width, Survey *best) {
+/* Whether the commas are the decimal marks that the options speak of, one in each row. */
+static bool splits_numbers(Sample sample, const FileOptions *options, const Survey *commas) {
+  if (options->decimal != ',' || commas->width != 2) return false;
+  for (const uint8_t *at = sample.text; at < sample.end; at++)
+    if (*at == ',' && (at == sample.text || !is_digit(at[-1]) || !is_digit(at[1]))) return false;
+  return !commas->quoted;
+}
+
+static void compare_dialects(Sample sample, const FileOptions *options, size_t width,
+                             Survey *best) {
   Survey survey;
   survey_dialect(sample, options, 0, best);
   find_usual_width(best, width);
   for (size_t i = 1; best->fitting < best->row_count || best->blemished; i++) {
     if (!survey_dialect(sample, options, i, &survey)) return;
+    if (i == COMMA_DIALECT && splits_numbers(sample, options, &survey)) continue;
     find_usual_width(&survey, width);
     if (replaces_best(&survey, i, best)) *best = survey;
   }
+}
+
+void survey_best_dialect(Sample sample, const FileOptions *options, size_t width, Survey *best) {
+  compare_dialects(sample, options, width, best);
+  if (width < 2 || (best->fitting && best->dialect.delimiter_size)) return;
+  /* If a delimiter splits the rows, they are of the wrong width, whatever blanks would give. */
+  Survey natural;
+  compare_dialects(sample, options, 0, &natural);
+  if (!natural.fitting || !natural.dialect.delimiter_size) return;
+  *best = natural;
+  find_usual_width(best, width);
 }

@@ -63,6 +63,30 @@ static size_t count_names(const HeaderSearch *search, size_t index) {
   return found;
 }
 
+static bool holds_value(const HeaderSearch *search, const Cell *cell) {
+  unsigned clues = 0;
+  return cell_kind(cell, search->options, &clues) == KIND_VALUE;
+}
+
+static bool follows_empty_line(const HeaderSearch *search, size_t index) {
+  const uint8_t *const *starts = search->survey.starts;
+  return next_line(starts[index - 1], search->sample.end) != starts[index];
+}
+
+/* Whether the row has numbers, and just where the one right above it has them. */
+static bool continues_data(const HeaderSearch *search, size_t index) {
+  size_t width = load_row(search, index, search->below), values = 0;
+  if (!index || follows_empty_line(search, index) ||
+      load_row(search, index - 1, search->cells) != width)
+    return false;
+  for (size_t column = 0; column < width; column++) {
+    bool is_value = holds_value(search, &search->below[column]);
+    if (is_value != holds_value(search, &search->cells[column])) return false;
+    values += is_value;
+  }
+  return values > 0;
+}
+
 /* The row with most of the names. A title may hold one too, but is not as wide as the table. */
 static bool find_named_row(const HeaderSearch *search, size_t *index) {
   const Survey *survey = &search->survey;
@@ -70,7 +94,7 @@ static bool find_named_row(const HeaderSearch *search, size_t *index) {
   *index = 0;
   for (size_t i = 0; i < lesser(survey->row_count, TITLE_ROWS_MAX) && best <= 2 * name_count; i++) {
     size_t score = 2 * count_names(search, i) + (survey->widths[i] == survey->width);
-    if (score <= best) continue;
+    if (score <= best || continues_data(search, i)) continue;
     best = score;
     *index = i;
   }
@@ -89,7 +113,14 @@ static bool find_names_in_any_dialect(HeaderSearch *search, size_t *index) {
   return make_room_for_rows(search) && find_named_row(search, index);
 }
 
-/* Sets bit 1 << kind in `size` of the cell above for each kind of cell in its column. */
+enum { DATE_BIT = 1U << KIND_COUNT };
+
+static bool holds_date(const Cell *cell) {
+  uint8_t plain[RESPELLED_MAX];
+  return cell->size && (is_iso_date(cell) || read_spelled_date(cell, DATES_MDY, false, plain).size);
+}
+
+/* Sets bit 1 << kind in `size` of `cells` for each kind of cell in the column under that row. */
 static void mark_kinds_below(const HeaderSearch *search, size_t index, size_t width) {
   for (size_t column = 0; column < width; column++) search->cells[column].size = 0;
   for (size_t i = index + 1; i < search->survey.row_count; i++) {
@@ -97,36 +128,53 @@ static void mark_kinds_below(const HeaderSearch *search, size_t index, size_t wi
     for (size_t column = 0; column < width; column++) {
       unsigned clues = 0;
       uint32_t *kinds = &search->cells[column].size;
-      if (*kinds >> KIND_WORD) continue;
+      if (*kinds & (1U << KIND_WORD | 1U << KIND_OTHER)) continue;
       *kinds |= 1U << cell_kind(&search->below[column], search->options, &clues);
+      if (holds_date(&search->below[column])) *kinds |= DATE_BIT;
     }
   }
 }
 
-/* All words, one of them over numbers. R and pandas leave the name of their index out, and
- * spreadsheets pad with empty columns. */
-static bool looks_like_header(const HeaderSearch *search, size_t index) {
+static bool holds_word(const HeaderSearch *search, const Cell *cell) {
+  unsigned clues = 0;
+  return cell->size <= GUESSED_NAME_MAX && cell_kind(cell, search->options, &clues) == KIND_WORD;
+}
+
+/* Such as Jan-24 or March 2024, which may head a column of figures. */
+static bool holds_month(const Cell *cell) {
+  CellText text = trimmed_text(cell);
+  return text.at < text.end && is_letter(*text.at) && holds_date(cell);
+}
+
+/* Its width if the row is words, months and empty cells, or else 0. */
+static size_t width_in_words(const HeaderSearch *search, size_t index) {
   size_t width = load_row(search, index, search->cells), words = 0;
-  for (size_t column = 0; column < width; column++) {
-    unsigned clues = 0;
-    Cell *cell = &search->cells[column];
-    if (cell->size == 0)
-      cell->type = CELL_NULL;
-    else if (cell->size > GUESSED_NAME_MAX || cell_kind(cell, search->options, &clues) != KIND_WORD)
-      return false;
+  for (const Cell *cell = search->cells; cell < search->cells + width; cell++) {
+    if (cell->size && !holds_word(search, cell) && !holds_month(cell)) return 0;
     words += cell->size > 0;
   }
-  if (words < lesser(width, 2)) return false;
+  return words < lesser(width, 2) ? 0 : width;
+}
+
+/* All words, one of them over a column that has these kinds of cell, missing ones aside. R and
+ * pandas leave the name of their index out, and spreadsheets pad with empty columns. */
+static bool has_word_over(const HeaderSearch *search, size_t index, unsigned sought_kinds) {
+  size_t width = width_in_words(search, index);
+  if (!width) return false;
   mark_kinds_below(search, index, width);
-  bool over_numbers = false;
+  load_row(search, index, search->below);
+  bool found = false;
   for (size_t column = 0; column < width; column++) {
+    const Cell *name = &search->below[column];
     unsigned kinds = search->cells[column].size & ~(1U << KIND_MISSING);
-    if (search->cells[column].type != CELL_NULL)
-      over_numbers |= kinds == 1U << KIND_VALUE;
-    else if (kinds && column > 0)
-      return false;
+    if (name->size ? holds_month(name) && kinds & DATE_BIT : kinds && column > 0) return false;
+    found |= name->size && (kinds & ~DATE_BIT) == sought_kinds;
   }
-  return over_numbers;
+  return found;
+}
+
+static bool looks_like_header(const HeaderSearch *search, size_t index) {
+  return has_word_over(search, index, 1U << KIND_VALUE);
 }
 
 static bool repeats_given_columns(const HeaderSearch *search, size_t index) {
@@ -150,21 +198,37 @@ static bool looks_like_title(const HeaderSearch *search, size_t index) {
 /* A padded title right above a header of two columns is as likely a row with a missing value. */
 static bool is_doubtful_title(const HeaderSearch *search, size_t index) {
   const Survey *survey = &search->survey;
-  return index > 0 && search->options->header == CHOICE_UNSET && survey->width == 2 &&
-         survey->widths[index - 1] == 2 &&
-         next_line(survey->starts[index - 1], search->sample.end) == survey->starts[index];
+  return index > 0 && survey->width == 2 && survey->widths[index - 1] == 2 &&
+         !follows_empty_line(search, index);
+}
+
+/* Whether a blank follows each delimiter, as in "Sales, March 2024". */
+static bool reads_as_prose(const HeaderSearch *search, size_t index) {
+  size_t width = load_row(search, index, search->cells);
+  for (size_t column = 1; column < width; column++)
+    if (!search->cells[column].size || search->cells[column].bytes[0] != ' ') return false;
+  return width > 1;
 }
 
 static bool guess_header(const HeaderSearch *search, size_t *index, Layout *layout) {
-  size_t rows = lesser(search->survey.row_count, TITLE_ROWS_MAX);
-  for (*index = 0; *index < rows && looks_like_title(search, *index);) ++*index;
-  if (*index < rows && repeats_given_columns(search, *index)) return true;
-  if (*index < rows && looks_like_header(search, *index)) {
-    layout->doubtful_title = is_doubtful_title(search, *index);
+  size_t rows = lesser(search->survey.row_count, TITLE_ROWS_MAX), first = 0;
+  bool promised = search->options->header == CHOICE_YES;
+  while (first < rows && looks_like_title(search, first)) first++;
+  if (first == rows) return promised;
+  *index = first;
+  if (repeats_given_columns(search, first)) return true;
+  if (looks_like_header(search, first)) {
+    layout->doubtful_title = !promised && is_doubtful_title(search, first);
     return true;
   }
-  *index = 0;
-  return search->options->header == CHOICE_YES;
+  /* A title with commas may happen to be as wide as the table. */
+  *index = first + 1;
+  if (*index < rows && reads_as_prose(search, first) && !reads_as_prose(search, *index) &&
+      looks_like_header(search, *index))
+    return true;
+  *index = promised && width_in_words(search, first) ? first : 0;
+  layout->may_have_header = !promised && has_word_over(search, first, 0);
+  return promised;
 }
 
 static void place_header(HeaderSearch *search, size_t width, Layout *layout) {

@@ -12,6 +12,7 @@ typedef struct {
   const uint8_t *data;   /* in the sample */
   bool has_names;        /* the header holds every one of the options' `header_names` */
   bool doubtful_title;   /* the first row may be a title, or data */
+  bool may_have_header;  /* the first row is words, and a column under it has nothing to tell by */
   bool needs_more;       /* the sample has too few rows to tell */
 } Layout;
 

@@ -157,6 +157,47 @@ static bool check_conventions(Reader *reader) {
   return true;
 }
 
+static bool sample_holds_line(Sample sample, const uint8_t *line, const uint8_t *line_end) {
+  size_t size = 0;
+  while (line + size < line_end && !is_line_end(line[size])) size++;
+  for (const uint8_t *at = sample.text; at < sample.end; at = next_line(at, sample.end))
+    if ((size_t)(sample.end - at) > size && is_line_end(at[size]) && memcmp(at, line, size) == 0)
+      return true;
+  return false;
+}
+
+/* A first file with no rows under its header, or only NA, cannot show that it has one. One of the
+ * next few may: it has the same line over numbers. */
+static bool later_file_shows_header(Reader *reader, const Input *first) {
+  enum { FILES_TO_ASK = 32 };
+  Context *context = reader->context;
+  const FileOptions *options = reader->options;
+  FileList files = {0};
+  bool shown = false;
+  bool going =
+      files_find(&files, context, reader->path, options->encoding, reader->protected_paths);
+  for (size_t i = 0; going && !shown && i < FILES_TO_ASK; i++) {
+    Stream *stream;
+    const InputPath *path = files_take(&files, &stream);
+    Input *input = path ? input_open(context, path, stream, options, options->column_count) : NULL;
+    going = input != NULL;
+    shown = going && input->layout.header &&
+            sample_holds_line(input_sample(first), input->layout.header, input_sample(input).end);
+    input_close(context, input);
+  }
+  files_free(&files);
+  return shown;
+}
+
+static bool settle_first_header(Reader *reader, Input *input) {
+  if (!input->layout.may_have_header || files_count(&reader->files) == 1 ||
+      reader_is_stream(reader) || !later_file_shows_header(reader, input))
+    return !failed(reader->context);
+  input->options.header = CHOICE_YES;
+  return find_layout(reader->context, input_sample(input), &input->options,
+                     input->options.column_count, &input->layout);
+}
+
 /* Files with no rows say nothing of the columns. */
 static bool open_first_input(Reader *reader) {
   const FileOptions *options = reader->options;
@@ -166,7 +207,9 @@ static bool open_first_input(Reader *reader) {
   for (const InputPath *path; (path = files_take(&reader->files, &stream));) {
     Input *input = reader->input =
         input_open(reader->context, path, stream, options, options->column_count);
-    if (!input || !schema_from_input(reader->context, &reader->schema, input)) return false;
+    if (!input || !settle_first_header(reader, input) ||
+        !schema_from_input(reader->context, &reader->schema, input))
+      return false;
     input_begin_rows(reader->context, input);
     if (has_fault(&input->fault)) return report_fault(reader, input, &input->fault);
     if (input->layout.width) return true;

@@ -27,7 +27,7 @@ Affinity affinity_of(const char *declared_type);
 
 /* Zero stands for an option that was not given. */
 typedef struct {
-  const char *delimiter;
+  const char *delimiter; /* empty for runs of blanks */
   Choice header, quote;
   uint64_t skip;
   const char *comment;

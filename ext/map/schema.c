@@ -77,8 +77,9 @@ static bool match_by_name(Context *context, const Schema *schema, Input *input,
   for (size_t i = 0; own && i < wanted_count; i++) {
     const char *name = schema->header[input->sources[i]].name;
     if (find_source(own, input->layout.width, name, &input->sources[i])) continue;
-    set_fault(&input->fault, "the header has no column '%.80s', which %.120s has", name,
-              schema->first_name);
+    set_fault(&input->fault,
+              "the header has no column '%.80s', which %.120s has; columns= reads by position",
+              name, schema->first_name);
     break;
   }
   return own != NULL;

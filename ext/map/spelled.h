@@ -14,6 +14,7 @@ typedef enum {
   CLUE_DOUBTFUL_POINT, /* 1.234 */
   CLUE_DOUBTFUL_COMMA, /* 1,234 */
   CLUE_DOUBTFUL_DATE,  /* 3/4/2024 */
+  CLUE_DOUBTFUL_MONTH, /* Mar-24 */
   CLUE_COUNT
 } Clue;
 

@@ -140,6 +140,12 @@ Reading read_spelled_number(const Cell *cell, char decimal, uint8_t plain[RESPEL
   CellText text = unwrapped_text(cell);
   Numeral numeral = {0};
   take_affixes(&text, &numeral, true);
+  /* The accounting format shows zero as a dash beside the currency. */
+  if (text.at == text.end && numeral.has_unit && numeral.negative && numeral.signs == 1 &&
+      !numeral.open_brackets) {
+    *plain = '0';
+    return (Reading){.size = 1, .has_unit = true};
+  }
   if (!take_digit_runs(&text, &numeral)) return (Reading){0};
   take_exponent(&text, &numeral);
   take_affixes(&text, &numeral, false);
