@@ -44,6 +44,8 @@ static bool read_filled_string(OptionParser *parser, const char **string) {
          (**string || fail(parser->text.context, "%s= must not be empty", parser->text.option));
 }
 
+static bool starts_with_letter(const char *text) { return (unsigned)((*text | 0x20) - 'a') < 26; }
+
 #define CHOICES(...) ((const char *const[]){__VA_ARGS__, NULL})
 
 /* Each of these reads one option. A failure is left in the context. */
@@ -85,9 +87,21 @@ static void set_collate(OptionParser *parser, Options *options) {
   read_filled_string(parser, &options->collation);
 }
 
+/* The mark that the text names, or the text itself. */
+static const char *mark_named(const char *text) {
+  static const char *const names[][2] = {{"tab", "\t"},      {"\\t", "\t"}, {"comma", ","},
+                                         {"semicolon", ";"}, {"bar", "|"},  {"space", " "},
+                                         {"newline", "\n"}};
+  for (size_t i = 0; i < COUNT_OF(names); i++)
+    if (same_name(text, names[i][0])) return names[i][1];
+  return text;
+}
+
 static void set_sep(OptionParser *parser, Options *options) {
+  const char **separator = &options->listing.separator;
+  bool is_word = option_word_size(&parser->text) && starts_with_letter(parser->text.at);
   parser->separator_given = true;
-  option_string(&parser->text, &options->listing.separator);
+  if (option_string(&parser->text, separator) && is_word) *separator = mark_named(*separator);
 }
 
 static void set_format(OptionParser *parser, Options *options) {
@@ -122,12 +136,9 @@ static void set_rows(OptionParser *parser, Options *options) {
 }
 
 static void set_delimiter(OptionParser *parser, Options *options) {
-  static const char *const names[][2] = {{"tab", "\t"},      {"\\t", "\t"}, {"comma", ","},
-                                         {"semicolon", ";"}, {"bar", "|"},  {"space", " "}};
   const char **delimiter = &options->file.delimiter;
-  if (!read_filled_string(parser, delimiter)) return;
-  for (size_t i = 0; i < COUNT_OF(names); i++)
-    if (same_name(*delimiter, names[i][0])) *delimiter = names[i][1];
+  if (read_filled_string(parser, delimiter))
+    *delimiter = same_name(*delimiter, "blanks") ? "" : mark_named(*delimiter);
 }
 
 static void set_header(OptionParser *parser, Options *options) {
@@ -263,6 +274,21 @@ const char *use_name(Use use) {
   return names[__builtin_ctz(use)];
 }
 
+/* What other tools call an option is nearer to it than any spelling. */
+static void offer_synonym(Suggestion *suggestion, Use use) {
+  static const struct {
+    const char *word, *option;
+    unsigned uses;
+  } synonyms[] = {{"group", "key", FOR_JOBS},        {"by", "key", FOR_JOBS},
+                  {"group_by", "key", FOR_JOBS},     {"sort", "order", FOR_LISTS},
+                  {"top", "limit", FOR_LISTS},       {"unique", "distinct", FOR_LISTS},
+                  {"reverse", "desc", FOR_LISTS},    {"reducers", "partitions", FOR_JOBS},
+                  {"charset", "encoding", FOR_FILES}};
+  for (size_t i = 0; i < COUNT_OF(synonyms); i++)
+    if (synonyms[i].uses & use && same_name(suggestion->typed, synonyms[i].word))
+      suggestion->nearest = synonyms[i].option;
+}
+
 /* For an option that does not exist, or with `rule` one that other ways in take. */
 static bool refuse_option(OptionParser *parser, const char *typed, const OptionRule *rule) {
   Context *context = parser->text.context;
@@ -274,6 +300,7 @@ static bool refuse_option(OptionParser *parser, const char *typed, const OptionR
     name_list_add(&valid, option_rules[i].name);
   }
   const char *user = use_name(parser->use);
+  offer_synonym(&suggestion, parser->use);
   if (same_name(typed, "asc"))
     return fail(context, "unknown option '%s'; the order is ascending unless desc is given", typed);
   if (!rule && suggestion.nearest)
@@ -301,8 +328,6 @@ static bool refuse_stray_text(OptionText *text) {
   return fail(text->context, "'%.*s' is not an option; a separator is given as sep=\"%.*s\"",
               option_excerpt_size(text), text->at, option_excerpt_size(text), text->at);
 }
-
-static bool starts_with_letter(const char *text) { return (unsigned)((*text | 0x20) - 'a') < 26; }
 
 /* NULL on failure. */
 static const OptionRule *read_option_name(OptionParser *parser) {

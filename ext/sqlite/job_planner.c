@@ -32,20 +32,27 @@ static int equality_on(sqlite3_index_info *index, int column) {
   return -1;
 }
 
+static int column_of_bit(const JobTable *table, int bit) {
+  if (bit == SOUGHT_N) return table->n_column;
+  if (bit == SOUGHT_ROWID) return ROWID_COLUMN;
+  return bit < table->visible_columns ? bit : NO_SUCH_COLUMN;
+}
+
 /* Returns the sought columns. A constant costs nearly what a whole scan does, as the input must be
  * read anyway; any other value likely comes from a join, whose later scans cost little. */
 static uint64_t plan_equalities(const JobTable *table, sqlite3_index_info *index, int *passed) {
   uint64_t columns = 0;
   bool all_constant = true;
-  for (int column = 0; column < table->visible_columns && column < SOUGHT_COLUMNS_MAX; column++) {
-    int constraint = equality_on(index, column);
+  for (int bit = 0; bit <= SOUGHT_ROWID; bit++) {
+    int constraint = equality_on(index, column_of_bit(table, bit));
     if (constraint < 0) continue;
     pass_constraint(index, constraint, passed);
-    columns |= 1ULL << column;
+    columns |= 1ULL << bit;
     sqlite3_value *constant = NULL;
     all_constant &= sqlite3_vtab_rhs_value(index, constraint, &constant) == SQLITE_OK;
   }
-  if (columns & 1 && all_constant) index->idxNum |= PLAN_CONSTANT_KEY;
+  /* A job that leaves keys out does not know its rowids. */
+  if (columns & 1 && all_constant && !(columns >> SOUGHT_ROWID)) index->idxNum |= PLAN_CONSTANT_KEY;
   if (columns) index->estimatedCost *= all_constant ? 0.75 : 1e-5;
   index->estimatedRows = columns ? 10 : 100000;
   return columns;
@@ -130,7 +137,7 @@ static uint64_t used_values(const JobTable *table, uint64_t used_columns) {
 int job_table_best_index(sqlite3_vtab *base, sqlite3_index_info *index) {
   const JobTable *table = (JobTable *)base;
   index->estimatedCost = 1e6;
-  int code = table->layout.packed ? plan_arguments(index, FUNCTION_SOURCE, 2) : SQLITE_OK;
+  int code = table->layout.packed ? plan_arguments(index, FUNCTION_SOURCE, 3) : SQLITE_OK;
   if (code != SQLITE_OK) return code;
   int passed = __builtin_popcount((unsigned)index->idxNum);
   uint64_t sought_columns = plan_equalities(table, index, &passed);

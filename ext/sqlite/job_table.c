@@ -119,8 +119,8 @@ static bool connect_function(JobTable *table, Session *session) {
   table->part_column = FUNCTION_PART;
   sqlite3_str *columns = sqlite3_str_new(NULL);
   sqlite3_str_appendf(columns,
-                      "key %s, value, %s HIDDEN, options HIDDEN, n INTEGER HIDDEN, "
-                      "part INTEGER HIDDEN",
+                      "key %s, value, %s HIDDEN, options HIDDEN, \"surplus argument\" HIDDEN, "
+                      "n INTEGER HIDDEN, part INTEGER HIDDEN",
                       files ? "TEXT" : "", source_argument_name(table->use));
   return module_declare(session, columns);
 }
@@ -191,6 +191,9 @@ static bool plan_function_call(Query *query, const Arguments *arguments) {
   const char *source =
       argument_text(session, arguments->values[0], source_argument_name(query->use));
   const char *options = argument_text(session, arguments->values[1], NULL);
+  if (arguments->values[2])
+    return fail(&session->context, "the options go in one text, as in %s(%s, 'desc, limit=3')",
+                use_name(query->use), source_argument_name(query->use));
   return source && options && query_parse(query, source, options) && query_plan(query, source);
 }
 

@@ -4,10 +4,19 @@
 
 #include "sqlite/results.h"
 
-/* The function form's columns. */
-enum { FUNCTION_KEY, FUNCTION_VALUE, FUNCTION_SOURCE, FUNCTION_OPTIONS, FUNCTION_N, FUNCTION_PART };
+/* The function form's columns. SQLite would take a third argument as a filter on the next hidden
+ * column, so one is there to catch it. */
+enum {
+  FUNCTION_KEY,
+  FUNCTION_VALUE,
+  FUNCTION_SOURCE,
+  FUNCTION_OPTIONS,
+  FUNCTION_SURPLUS,
+  FUNCTION_N,
+  FUNCTION_PART
+};
 
-enum { NO_SUCH_COLUMN = -2 }; /* -1 is the rowid */
+enum { ROWID_COLUMN = -1, NO_SUCH_COLUMN = -2 };
 
 typedef struct {
   sqlite3_vtab base;

@@ -175,6 +175,14 @@ static bool read_kept_row(Results *results, uint64_t *offset) {
   return true;
 }
 
+static bool sought_cell(Results *results, size_t column, Cell *cell) {
+  bool is_json = false;
+  if (column < SOUGHT_COLUMNS_MAX) return results_cell(results, column, cell, &is_json);
+  uint64_t number = column == SOUGHT_N ? results->row->n : results->place;
+  *cell = (Cell){.integer = (int64_t)number, .type = CELL_INTEGER};
+  return true;
+}
+
 /* Of the `values`, or without them of the present row. False as matcher_hash is. */
 static bool hash_columns(Results *results, uint64_t columns, sqlite3_value **values,
                          int64_t *combined) {
@@ -183,10 +191,9 @@ static bool hash_columns(Results *results, uint64_t columns, sqlite3_value **val
     size_t column = (size_t)__builtin_ctzll(columns);
     uint64_t hash = 0;
     Cell cell;
-    bool is_json = false;
-    if (values ? !hash_sought_value(results, column, *values++, &hash)
-               : !results_cell(results, column, &cell, &is_json) ||
-                     !hash_column(results, column, &cell, &hash))
+    if (values
+            ? !hash_sought_value(results, column, *values++, &hash)
+            : !sought_cell(results, column, &cell) || !hash_column(results, column, &cell, &hash))
       return false;
     *combined = (int64_t)(hash_bytes(&hash, sizeof hash, (uint64_t)*combined) >> 1);
   }

@@ -9,7 +9,10 @@
 #include "sqlite/matcher.h"
 #include "sqlite/query.h"
 
-enum { RESULT_INDEXES_MAX = 3, SOUGHT_COLUMNS_MAX = 63 };
+enum { RESULT_INDEXES_MAX = 3 };
+
+/* The bits of sought columns: the first visible ones, and then these two. */
+enum { SOUGHT_COLUMNS_MAX = 61, SOUGHT_N = SOUGHT_COLUMNS_MAX, SOUGHT_ROWID };
 
 /* Which cells make the visible columns. */
 typedef struct {

@@ -5,6 +5,8 @@
 #include "sqlite/functions.h"
 #include "sqlite/sql_text.h"
 
+#include <stdio.h>
+
 #define ROW_SINK_TYPE "secsort_row_sink"
 
 bool table_source_parse(Session *session, const char *text, TableSource *source) {
@@ -102,11 +104,23 @@ static bool find_own_index(Session *session, TableSource *source) {
   return !failed(&session->context);
 }
 
+/* Adds what a name that no table has was probably meant as. */
+static bool advise_on_name(Session *session, const char *name) {
+  char *message = session->context.message;
+  if (!name || strncmp(message, "no such table", strlen("no such table")) != 0) return false;
+  const char *advice = strpbrk(name, " \t\n(;") ? "; give a table, a view or one whole SELECT"
+                       : strpbrk(name, "./")    ? "; a file is read by secsort_file"
+                                                : "";
+  size_t size = strlen(message);
+  snprintf(message + size, sizeof session->context.message - size, "%s", advice);
+  return false;
+}
+
 bool table_source_describe(Session *session, TableSource *source, SourceColumns *columns) {
   sqlite3_str *sql = sqlite3_str_new(NULL);
   append_source_query(sql, source);
   sqlite3_stmt *query = prepare_built_sql(session, sql);
-  if (!query) return false;
+  if (!query) return advise_on_name(session, source->name);
   bool described = sqlite3_bind_parameter_count(query)
                        ? fail(&session->context, "the source has a parameter, which nothing can "
                                                  "bind; put its value in the text with quote()")
