@@ -2,6 +2,7 @@
 #ifndef SECSORT_BASE_CELL_H
 #define SECSORT_BASE_CELL_H
 
+#include <stdbool.h>
 #include <stdint.h>
 
 typedef enum { CELL_NULL, CELL_INTEGER, CELL_REAL, CELL_TEXT, CELL_BLOB } CellType;
@@ -18,6 +19,11 @@ typedef struct {
 
 static inline Cell text_cell(const void *bytes, uint64_t size) {
   return (Cell){.bytes = bytes, .size = (uint32_t)size, .type = CELL_TEXT};
+}
+
+/* Whether an INTEGER could equal it. */
+static inline bool is_whole_real(double real) {
+  return real >= -0x1p63 && real < 0x1p63 && real == (double)(int64_t)real;
 }
 
 #endif

@@ -38,14 +38,21 @@ void context_configure(Context *context, const RunOptions *options) {
   count_at_least(context, COUNT_THREADS, 1);
 }
 
+/* 0 unless `text` starts with a UTF-8 character. */
+static size_t character_size(const uint8_t *text) {
+  if (*text < 0x80) return 1;
+  size_t size = *text < 0xC2 || *text > 0xF4 ? 0 : *text < 0xE0 ? 2 : *text < 0xF0 ? 3 : 4;
+  for (size_t i = 1; i < size; i++)
+    if ((text[i] & 0xC0) != 0x80) return 0;
+  return size;
+}
+
 /* Messages quote users' text, which may hold line ends and may be cut inside a character. */
-static void make_one_line(char *message, bool cut) {
-  size_t size = strlen(message);
-  for (size_t i = 0; i < size; i++)
-    if ((uint8_t)message[i] < ' ') message[i] = ' ';
-  if (!cut) return;
-  while (size && (message[size - 1] & 0xC0) == 0x80) size--;
-  if (size) message[size - 1] = '\0';
+static void make_one_line(char *message) {
+  for (uint8_t *at = (uint8_t *)message; *at; at += character_size(at)) {
+    if (*at < ' ') *at = ' ';
+    if (!character_size(at)) *at = '?';
+  }
 }
 
 __attribute__((format(printf, 3, 0))) static void
@@ -54,8 +61,8 @@ record_failure(Context *context, Status status, const char *format, va_list argu
     while (!failed(context)) os_yield();
     return;
   }
-  int size = vsnprintf(context->message, MESSAGE_MAX, format, arguments);
-  make_one_line(context->message, size >= MESSAGE_MAX);
+  vsnprintf(context->message, MESSAGE_MAX, format, arguments);
+  make_one_line(context->message);
   atomic_store_explicit(&context->status, status, memory_order_release);
 }
 

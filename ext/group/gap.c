@@ -110,11 +110,6 @@ static bool position_of(Context *context, const Cell *cell, Position *position) 
   return true;
 }
 
-bool gap_needs_field(const Shape *shape, const Listing *listing) {
-  return listing->gap && shape->orders[0].collation != COLLATE_BINARY &&
-         shape->orders[0].collation != COLLATE_NUMERIC;
-}
-
 static bool prepare_gaps(Gaps *gaps) {
   Cell widest = text_cell(gaps->gap, strlen(gaps->gap));
   return position_of(gaps->context, &widest, &gaps->widest) &&
@@ -122,19 +117,26 @@ static bool prepare_gaps(Gaps *gaps) {
                         codec_place_count(gaps->codec) * sizeof(Place));
 }
 
-bool jumps_gap(Gaps *gaps, const uint8_t *record, bool *jumps) {
-  if (!gaps->places.bytes && !prepare_gaps(gaps)) return false;
+/* A REAL is measured as it prints, so that 0.1 lies between 0.2 and 0.3. Text in numeric order is
+ * measured as it sorts, which may be a respelling. */
+static bool measured_cell(Gaps *gaps, const uint8_t *record, Cell *cell) {
   const Codec *codec = gaps->codec;
   size_t first = codec->shape->key_count;
-  Place *places = ITEMS(gaps->places, Place), *place = &places[first];
+  Place *places = ITEMS(gaps->places, Place);
+  locate_fields(codec, record, first, codec->terms_shown, places);
+  Place given = places[codec->fields[codec->field_count - 1]];
+  if (!place_cell(gaps->context, given, &gaps->scratch, cell)) return false;
+  if (given.term || cell->type != CELL_TEXT || codec->terms[first].collation != COLLATE_NUMERIC)
+    return true;
+  locate_terms(codec, record, first, first + 1, places);
+  return place_cell(gaps->context, places[first], &gaps->scratch, cell);
+}
+
+bool jumps_gap(Gaps *gaps, const uint8_t *record, bool *jumps) {
   Position last = gaps->position;
   Cell cell;
-  locate_terms(codec, record, first, first + 1, places);
-  if (codec->options.keeps_first_order) {
-    locate_fields(codec, record, first, codec->terms_shown, places);
-    place = &places[codec->fields[codec->field_count - 1]];
-  }
-  if (!place_cell(gaps->context, *place, &gaps->scratch, &cell)) return false;
+  if ((!gaps->places.bytes && !prepare_gaps(gaps)) || !measured_cell(gaps, record, &cell))
+    return false;
   bool had_position = gaps->has_position;
   gaps->has_position = cell.type != CELL_NULL;
   if (gaps->has_position && !position_of(gaps->context, &cell, &gaps->position)) return false;

@@ -19,9 +19,6 @@ typedef struct {
   Buffer places, scratch;
 } Gaps;
 
-/* Whether the first order term must be kept as a field, as its key cannot be measured. */
-bool gap_needs_field(const Shape *shape, const Listing *listing);
-
 /* Fails unless the term is NULL, a number below 10^19 or an ISO 8601 time. */
 bool jumps_gap(Gaps *gaps, const uint8_t *record, bool *jumps);
 

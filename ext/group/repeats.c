@@ -8,6 +8,12 @@ static size_t order_terms_on(const Shape *shape, uint32_t column) {
 }
 
 bool repeats_always_tie(const Shape *shape) {
+  size_t alike = 0; /* the default order, which may be very wide */
+  while (alike < lesser(shape->order_count, shape->value_count) &&
+         shape->orders[alike].column == shape->values[alike] &&
+         (!alike || shape->values[alike] > shape->values[alike - 1]))
+    alike++;
+  if (alike == greater(shape->order_count, shape->value_count)) return true;
   for (size_t i = 0; i < shape->order_count; i++) {
     size_t value = 0;
     while (value < shape->value_count && shape->values[value] != shape->orders[i].column) value++;
@@ -79,10 +85,6 @@ static bool is_known_duplicate(Repeats *repeats, uint64_t row, bool *repeat) {
     *repeat = duplicate == row;
     if (duplicate >= row) return true;
   }
-}
-
-static bool records_are_identical(const uint8_t *a, const uint8_t *b) {
-  return same_bytes(a, b, lesser(record_size(a), record_size(b)));
 }
 
 /* Values are looked up only where the records alone cannot tell: so `seen` may lack `last`. */

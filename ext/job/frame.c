@@ -30,7 +30,7 @@ struct Frame {
   enum { SET_UNUSED, SET_CURRENT, SET_TOO_BIG } set_state;
   OrderedSet set;
   Job *job;
-  bool has_listed, list_is_current;
+  bool has_listed, has_removed, list_is_current;
   Cell list;
 
   Cell *cells;
@@ -110,9 +110,15 @@ bool frame_add(Frame *frame, const Cell *cells) {
 
 bool frame_remove_oldest(Frame *frame) {
   forget_list(frame);
-  if (++frame->gone == frame->older_count) {
+  if (++frame->gone >= frame->older_count && frame->older_count) {
     spool_free(frame->context, &frame->older);
-    frame->gone = frame->older_count = 0;
+    frame->gone -= frame->older_count;
+    frame->older_count = 0;
+  }
+  frame->has_removed = true;
+  if (frame->set_state == SET_CURRENT && ordered_set_only_grows(&frame->set)) {
+    ordered_set_free(&frame->set);
+    frame->set_state = SET_UNUSED;
   }
   return frame->set_state != SET_CURRENT || ordered_set_remove_oldest(&frame->set);
 }
@@ -211,16 +217,24 @@ static bool list_set(Frame *frame) {
   return end_text(frame);
 }
 
+/* Until a row leaves, the frame is taken for a running total. */
+static bool start_set(Frame *frame) {
+  const Listing *listing = frame->listing;
+  bool is_cut = !frame->has_removed && !listing->distinct && listing->limit < UINT64_MAX;
+  frame->set.most = is_cut ? listing->limit : 0;
+  frame->set.drops_copies = !frame->has_removed && listing->distinct;
+  frame->set_state = SET_CURRENT;
+  return replay_rows(frame, add_to_set);
+}
+
 static bool make_list(Frame *frame, bool final) {
   uint64_t row_count = frame->older_count + frame->recent_count - frame->gone;
   frame->list = (Cell){.type = CELL_NULL};
   if (!row_count) return true;
   bool slides = (frame->has_listed && !final) || (frame->gone && !frame->older_count);
   if (frame->set_state == SET_UNUSED &&
-      (slides || (frame->needs_host && row_count <= COMPARED_ROWS_MAX))) {
-    frame->set_state = SET_CURRENT;
-    if (!replay_rows(frame, add_to_set)) return false;
-  }
+      (slides || (frame->needs_host && row_count <= COMPARED_ROWS_MAX)) && !start_set(frame))
+    return false;
   if (frame->set_state == SET_CURRENT) return list_set(frame);
   return frame->older_count || frame->gone || frame->needs_host ? list_by_job(frame)
                                                                 : list_by_task(frame);
@@ -241,7 +255,7 @@ void frame_clear(Frame *frame) {
   if (frame->text.capacity > MB) buffer_free(context, &frame->text);
   frame->older_count = frame->recent_count = frame->gone = frame->recent.size = 0;
   frame->set_state = SET_UNUSED;
-  frame->has_listed = false;
+  frame->has_listed = frame->has_removed = false;
 }
 
 void frame_free(Frame *frame) {

@@ -80,7 +80,7 @@ static bool open_intake(Job *job, bool from_file) {
   Intake *intake = &job->intake;
   bool ranked = shape_needs_host(job->shape);
   CodecOptions options = {.skips_nulls = !job->listing->keep_nulls,
-                          .keeps_first_order = gap_needs_field(job->shape, job->listing),
+                          .keeps_first_order = job->listing->gap != NULL,
                           .ranked = ranked,
                           .respelled = ranked && from_file};
   if (failed(job->context) || !(intake->codec = codec_new(job->context, job->shape, options)))

@@ -396,6 +396,7 @@ static const char *contradiction(const OptionParser *parser) {
     return "format=json always separates with commas; drop sep=, or use format=list";
   if (holds_any(options->file.delimiter, "\r\n\"") || holds_any(options->file.comment, "\r\n"))
     return "delimiter= and comment= cannot hold a line end, nor delimiter= a double quote";
+  if (strlen(listing->separator) > UINT8_MAX) return "sep= may be 255 bytes at most";
   if (quoting && (!*listing->separator || strchr(listing->separator, '"')))
     return "a list could not be split back at an empty sep= or one with a quote; use format=plain";
   return NULL;

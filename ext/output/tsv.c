@@ -1,4 +1,4 @@
-/* A line's first list is written as it comes. Its other lists wait in spools until the line ends,
+/* A line's first list is written as it comes. Its other lists wait in a spool until the line ends,
  * so no group is ever held whole. */
 #include "output/tsv.h"
 
@@ -24,14 +24,18 @@ struct TsvWriter {
   bool in_line;
   uint64_t items; /* of that line */
   Buffer scratch;
-  Spool lists[]; /* for each value but the first */
+  Spool held; /* of that line: what pack_other_lists made of each sheet */
 };
 
+/* A size_t for each value, where its items end, and then the items. The first value has none. */
 static bool pack_other_lists(Lister *lister, Buffer *packed) {
-  for (size_t value = 1; value < lister->codec->shape->value_count; value++) {
+  size_t value_count = lister->codec->shape->value_count;
+  if (value_count < 2) return true;
+  if (!buffer_push(lister->context, packed, value_count * sizeof(size_t))) return false;
+  for (size_t value = 0; value < value_count; value++) {
     const Buffer *list = &lister->lists[value];
-    Cell text = text_cell(list->size ? list->bytes : (const uint8_t *)"", list->size);
-    if (!pack_cells(lister->context, packed, &text, 1)) return false;
+    if (!buffer_append(lister->context, packed, list->bytes, list->size)) return false;
+    ITEMS(*packed, size_t)[value] = packed->size;
   }
   return true;
 }
@@ -149,40 +153,34 @@ static bool spell_header(TsvWriter *writer, const char *const *names) {
 
 TsvWriter *tsv_writer_new(Context *context, const Shape *shape, const Listing *listing,
                           Destination *destination, const char *const *header) {
-  TsvWriter *writer = allocate_zeroed(context, sizeof *writer + shape->value_count * sizeof(Spool));
+  TsvWriter *writer = allocate_zeroed(context, sizeof *writer);
   if (!writer) return NULL;
   writer->context = context;
   writer->shape = shape;
   writer->listing = listing;
   writer->destination = destination;
-  for (size_t i = 1; i < shape->value_count; i++)
-    writer->lists[i].allowance = task_reserve(context) / 4 / shape->value_count;
+  writer->held.allowance = task_reserve(context) / 4;
   if (!header || spell_header(writer, header)) return writer;
   tsv_writer_free(writer);
   return NULL;
 }
 
 static bool hold_other_lists(TsvWriter *writer, const Buffer *packed) {
-  const uint8_t *at = packed->bytes;
-  for (size_t value = 1; packed->size && value < writer->shape->value_count; value++) {
-    Cell list;
-    at = unpack_cell(at, &list);
-    if (!spool_append(writer->context, &writer->lists[value], list.bytes, list.size)) return false;
-  }
-  return true;
+  return !packed->size || spool_append(writer->context, &writer->held, packed->bytes, packed->size);
 }
 
-static bool emit_held_list(TsvWriter *writer, Spool *list) {
+static bool emit_held_list(TsvWriter *writer, size_t value) {
   Context *context = writer->context;
-  size_t step = lesser(chunk_size(context), spool_size(list));
-  if (!buffer_reserve(context, &writer->scratch, step)) return false;
-  for (uint64_t offset = 0; offset < spool_size(list); offset += step) {
-    step = lesser(step, spool_size(list) - offset);
-    if (!keep_going(context) || !spool_read(context, list, offset, writer->scratch.bytes, step) ||
-        !emit(writer, writer->scratch.bytes, step))
+  const Spool *held = &writer->held;
+  size_t last = writer->shape->value_count - 1, ends[2], size = 0;
+  for (uint64_t start = 0; start < spool_size(held); start += size)
+    if (!keep_going(context) ||
+        !spool_read(context, held, start + last * sizeof size, &size, sizeof size) ||
+        !spool_read(context, held, start + (value - 1) * sizeof size, ends, sizeof ends) ||
+        !buffer_reserve(context, &writer->scratch, ends[1] - ends[0]) ||
+        !spool_read(context, held, start + ends[0], writer->scratch.bytes, ends[1] - ends[0]) ||
+        !emit(writer, writer->scratch.bytes, ends[1] - ends[0]))
       return false;
-  }
-  spool_free(context, list);
   return true;
 }
 
@@ -192,8 +190,9 @@ static bool close_line(TsvWriter *writer) {
   writer->in_line = false;
   for (size_t value = 1; value < writer->shape->value_count; value++)
     if (!emit_string(writer, closer) || !emit_string(writer, "\t") ||
-        !emit_held_list(writer, &writer->lists[value]))
+        !emit_held_list(writer, value))
       return false;
+  spool_free(writer->context, &writer->held);
   return emit_string(writer, closer) && emit_string(writer, "\n");
 }
 
@@ -242,8 +241,7 @@ bool tsv_finish(TsvWriter *writer) {
 
 void tsv_writer_free(TsvWriter *writer) {
   if (!writer) return;
-  for (size_t i = 1; i < writer->shape->value_count; i++)
-    spool_free(writer->context, &writer->lists[i]);
+  spool_free(writer->context, &writer->held);
   buffer_free(writer->context, &writer->header);
   buffer_free(writer->context, &writer->queued);
   buffer_free(writer->context, &writer->scratch);

@@ -32,7 +32,8 @@ static bool can_give_back(const TermKey *term, uint32_t column) {
 /* Only terms from `first` to before `end` are tried, so that a list need not look through the key.
  */
 static void add_field(Codec *codec, uint32_t column, size_t first, size_t end) {
-  for (size_t i = first; i < end; i++) {
+  for (size_t tried = 0; tried < end - first; tried++) {
+    size_t i = first + (codec->field_count - first + tried) % (end - first); /* likeliest first */
     if (!can_give_back(&codec->terms[i], column)) continue;
     codec->terms[i].gives_field = true;
     codec->terms_shown = greater(codec->terms_shown, i + 1);
@@ -71,9 +72,10 @@ Codec *codec_new(Context *context, const Shape *shape, CodecOptions options) {
 
 void codec_preview_row(Codec *codec, const Cell *cells) {
   for (size_t i = 0; codec->part_size && i < codec->shape->key_count; i++) {
-    CellType type = cells[codec->shape->keys[i].column].type;
-    if ((type == CELL_INTEGER || type == CELL_REAL) && !codec->hashed_number_types[i])
-      codec->hashed_number_types[i] = type;
+    const Cell *cell = &cells[codec->shape->keys[i].column];
+    bool whole =
+        cell->type == CELL_INTEGER || (cell->type == CELL_REAL && is_whole_real(cell->real));
+    if (whole && !codec->hashed_number_types[i]) codec->hashed_number_types[i] = cell->type;
   }
 }
 
@@ -82,7 +84,8 @@ void locate_payload(const Codec *codec, const uint8_t *record, Place *places) {
   const uint8_t *end = record + record_size(record);
   for (size_t next = codec->term_count; at < end; next++) {
     size_t place = next;
-    if (next >= codec_place_count(codec)) place = at[0] | (size_t)at[1] << 8, at += 2;
+    if (next >= codec_place_count(codec))
+      place = load32(at) % (1U << 8 * TERM_NUMBER_SIZE), at += TERM_NUMBER_SIZE;
     places[place] = (Place){.at = at};
     Cell skipped;
     at = unpack_cell(at, &skipped);

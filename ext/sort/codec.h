@@ -11,9 +11,11 @@
 #include "sort/record.h"
 #include "sort/term_key.h"
 
+enum { TERM_NUMBER_SIZE = 3 }; /* bytes */
+
 typedef struct {
-  bool skips_nulls; /* a row whose one value is NULL is unlisted */
-  bool keeps_first_order;
+  bool skips_nulls;       /* a row whose one value is NULL is unlisted */
+  bool keeps_first_order; /* as the last field */
   bool ranked;    /* each term with a host's collation has a column of stand-ins: see ranker.h */
   bool respelled; /* so has each numeric term, before those: see pack_batch */
 } CodecOptions;

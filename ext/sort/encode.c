@@ -161,7 +161,8 @@ static void draft_payload(const Codec *codec, Drafts *drafts) {
       size_t i = (size_t)__builtin_ctzll(left);
       uint8_t *body = drafts->bodies + i * stride, *end = body + drafts->sizes[i];
       store32(end, term);
-      end = carry_cell(end + 2, &drafts->cells[i * width + codec->terms[term].column]);
+      end =
+          carry_cell(end + TERM_NUMBER_SIZE, &drafts->cells[i * width + codec->terms[term].column]);
       drafts->sizes[i] = (uint32_t)(end - body);
       drafts->flags[i] |= HAS_ORIGINALS;
     }

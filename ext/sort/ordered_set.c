@@ -76,31 +76,58 @@ static Leaf *insert_leaf(OrderedSet *set, size_t index) {
   return *at = leaf;
 }
 
-static bool insert_record(OrderedSet *set, const uint8_t *record) {
-  if (!set->leaves.size && !insert_leaf(set, 0)) return false;
-  Spot spot = find_spot(set, record, true);
+static bool insert_at(OrderedSet *set, Spot spot, const uint8_t *record) {
   Leaf *leaf = leaf_at(set, spot.leaf);
   Entry *at = leaf->entries + spot.entry;
   memmove(at + 1, at, (leaf->count++ - spot.entry) * sizeof *at);
   *at = (Entry){.record = record};
-  if (leaf->count == LEAF_ENTRIES) {
-    Leaf *upper = insert_leaf(set, spot.leaf + 1);
-    if (!upper) return false;
-    upper->count = leaf->count /= 2;
-    memcpy(upper->entries, leaf->entries + leaf->count, upper->count * sizeof *at);
-  }
-  return !failed(set->context);
+  set->count++;
+  if (leaf->count < LEAF_ENTRIES) return true;
+  Leaf *upper = insert_leaf(set, spot.leaf + 1);
+  if (!upper) return false;
+  upper->count = leaf->count /= 2;
+  memcpy(upper->entries, leaf->entries + leaf->count, upper->count * sizeof *at);
+  return true;
+}
+
+static void erase_at(OrderedSet *set, Spot spot) {
+  Leaf *leaf = leaf_at(set, spot.leaf);
+  Entry *at = leaf->entries + spot.entry;
+  release(set->context, (void *)at->record);
+  memmove(at, at + 1, (--leaf->count - spot.entry) * sizeof *at);
+  set->count--;
+  if (leaf->count) return;
+  Leaf **gone = ITEMS(set->leaves, Leaf *) + spot.leaf;
+  set->leaves.size -= sizeof(Leaf *);
+  memmove(gone, gone + 1, set->leaves.size - spot.leaf * sizeof(Leaf *));
+  release(set->context, leaf);
+}
+
+static Spot end_of_leaf(const OrderedSet *set, size_t leaf) {
+  return (Spot){leaf, leaf_at(set, leaf)->count - 1};
+}
+
+static bool follows_a_copy(const OrderedSet *set, Spot spot, const uint8_t *record) {
+  if (!spot.leaf && !spot.entry) return false;
+  Spot before = spot.entry ? (Spot){spot.leaf, spot.entry - 1} : end_of_leaf(set, spot.leaf - 1);
+  return records_are_identical(leaf_at(set, before.leaf)->entries[before.entry].record, record);
 }
 
 bool ordered_set_add(OrderedSet *set, const uint8_t *record) {
-  uint8_t **copy = buffer_push(set->context, &set->arrivals, sizeof *copy);
-  if (!copy) return false;
-  *copy = NULL;
-  if (record_is_unlisted(record)) return true;
-  set->has_payloads |=
-      record_body(record) + record_sort_size(record) < record + record_size(record);
-  *copy = allocate(set->context, record_size(record));
-  return *copy && insert_record(set, memcpy(*copy, record, record_size(record)));
+  uint8_t *copy = NULL;
+  if (!record_is_unlisted(record)) {
+    if (!set->leaves.size && !insert_leaf(set, 0)) return false;
+    Spot spot = find_spot(set, record, true);
+    if (set->drops_copies && follows_a_copy(set, spot, record)) return !failed(set->context);
+    set->has_payloads |=
+        record_body(record) + record_sort_size(record) < record + record_size(record);
+    copy = allocate(set->context, record_size(record));
+    if (!copy || !insert_at(set, spot, memcpy(copy, record, record_size(record)))) return false;
+    if (set->most && set->count > set->most)
+      erase_at(set, end_of_leaf(set, ITEM_COUNT(set->leaves, Leaf *) - 1));
+  }
+  return !failed(set->context) && (ordered_set_only_grows(set) ||
+                                   buffer_append(set->context, &set->arrivals, &copy, sizeof copy));
 }
 
 static bool is_at(const OrderedSet *set, Spot spot, const uint8_t *record) {
@@ -113,22 +140,13 @@ static bool remove_record(OrderedSet *set, const uint8_t *record) {
   Spot spot = find_spot(set, record, false);
   if (!is_at(set, spot, record))
     return fail(set->context, "a collation gave answers that contradict each other");
-  Leaf *leaf = leaf_at(set, spot.leaf);
-  Entry *at = leaf->entries + spot.entry;
-  memmove(at, at + 1, (--leaf->count - spot.entry) * sizeof *at);
-  if (!leaf->count) {
-    Leaf **gone = ITEMS(set->leaves, Leaf *) + spot.leaf;
-    set->leaves.size -= sizeof(Leaf *);
-    memmove(gone, gone + 1, set->leaves.size - spot.leaf * sizeof(Leaf *));
-    release(set->context, leaf);
-  }
+  erase_at(set, spot);
   return !failed(set->context);
 }
 
 bool ordered_set_remove_oldest(OrderedSet *set) {
   uint8_t **arrivals = ITEMS(set->arrivals, uint8_t *), *record = arrivals[set->oldest];
   if (record && !remove_record(set, record)) return false;
-  release(set->context, record);
   if (2 * ++set->oldest >= ITEM_COUNT(set->arrivals, uint8_t *)) {
     set->arrivals.size -= set->oldest * sizeof *arrivals;
     memmove(arrivals, arrivals + set->oldest, set->arrivals.size);
@@ -138,12 +156,13 @@ bool ordered_set_remove_oldest(OrderedSet *set) {
 }
 
 void ordered_set_free(OrderedSet *set) {
-  for (size_t i = set->oldest; i < ITEM_COUNT(set->arrivals, uint8_t *); i++)
-    release(set->context, ITEMS(set->arrivals, uint8_t *)[i]);
-  for (size_t i = 0; i < ITEM_COUNT(set->leaves, Leaf *); i++)
-    release(set->context, leaf_at(set, i));
+  for (size_t i = 0; i < ITEM_COUNT(set->leaves, Leaf *); i++) {
+    Leaf *leaf = leaf_at(set, i);
+    while (leaf->count) release(set->context, (void *)leaf->entries[--leaf->count].record);
+    release(set->context, leaf);
+  }
   Buffer *buffers[] = {&set->leaves, &set->arrivals, &set->texts[0], &set->texts[1]};
   for (size_t i = 0; i < COUNT_OF(buffers); i++) buffer_free(set->context, buffers[i]);
-  set->oldest = 0;
+  set->oldest = set->count = 0;
   set->has_payloads = false;
 }

@@ -15,13 +15,21 @@ typedef struct {
 typedef struct {
   Context *context;
   const Codec *codec;
+  /* A set that only grows need not keep what no list will show, and so cannot remove. */
+  uint64_t most;     /* records; 0 for all */
+  bool drops_copies; /* of the record before */
 
-  Buffer leaves;   /* Leaf *, in order */
-  Buffer arrivals; /* the set's own copy of each record, oldest first; NULL for an unlisted one */
+  Buffer leaves; /* Leaf *, in order; they own their records */
+  uint64_t count;
+  Buffer arrivals; /* the records, oldest first; NULL for an unlisted one */
   size_t oldest;
   bool has_payloads; /* else records that tie are identical */
   Buffer texts[2];
 } OrderedSet;
+
+static inline bool ordered_set_only_grows(const OrderedSet *set) {
+  return set->most || set->drops_copies;
+}
 
 /* An unlisted record takes a turn in the order of arrival, but no place in a leaf. */
 bool ordered_set_add(OrderedSet *set, const uint8_t *record);

@@ -16,9 +16,9 @@ static bool cell_to_hash(Context *context, const Codec *codec, Encoder *encoder,
     double real = (double)cell->integer;
     if (real < 0x1p63 && (int64_t)real == cell->integer)
       *cell = (Cell){.real = real, .type = CELL_REAL};
-  } else if (cell->type == CELL_REAL && codec->hashed_number_types[index] == CELL_INTEGER) {
-    if (cell->real >= -0x1p63 && cell->real < 0x1p63 && cell->real == (double)(int64_t)cell->real)
-      *cell = (Cell){.integer = (int64_t)cell->real, .type = CELL_INTEGER};
+  } else if (cell->type == CELL_REAL && is_whole_real(cell->real) &&
+             codec->hashed_number_types[index] == CELL_INTEGER) {
+    *cell = (Cell){.integer = (int64_t)cell->real, .type = CELL_INTEGER};
   }
   if (cell->type == CELL_REAL) cell->real += 0.0; /* -0.0 becomes 0.0 */
   return true;

@@ -20,7 +20,8 @@ typedef struct {
   const Term *term;
   bool hashed;
   Dictionary dictionary;
-  Buffer ids; /* uint32_t: from the dictionary's to the era's, which all terms share */
+  Buffer ids;    /* uint32_t: from the dictionary's to the era's, which all terms share */
+  Buffer blocks; /* uint64_t: where its blocks of texts are */
   const uint32_t *next, *end; /* while rows come out: offsets of stand-ins */
 } RankedTerm;
 
@@ -28,14 +29,14 @@ struct Ranker {
   Context *context;
   size_t width;
   Spool rows;  /* blocks: a BlockHead, and the ids of each term's texts; then the packed rows */
-  Spool texts; /* blocks: for each text its term, its id and itself, packed */
+  Spool texts; /* blocks of one term: each text after its id, packed */
   uint64_t era_start, next_id;
   Buffer era_ends; /* uint64_t: ids */
   Buffer cells, ids, block;
   uint64_t offset; /* of the next block to read */
 
   /* While the host sorts one term: */
-  size_t ranking, block_at;
+  size_t ranking, next_block, block_at;
   uint64_t rank;
   Buffer stand_in;
   Records placed;
@@ -63,36 +64,38 @@ Ranker *ranker_new(Context *context, const Shape *shape, size_t width) {
       ranker->terms[ranker->term_count++] =
           (RankedTerm){.term = shape_term(shape, i),
                        .hashed = i < shape->key_count && shape->partitioning.parts > 1};
-  if (buffer_reserve(context, &ranker->cells, width * sizeof(Cell))) return ranker;
-  ranker_free(ranker);
-  return NULL;
+  return ranker;
 }
 
-static bool flush_texts(Ranker *ranker) {
-  size_t size = ranker->block.size;
+static bool flush_texts(Ranker *ranker, RankedTerm *term) {
+  uint64_t offset = spool_size(&ranker->texts), size = ranker->block.size;
   ranker->block.size = 0;
-  return !size || (keep_going(ranker->context) &&
-                   spool_append_block(ranker->context, &ranker->texts, ranker->block.bytes, size));
+  return keep_going(ranker->context) &&
+         buffer_append(ranker->context, &term->blocks, &offset, sizeof offset) &&
+         spool_append_block(ranker->context, &ranker->texts, ranker->block.bytes, size);
+}
+
+static bool write_texts(Ranker *ranker, RankedTerm *term) {
+  Context *context = ranker->context;
+  for (size_t id = 0, cursor = 0, total = dictionary_count(&term->dictionary); id < total; id++) {
+    uint64_t job_id = ranker->era_start + ITEMS(term->ids, uint32_t)[id];
+    Cell text[] = {{.integer = (int64_t)job_id, .type = CELL_INTEGER},
+                   dictionary_next(&term->dictionary, &cursor)};
+    if (!pack_cells(context, &ranker->block, text, COUNT_OF(text))) return false;
+    if ((ranker->block.size >= chunk_size(context) || id + 1 == total) &&
+        !flush_texts(ranker, term))
+      return false;
+  }
+  dictionary_free(context, &term->dictionary);
+  buffer_free(context, &term->ids);
+  return true;
 }
 
 static bool end_era(Ranker *ranker) {
-  Context *context = ranker->context;
-  for (size_t i = 0; i < ranker->term_count; i++) {
-    RankedTerm *term = &ranker->terms[i];
-    for (size_t id = 0, cursor = 0; id < dictionary_count(&term->dictionary); id++) {
-      uint64_t job_id = ranker->era_start + ITEMS(term->ids, uint32_t)[id];
-      Cell text[] = {{.integer = (int64_t)i, .type = CELL_INTEGER},
-                     {.integer = (int64_t)job_id, .type = CELL_INTEGER},
-                     dictionary_next(&term->dictionary, &cursor)};
-      if (!pack_cells(context, &ranker->block, text, COUNT_OF(text))) return false;
-      if (ranker->block.size >= chunk_size(context) && !flush_texts(ranker)) return false;
-    }
-    dictionary_free(context, &term->dictionary);
-    buffer_free(context, &term->ids);
-  }
+  for (size_t i = 0; i < ranker->term_count; i++)
+    if (!write_texts(ranker, &ranker->terms[i])) return false;
   ranker->era_start = ranker->next_id;
-  return flush_texts(ranker) &&
-         buffer_append(context, &ranker->era_ends, &ranker->next_id, sizeof(uint64_t));
+  return buffer_append(ranker->context, &ranker->era_ends, &ranker->next_id, sizeof(uint64_t));
 }
 
 /* Turns the ids that the term's dictionary gave into the era's. */
@@ -106,17 +109,17 @@ static bool share_ids(Ranker *ranker, RankedTerm *term, uint32_t *ids, size_t id
 }
 
 /* Appends the count of the term's texts, and their ids. */
-static bool number_texts(Ranker *ranker, RankedTerm *term, const Buffer *rows, size_t row_count) {
-  Cell texts[DICTIONARY_BLOCK], *cells = ITEMS(ranker->cells, Cell);
+static bool number_texts(Ranker *ranker, RankedTerm *term, size_t row_count) {
+  const Cell *cell = ITEMS(ranker->cells, Cell) + term->term->column;
+  Cell texts[DICTIONARY_BLOCK];
   if (!buffer_reserve(ranker->context, &ranker->ids, (1 + row_count) * sizeof(uint32_t)))
     return false;
   uint32_t *ids = (uint32_t *)(void *)buffer_end(&ranker->ids) + 1, done = 0;
-  for (const uint8_t *at = rows->bytes; at < buffer_end(rows);) {
+  while (row_count) {
     uint32_t total = 0;
-    while (total < DICTIONARY_BLOCK && at < buffer_end(rows)) {
-      at = unpack_cells(at, cells, ranker->width);
-      texts[total] = cells[term->term->column];
-      total += texts[total].type == CELL_TEXT;
+    for (; total < DICTIONARY_BLOCK && row_count; row_count--, cell += ranker->width) {
+      texts[total] = *cell;
+      total += cell->type == CELL_TEXT;
     }
     if (!dictionary_add_block(ranker->context, &term->dictionary, texts, total, ids + done))
       return false;
@@ -132,9 +135,12 @@ bool ranker_add(Ranker *ranker, const Buffer *rows, size_t row_count) {
   BlockHead head = {row_count, ranker->era_start};
   size_t footprint = 0;
   ranker->ids.size = 0;
-  if (!buffer_append(context, &ranker->ids, &head, sizeof head)) return false;
+  if (!buffer_append(context, &ranker->ids, &head, sizeof head) ||
+      !buffer_reserve(context, &ranker->cells, row_count * ranker->width * sizeof(Cell)))
+    return false;
+  unpack_cells(rows->bytes, ITEMS(ranker->cells, Cell), row_count * ranker->width);
   for (RankedTerm *term = ranker->terms; term < ranker->terms + ranker->term_count; term++) {
-    if (!number_texts(ranker, term, rows, row_count)) return false;
+    if (!number_texts(ranker, term, row_count)) return false;
     footprint += dictionary_footprint(&term->dictionary);
   }
   return spool_append_block(context, &ranker->rows, ranker->ids.bytes, ranker->ids.size) &&
@@ -144,20 +150,18 @@ bool ranker_add(Ranker *ranker, const Buffer *rows, size_t row_count) {
 
 static bool next_text_to_rank(void *self, uint64_t *id, Cell *text) {
   Ranker *ranker = self;
-  Cell cells[3];
-  do {
-    if (ranker->block_at == ranker->block.size) {
-      if (ranker->offset == spool_size(&ranker->texts) ||
-          !spool_read_block(ranker->context, &ranker->texts, &ranker->offset, &ranker->block))
-        return false;
-      ranker->block_at = 0;
-    }
-    const uint8_t *end =
-        unpack_cells(ranker->block.bytes + ranker->block_at, cells, COUNT_OF(cells));
-    ranker->block_at = (size_t)(end - ranker->block.bytes);
-  } while ((size_t)cells[0].integer != ranker->ranking);
-  *id = (uint64_t)cells[1].integer;
-  *text = cells[2];
+  const Buffer *blocks = &ranker->terms[ranker->ranking].blocks;
+  Cell cells[2];
+  if (ranker->block_at == ranker->block.size) {
+    if (ranker->next_block == ITEM_COUNT(*blocks, uint64_t)) return false;
+    uint64_t offset = ITEMS(*blocks, uint64_t)[ranker->next_block++];
+    if (!spool_read_block(ranker->context, &ranker->texts, &offset, &ranker->block)) return false;
+    ranker->block_at = 0;
+  }
+  const uint8_t *end = unpack_cells(ranker->block.bytes + ranker->block_at, cells, COUNT_OF(cells));
+  ranker->block_at = (size_t)(end - ranker->block.bytes);
+  *id = (uint64_t)cells[0].integer;
+  *text = cells[1];
   return true;
 }
 
@@ -195,13 +199,13 @@ bool ranker_rank(Ranker *ranker) {
   TextsToRank texts = {ranker, next_text_to_rank, place_ranked_text};
   if (!end_era(ranker) || !(ranker->by_id = sorter_new(context, (Pruning){0}))) return false;
   for (; ranker->next_id && ranker->ranking < ranker->term_count; ranker->ranking++) {
-    ranker->offset = ranker->block_at = ranker->block.size = ranker->rank = 0;
+    ranker->next_block = ranker->block_at = ranker->block.size = ranker->rank = 0;
     const char *collation = ranker->terms[ranker->ranking].term->host_name;
     if (!context->host->rank(context->host->self, context, collation, &texts)) return false;
   }
   count(context, COUNT_TEXTS_RANKED, ranker->next_id);
   spool_free(context, &ranker->texts);
-  ranker->offset = ranker->era_start = ranker->next_id = 0;
+  ranker->era_start = ranker->next_id = 0;
   return sorter_add(ranker->by_id, &ranker->placed) && sorter_make_room(ranker->by_id) &&
          sorter_rewind(ranker->by_id);
 }
@@ -286,6 +290,7 @@ void ranker_free(Ranker *ranker) {
   for (size_t i = 0; i < ranker->term_count; i++) {
     dictionary_free(context, &ranker->terms[i].dictionary);
     buffer_free(context, &ranker->terms[i].ids);
+    buffer_free(context, &ranker->terms[i].blocks);
   }
   Buffer *buffers[] = {&ranker->era_ends,   &ranker->cells,    &ranker->ids,
                        &ranker->block,      &ranker->stand_in, &ranker->era_stand_ins,

@@ -89,6 +89,10 @@ ALWAYS_INLINE bool records_share_key(const uint8_t *a, const uint8_t *b) {
   return same_bytes(record_body(a), record_body(b), lesser(record_key_size(a), record_key_size(b)));
 }
 
+static inline bool records_are_identical(const uint8_t *a, const uint8_t *b) {
+  return same_bytes(a, b, lesser(record_size(a), record_size(b)));
+}
+
 /* For a record that must outlast the task it is in. It may be in `copy` already. */
 static inline bool keep_record(Context *context, Buffer *copy, const uint8_t *record) {
   if (record == copy->bytes) return true;

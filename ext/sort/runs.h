@@ -11,6 +11,7 @@
 /* A run is a series of pages: a 32-bit size, then that many bytes of whole records. */
 typedef struct {
   uint64_t start, end; /* in the file */
+  size_t widest;       /* bytes in a record */
   unsigned level;      /* how many merges its records have been through */
 } Run;
 

@@ -13,7 +13,7 @@ struct Sorter {
   Pruning pruning;
   SorterPhase phase;
   uint64_t record_count, weight;
-  size_t widest; /* bytes in a record */
+  size_t widest; /* bytes in a record of the store */
   bool has_unlisted;
   Sieve sieve;
   Records sieved;
@@ -102,8 +102,8 @@ static Pipeline *start_pass(Sorter *sorter, Stage lay_out, Stage last) {
                                       .stages = {{.run = sort_and_trim}, lay_out, last}});
 }
 
-static bool write_run(Sorter *sorter, unsigned level) {
-  Run run = {.start = spool_size(&sorter->file), .level = level};
+static bool write_run(Sorter *sorter, Run run) {
+  run.start = spool_size(&sorter->file);
   Pipeline *pass = start_pass(sorter, (Stage){.run = lay_out_pages},
                               (Stage){.run = write_pages, .in_order = true});
   bool written = pass && pipeline_drain(pass);
@@ -112,45 +112,59 @@ static bool write_run(Sorter *sorter, unsigned level) {
   return written && buffer_append(sorter->context, &sorter->runs, &run, sizeof run);
 }
 
-/* Each run that is merged holds a page in memory, and a page holds a record whole. */
-static size_t fan_in(const Sorter *sorter) {
-  size_t by_width = sorter->context->options.memory / 8 / greater(sorter->widest, 1);
-  return clamp(lesser(task_size(sorter->context) / KB, by_width), 3, 128);
-}
-
 static const Run *newest_runs(const Sorter *sorter, size_t run_count) {
   return ITEMS(sorter->runs, Run) + ITEM_COUNT(sorter->runs, Run) - run_count;
 }
 
+/* Each run in a merge holds a page in memory, and a page holds a record whole. */
+static bool fill_a_merge(const Sorter *sorter, size_t run_count) {
+  size_t pages = 0;
+  for (size_t i = 0; i < run_count; i++) pages += newest_runs(sorter, run_count)[i].widest;
+  return run_count >= 3 && (run_count >= lesser(task_size(sorter->context) / KB, 128) ||
+                            pages > sorter->context->options.memory / 8);
+}
+
+/* How many of the newest runs it takes to reach back over the level of the `least`th newest. */
+static size_t runs_through_level(const Sorter *sorter, size_t least) {
+  size_t found = least;
+  while (found < ITEM_COUNT(sorter->runs, Run) &&
+         newest_runs(sorter, found + 1)->level == newest_runs(sorter, least)->level)
+    found++;
+  return found;
+}
+
 static bool merge_newest_runs(Sorter *sorter, size_t run_count) {
   const Run *runs = newest_runs(sorter, run_count);
-  Run first = runs[0], last = runs[run_count - 1];
+  Run first = runs[0], last = runs[run_count - 1], merged = {.level = first.level + 1};
+  for (size_t i = 0; i < run_count; i++) merged.widest = greater(merged.widest, runs[i].widest);
   if (!merge_open(sorter->context, &sorter->merge, &sorter->file, runs, run_count)) return false;
   sorter->runs.size -= run_count * sizeof(Run);
-  if (!write_run(sorter, first.level + 1)) return false;
+  if (!write_run(sorter, merged)) return false;
   merge_free(sorter->context, &sorter->merge);
   spool_discard(&sorter->file, first.start, last.end - first.start);
   return true;
 }
 
-/* Whenever the newest runs are a full set of one level, they become one run of the next. */
+/* Runs of one level that fill a merge become one run of the next. */
 static bool merge_full_levels(Sorter *sorter) {
-  size_t most = fan_in(sorter);
-  while (ITEM_COUNT(sorter->runs, Run) >= most &&
-         newest_runs(sorter, most)->level == newest_runs(sorter, 1)->level)
-    if (!merge_newest_runs(sorter, most)) return false;
+  for (size_t run_count; fill_a_merge(sorter, run_count = runs_through_level(sorter, 1));)
+    if (!merge_newest_runs(sorter, run_count)) return false;
   return true;
 }
 
-static bool merge_down_to_fan_in(Sorter *sorter) {
-  for (size_t most = fan_in(sorter), left; (left = ITEM_COUNT(sorter->runs, Run)) > most;)
-    if (!merge_newest_runs(sorter, lesser(left - most + 1, most))) return false;
+/* Rolls the lowest levels up until the last merge has room for all that are left. */
+static bool merge_low_levels(Sorter *sorter) {
+  while (fill_a_merge(sorter, ITEM_COUNT(sorter->runs, Run) / 2))
+    if (!merge_newest_runs(sorter, runs_through_level(sorter, 2))) return false;
   return true;
 }
 
 static bool spill_store(Sorter *sorter) {
   if (!sorter->store.count) return true;
-  if (!store_split(sorter->context, &sorter->store) || !write_run(sorter, 0)) return false;
+  if (!store_split(sorter->context, &sorter->store) ||
+      !write_run(sorter, (Run){.widest = sorter->widest}))
+    return false;
+  sorter->widest = 0;
   store_free(sorter->context, &sorter->store);
   count(sorter->context, COUNT_RUNS, 1);
   return merge_full_levels(sorter);
@@ -211,7 +225,7 @@ bool sorter_rewind(Sorter *sorter) {
   if (sorter->phase == SORTER_FILLING) {
     sieve_free(context, &sorter->sieve);
     sorter->phase = sorter->runs.size ? SORTER_FROM_RUNS : SORTER_FROM_MEMORY;
-    if (!(sorter->runs.size ? spill_store(sorter) && merge_down_to_fan_in(sorter)
+    if (!(sorter->runs.size ? spill_store(sorter) && merge_low_levels(sorter)
                             : store_split(context, &sorter->store)))
       return false;
   }

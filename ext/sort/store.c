@@ -4,7 +4,7 @@
 #include "base/pipeline.h"
 
 /* A copy may run this far past a record's end, so buckets lie this far apart. */
-enum { BUCKET_GAP = 16, BUCKETS_MAX = 2048 };
+enum { BUCKET_GAP = 16, BUCKETS_MAX = 4096 };
 
 typedef struct {
   Buffer records;
