@@ -5,9 +5,11 @@
 
 enum { SUGGESTED_SIZE_MAX = 64 };
 
+/* A blank stands for the line break in a spreadsheet's heading. */
 static bool same_letters(const char *a, const char *b, size_t size) {
   for (size_t i = 0; i < size; i++)
-    if (small_letter(a[i]) != small_letter(b[i])) return false;
+    if (small_letter(a[i]) != small_letter(b[i]) && !(is_spacing(a[i]) && is_spacing(b[i])))
+      return false;
   return true;
 }
 

@@ -1,7 +1,6 @@
 /* Finding the header. In doubt a row is data, so that a guess never loses one. */
 #include "map/layout.h"
 
-#include "base/dictionary.h"
 #include "map/convention.h"
 
 enum { TITLE_ROWS_MAX = 50, ROWS_TO_TELL = 4, GUESSED_NAME_MAX = 1000 };
@@ -20,7 +19,7 @@ bool is_same_name(const Cell *cell, const char *name, bool escaped) {
   Cell other = text_cell(name, strlen(name));
   CellText a = trimmed_text(cell), b = trimmed_text(&other);
   for (; a.at < a.end && b.at < b.end; a.at++, b.at++) {
-    if (lower_letter(*a.at) != lower_letter(*b.at)) return false;
+    if (lower_letter(*a.at) != lower_letter(*b.at) && (*a.at > ' ' || *b.at > ' ')) return false;
     if (*a.at == '"' && escaped) a.at++;
   }
   return a.at >= a.end && b.at == b.end;
@@ -186,13 +185,30 @@ static bool repeats_given_columns(const HeaderSearch *search, size_t index) {
   return true;
 }
 
-/* Not of the table's width, or padded to it with empty cells. */
+/* Leaves the row in `cells`. */
+static size_t count_filled_cells(const HeaderSearch *search, size_t index) {
+  size_t width = load_row(search, index, search->cells), filled = 0;
+  for (size_t column = 0; column < width; column++) filled += search->cells[column].size > 0;
+  return filled;
+}
+
+/* Whether a blank follows each delimiter, as in "Sales, March 2024". */
+static bool reads_as_prose(const HeaderSearch *search, size_t index) {
+  size_t width = load_row(search, index, search->cells);
+  for (size_t column = 1; column < width; column++)
+    if (!search->cells[column].size || search->cells[column].bytes[0] != ' ') return false;
+  return width > 1;
+}
+
+/* Not of the table's width, or one cell padded to it. A wider row with figures is a bad row, and
+ * pandas leaves the first of two names out. */
 static bool looks_like_title(const HeaderSearch *search, size_t index) {
   size_t width = load_row(search, index, search->cells);
-  if (width != search->survey.width) return width > 0;
-  for (size_t column = 1; column < width; column++)
-    if (search->cells[column].size) return false;
-  return width > 1;
+  if (width < search->survey.width) return width > 0;
+  if (width > search->survey.width)
+    return reads_as_prose(search, index) || width_in_words(search, index) ||
+           count_filled_cells(search, index) == 1;
+  return width > 1 && count_filled_cells(search, index) == 1 && (width > 2 || search->cells->size);
 }
 
 /* A padded title right above a header of two columns is as likely a row with a missing value. */
@@ -202,12 +218,21 @@ static bool is_doubtful_title(const HeaderSearch *search, size_t index) {
          !follows_empty_line(search, index);
 }
 
-/* Whether a blank follows each delimiter, as in "Sales, March 2024". */
-static bool reads_as_prose(const HeaderSearch *search, size_t index) {
-  size_t width = load_row(search, index, search->cells);
-  for (size_t column = 1; column < width; column++)
-    if (!search->cells[column].size || search->cells[column].bytes[0] != ' ') return false;
-  return width > 1;
+/* The header under a title of several cells, or 0. Such a title is a line of prose, or rows with
+ * fewer cells than the header, which an empty line sets apart. */
+static size_t header_under_long_title(const HeaderSearch *search, size_t title, size_t rows) {
+  size_t index = title + 1, most_filled = count_filled_cells(search, title);
+  if (index < rows && reads_as_prose(search, title) && !reads_as_prose(search, index) &&
+      looks_like_header(search, index))
+    return index;
+  for (; index + 1 < rows; index++) {
+    size_t filled = count_filled_cells(search, index);
+    if (filled > most_filled && follows_empty_line(search, index) &&
+        !follows_empty_line(search, index + 1) && looks_like_header(search, index))
+      return index;
+    most_filled = greater(most_filled, filled);
+  }
+  return 0;
 }
 
 static bool guess_header(const HeaderSearch *search, size_t *index, Layout *layout) {
@@ -221,11 +246,8 @@ static bool guess_header(const HeaderSearch *search, size_t *index, Layout *layo
     layout->doubtful_title = !promised && is_doubtful_title(search, first);
     return true;
   }
-  /* A title with commas may happen to be as wide as the table. */
-  *index = first + 1;
-  if (*index < rows && reads_as_prose(search, first) && !reads_as_prose(search, *index) &&
-      looks_like_header(search, *index))
-    return true;
+  *index = header_under_long_title(search, first, rows);
+  if (*index) return true;
   *index = promised && width_in_words(search, first) ? first : 0;
   layout->may_have_header = !promised && has_word_over(search, first, 0);
   return promised;
@@ -260,67 +282,4 @@ bool find_layout(Context *context, Sample sample, const FileOptions *options, si
   if (make_room_for_rows(&search)) place_header(&search, width, layout);
   buffer_free(context, &search.scratch);
   return !failed(context);
-}
-
-/* ---- Names */
-
-typedef struct {
-  Context *context;
-  Arena *arena;
-  Dictionary taken; /* in lower case */
-  Buffer name, folded;
-} Naming;
-
-static bool spell_name(Naming *naming, const Cell *cell) {
-  naming->name.size = 0;
-  if (!cell || cell->size == 0) return true;
-  CellText text = trimmed_text(cell);
-  size_t size = strnlen((const char *)text.at, (size_t)(text.end - text.at));
-  if (!buffer_append(naming->context, &naming->name, text.at, size)) return false;
-  if (is_quoted_cell(cell)) naming->name.size = unescape_quotes(naming->name.bytes, size);
-  return true;
-}
-
-/* Whether the name is new. */
-static bool claim_name(Naming *naming) {
-  naming->folded.size = 0;
-  uint8_t *folded = buffer_push(naming->context, &naming->folded, naming->name.size);
-  if (!folded) return false;
-  for (size_t i = 0; i < naming->name.size; i++) folded[i] = lower_letter(naming->name.bytes[i]);
-  size_t before = dictionary_count(&naming->taken);
-  uint32_t id;
-  return dictionary_add(naming->context, &naming->taken, folded, naming->name.size, &id) &&
-         id == before;
-}
-
-/* An empty name becomes c3, and a repeated one name_3, by the column's place. */
-static const char *make_distinct_name(Naming *naming, size_t column) {
-  while (naming->name.size == 0 || !claim_name(naming)) {
-    char suffix[NUMBER_TEXT_MAX];
-    int size = snprintf(suffix, sizeof suffix, "%c%zu", naming->name.size ? '_' : 'c', column + 1);
-    if (failed(naming->context) ||
-        !buffer_append(naming->context, &naming->name, suffix, (size_t)size))
-      return NULL;
-  }
-  return arena_string(naming->context, naming->arena, naming->name.bytes, naming->name.size);
-}
-
-ColumnSpec *name_columns(Context *context, Arena *arena, Sample sample, const Layout *layout,
-                         Buffer *written) {
-  Naming naming = {.context = context, .arena = arena};
-  ColumnSpec *columns = arena_zeroed(context, arena, layout->width * sizeof *columns);
-  Cell *cells = allocate_zeroed(context, layout->width * sizeof *cells);
-  if (cells && layout->header)
-    split_row(&layout->dialect, layout->header, sample.end, cells, layout->width);
-  for (size_t i = 0; i < layout->width && columns && cells && spell_name(&naming, &cells[i]); i++) {
-    size_t size = naming.name.size;
-    columns[i].name = make_distinct_name(&naming, i);
-    if (written && size && size == naming.name.size)
-      buffer_append(context, written, (const void *)&columns[i].name, sizeof columns[i].name);
-  }
-  release(context, cells);
-  dictionary_free(context, &naming.taken);
-  buffer_free(context, &naming.name);
-  buffer_free(context, &naming.folded);
-  return failed(context) ? NULL : columns;
 }

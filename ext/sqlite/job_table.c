@@ -33,7 +33,7 @@ static bool confine_to_own_schema(const JobTable *table, Query *query) {
 static bool plan_created_table(const JobTable *table, Query *query) {
   return query_parse(query, table->source, table->options) &&
          (!table->own_schema || confine_to_own_schema(table, query)) &&
-         query_plan(query, table->source);
+         query_plan_columns(query, table->source);
 }
 
 /* Among the first `cell_count` of a result's cells. */
@@ -104,6 +104,8 @@ static bool connect_created_table(JobTable *table, Query *query, int argc,
       path_is_stream(&session->context, source))
     return module_refuse_second_read(session, source);
   if (failed(&session->context) || !plan_created_table(table, query)) return false;
+  /* A host may register its collations after it has opened the database. */
+  if (module_is_being_created(session, argv) && !query_check_collations(query)) return false;
   if (!query_cell_count(query))
     return fail(&session->context, "key=() and value=() leave the table no columns; name some");
   table->stream = query->stream;
@@ -201,7 +203,12 @@ static bool plan_function_call(Query *query, const Arguments *arguments) {
 static bool plan_table_again(const JobTable *table, Query *query) {
   Context *context = &query->session.context;
   if (table->stream) return module_refuse_second_read(&query->session, table->source);
-  if (!plan_created_table(table, query)) return false;
+  if (!plan_created_table(table, query) || !query_check_collations(query)) return false;
+  if (table->refusal)
+    return fail(context,
+                "%s was first used while %s could not be read; open the database again, or drop it "
+                "and create it again",
+                table->name, table->source);
   JobTable present = {0};
   char *declaration = lay_out_columns(&present, query);
   if (!declaration) return session_out_of_memory(&query->session);
@@ -231,7 +238,9 @@ static int job_table_filter(sqlite3_vtab_cursor *base, int flags, const char *te
   JobCursor *cursor = (JobCursor *)base;
   JobTable *table = (JobTable *)base->pVtab;
   table->opening = NULL;
-  if (table->refusal) return module_repeat_refusal(&table->base, table->refusal);
+  /* The source of a table may be back by now, and planning says if it is not. */
+  if (table->refusal && (table->use == USE_FILE || !table->options))
+    return module_repeat_refusal(&table->base, table->refusal);
   ScanPlan plan = read_scan_plan(flags, text, argc ? argv : NULL);
   bool same_job = cursor->results && arguments_unchanged(&cursor->arguments, flags, argv);
   if (!same_job || !results_suffice(cursor->results, &plan.shortcuts)) {

@@ -59,7 +59,7 @@ static bool find_encoding(Session *session, bool *utf16) {
   return found;
 }
 
-bool query_plan(Query *query, const char *source) {
+bool query_plan_columns(Query *query, const char *source) {
   Session *session = &query->session;
   bool described =
       use_reads_files(query->use)
@@ -67,8 +67,15 @@ bool query_plan(Query *query, const char *source) {
           : leave_source(query, enter_source(query) &&
                                     table_source_describe(session, &query->table, &query->columns));
   return described && find_encoding(session, &query->columns.utf16) &&
-         plan_job(&session->context, &query->options, &query->columns, &query->plan) &&
-         check_host_collations(session, &query->plan.shape);
+         plan_job(&session->context, &query->options, &query->columns, &query->plan);
+}
+
+bool query_check_collations(Query *query) {
+  return check_host_collations(&query->session, &query->plan.shape);
+}
+
+bool query_plan(Query *query, const char *source) {
+  return query_plan_columns(query, source) && query_check_collations(query);
 }
 
 static bool load_files(Query *query) {

@@ -29,6 +29,10 @@ bool query_parse(Query *query, const char *source, const char *options);
 /* Finds the source's columns, and plans the job over them. */
 bool query_plan(Query *query, const char *source);
 
+/* The two halves of that. */
+bool query_plan_columns(Query *query, const char *source);
+bool query_check_collations(Query *query);
+
 /* Makes the job and gives it all the input. `filter` may be NULL. */
 bool query_load(Query *query, const KeyFilter *filter);
 
