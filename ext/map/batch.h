@@ -23,7 +23,6 @@ enum { BATCH_CELLS = 1024 }; /* few enough to stay in the first-level cache */
 typedef struct {
   const Cell *cells; /* row after row */
   size_t row_count;
-  size_t byte_count;          /* at least the sum of the cells' sizes */
   const Respeller *respeller; /* NULL if no column has such cells */
 } Batch;
 

@@ -52,8 +52,7 @@ static void flush_batch(Parse *parse) {
     Respeller respeller = {columns, columns->respell, respell_in_column};
     bool respells = finish_cells(columns, parser->batch, parse->row_count,
                                  (CellText){parse->batch_start, parse->at});
-    Batch batch = {parser->batch, parse->row_count, (size_t)(parse->at - parse->batch_start),
-                   respells ? &respeller : NULL};
+    Batch batch = {parser->batch, parse->row_count, respells ? &respeller : NULL};
     if (!parser->sink->take(parser->sink->self, parser->state, &batch)) parse->stopped = true;
   }
   parser->rows += parse->row_count;

@@ -14,6 +14,10 @@ typedef struct {
   uint32_t column; /* of the batch, for PARTITION_COLUMN */
 } Partitioning;
 
+static inline bool partitions_by_hash(const Partitioning *partitioning) {
+  return partitioning->parts > 1 && partitioning->partitioner <= PARTITION_JAVA;
+}
+
 /* The part of a key of `cell_count` columns, under PARTITION_HADOOP or PARTITION_JAVA. */
 uint32_t part_by_hash(const Host *host, const Partitioning *partitioning, const Cell *key,
                       size_t cell_count);

@@ -253,9 +253,10 @@ static CellSurvey survey_cells(const Cell *cells, size_t cell_count) {
 /* Room for the longest cell in every column, or for a row that goes alone, for its own. */
 static size_t draft_stride(const Codec *codec, const Drafts *drafts, CellSurvey survey) {
   size_t size = 0;
-  if (drafts->count > 1) size = (3 * codec->term_count + codec->carried_count) * survey.size;
+  if (drafts->count > 1)
+    size = (TERM_GROWTH * codec->term_count + codec->carried_count) * survey.size;
   for (size_t i = 0; drafts->count == 1 && i < codec_place_count(codec); i++)
-    size += i < codec->term_count ? 3 * (size_t)drafts->cells[codec->terms[i].column].size
+    size += i < codec->term_count ? TERM_GROWTH * (size_t)drafts->cells[codec->terms[i].column].size
                                   : drafts->cells[codec->carried[i - codec->term_count]].size;
   size += codec_place_count(codec) * (survey.all_text ? TEXT_KEY_ROOM : NUMBER_KEY_ROOM);
   return (size + 2 * RECORD_LONG_HEADER + 63) / 64 * 64 | 64; /* odd, to use all the cache's sets */
@@ -269,13 +270,13 @@ static bool make_room_for_drafts(Context *context, const Codec *codec, Encoder *
     drafts->count = greater(room / drafts->stride, 1);
     drafts->stride = draft_stride(codec, drafts, survey);
   }
-  if (drafts->stride > UINT32_MAX)
+  if (drafts->stride > UINT32_MAX / 4 * 3)
     return fail_as(context, STATUS_TOO_BIG, "a row is too large to sort: the limit is about 1 GB");
   if (!buffer_reserve(context, &encoder->drafts, drafts->count * drafts->stride) ||
-      !buffer_reserve(context, &encoder->originals, codec->term_count * sizeof(uint64_t)))
+      !buffer_reserve(context, &encoder->inexact, codec->term_count * sizeof(uint64_t)))
     return false;
   drafts->bodies = encoder->drafts.bytes;
-  drafts->inexact = ITEMS(encoder->originals, uint64_t);
+  drafts->inexact = ITEMS(encoder->inexact, uint64_t);
   return true;
 }
 
@@ -338,7 +339,7 @@ void encoder_free(Context *context, Encoder *encoder) {
   buffer_free(context, &encoder->cells);
   records_free(context, &encoder->records);
   buffer_free(context, &encoder->drafts);
-  buffer_free(context, &encoder->originals);
+  buffer_free(context, &encoder->inexact);
   buffer_free(context, &encoder->key_cells);
   buffer_free(context, &encoder->key_texts);
   buffer_free(context, &encoder->scratch);

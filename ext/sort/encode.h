@@ -9,7 +9,7 @@
 /* One thread's means of encoding. Zero-initialised is ready. */
 typedef struct {
   Records records;
-  Buffer drafts, originals;
+  Buffer drafts, inexact;
   Buffer cells, key_cells, key_texts, scratch;
 } Encoder;
 

@@ -63,7 +63,7 @@ Ranker *ranker_new(Context *context, const Shape *shape, size_t width) {
     if (shape_term(shape, i)->collation == COLLATE_HOST)
       ranker->terms[ranker->term_count++] =
           (RankedTerm){.term = shape_term(shape, i),
-                       .hashed = i < shape->key_count && shape->partitioning.parts > 1};
+                       .hashed = i < shape->key_count && partitions_by_hash(&shape->partitioning)};
   return ranker;
 }
 

@@ -115,7 +115,7 @@ static bool take_under(Context *context, RunReader *reader, const Ceiling *ceili
   return true;
 }
 
-/* Moves the floor up to the ceiling, and returns how many bytes the two share. */
+/* Moves the floor up to the ceiling, and finds how many bytes the two share. */
 static bool raise_floor(Context *context, Merge *merge, const uint8_t *record, size_t *shared) {
   size_t size = record_sort_size(record);
   *shared = merge->floor.size

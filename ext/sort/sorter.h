@@ -1,5 +1,5 @@
-/* A stable sort of any number of records within the job's memory budget. Records go in on the
- * caller's thread, and come out as tasks in order, for any threads to sort. */
+/* A stable sort of any number of records within the job's memory budget. Records go in from one
+ * thread at a time, and come out as tasks in order, for any threads to sort. */
 #ifndef SECSORT_SORT_SORTER_H
 #define SECSORT_SORT_SORTER_H
 

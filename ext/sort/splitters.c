@@ -56,14 +56,22 @@ static size_t cut_size(const Entry *entry) {
   return same == size ? SIZE_MAX : same + 1;
 }
 
+/* The end of the entries from `at` that stand for `weight`. A wide record stands for itself. */
+static size_t weigh_out(const Sampled *sample, size_t at, size_t weight) {
+  for (size_t total = 0; at < sample->count && total < weight; at++)
+    total += greater(sample->entry_weight, record_size(sample->entries[at].record));
+  return at;
+}
+
 /* Within a window around the even cut, the shortest splitter wins: it is found by one word, and
  * leaves its bucket the longest shared prefix. */
-static bool cut_sample(Context *context, Splitters *splitters, const Entry *sample,
-                       size_t sample_count, size_t per_bucket) {
-  size_t nearest = greater(per_bucket * 2 / 3, 1);
-  for (size_t start = 0; start + nearest < sample_count;) {
-    size_t end = lesser(start + 2 * nearest + 1, sample_count), best = 0, best_size = SIZE_MAX;
-    for (size_t at = start + nearest; at < end; at++) {
+static bool cut_sample(Context *context, Splitters *splitters, const Sampled *sampled,
+                       size_t bucket_weight) {
+  const Entry *sample = sampled->entries;
+  size_t sample_count = sampled->count, least = bucket_weight * 2 / 3 + 1;
+  for (size_t start = 0, nearest; (nearest = weigh_out(sampled, start, least)) < sample_count;) {
+    size_t end = weigh_out(sampled, nearest, least), best = 0, best_size = SIZE_MAX;
+    for (size_t at = nearest; at < end; at++) {
       size_t size = cut_size(&sample[at]);
       if (size <= best_size) best = at, best_size = size;
     }
@@ -109,9 +117,9 @@ static bool build_tree(Context *context, Splitters *splitters) {
   return true;
 }
 
-bool splitters_choose(Context *context, Splitters *splitters, const Entry *sample,
-                      size_t sample_count, size_t per_bucket) {
-  if (!cut_sample(context, splitters, sample, sample_count, per_bucket)) return false;
+bool splitters_choose(Context *context, Splitters *splitters, const Sampled *sample,
+                      size_t bucket_weight) {
+  if (!cut_sample(context, splitters, sample, bucket_weight)) return false;
   link_alike(splitters);
   return build_tree(context, splitters);
 }

@@ -28,9 +28,14 @@ static inline size_t bucket_count(const Splitters *splitters) {
   return ITEM_COUNT(splitters->splitters, Splitter) + 1;
 }
 
-/* `sample` is sorted. Each bucket gets about `per_bucket` of it. */
-bool splitters_choose(Context *context, Splitters *splitters, const Entry *sample,
-                      size_t sample_count, size_t per_bucket);
+typedef struct {
+  const Entry *entries; /* sorted */
+  size_t count;
+  size_t entry_weight; /* of the records that each stands for */
+} Sampled;
+
+bool splitters_choose(Context *context, Splitters *splitters, const Sampled *sample,
+                      size_t bucket_weight);
 
 /* Notes each record's bucket in turn, and adds its size to `sizes[bucket]`. */
 void splitters_classify(const Splitters *splitters, const Buffer *records, size_t record_count,

@@ -93,25 +93,32 @@ bool store_add(Context *context, Store *store, const Records *records) {
   }
   size_t size = rest.end.offset - rest.start.offset;
   if (!size) return true;
-  if (size > UINT32_MAX / 4 * 3)
-    return fail_as(context, STATUS_TOO_BIG, "a row is too large to sort: the limit is about 1 GB");
   Segment *segment = add_segment(context, store, size);
   return segment && copy_to_segment(context, store, segment, &rest, rest.end);
 }
 
+/* Keeps one record in `step`, and any that is wider than those that it would stand for. */
+static void thin_sample(Buffer *sample, size_t step, size_t entry_weight) {
+  Slice *slices = ITEMS(*sample, Slice);
+  size_t kept = 0;
+  for (size_t i = 0; i < ITEM_COUNT(*sample, Slice); i++)
+    if (i % step == 0 || (size_t)(slices[i].end - slices[i].start) > entry_weight)
+      slices[kept++] = slices[i];
+  sample->size = kept * sizeof *slices;
+}
+
 static bool choose_buckets(Context *context, Store *store) {
+  size_t bucket_weight =
+      greater(task_size(context), store_weight(store) / (most_buckets(context) * 2 / 3));
+  size_t step = bucket_weight / task_size(context);
+  Sampled sample = {.entry_weight = step * mark_stride(context)};
   SortTask task = {.slices = store->sample, .in_place = true};
   store->sample = (Buffer){0};
-  /* Thinned to what the buckets need, as one thread sorts it. */
-  size_t sampled = ITEM_COUNT(task.slices, Slice), usable = most_buckets(context) * 2 / 3;
-  size_t buckets = clamp(store_weight(store) / task_size(context), 2, usable);
-  size_t kept = lesser(sampled, buckets * MARKS_PER_TASK);
-  for (size_t i = 0; i < kept; i++)
-    ITEMS(task.slices, Slice)[i] = ITEMS(task.slices, Slice)[i * sampled / kept];
-  task.slices.size = kept * sizeof(Slice);
-  bool chosen = task_sort(context, &task) &&
-                splitters_choose(context, &store->splitters, ITEMS(task.entries, Entry), kept,
-                                 kept / buckets);
+  thin_sample(&task.slices, step, sample.entry_weight);
+  bool chosen = task_sort(context, &task);
+  sample.entries = ITEMS(task.entries, Entry);
+  sample.count = ITEM_COUNT(task.entries, Entry);
+  chosen = chosen && splitters_choose(context, &store->splitters, &sample, bucket_weight);
   task_free(context, &task);
   return chosen;
 }
@@ -207,7 +214,7 @@ static Slice bucket_slice(const Segment *segment, size_t bucket) {
 /* Shortens the slice to the records that `*allowed` weight covers, and takes theirs from it. */
 static Slice take_weight(Slice slice, ptrdiff_t *allowed) {
   const uint8_t *end = slice.start;
-  for (; end<slice.end && * allowed> 0; end += record_size(end))
+  for (; *allowed > 0 && end != slice.end; end += record_size(end))
     *allowed -= (ptrdiff_t)(record_size(end) + ENTRY_WEIGHT);
   return (Slice){slice.start, end};
 }

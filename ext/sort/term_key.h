@@ -33,8 +33,11 @@ typedef struct {
   uint8_t prefix[PREFIX_MAX + 16];
 } TermKey;
 
-/* The most bytes that encoding a cell of this size writes, or that decoding a key of it does. */
-static inline size_t term_room(size_t size) { return 2 * size + NUMBER_KEY_ROOM; }
+/* A cell's key and its original take at most this many bytes for each of its own. */
+enum { TERM_GROWTH = 3 };
+
+/* Enough to encode a cell of this size, or to decode a key of it. */
+static inline size_t term_room(size_t size) { return TERM_GROWTH * size + NUMBER_KEY_ROOM; }
 
 /* Returns the key's end, and clears `*exact` if decoding it would not give the cell back. */
 uint8_t *term_encode_any(uint8_t *key, const TermKey *term, const Cell *cell, bool *exact);

@@ -24,7 +24,7 @@ static void append_cell(Buffer *to, const Cell *cell) {
 }
 
 static bool append_batch(void *width, void *state, const Batch *batch) {
-  size_t columns = *(size_t *)width, bytes = 0;
+  size_t columns = *(size_t *)width;
   const Respeller *respeller = batch->respeller;
   for (size_t i = 0; i < batch->row_count * columns; i++) {
     uint8_t plain[RESPELLED_MAX];
@@ -33,9 +33,7 @@ static bool append_batch(void *width, void *state, const Batch *batch) {
       REQUIRE(respeller->respell(respeller->self, (uint32_t)(i % columns), cell, plain) <=
               sizeof plain);
     append_cell(state, cell);
-    bytes += cell->size;
   }
-  REQUIRE(bytes <= batch->byte_count);
   return true;
 }
 
