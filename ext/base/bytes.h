@@ -12,6 +12,8 @@ _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "secsort needs a littl
 /* This many bytes past the end of any allocation may be read and written. */
 enum { SLACK = 64 };
 
+enum { CACHE_LINE = 64 };
+
 #define ALWAYS_INLINE static inline __attribute__((always_inline))
 #define LIKELY(condition) __builtin_expect(!!(condition), 1)
 #define UNLIKELY(condition) __builtin_expect(!!(condition), 0)

@@ -45,13 +45,14 @@ static uint8_t *map_huge_pages(size_t size) {
 
 /* A huge page takes a third of the time of its small ones, unless the kernel must first compact
  * memory or win the page back from a hypervisor: then it takes five times as long. So the first
- * touch is timed, and after a slow one the next few blocks use small pages. */
+ * touch is timed, and after a slow one the next few blocks of one page use small ones. Larger
+ * blocks may be hash tables, which need huge pages more. */
 void *os_map_pages(size_t size) {
   enum { SLOW_MICROSECONDS = 1500, SMALL_TURNS = 24 };
   static _Atomic int small_turns_left;
-  if (small_turns_left > 0) {
+  if (size == HUGE_PAGE && small_turns_left > 0) {
     small_turns_left--;
-    return map_anonymous(size, size == HUGE_PAGE ? MAP_POPULATE : 0);
+    return map_anonymous(size, MAP_POPULATE);
   }
   uint8_t *pages = map_huge_pages(size);
   uint64_t start = os_microseconds();

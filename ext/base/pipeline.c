@@ -30,7 +30,7 @@ struct Pipeline {
   Unit units[];
 };
 
-enum { CACHE_LINE = 64, SPIN_MICROSECONDS = 100 };
+enum { SPIN_MICROSECONDS = 100 };
 
 static void *slot_of(const Pipeline *pipeline, const Unit *unit) {
   return pipeline->slots + (size_t)(unit - pipeline->units) * pipeline->slot_stride;

@@ -20,8 +20,8 @@ bool lister_prepare(Lister *lister) {
   lister->numbers_are_safe = !strchr("0123456789.-", lister->separator_start);
   const Codec *codec = lister->codec;
   size_t first_order = codec->shape->key_count;
-  if (value_count && codec->shape->order_count && codec->fields[first_order] == first_order)
-    lister->leading = &codec->terms[first_order];
+  if (value_count && codec->fields[first_order] < codec->term_count)
+    lister->item_term = &codec->terms[codec->fields[first_order]];
   lister->places =
       allocate_zeroed(lister->context, place_count * sizeof(Place) + value_count * sizeof(Buffer));
   if (lister->places) lister->lists = (Buffer *)(lister->places + place_count);
@@ -122,8 +122,8 @@ VECTORISED(const Entry *, append_usual_items,
   if (lister->listing->format == FORMAT_JSON)
     entry = put_items(lister, &pen, entry, end, first, ITEMS_JSON);
   else if (has_simple_separator(lister))
-    entry = pen.leading ? put_items(lister, &pen, entry, end, first, ITEMS_LEADING)
-                        : put_items(lister, &pen, entry, end, first, ITEMS_LOCATED);
+    entry = items_lead(lister) ? put_items(lister, &pen, entry, end, first, ITEMS_LEADING)
+                               : put_items(lister, &pen, entry, end, first, ITEMS_LOCATED);
   buffer_end_at(list, pen.to);
   return entry;
 }

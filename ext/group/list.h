@@ -15,8 +15,8 @@ typedef struct {
 
   size_t separator_size;
   uint8_t separator_start;
-  bool numbers_are_safe;  /* none can hold the separator */
-  const TermKey *leading; /* the first order term, if it gives the first value */
+  bool numbers_are_safe;    /* none can hold the separator */
+  const TermKey *item_term; /* that gives the first value; NULL if it is carried */
   Place *places;
   Buffer *lists; /* one for each value */
   Buffer scratch;

@@ -65,24 +65,38 @@ typedef enum { ITEMS_LEADING, ITEMS_LOCATED, ITEMS_JSON } ItemKind;
 /* Where a loop writes, and what it needs of the lister, in a form that can live in registers. */
 typedef struct {
   uint8_t *to, *last; /* a short record's field has room until `last` */
-  const TermKey *leading;
+  const TermKey *first_order, *item_term;
   uint8_t separator, special;
 } Pen;
 
 ALWAYS_INLINE Pen take_pen(const Lister *lister, const Buffer *text) {
   return (Pen){buffer_end(text),
                text->bytes + text->capacity - lesser(SHORT_FIELD_ROOM, text->capacity),
-               lister->leading, (uint8_t)*lister->listing->separator, lister->separator_start};
+               lister->codec->terms + lister->codec->shape->key_count,
+               lister->item_term,
+               (uint8_t)*lister->listing->separator,
+               lister->separator_start};
+}
+
+/* Goes straight to where the item of a short record usually lies. */
+ALWAYS_INLINE Place find_item(const Lister *lister, const Pen *pen, const uint8_t *record,
+                              ItemKind kind) {
+  const uint8_t *body = record + RECORD_HEADER, *at = body + record[2] % RECORD_FLAG;
+  if (kind != ITEMS_LEADING && !pen->item_term && lister->codec->carried_count == 1)
+    return (Place){.at = body + record[1] % RECORD_FLAG};
+  if (UNLIKELY(record_has_originals(record) || (kind != ITEMS_LEADING && !pen->item_term)))
+    return locate_only_item(lister, record);
+  for (const TermKey *term = pen->first_order; kind != ITEMS_LEADING && term < pen->item_term;
+       term++)
+    at = term_skip(term, at);
+  return (Place){at, pen->item_term};
 }
 
 /* False, with the pen unmoved, unless the record is short and its item needs no care. */
 ALWAYS_INLINE bool put_item(const Lister *lister, Pen *pen, const uint8_t *record, bool first,
                             ItemKind kind) {
   if (UNLIKELY(pen->to >= pen->last || !record[0])) return false;
-  bool leads = kind == ITEMS_LEADING || (kind == ITEMS_JSON && pen->leading);
-  Place item = leads && LIKELY(!record_has_originals(record))
-                   ? (Place){record + RECORD_HEADER + record[2] % RECORD_FLAG, pen->leading}
-                   : locate_only_item(lister, record);
+  Place item = find_item(lister, pen, record, kind);
   *pen->to = kind != ITEMS_JSON ? pen->separator : first ? '[' : ',';
   uint8_t *end = kind == ITEMS_JSON ? put_json_field(pen->to + 1, item)
                                     : put_field(pen->to + !first, item, pen->special, true);
@@ -96,6 +110,10 @@ ALWAYS_INLINE const Entry *put_items(const Lister *lister, Pen *pen, const Entry
   if (first && (entry == end || !put_item(lister, pen, entry->record, true, kind))) return entry;
   for (entry += first; entry < end && put_item(lister, pen, entry->record, false, kind);) entry++;
   return entry;
+}
+
+static inline bool items_lead(const Lister *lister) {
+  return lister->item_term == lister->codec->terms + lister->codec->shape->key_count;
 }
 
 static inline bool has_simple_separator(const Lister *lister) {

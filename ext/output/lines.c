@@ -34,18 +34,33 @@ static bool append_tsv_fields(Lister *lister, Buffer *line, const uint8_t *recor
   return true;
 }
 
-/* As put_item, but the pen may have moved. Each field is followed by a tab. */
-ALWAYS_INLINE bool put_tsv_fields(const Lister *lister, Pen *pen, const uint8_t *record,
-                                  size_t field_count) {
-  const uint32_t *fields = lister->codec->fields;
-  const Place *places = lister->places;
-  if (UNLIKELY(!record[0])) return false;
-  locate_first_fields(lister, record, field_count);
-  for (size_t i = 0; i < field_count; i++) {
-    if (UNLIKELY(pen->to >= pen->last ||
-                 !(pen->to = put_field(pen->to, places[fields[i]], '"', true))))
-      return false;
-    *pen->to++ = '\t';
+enum { USUAL_PLACES_MAX = 64, SPELLED_GAP = 32 };
+
+typedef struct {
+  const uint8_t *text;
+  size_t size;
+} Spelled;
+
+/* Spells a short record's terms and carried fields in the order they lie, each over a gap from the
+ * last so that it can be loaded as it was stored. False if one needs care. */
+ALWAYS_INLINE bool spell_places(const Codec *codec, const uint8_t *record, uint8_t *to,
+                                Spelled *spelled) {
+  const uint8_t *at = record + RECORD_HEADER + codec->part_size;
+  for (const TermKey *term = codec->terms, *last = term + codec->terms_shown; term < last; term++) {
+    size_t digit_count = small_integer_digits(at);
+    uint8_t *end = digit_count <= 15   ? spell_first_digits(to, at, term->flip) + digit_count
+                   : term->gives_field ? put_field(to, (Place){at, term}, '"', true)
+                                       : to;
+    if (UNLIKELY(!end)) return false;
+    at = digit_count <= 15 ? at + 2 + digit_count / 2 : term_skip(term, at);
+    *spelled++ = (Spelled){to, (size_t)(end - to)};
+    to = end + SPELLED_GAP;
+  }
+  spelled += codec->term_count - codec->terms_shown;
+  at = record + RECORD_HEADER + record[1] % RECORD_FLAG;
+  for (size_t left = codec->carried_count; left--; at += 1 + *at) {
+    if (UNLIKELY(!put_field(to, (Place){.at = at}, '"', true))) return false;
+    *spelled++ = (Spelled){at + 1, *at};
   }
   return true;
 }
@@ -53,12 +68,25 @@ ALWAYS_INLINE bool put_tsv_fields(const Lister *lister, Pen *pen, const uint8_t 
 VECTORISED(const Entry *, append_usual_rows,
            (const Lister *lister, Buffer *text, const Entry *entry, const Entry *end),
            (lister, text, entry, end)) {
-  size_t width = lister->codec->shape->key_count + lister->codec->shape->value_count;
+  const Codec *codec = lister->codec;
+  size_t width = codec->shape->key_count + codec->shape->value_count;
+  uint8_t scratch[SHORT_FIELD_ROOM + USUAL_PLACES_MAX * (PREFIX_MAX + SPELLED_GAP) + SLACK];
+  Spelled spelled[USUAL_PLACES_MAX];
+  const uint32_t *fields = codec->fields;
   Pen pen = take_pen(lister, text);
-  uint8_t *line_end = pen.to;
-  for (; width && entry < end && put_tsv_fields(lister, &pen, entry->record, width); entry++)
-    (line_end = pen.to)[-1] = '\n';
-  buffer_end_at(text, line_end);
+  if (!width || codec_place_count(codec) > USUAL_PLACES_MAX) return entry;
+  for (uint8_t *to; entry < end && entry->record[0] && !record_has_originals(entry->record);
+       entry++, pen.to = to) {
+    if (!spell_places(codec, entry->record, scratch, spelled)) break;
+    size_t field = 0;
+    for (to = pen.to; field < width && to < pen.last; *to++ = '\t') {
+      Spelled next = spelled[fields[field++]];
+      to = copy_short(to, next.text, next.size);
+    }
+    if (field < width) break;
+    to[-1] = '\n';
+  }
+  buffer_end_at(text, pen.to);
   return entry;
 }
 
@@ -121,7 +149,7 @@ bool append_list_lines(Lister *lister, Buffer *text, const Entry *entries, const
                        size_t piece_count) {
   const Codec *codec = lister->codec;
   size_t key_count = codec->shape->key_count, value_count = codec->shape->value_count;
-  bool usual = key_count == 1 && codec->fields[0] == 0 && value_count == 1 && lister->leading &&
+  bool usual = key_count == 1 && codec->fields[0] == 0 && value_count == 1 && items_lead(lister) &&
                has_simple_separator(lister);
   if (!buffer_reserve(lister->context, text, SHORT_FIELD_ROOM)) return false;
   for (const Piece *piece = pieces, *end = pieces + piece_count; piece < end; piece++) {

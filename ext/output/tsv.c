@@ -24,17 +24,21 @@ struct TsvWriter {
   bool in_line;
   uint64_t items; /* of that line */
   Buffer scratch;
-  Spool held; /* of that line: what pack_other_lists made of each sheet */
+  /* Its other lists: blocks as pack_other_lists makes them, and then what is gathered for the next.
+   */
+  Spool held;
+  size_t gathered;
+  Buffer lists[];
 };
 
 /* A size_t for each value, where its items end, and then the items. The first value has none. */
-static bool pack_other_lists(Lister *lister, Buffer *packed) {
-  size_t value_count = lister->codec->shape->value_count;
+static bool pack_other_lists(Context *context, const Buffer *lists, size_t value_count,
+                             Buffer *packed) {
   if (value_count < 2) return true;
-  if (!buffer_push(lister->context, packed, value_count * sizeof(size_t))) return false;
+  if (!buffer_push(context, packed, value_count * sizeof(size_t))) return false;
   for (size_t value = 0; value < value_count; value++) {
-    const Buffer *list = &lister->lists[value];
-    if (!buffer_append(lister->context, packed, list->bytes, list->size)) return false;
+    const Buffer *list = &lists[value];
+    if (!buffer_append(context, packed, list->bytes, list->size)) return false;
     ITEMS(*packed, size_t)[value] = packed->size;
   }
   return true;
@@ -46,7 +50,8 @@ static bool spell_head(Lister *lister, const Entry *entries, const Piece *piece,
     return false;
   sheet->head_size = sheet->text.size;
   sheet->head_items = piece->count;
-  return pack_other_lists(lister, &sheet->head_lists);
+  return pack_other_lists(lister->context, lister->lists, lister->codec->shape->value_count,
+                          &sheet->head_lists);
 }
 
 /* The list that the next task may go on with. */
@@ -54,7 +59,8 @@ static bool spell_tail(Lister *lister, const Entry *entries, const Piece *piece,
   sheet->tail_items = piece->count;
   return append_line_key(lister, &sheet->text, piece->key_record) &&
          list_items(lister, &sheet->text, entries + piece->first, piece->count, 0) &&
-         pack_other_lists(lister, &sheet->tail_lists);
+         pack_other_lists(lister->context, lister->lists, lister->codec->shape->value_count,
+                          &sheet->tail_lists);
 }
 
 /* The pieces are of one part. */
@@ -153,26 +159,40 @@ static bool spell_header(TsvWriter *writer, const char *const *names) {
 
 TsvWriter *tsv_writer_new(Context *context, const Shape *shape, const Listing *listing,
                           Destination *destination, const char *const *header) {
-  TsvWriter *writer = allocate_zeroed(context, sizeof *writer);
+  TsvWriter *writer =
+      allocate_zeroed(context, sizeof *writer + shape->value_count * sizeof(Buffer));
   if (!writer) return NULL;
   writer->context = context;
   writer->shape = shape;
   writer->listing = listing;
   writer->destination = destination;
-  writer->held.allowance = task_reserve(context) / 4;
   if (!header || spell_header(writer, header)) return writer;
   tsv_writer_free(writer);
   return NULL;
 }
 
 static bool hold_other_lists(TsvWriter *writer, const Buffer *packed) {
-  return !packed->size || spool_append(writer->context, &writer->held, packed->bytes, packed->size);
+  Context *context = writer->context;
+  size_t value_count = writer->shape->value_count;
+  const size_t *ends = ITEMS(*packed, size_t);
+  if (!packed->size) return true;
+  for (size_t value = 1; value < value_count; value++)
+    if (!buffer_append(context, &writer->lists[value], packed->bytes + ends[value - 1],
+                       ends[value] - ends[value - 1]))
+      return false;
+  writer->gathered += packed->size - ends[0];
+  if (writer->gathered < SIZE_OR_TINY(task_reserve(context) / 4, 20)) return true;
+  writer->scratch.size = writer->gathered = 0;
+  if (!pack_other_lists(context, writer->lists, value_count, &writer->scratch)) return false;
+  for (size_t value = 1; value < value_count; value++) writer->lists[value].size = 0;
+  return spool_append(context, &writer->held, writer->scratch.bytes, writer->scratch.size);
 }
 
 static bool emit_held_list(TsvWriter *writer, size_t value) {
   Context *context = writer->context;
   const Spool *held = &writer->held;
   size_t last = writer->shape->value_count - 1, ends[2], size = 0;
+  writer->scratch.size = 0;
   for (uint64_t start = 0; start < spool_size(held); start += size)
     if (!keep_going(context) ||
         !spool_read(context, held, start + last * sizeof size, &size, sizeof size) ||
@@ -181,7 +201,9 @@ static bool emit_held_list(TsvWriter *writer, size_t value) {
         !spool_read(context, held, start + ends[0], writer->scratch.bytes, ends[1] - ends[0]) ||
         !emit(writer, writer->scratch.bytes, ends[1] - ends[0]))
       return false;
-  return true;
+  size = writer->lists[value].size;
+  writer->lists[value].size = 0;
+  return emit(writer, writer->lists[value].bytes, size);
 }
 
 static bool close_line(TsvWriter *writer) {
@@ -193,6 +215,7 @@ static bool close_line(TsvWriter *writer) {
         !emit_held_list(writer, value))
       return false;
   spool_free(writer->context, &writer->held);
+  writer->gathered = 0;
   return emit_string(writer, closer) && emit_string(writer, "\n");
 }
 
@@ -241,6 +264,8 @@ bool tsv_finish(TsvWriter *writer) {
 
 void tsv_writer_free(TsvWriter *writer) {
   if (!writer) return;
+  for (size_t i = 0; i < writer->shape->value_count; i++)
+    buffer_free(writer->context, &writer->lists[i]);
   spool_free(writer->context, &writer->held);
   buffer_free(writer->context, &writer->header);
   buffer_free(writer->context, &writer->queued);

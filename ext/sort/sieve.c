@@ -18,7 +18,7 @@ typedef struct {
 #define LONG_NAME 0x55U
 #define NO_NAME 0x56U
 
-enum { SIEVE_BITS_LEAST = 6, SIEVED_AT_ONCE = 64 };
+enum { SIEVE_BITS_LEAST = 6, SIEVED_AT_ONCE = 64, LINE_SLOTS = 4 };
 
 ALWAYS_INLINE uint64_t name_of(const Sieve *sieve, const uint8_t *record) {
   size_t size = record_key_size(record);
@@ -26,8 +26,9 @@ ALWAYS_INLINE uint64_t name_of(const Sieve *sieve, const uint8_t *record) {
   return (hash_bytes(record_body(record), size, sieve->seed) << 8 | LONG_NAME) ^ NO_NAME;
 }
 
+/* The start of a cache line, so that one load finds nearly every key. */
 ALWAYS_INLINE size_t home_of(const Sieve *sieve, uint64_t name) {
-  return hash_word(name, sieve->seed) >> (64 - sieve->slot_bits);
+  return hash_word(name, sieve->seed) >> (64 - sieve->slot_bits) & -(size_t)LINE_SLOTS;
 }
 
 ALWAYS_INLINE size_t slot_after(const Sieve *sieve, size_t at) {
@@ -45,8 +46,10 @@ static size_t table_size(unsigned slot_bits) {
 static bool grow_sieve(Context *context, Sieve *sieve) {
   Sieve old = *sieve;
   unsigned slot_bits = old.slots ? old.slot_bits + 1 : SIEVE_BITS_LEAST;
-  SieveSlot *slots = allocate_zeroed(context, table_size(slot_bits));
-  if (!slots) return false;
+  uint8_t *table = allocate_zeroed(context, table_size(slot_bits) + CACHE_LINE);
+  if (!table) return false;
+  SieveSlot *slots = (SieveSlot *)(table + -(uintptr_t)table % CACHE_LINE);
+  sieve->table = table;
   sieve->slots = slots;
   sieve->offsets = (uint32_t *)(slots + ((size_t)1 << slot_bits));
   sieve->slot_bits = slot_bits;
@@ -58,7 +61,7 @@ static bool grow_sieve(Context *context, Sieve *sieve) {
     slots[at] = old.slots[i];
     sieve->offsets[at] = old.offsets[i];
   }
-  release(context, old.slots);
+  release(context, old.table);
   return true;
 }
 
@@ -93,8 +96,6 @@ static bool add_sieve_key(Context *context, Sieve *sieve, size_t at, uint64_t na
 /* The key's slot, or the vacant one where it would go. */
 ALWAYS_INLINE size_t find_sieve_key(const Sieve *sieve, size_t at, uint64_t name,
                                     const uint8_t *record) {
-  /* Most keys are at home or next door, and which of the two is not worth a branch. */
-  at = slot_after(sieve, at - ((sieve->slots[at].name == name) | !sieve->slots[at].name));
   for (;; at = slot_after(sieve, at)) {
     if (sieve->slots[at].name != name) {
       if (!sieve->slots[at].name) return at;
@@ -163,7 +164,14 @@ ALWAYS_INLINE bool may_pass(const Candidate *candidate, const SieveSlot *slot) {
 ALWAYS_INLINE uint64_t screen_candidates(Sieve sieve, Candidate *candidates, size_t total) {
   uint64_t passing = 0;
   for (Candidate *candidate = candidates + total; candidate-- > candidates;) {
-    candidate->slot = find_sieve_key(&sieve, candidate->slot, candidate->name, candidate->record);
+    const SieveSlot *line = &sieve.slots[candidate->slot];
+    uint64_t name = candidate->name;
+    size_t place =
+        (line[1].name == name) + 2U * (line[2].name == name) + 3U * (line[3].name == name);
+    if (LIKELY((uint8_t)name != (LONG_NAME ^ NO_NAME) && line[place].name == name))
+      candidate->slot += place;
+    else
+      candidate->slot = find_sieve_key(&sieve, candidate->slot, name, candidate->record);
     passing += passing + may_pass(candidate, &sieve.slots[candidate->slot]);
   }
   return passing;
@@ -209,7 +217,7 @@ bool sieve_records(Context *context, Sieve *sieve, const Records *records, Recor
 }
 
 void sieve_free(Context *context, Sieve *sieve) {
-  release(context, sieve->slots);
+  release(context, sieve->table);
   buffer_free(context, &sieve->bests);
   *sieve = (Sieve){.limit = sieve->limit};
 }

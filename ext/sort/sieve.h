@@ -10,6 +10,7 @@
 /* Zero-initialised but for `limit` is empty. */
 typedef struct {
   uint64_t limit, seed;
+  void *table; /* holds the next two */
   struct SieveSlot *slots;
   uint32_t *offsets; /* for each slot, in words: its entry in `bests` */
   unsigned slot_bits;
