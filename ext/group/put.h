@@ -37,7 +37,7 @@ ALWAYS_INLINE uint8_t *put_field(uint8_t *to, Place place, uint8_t special, bool
   if (!place.term)
     return *place.at < PACKED_TYPE ? put_text(to, place.at + 1, *place.at, special) : NULL;
   size_t digit_count = small_integer_digits(place.at);
-  if (digit_count <= 15 && numbers_are_safe)
+  if (LIKELY(digit_count <= 15 && numbers_are_safe))
     return spell_first_digits(to, place.at, place.term->flip) + digit_count;
   if (is_text_tag(term_tag(place.term, place.at)))
     return put_term_text(to, place.term, place.at, special);

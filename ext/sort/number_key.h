@@ -72,7 +72,7 @@ ALWAYS_INLINE uint8_t *pack_short_number(uint8_t *key, const uint8_t *text, size
   if (digit_count - 1 >= 15) return NULL;
   Bytes16 digits = load16(text);
   size_t whole = digit_count;
-  if (first_non_digit(digits) < digit_count) {
+  if (UNLIKELY(first_non_digit(digits) < digit_count)) {
     whole = first_non_digit(digits);
     if (whole == 0 || text[whole] != '.') return NULL;
     digits = (digits & first_lanes(whole)) | (load16(text + 1) & ~first_lanes(whole));
