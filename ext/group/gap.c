@@ -8,6 +8,8 @@
 enum { POSITION_PLACES = 18, POSITION_WHOLE_MAX = 19, SECONDS_A_DAY = 86400 };
 
 static Position decimal_position(const Decimal *decimal) {
+  int64_t integer;
+  if (decimal_to_integer(decimal, &integer)) return (Position)integer * POSITION_UNIT;
   int64_t places = decimal->exponent + POSITION_PLACES;
   size_t given = places < 0 ? 0 : lesser((size_t)places, decimal_digit_count(decimal));
   Position position = 0;

@@ -212,12 +212,27 @@ VECTORISED(bool, sieve_blocks,
   return true;
 }
 
-bool sieve_records(Context *context, Sieve *sieve, const Records *records, Records *passed) {
-  return sieve_blocks(context, sieve, records, passed);
+/* Where keys have few more rows than the limit, sieving costs more than it saves. So a trial that
+ * drops little is followed by a rest. */
+Records *sieve_records(Context *context, Sieve *sieve, Records *records) {
+  const size_t trial = SIZE_OR_TINY(1 << 20, 50);
+  if (sieve->resting) {
+    sieve->resting -= lesser(sieve->resting, records->count);
+    return records;
+  }
+  records_clear(&sieve->passed);
+  if (!sieve_blocks(context, sieve, records, &sieve->passed)) return NULL;
+  sieve->dropped += records->count - sieve->passed.count;
+  if ((sieve->tried += records->count) >= trial) {
+    sieve->resting = sieve->dropped < sieve->tried / 16 ? 4 * trial : 0;
+    sieve->tried = sieve->dropped = 0;
+  }
+  return &sieve->passed;
 }
 
 void sieve_free(Context *context, Sieve *sieve) {
   release(context, sieve->table);
   buffer_free(context, &sieve->bests);
+  records_free(context, &sieve->passed);
   *sieve = (Sieve){.limit = sieve->limit};
 }

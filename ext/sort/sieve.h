@@ -16,10 +16,12 @@ typedef struct {
   unsigned slot_bits;
   size_t key_count;
   Buffer bests;
+  size_t tried, dropped, resting; /* records */
+  Records passed;
 } Sieve;
 
-/* Appends to `passed`. The records must come in input order. */
-bool sieve_records(Context *context, Sieve *sieve, const Records *records, Records *passed);
+/* Returns those that pass, until the next call; NULL on failure. They must come in input order. */
+Records *sieve_records(Context *context, Sieve *sieve, Records *records);
 void sieve_free(Context *context, Sieve *sieve);
 
 #endif

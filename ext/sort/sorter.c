@@ -16,7 +16,6 @@ struct Sorter {
   size_t widest; /* bytes in a record of the store */
   bool has_unlisted;
   Sieve sieve;
-  Records sieved;
   Store store;
   size_t trim_at; /* bytes in the store */
   Spool file;
@@ -179,9 +178,10 @@ static bool trim_store(Sorter *sorter) {
   for (const PassSlot *slot; pass && (slot = pipeline_next(pass));)
     if (!store_add(context, &trimmed, &slot->records)) break;
   pipeline_free(pass);
+  bool paid = trimmed.size < sorter->store.size / 4 * 3;
+  sorter->trim_at = greater(sorter->trim_at, (paid ? 4 : 16) * trimmed.size);
   store_free(context, &sorter->store);
   sorter->store = trimmed;
-  sorter->trim_at = greater(sorter->trim_at, 4 * trimmed.size);
   return !failed(context);
 }
 
@@ -199,15 +199,11 @@ static bool keep_within_budget(Sorter *sorter) {
 
 bool sorter_add(Sorter *sorter, Records *records) {
   Context *context = sorter->context;
-  Records *kept = records;
   if (!records->count) return true;
   sorter->record_count += records->count;
   sorter->has_unlisted |= records->has_unlisted;
-  if (sorter->sieve.limit) {
-    kept = &sorter->sieved;
-    records_clear(kept);
-    if (!sieve_records(context, &sorter->sieve, records, kept)) return false;
-  }
+  Records *kept = sorter->sieve.limit ? sieve_records(context, &sorter->sieve, records) : records;
+  if (!kept) return false;
   sorter->widest = greater(sorter->widest, widest_marked_record(kept));
   sorter->weight += kept->bytes.size + kept->count * ENTRY_WEIGHT;
   count(context, COUNT_ROWS_SORTED, kept->count);
@@ -240,7 +236,6 @@ void sorter_free(Sorter *sorter) {
   if (!sorter) return;
   Context *context = sorter->context;
   sieve_free(context, &sorter->sieve);
-  records_free(context, &sorter->sieved);
   store_free(context, &sorter->store);
   merge_free(context, &sorter->merge);
   spool_free(context, &sorter->file);
