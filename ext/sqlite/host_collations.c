@@ -143,8 +143,9 @@ typedef struct {
 
 static int texts_connect(sqlite3 *db, void *connection, int argc, const char *const *argv,
                          sqlite3_vtab **table, char **error) {
-  (void)db, (void)argc, (void)argv, (void)error;
-  return module_connect_function(connection, "id, text, feed HIDDEN", sizeof(FunctionTable), table);
+  (void)db, (void)argc, (void)argv;
+  return module_connect_function(connection, "id, text, feed HIDDEN", sizeof(FunctionTable), table,
+                                 error);
 }
 
 static int texts_best_index(sqlite3_vtab *table, sqlite3_index_info *index) {

@@ -103,8 +103,11 @@ void *module_allocate(size_t size) {
 }
 
 int module_connect_function(Connection *connection, const char *columns, size_t size,
-                            sqlite3_vtab **table) {
+                            sqlite3_vtab **table, char **error) {
   int code = declare_direct_only(connection->db, columns);
+  /* An interrupt can land here, and SQLite would say only that the constructor failed. */
+  if (code == SQLITE_ERROR || code == SQLITE_INTERRUPT)
+    *error = sqlite3_mprintf("secsort: %s", sqlite3_errmsg(connection->db));
   if (code != SQLITE_OK) return code;
   FunctionTable *function = module_allocate(size);
   if (!function) return SQLITE_NOMEM;

@@ -61,7 +61,7 @@ typedef struct {
 } FunctionTable;
 
 int module_connect_function(Connection *connection, const char *columns, size_t size,
-                            sqlite3_vtab **table);
+                            sqlite3_vtab **table, char **error);
 
 /* xDisconnect and xClose for what holds nothing of its own. */
 int module_free_table(sqlite3_vtab *table);

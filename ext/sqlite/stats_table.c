@@ -26,9 +26,9 @@ typedef struct {
 
 static int stats_connect(sqlite3 *db, void *connection, int argc, const char *const *argv,
                          sqlite3_vtab **table, char **error) {
-  (void)db, (void)argc, (void)argv, (void)error;
+  (void)db, (void)argc, (void)argv;
   return module_connect_function(connection, "stage TEXT, name TEXT, value INTEGER",
-                                 sizeof(FunctionTable), table);
+                                 sizeof(FunctionTable), table, error);
 }
 
 static int stats_best_index(sqlite3_vtab *table, sqlite3_index_info *index) {

@@ -26,13 +26,13 @@ typedef struct {
 
 static int write_connect(sqlite3 *db, void *connection, int argc, const char *const *argv,
                          sqlite3_vtab **base, char **error) {
-  (void)db, (void)error;
+  (void)db;
   bool files = sqlite3_stricmp(argv[0], use_name(USE_FILE_WRITE)) == 0;
   int code = module_connect_function(
       connection,
       files ? WRITTEN_COLUMNS ", path HIDDEN, dest HIDDEN, options HIDDEN"
             : WRITTEN_COLUMNS ", source HIDDEN, dest HIDDEN, options HIDDEN",
-      sizeof(WriteTable), base);
+      sizeof(WriteTable), base, error);
   if (code != SQLITE_OK) return code;
   WriteTable *table = (WriteTable *)*base;
   table->use = files ? USE_FILE_WRITE : USE_TABLE_WRITE;
