@@ -18,7 +18,7 @@
 static bool host_keep_going(void *self, Context *context) {
   (void)context;
   Session *session = self;
-  /* The tests' tiny build asks at every chance, so a few instructions are enough there. */
+  /* The fault tests make the tiny build ask at every chance, so there it is kept short. */
   const char *sql = SIZE_OR_TINY(1, 0) ? PULSE_SQL : "SELECT 1 WHERE 0";
   if (!session->pulse && !(session->pulse = session_prepare(session, sql))) return false;
   int code = sqlite3_step(session->pulse);
