@@ -50,6 +50,11 @@ typedef struct {
   const TermKey *term; /* NULL for a packed cell */
 } Place;
 
+/* A part column is checked even where there is one part. */
+static inline bool codec_has_parts(const Codec *codec) {
+  return codec->part_size || codec->shape->partitioning.partitioner == PARTITION_COLUMN;
+}
+
 static inline size_t codec_place_count(const Codec *codec) {
   return codec->term_count + codec->carried_count;
 }

@@ -2,6 +2,7 @@
 #include "sort/drafts.h"
 
 #include "map/spelled.h"
+#include "sort/record.h"
 
 Cell respell_cell(const Respeller *respeller, uint32_t column, const Cell *cell,
                   uint8_t plain[RESPELLED_MAX]) {
@@ -105,4 +106,44 @@ uint64_t draft_term(Drafts *drafts, const TermKey *term, const Respeller *respel
     drafted.inexact |= (uint64_t)!exact << i;
   }
   return drafted.inexact;
+}
+
+/* Stops at a row that is long, or has a cell of another kind or one that needs its original. */
+ALWAYS_INLINE size_t put_pairs_as(Usual usual, const TermKey *terms, const Drafts *rows,
+                                  uint8_t *record, const uint8_t **ends) {
+  const TermKey key_term = terms[0], order_term = terms[1];
+  const Cell *key = rows->cells + key_term.column, *order = rows->cells + order_term.column;
+  const uint8_t **end = ends;
+  for (size_t left = rows->count, width = rows->width; left; left--, key += width, order += width) {
+    uint8_t *body = record + RECORD_HEADER, *key_end, *sort_end;
+    bool exact = true;
+    if (UNLIKELY((size_t)key->size + order->size > PAIR_TEXT_MAX ||
+                 !(key_end = encode_usual(MOSTLY_BYTES, body, &key_term, key, &exact)) ||
+                 !(sort_end = encode_usual(usual, key_end, &order_term, order, &exact)) || !exact))
+      break;
+    record[0] = (uint8_t)(sort_end - record);
+    record[1] = (uint8_t)(sort_end - body);
+    record[2] = (uint8_t)(key_end - body);
+    *end++ = record = sort_end;
+  }
+  return (size_t)(end - ends);
+}
+
+VECTORISED(size_t, put_usual_pairs,
+           (Usual usual, const TermKey *terms, const Drafts *rows, uint8_t *record,
+            const uint8_t **ends),
+           (usual, terms, rows, record, ends)) {
+  switch (usual) {
+  case MOSTLY_WORDS: return put_pairs_as(MOSTLY_WORDS, terms, rows, record, ends);
+  case MOSTLY_DATES: return put_pairs_as(MOSTLY_DATES, terms, rows, record, ends);
+  case MOSTLY_NUMBERS: return put_pairs_as(MOSTLY_NUMBERS, terms, rows, record, ends);
+  case MOSTLY_INTEGERS: return put_pairs_as(MOSTLY_INTEGERS, terms, rows, record, ends);
+  default: return 0;
+  }
+}
+
+size_t put_pairs(const TermKey *terms, const Drafts *rows, const Respeller *respeller,
+                 uint8_t *record, const uint8_t **ends) {
+  return put_usual_pairs(usual_cells(&terms[1], rows->cells + terms[1].column, respeller), terms,
+                         rows, record, ends);
 }

@@ -64,7 +64,7 @@ static bool draft_records(Context *context, const Codec *codec, Encoder *encoder
     drafts->inexact[term] = draft_term(drafts, &codec->terms[term], respeller);
   memcpy(drafts->sort_sizes, drafts->sizes, sizeof drafts->sizes);
   draft_payload(codec, drafts);
-  if (!codec->part_size && shape->partitioning.partitioner != PARTITION_COLUMN) return true;
+  if (!codec_has_parts(codec)) return true;
   for (size_t i = 0; i < drafts->count; i++)
     if (!put_part(context, codec, encoder, drafts->cells + i * drafts->width,
                   drafts->bodies + i * drafts->stride))
@@ -162,21 +162,43 @@ static bool make_room_for_drafts(Context *context, const Codec *codec, Encoder *
   return true;
 }
 
+static bool encodes_pairs(const Codec *codec) {
+  return codec->shape->key_count == 1 && codec->term_count == 2 && !codec->carried_count &&
+         !codec_has_parts(codec) && codec->terms[0].collation == COLLATE_BINARY;
+}
+
+/* Each of these two leaves in `rows->count` how many of them it encoded. */
+static bool encode_pairs(Context *context, const Codec *codec, Records *records, Drafts *rows,
+                         const Respeller *respeller) {
+  const uint8_t *ends[DRAFTS_MAX];
+  if (!buffer_reserve(context, &records->bytes, rows->count * PAIR_ROOM)) return false;
+  rows->count = put_pairs(codec->terms, rows, respeller, buffer_end(&records->bytes), ends);
+  return records_extend_many(context, records, ends, rows->count);
+}
+
+static bool encode_by_drafts(Context *context, const Codec *codec, Encoder *encoder, Drafts *rows,
+                             const Respeller *respeller) {
+  CellSurvey survey = survey_cells(rows->cells, rows->count * rows->width);
+  if (!make_room_for_drafts(context, codec, encoder, rows, survey) ||
+      !draft_records(context, codec, encoder, rows, respeller))
+    return false;
+  if (!survey.all_text && codec->options.skips_nulls) find_unlisted(codec, rows, &encoder->records);
+  return seal_drafts(context, rows, &encoder->records);
+}
+
 bool encode_batch(Context *context, Codec *codec, Encoder *encoder, const Batch *batch) {
   if (!batch->row_count) return true;
   learn_once(codec, batch);
-  CellSurvey survey = survey_cells(batch->cells, batch->row_count * codec->width);
-  Records *records = &encoder->records;
-  Drafts drafts;
-  drafts.width = codec->width;
-  for (size_t done = 0; done < batch->row_count; done += drafts.count) {
-    drafts.cells = batch->cells + done * codec->width;
-    drafts.count = lesser(batch->row_count - done, DRAFTS_MAX);
-    if (!make_room_for_drafts(context, codec, encoder, &drafts, survey) ||
-        !draft_records(context, codec, encoder, &drafts, batch->respeller))
+  Drafts rows;
+  rows.width = codec->width;
+  bool pairs = encodes_pairs(codec), as_pairs = pairs;
+  for (size_t done = 0; done < batch->row_count; done += rows.count) {
+    size_t offered = rows.count = lesser(batch->row_count - done, DRAFTS_MAX);
+    rows.cells = batch->cells + done * codec->width;
+    if (!(as_pairs ? encode_pairs(context, codec, &encoder->records, &rows, batch->respeller)
+                   : encode_by_drafts(context, codec, encoder, &rows, batch->respeller)))
       return false;
-    if (!survey.all_text && codec->options.skips_nulls) find_unlisted(codec, &drafts, records);
-    if (!seal_drafts(context, &drafts, records)) return false;
+    as_pairs = pairs && rows.count == offered;
   }
   if (encoder->drafts.capacity > SIZE_OR_TINY(chunk_size(context), MB))
     buffer_free(context, &encoder->drafts);
