@@ -101,7 +101,7 @@ TWO_OF_TWENTY = Job(
     "columns", "si" * 10, "header, key=c3, value=c12", keys=("c3",), value="c12", extension="csv"
 )
 
-ROW_NUMBER = """SELECT k, group_concat(v) FROM (
+ROW_NUMBER = """SELECT k, group_concat(v ORDER BY place) FROM (
   SELECT k, v, row_number() OVER (PARTITION BY k ORDER BY v DESC) AS place FROM t
 ) WHERE place <= 3 GROUP BY k"""
 DISTINCT = "SELECT k, group_concat(DISTINCT v ORDER BY v) FROM t GROUP BY k"
