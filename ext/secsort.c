@@ -1,8 +1,8 @@
 /* The entry points, and the tables of everything that they register. */
 #include "secsort.h"
 
-#include "sqlite/functions.h"
-#include "sqlite/module.h"
+#include "sqlite/functions/functions.h"
+#include "sqlite/tables/module.h"
 
 SQLITE_EXTENSION_INIT1
 

@@ -1,9 +1,9 @@
 /* A job's first error, its settled resources, and the check that lets the host stop it. */
 #include "base/context.h"
 
-#include "base/os.h"
 #include "base/progress.h"
 #include "base/sizes.h"
+#include "os/os.h"
 
 #include <stdarg.h>
 #include <stdio.h>

@@ -2,7 +2,7 @@
 #ifndef SECSORT_BASE_HOST_H
 #define SECSORT_BASE_HOST_H
 
-#include "base/cell.h"
+#include "value/cell.h"
 
 #include <stdbool.h>
 #include <stddef.h>

@@ -2,7 +2,7 @@
  * ones and go back to the system as soon as they are released. */
 #include "base/memory.h"
 
-#include "base/os.h"
+#include "os/os.h"
 
 #include <stdlib.h>
 

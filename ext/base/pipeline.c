@@ -3,7 +3,7 @@
 #include "base/pipeline.h"
 
 #include "base/memory.h"
-#include "base/os.h"
+#include "os/os.h"
 
 typedef enum { UNIT_VACANT, UNIT_BUSY, UNIT_PARKED, UNIT_FINISHED } UnitPhase;
 

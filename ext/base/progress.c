@@ -1,7 +1,7 @@
 /* Draws the bar, ten times a second at most, on one line that it keeps rewriting. */
 #include "base/progress.h"
 
-#include "base/os.h"
+#include "os/os.h"
 
 #include <inttypes.h>
 #include <stdio.h>

@@ -1,7 +1,7 @@
 /* A spool's tail is its write buffer: it goes to the file when it would pass the allowance. */
 #include "base/spool.h"
 
-#include "base/os.h"
+#include "os/os.h"
 
 static bool write_to_spool_file(Context *context, Spool *spool, const void *bytes, size_t size) {
   if (!spool->has_file && !os_temp_open(context, &spool->file)) return false;

@@ -8,7 +8,7 @@
 #include "job/frame.h"
 
 #include "job/job.h"
-#include "sort/ordered_set.h"
+#include "reduce/ordered_set.h"
 
 /* Up to here, asking the host about each pair is cheaper than having it rank them. */
 enum { COMPARED_ROWS_MAX = 32 };

@@ -2,8 +2,8 @@
 #ifndef SECSORT_JOB_FRAME_H
 #define SECSORT_JOB_FRAME_H
 
-#include "group/listing.h"
-#include "sort/shape.h"
+#include "record/shape.h"
+#include "reduce/listing.h"
 
 typedef struct Frame Frame;
 

@@ -4,10 +4,10 @@
 #define SECSORT_JOB_INTAKE_H
 
 #include "base/pipeline.h"
-#include "map/reader.h"
-#include "sort/encode.h"
+#include "record/encode.h"
 #include "sort/ranker.h"
 #include "sort/sorter.h"
+#include "source/reader.h"
 
 /* Drops rows in the map stage by their first key column. `keep` runs on any thread. */
 typedef struct {

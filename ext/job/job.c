@@ -5,10 +5,10 @@
  * or, for SQL, is packed after it is selected and then read by the caller. */
 #include "job/job.h"
 
-#include "base/os.h"
 #include "base/progress.h"
-#include "group/duplicates.h"
-#include "output/tsv.h"
+#include "os/os.h"
+#include "reduce/duplicates.h"
+#include "sink/tsv.h"
 
 struct Job {
   Context *context;

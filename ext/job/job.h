@@ -2,9 +2,9 @@
 #ifndef SECSORT_JOB_JOB_H
 #define SECSORT_JOB_JOB_H
 
-#include "group/results.h"
 #include "job/intake.h"
-#include "output/destination.h"
+#include "sink/destination.h"
+#include "sink/rows.h"
 
 typedef struct Job Job;
 

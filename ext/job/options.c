@@ -1,9 +1,9 @@
 /* The one table of options: who takes each, how it is read, and which contradict each other. */
 #include "job/options.h"
 
-#include "base/decimal.h"
+#include "base/names.h"
 #include "job/options_text.h"
-#include "job/spelling.h"
+#include "value/decimal.h"
 
 typedef struct {
   OptionText text;

@@ -3,9 +3,9 @@
 #define SECSORT_JOB_OPTIONS_H
 
 #include "base/memory.h"
-#include "group/listing.h"
-#include "map/reader.h"
-#include "partition/partition.h"
+#include "record/partition.h"
+#include "reduce/listing.h"
+#include "source/reader.h"
 
 /* The ways in. Each takes its own options. */
 typedef enum {

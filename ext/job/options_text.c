@@ -1,8 +1,8 @@
 /* Reads the values of options. What each option means is in options.c. */
 #include "job/options_text.h"
 
-#include "base/decimal.h"
-#include "job/spelling.h"
+#include "base/names.h"
+#include "value/decimal.h"
 
 #include <inttypes.h>
 

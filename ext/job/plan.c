@@ -1,7 +1,7 @@
 /* Finds the columns and collations that options name, and fills in what they leave out. */
 #include "job/plan.h"
 
-#include "job/spelling.h"
+#include "base/names.h"
 
 #include <stdlib.h>
 

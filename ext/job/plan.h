@@ -3,7 +3,7 @@
 #define SECSORT_JOB_PLAN_H
 
 #include "job/options.h"
-#include "sort/shape.h"
+#include "record/shape.h"
 
 /* It lives in the options' arena. */
 typedef struct {

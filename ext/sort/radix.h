@@ -2,7 +2,7 @@
 #ifndef SECSORT_SORT_RADIX_H
 #define SECSORT_SORT_RADIX_H
 
-#include "sort/record.h"
+#include "record/record.h"
 
 /* Records that are laid end to end. */
 typedef struct {

@@ -5,10 +5,10 @@
  * holds one era's at a time. */
 #include "sort/ranker.h"
 
-#include "base/dictionary.h"
-#include "base/packed.h"
 #include "base/spool.h"
 #include "sort/sorter.h"
+#include "value/dictionary.h"
+#include "value/packed.h"
 
 /* What precedes a block's ids and its rows in the spool. */
 typedef struct {

@@ -7,7 +7,7 @@
 #define SECSORT_SORT_RANKER_H
 
 #include "base/memory.h"
-#include "sort/shape.h"
+#include "record/shape.h"
 
 typedef struct Ranker Ranker;
 

@@ -2,7 +2,7 @@
 #include "sort/sieve.h"
 
 #include "base/hash.h"
-#include "base/os.h"
+#include "os/os.h"
 
 typedef struct SieveSlot {
   uint64_t name;  /* a short key itself, or a long one's hash; 0 if vacant */

@@ -5,7 +5,7 @@
 #ifndef SECSORT_SORT_SIEVE_H
 #define SECSORT_SORT_SIEVE_H
 
-#include "sort/records.h"
+#include "record/records.h"
 
 /* Zero-initialised but for `limit` is empty. */
 typedef struct {

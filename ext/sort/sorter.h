@@ -3,8 +3,8 @@
 #ifndef SECSORT_SORT_SORTER_H
 #define SECSORT_SORT_SORTER_H
 
+#include "record/records.h"
 #include "sort/radix.h"
-#include "sort/records.h"
 
 typedef struct Sorter Sorter;
 

@@ -4,7 +4,7 @@
 #ifndef SECSORT_SORT_SPLITTERS_H
 #define SECSORT_SORT_SPLITTERS_H
 
-#include "sort/record.h"
+#include "record/record.h"
 
 /* The least sort key of a bucket, cut as short as it can be. */
 typedef struct {

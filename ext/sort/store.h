@@ -3,8 +3,8 @@
 #ifndef SECSORT_SORT_STORE_H
 #define SECSORT_SORT_STORE_H
 
+#include "record/records.h"
 #include "sort/radix.h"
-#include "sort/records.h"
 #include "sort/splitters.h"
 
 /* Zero-initialised is empty. */

@@ -1,7 +1,7 @@
 /* Any bytes as a file. The first two choose the options. The reader gives rows or one line of error
  * and leaks nothing; and the rows are the same in tiny chunks as when split_row takes one by one or
  * the scanner takes them all at once. */
-#include "map/parser.h"
+#include "source/csv/parser.h"
 
 #include <stdlib.h>
 #include <sys/mman.h>

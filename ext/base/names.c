@@ -1,0 +1,71 @@
+/* Compares names, and finds the nearest to one that is misspelled. */
+#include "base/names.h"
+
+#include <stdio.h>
+
+enum { SUGGESTED_SIZE_MAX = 64 };
+
+/* A blank stands for the line break in a spreadsheet's heading. */
+static bool same_letters(const char *a, const char *b, size_t size) {
+  for (size_t i = 0; i < size; i++)
+    if (small_letter(a[i]) != small_letter(b[i]) && !(is_spacing(a[i]) && is_spacing(b[i])))
+      return false;
+  return true;
+}
+
+bool spells(const char *text, size_t size, const char *name) {
+  return strlen(name) == size && same_letters(text, name, size);
+}
+
+static size_t trim_name(const char **name) {
+  while (is_spacing(**name)) ++*name;
+  size_t size = strlen(*name);
+  while (size && is_spacing((*name)[size - 1])) size--;
+  return size;
+}
+
+bool same_name(const char *a, const char *b) {
+  size_t size = trim_name(&a);
+  return trim_name(&b) == size && same_letters(a, b, size);
+}
+
+/* The fewest letters to add, drop, change or swap with a neighbour. */
+static size_t edit_distance(const char *a, size_t a_size, const char *b, size_t b_size) {
+  uint8_t cost[SUGGESTED_SIZE_MAX + 1][SUGGESTED_SIZE_MAX + 1];
+  for (size_t i = 0; i <= a_size; i++) {
+    for (size_t j = 0; j <= b_size; j++) {
+      size_t best = i + j;
+      if (i && j) {
+        best = lesser(cost[i - 1][j], cost[i][j - 1]) + 1;
+        best = lesser(best, cost[i - 1][j - 1] + (size_t)!same_letters(a + i - 1, b + j - 1, 1));
+      }
+      if (i > 1 && j > 1 && same_letters(a + i - 1, b + j - 2, 1) &&
+          same_letters(a + i - 2, b + j - 1, 1))
+        best = lesser(best, cost[i - 2][j - 2] + (size_t)1);
+      cost[i][j] = (uint8_t)best;
+    }
+  }
+  return cost[a_size][b_size];
+}
+
+void suggestion_offer(Suggestion *suggestion, const char *name) {
+  size_t typed_size = strlen(suggestion->typed);
+  size_t size = strlen(name);
+  if (greater(typed_size, size) > SUGGESTED_SIZE_MAX) return;
+  size_t distance = edit_distance(suggestion->typed, typed_size, name, size);
+  size_t shorter = lesser(typed_size, size);
+  bool abbreviates = shorter >= 3 && same_letters(suggestion->typed, name, shorter);
+  if (!abbreviates && distance > (shorter + 1) / 3) return;
+  if (suggestion->nearest && distance >= suggestion->distance) return;
+  suggestion->nearest = name;
+  suggestion->distance = distance;
+}
+
+void name_list_add(NameList *list, const char *name) {
+  size_t room = sizeof list->text - list->size;
+  if (!room) return;
+  bool fits = strlen(name) + sizeof ", , ..." <= room;
+  int size =
+      snprintf(list->text + list->size, room, "%s%s", list->size ? ", " : "", fits ? name : "...");
+  list->size += fits ? (size_t)size : room;
+}

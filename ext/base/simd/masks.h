@@ -1,0 +1,146 @@
+/* 64 bytes to a bit mask: all that a scanner needs to know of an instruction set.
+ *
+ * Write the loop once, inline, over MaskOps. Call it from a plain function with MASKS_BASELINE,
+ * from a TARGET_AVX2 one with MASKS_AVX2, and from a TARGET_AVX512 one with MASKS_AVX512. */
+#ifndef SECSORT_BASE_SIMD_MASKS_H
+#define SECSORT_BASE_SIMD_MASKS_H
+
+#include "base/simd/vector.h"
+#include "base/sizes.h"
+
+enum { MASK_BYTES = 64 };
+
+typedef struct {
+  /* Bit i is set if block[i] is `a` or `b`. */
+  uint64_t (*match)(const uint8_t *block, uint8_t a, uint8_t b);
+  /* Writes `base` plus the place of each bit, and may spoil the rest of 64 entries. `usual` is a
+   * little more than the bits to expect. */
+  void (*list)(uint16_t *to, uint64_t bits, unsigned base, size_t usual);
+} MaskOps;
+
+#define MASKS_BASELINE ((MaskOps){match_mask_baseline, list_bits_baseline})
+
+/* Always writes `usual` entries or more, because a loop that stopped at the last bit would be
+ * mispredicted in every block. `lowest` must not branch, and must accept 0. */
+ALWAYS_INLINE void list_bits_by(unsigned (*lowest)(uint64_t), uint16_t *to, uint64_t bits,
+                                unsigned base, size_t usual) {
+  const uint16_t *end = to + greater((size_t)__builtin_popcountll(bits), usual);
+  do {
+#pragma GCC unroll 4
+    for (int i = 0; i < 4; i++) {
+      *(volatile uint16_t *)to++ = (uint16_t)(base + lowest(bits)); /* slower as a vector */
+      bits &= bits - 1;
+    }
+  } while (to < end);
+}
+
+static inline unsigned lowest_bit_baseline(uint64_t bits) {
+  return (unsigned)__builtin_ctzll(bits | (uint64_t)1 << 63);
+}
+
+static inline void list_bits_baseline(uint16_t *to, uint64_t bits, unsigned base, size_t usual) {
+  list_bits_by(lowest_bit_baseline, to, bits, base, usual);
+}
+
+ALWAYS_INLINE Bytes16 match16(const uint8_t *from, uint8_t a, uint8_t b) {
+  Bytes16 bytes = load16(from);
+  return (Bytes16)((bytes == a) | (bytes == b));
+}
+
+#if defined(__x86_64__)
+#include <immintrin.h>
+
+ALWAYS_INLINE uint64_t match_bits16(const uint8_t *from, uint8_t a, uint8_t b) {
+  return (uint32_t)_mm_movemask_epi8((__m128i)match16(from, a, b));
+}
+
+static inline uint64_t match_mask_baseline(const uint8_t *block, uint8_t a, uint8_t b) {
+  return match_bits16(block, a, b) | match_bits16(block + 16, a, b) << 16 |
+         match_bits16(block + 32, a, b) << 32 | match_bits16(block + 48, a, b) << 48;
+}
+
+TARGET_AVX2 ALWAYS_INLINE uint64_t match_bits32(const uint8_t *from, uint8_t a, uint8_t b) {
+  typedef uint8_t Bytes32 __attribute__((vector_size(32)));
+  Bytes32 bytes;
+  memcpy(&bytes, from, sizeof bytes);
+  return (uint32_t)_mm256_movemask_epi8((__m256i)((bytes == a) | (bytes == b)));
+}
+
+TARGET_AVX2 static inline uint64_t match_mask_avx2(const uint8_t *block, uint8_t a, uint8_t b) {
+  return match_bits32(block, a, b) | match_bits32(block + 32, a, b) << 32;
+}
+
+TARGET_AVX2 static inline unsigned lowest_bit_avx2(uint64_t bits) {
+  return (unsigned)_tzcnt_u64(bits);
+}
+
+TARGET_AVX2 static inline void list_bits_avx2(uint16_t *to, uint64_t bits, unsigned base,
+                                              size_t usual) {
+  list_bits_by(lowest_bit_avx2, to, bits, base, usual);
+}
+
+#define MASKS_AVX2 ((MaskOps){match_mask_avx2, list_bits_avx2})
+
+#define TARGET_AVX512 __attribute__((target("avx512f,avx512bw,avx512vbmi2,bmi,bmi2,popcnt")))
+
+/* The tiny build leaves it out, so that the tests run the AVX2 code as well. */
+static inline bool cpu_has_avx512(void) {
+  return SIZE_OR_TINY(__builtin_cpu_supports("avx512vbmi2") && __builtin_cpu_supports("avx512bw") &&
+                          cpu_has_avx2(),
+                      false);
+}
+
+TARGET_AVX512 static inline uint64_t match_mask_avx512(const uint8_t *block, uint8_t a, uint8_t b) {
+  __m512i bytes = _mm512_loadu_si512(block);
+  return _mm512_cmpeq_epi8_mask(bytes, _mm512_set1_epi8((char)a)) |
+         _mm512_cmpeq_epi8_mask(bytes, _mm512_set1_epi8((char)b));
+}
+
+TARGET_AVX512 static inline void list_bits_avx512(uint16_t *to, uint64_t bits, unsigned base,
+                                                  size_t usual) {
+  (void)usual;
+  const __m512i lanes = _mm512_set_epi64(0x3f3e3d3c3b3a3938, 0x3736353433323130, 0x2f2e2d2c2b2a2928,
+                                         0x2726252423222120, 0x1f1e1d1c1b1a1918, 0x1716151413121110,
+                                         0x0f0e0d0c0b0a0908, 0x0706050403020100);
+  __m512i places = _mm512_maskz_compress_epi8(bits, lanes), bases = _mm512_set1_epi16((short)base);
+  _mm512_storeu_si512(
+      to, _mm512_add_epi16(_mm512_cvtepu8_epi16(_mm512_castsi512_si256(places)), bases));
+  if (LIKELY(__builtin_popcountll(bits) <= 32)) return;
+  __m256i rest = _mm512_extracti64x4_epi64(places, 1);
+  _mm512_storeu_si512(to + 32, _mm512_add_epi16(_mm512_cvtepu8_epi16(rest), bases));
+}
+
+#define MASKS_AVX512 ((MaskOps){match_mask_avx512, list_bits_avx512})
+#else
+/* NEON cannot gather a bit from each lane, so each lane keeps its own bit and neighbours add up. */
+ALWAYS_INLINE uint8x16_t weighted_match16(const uint8_t *from, uint8_t a, uint8_t b) {
+  const Bytes16 weights = {1, 2, 4, 8, 16, 32, 64, 128, 1, 2, 4, 8, 16, 32, 64, 128};
+  return (uint8x16_t)(match16(from, a, b) & weights);
+}
+
+static inline uint64_t match_mask_baseline(const uint8_t *block, uint8_t a, uint8_t b) {
+  uint8x16_t low = vpaddq_u8(weighted_match16(block, a, b), weighted_match16(block + 16, a, b));
+  uint8x16_t high =
+      vpaddq_u8(weighted_match16(block + 32, a, b), weighted_match16(block + 48, a, b));
+  uint8x16_t all = vpaddq_u8(low, high);
+  return vgetq_lane_u64(vreinterpretq_u64_u8(vpaddq_u8(all, all)), 0);
+}
+
+#define MASKS_AVX2 MASKS_BASELINE
+#define MASKS_AVX512 MASKS_BASELINE
+#define TARGET_AVX512
+
+static inline bool cpu_has_avx512(void) { return false; }
+#endif
+
+/* Bit i becomes the parity of bits 0 to i: set from an opening quote up to its closing one. */
+ALWAYS_INLINE uint64_t running_parity(uint64_t bits) {
+  bits ^= bits << 1;
+  bits ^= bits << 2;
+  bits ^= bits << 4;
+  bits ^= bits << 8;
+  bits ^= bits << 16;
+  return bits ^ bits << 32;
+}
+
+#endif

@@ -1,0 +1,64 @@
+/* The clock, pages and standard error, on Linux. */
+#include "os/os.h"
+
+#include <stdio.h>
+#include <sys/mman.h>
+#include <time.h>
+
+static uint64_t steady_nanoseconds(void) {
+  struct timespec now;
+  clock_gettime(CLOCK_MONOTONIC, &now);
+  return (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
+}
+
+uint64_t os_microseconds(void) { return steady_nanoseconds() / 1000; }
+
+/* The stack's address is randomised for each process. */
+uint64_t os_random_seed(void) {
+  uint64_t now = steady_nanoseconds();
+  return (now ^ (uintptr_t)&now << 16) * 0x9E3779B97F4A7C15U;
+}
+
+const char *os_error_text(int error) { return strerror(error); }
+
+void os_print_status(const char *text) {
+  fputs(text, stderr);
+  fflush(stderr);
+}
+
+static uint8_t *map_anonymous(size_t size, int flags) {
+  void *start =
+      mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | flags, -1, 0);
+  return start == MAP_FAILED ? NULL : start;
+}
+
+/* A huge page needs an aligned address, so this maps more and trims both ends. */
+static uint8_t *map_huge_pages(size_t size) {
+  uint8_t *start = map_anonymous(size + HUGE_PAGE, 0);
+  if (!start) return NULL;
+  size_t before = -(uintptr_t)start % HUGE_PAGE;
+  if (before) munmap(start, before);
+  munmap(start + before + size, HUGE_PAGE - before);
+  madvise(start + before, size, MADV_HUGEPAGE);
+  return start + before;
+}
+
+/* A huge page takes a third of the time of its small ones, unless the kernel must first compact
+ * memory or win the page back from a hypervisor: then it takes five times as long. So the first
+ * touch is timed, and after a slow one the next few blocks of one page use small ones. Larger
+ * blocks may be hash tables, which need huge pages more. */
+void *os_map_pages(size_t size) {
+  enum { SLOW_MICROSECONDS = 1500, SMALL_TURNS = 24 };
+  static _Atomic int small_turns_left;
+  if (size == HUGE_PAGE && small_turns_left > 0) {
+    small_turns_left--;
+    return map_anonymous(size, MAP_POPULATE);
+  }
+  uint8_t *pages = map_huge_pages(size);
+  uint64_t start = os_microseconds();
+  if (pages) *(volatile uint8_t *)pages = 0;
+  if (os_microseconds() - start > SLOW_MICROSECONDS) small_turns_left = SMALL_TURNS;
+  return pages;
+}
+
+void os_unmap_pages(void *pages, size_t size) { munmap(pages, size); }

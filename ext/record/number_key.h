@@ -1,0 +1,160 @@
+/* Numbers as byte keys, exact at any length.
+ *
+ * A key is a tag, NUMBER_TAG plus the count of digits before the point, and then each digit + 1 in
+ * a half byte, up to a half byte of 0. A negative number is its magnitude with every bit flipped.
+ * The digits stay decimal, so a number is packed and spelled again without arithmetic.
+ *
+ * `flip` is all ones for a descending term, and 0 otherwise. */
+#ifndef SECSORT_RECORD_NUMBER_KEY_H
+#define SECSORT_RECORD_NUMBER_KEY_H
+
+#include "base/simd/vector.h"
+#include "value/decimal.h"
+
+enum {
+  NUMBER_TAG = 0x80,
+  PLAIN_DIGITS_MAX = 32, /* before the point, and zeros after it; past that a key has an exponent */
+  NUMBER_TAG_HUGE = NUMBER_TAG + PLAIN_DIGITS_MAX + 1,
+  NUMBER_TAG_INFINITY,
+  /* Bytes that packing needs beyond the size of the text: for a spelled number, and for any. */
+  TEXT_KEY_ROOM = 192,
+  NUMBER_KEY_ROOM = REAL_DIGITS_MAX + TEXT_KEY_ROOM
+};
+
+static inline bool is_number_tag(uint8_t tag) {
+  return tag <= NUMBER_TAG_INFINITY && tag >= (uint8_t)~NUMBER_TAG_INFINITY;
+}
+
+typedef uint8_t Bytes8 __attribute__((vector_size(8)));
+typedef uint16_t Pairs8 __attribute__((vector_size(16)));
+
+/* All ones in the first `lane_count` lanes, 16 at most. */
+ALWAYS_INLINE Bytes16 first_lanes(size_t lane_count) {
+  static const uint64_t window[] = {~0ULL, ~0ULL, 0, 0};
+  return load16((const uint8_t *)window + 16 - lane_count);
+}
+
+ALWAYS_INLINE size_t first_non_digit(Bytes16 text) {
+  return first_clear((Bytes16)((Bytes16)(text - '0') <= 9));
+}
+
+ALWAYS_INLINE uint64_t pack_digits(Bytes16 text, size_t digit_count) {
+  Pairs8 pairs = (Pairs8)((text - ('0' - 1)) & first_lanes(digit_count));
+  return (uint64_t) __builtin_convertvector(pairs << 4 | pairs >> 8, Bytes8);
+}
+
+ALWAYS_INLINE Bytes16 unpack_digits(uint64_t packed) {
+  Pairs8 pairs = (Pairs8)widen_bytes(packed);
+  return (Bytes16)((pairs >> 4 | pairs << 8) & 0x0F0F) + ('0' - 1);
+}
+
+/* The count of digits in a packed word that holds the closing 0, or else 16. */
+ALWAYS_INLINE unsigned packed_digit_count(uint64_t packed) {
+  uint64_t filled = packed | packed >> 2;
+  uint64_t empty = __builtin_bswap64(~(filled | filled >> 1) & 0x1111111111111111U);
+  return empty ? (unsigned)__builtin_clzll(empty) / 4 : 16;
+}
+
+ALWAYS_INLINE uint8_t *put_short_number(uint8_t *key, Bytes16 digits, size_t whole,
+                                        size_t digit_count, uint64_t flip) {
+  key[0] = (uint8_t)((NUMBER_TAG + whole) ^ flip);
+  store64(key + 1, pack_digits(digits, digit_count) ^ flip);
+  return key + 2 + digit_count / 2;
+}
+
+/* Packs the commonest spellings: a minus, up to 15 digits, a point. Returns NULL for other text.
+ * Clears `*plain` if spelling the key would not give this text back. */
+ALWAYS_INLINE uint8_t *pack_short_number(uint8_t *key, const uint8_t *text, size_t size,
+                                         uint64_t flip, bool *plain) {
+  bool negative = text[0] == '-';
+  text += negative;
+  size_t digit_count = size - negative;
+  if (digit_count - 1 >= 15) return NULL;
+  Bytes16 digits = load16(text);
+  size_t whole = digit_count;
+  if (UNLIKELY(first_non_digit(digits) < digit_count)) {
+    whole = first_non_digit(digits);
+    if (whole == 0 || text[whole] != '.') return NULL;
+    digits = (digits & first_lanes(whole)) | (load16(text + 1) & ~first_lanes(whole));
+    if (first_non_digit(digits) < --digit_count) return NULL;
+    size_t given = digit_count;
+    while (text[digit_count] == '0') digit_count--;
+    if (digit_count < given || given == whole) *plain = false;
+  }
+  if (UNLIKELY(text[0] == '0') && (whole > 1 || (negative && digit_count == 1))) return NULL;
+  return put_short_number(key, digits, whole, digit_count, flip ^ -(uint64_t)negative);
+}
+
+/* NULL for one of more than 15 digits. */
+ALWAYS_INLINE uint8_t *pack_short_integer(uint8_t *key, int64_t integer, uint64_t flip) {
+  typedef uint64_t Halves __attribute__((vector_size(16)));
+  const uint64_t eight = 100000000;
+  uint64_t magnitude = integer < 0 ? -(uint64_t)integer : (uint64_t)integer;
+  if (magnitude >= eight * eight / 10) return NULL;
+  uint64_t top = eight_digits(magnitude < eight ? magnitude : magnitude / eight);
+  unsigned zeros = leading_zero_digits(top);
+  size_t digit_count = 8 - zeros;
+  Halves digits = {top >> 8 * zeros, 0};
+  if (magnitude >= eight) {
+    uint64_t rest = eight_digits(magnitude % eight);
+    digits = (Halves){digits[0] | rest << 8 * digit_count, rest >> 8 * zeros};
+    digit_count += 8;
+  }
+  return put_short_number(key, (Bytes16)digits, digit_count, digit_count,
+                          flip ^ (uint64_t)(integer >> 63));
+}
+
+/* These two are always ascending. */
+uint8_t *pack_decimal(uint8_t *key, const Decimal *decimal);
+uint8_t *pack_real(uint8_t *key, double real);
+
+/* Whether spelling the key of `decimal` gives back the text that it was parsed from. */
+bool is_plain_spelling(const Decimal *decimal, const uint8_t *text, size_t size);
+
+/* What undoes both the sign and the direction. */
+ALWAYS_INLINE uint64_t magnitude_flip(const uint8_t *key) {
+  return ~(uint64_t)((int64_t)(int8_t)key[0] >> 7);
+}
+
+/* The count of digits if any term's key is a whole number of at most 15; or else more than 15. */
+ALWAYS_INLINE size_t small_integer_digits(const uint8_t *key) {
+  uint64_t undo = magnitude_flip(key), whole = (uint8_t)(key[0] ^ undo ^ NUMBER_TAG);
+  if (whole > 15) return whole;
+  return (load_big64(key + 1) ^ undo) << 4 * whole >> 60 ? 16 : whole;
+}
+
+/* Writes a minus if there is one, and 16 bytes that start with the first digits. Returns those. */
+ALWAYS_INLINE uint8_t *spell_first_digits(uint8_t *text, const uint8_t *key, uint64_t flip) {
+  uint64_t undo = magnitude_flip(key);
+  *text = '-';
+  text -= (ptrdiff_t)(undo ^ flip);
+  store16(text, unpack_digits(load64(key + 1) ^ undo));
+  return text;
+}
+
+ALWAYS_INLINE size_t number_key_digit_count(const uint8_t *key) {
+  size_t total = 0;
+  while (total % 16 == 0) {
+    unsigned found = packed_digit_count(load64(key + 1 + total / 2) ^ magnitude_flip(key));
+    total += found;
+    if (LIKELY(found < 16)) break;
+  }
+  return total;
+}
+
+uint8_t *spell_long_magnitude(uint8_t *text, const uint8_t *key);
+
+/* Writes the plain spelling, and returns its end. */
+ALWAYS_INLINE uint8_t *spell_number(uint8_t *text, const uint8_t *key, uint64_t flip) {
+  uint64_t undo = magnitude_flip(key), packed = load64(key + 1) ^ undo;
+  unsigned whole = (uint8_t)(key[0] ^ undo) - NUMBER_TAG, digit_count = packed_digit_count(packed);
+  text = spell_first_digits(text, key, flip);
+  if (UNLIKELY(digit_count == 16)) return spell_long_magnitude(text, key);
+  if (digit_count <= whole) return text + digit_count;
+  text[whole] = '.';
+  store16(text + whole + 1,
+          unpack_digits(__builtin_bswap64(__builtin_bswap64(packed) << 4 * whole)));
+  return text + digit_count + 1;
+}
+
+#endif

@@ -1,0 +1,92 @@
+/* Hadoop's hash partitioner over its two usual key types, and parts by range or by column. */
+#include "record/partition.h"
+
+#include "value/decimal.h"
+
+enum { REPLACEMENT_CHARACTER = 0xFFFD, FIRST_SUPPLEMENTARY = 0x10000 };
+
+/* Text.hashCode takes each byte as signed. */
+static uint32_t hash_as_hadoop_text(uint32_t hash, const Cell *text) {
+  for (size_t i = 0; i < text->size; i++) hash = 31 * hash + (uint32_t)(int8_t)text->bytes[i];
+  return hash;
+}
+
+/* Decodes as Java does: the longest start of a sequence that goes wrong is one U+FFFD. */
+static uint32_t next_code_point(const uint8_t **at, const uint8_t *end) {
+  uint32_t lead = *(*at)++;
+  if (lead < 0x80) return lead;
+  if (lead < 0xC2 || lead > 0xF4) return REPLACEMENT_CHARACTER;
+  unsigned following = lead < 0xE0 ? 1 : lead < 0xF0 ? 2 : 3;
+  unsigned least = lead == 0xE0 ? 0xA0 : lead == 0xF0 ? 0x90 : 0x80;
+  unsigned most = lead == 0xF4 ? 0x8F : 0xBF;
+  uint32_t point = lead & (0x3FU >> following);
+  for (; following; following--, least = 0x80, most = 0xBF) {
+    if (*at == end || **at < least || **at > most) return REPLACEMENT_CHARACTER;
+    point = point << 6 | (*(*at)++ & 0x3FU);
+  }
+  return point >= 0xD800 && point <= 0xDFFF ? REPLACEMENT_CHARACTER : point;
+}
+
+/* String.hashCode takes UTF-16 units. */
+static uint32_t hash_as_java_string(uint32_t hash, const Cell *text) {
+  for (const uint8_t *at = text->bytes, *end = at + text->size; at < end;) {
+    uint32_t point = next_code_point(&at, end);
+    if (point >= FIRST_SUPPLEMENTARY) {
+      hash = 31 * hash + 0xD800 + ((point - FIRST_SUPPLEMENTARY) >> 10);
+      point = 0xDC00 + (point & 0x3FF);
+    }
+    hash = 31 * hash + point;
+  }
+  return hash;
+}
+
+uint32_t part_by_hash(const Host *host, const Partitioning *partitioning, const Cell *key,
+                      size_t cell_count) {
+  bool java = partitioning->partitioner == PARTITION_JAVA;
+  uint32_t hash = java ? 0 : 1;
+  for (size_t i = 0; i < cell_count; i++) {
+    uint8_t number[NUMBER_TEXT_MAX];
+    Cell text = key[i].type == CELL_TEXT ? key[i] : cell_as_text(host, &key[i], number);
+    if (i > 0) hash = 31 * hash + '\t';
+    hash = java ? hash_as_java_string(hash, &text) : hash_as_hadoop_text(hash, &text);
+  }
+  return (hash & INT32_MAX) % partitioning->parts;
+}
+
+/* -1 if the cell is not a whole number. A file's cells are text, so text may spell one. */
+static int64_t named_part(const Cell *cell) {
+  if (cell->type == CELL_INTEGER) return cell->integer;
+  if (cell->type == CELL_REAL) {
+    bool whole = cell->real >= 0 && cell->real < PARTS_MAX && cell->real == (int)cell->real;
+    return whole ? (int64_t)cell->real : -1;
+  }
+  Decimal decimal;
+  int64_t integer;
+  bool whole = cell->type == CELL_TEXT && decimal_parse(cell->bytes, cell->size, &decimal) &&
+               decimal_to_integer(&decimal, &integer);
+  return whole ? integer : -1;
+}
+
+bool part_from_cell(Context *context, const Partitioning *partitioning, const Cell *cell,
+                    uint32_t *part) {
+  int64_t named = named_part(cell);
+  if (named >= 0 && named < partitioning->parts) {
+    *part = (uint32_t)named;
+    return true;
+  }
+  uint8_t number[NUMBER_TEXT_MAX];
+  Cell shown = cell->type == CELL_NULL   ? text_cell("NULL", 4)
+               : cell->type == CELL_BLOB ? text_cell("a BLOB", 6)
+                                         : cell_as_text(context->host, cell, number);
+  const char *quote = cell->type == CELL_TEXT ? "'" : "";
+  return fail(context,
+              "the partition= column holds %s%.*s%s, which is not a part number in 0..%u; "
+              "correct it or raise partitions=",
+              quote, (int)lesser(shown.size, 60), (const char *)shown.bytes, quote,
+              partitioning->parts - 1);
+}
+
+uint32_t part_by_range(const Partitioning *partitioning, uint64_t rows_before, uint64_t row_count) {
+  if (rows_before >= row_count) return 0;
+  return (uint32_t)((__uint128_t)rows_before * partitioning->parts / row_count);
+}

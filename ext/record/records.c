@@ -1,0 +1,57 @@
+/* Picks the sample. The steps are random so that no pattern in the input can hide from it. */
+#include "record/records.h"
+
+#include "os/os.h"
+
+bool records_mark(Context *context, Records *records) {
+  if (!records->random) records->random = os_random_seed();
+  records->random = records->random * 6364136223846793005U + 1442695040888963407U;
+  size_t stride = mark_stride(context);
+  records->until_mark = (ptrdiff_t)(stride / 2 + ((records->random >> 32) * stride >> 32));
+  return buffer_append(context, &records->marks, &(Mark){records->bytes.size, records->count},
+                       sizeof(Mark));
+}
+
+/* Finds by halving how many go by before the next mark. */
+bool records_extend_many(Context *context, Records *records, const uint8_t *const *ends,
+                         size_t record_count) {
+  while (record_count) {
+    const uint8_t *start = buffer_end(&records->bytes);
+    size_t unmarked = 0;
+    for (size_t most = record_count, tried = most; unmarked < most;
+         tried = (unmarked + most + 1) / 2) {
+      bool fits =
+          ends[tried - 1] - start + (ptrdiff_t)(tried * ENTRY_WEIGHT) <= records->until_mark;
+      unmarked = fits ? tried : unmarked;
+      most = fits ? most : tried - 1;
+    }
+    if (unmarked) {
+      records->until_mark -= ends[unmarked - 1] - start + (ptrdiff_t)(unmarked * ENTRY_WEIGHT);
+      records->count += unmarked;
+      buffer_end_at(&records->bytes, ends[unmarked - 1]);
+    }
+    if (unmarked == record_count) break;
+    if (!records_extend(context, records, ends[unmarked])) return false;
+    ends += unmarked + 1;
+    record_count -= unmarked + 1;
+  }
+  return true;
+}
+
+size_t widest_marked_record(const Records *records) {
+  size_t widest = 0;
+  for (size_t i = 0; i < ITEM_COUNT(records->marks, Mark); i++)
+    widest =
+        greater(widest, record_size(records->bytes.bytes + ITEMS(records->marks, Mark)[i].offset));
+  return widest;
+}
+
+void records_clear(Records *records) {
+  records->bytes.size = records->marks.size = records->count = 0;
+  records->has_unlisted = false;
+}
+
+void records_free(Context *context, Records *records) {
+  buffer_free(context, &records->bytes);
+  buffer_free(context, &records->marks);
+}

@@ -1,0 +1,57 @@
+/* Records laid end to end in input order, with a random sample of them marked on the way. */
+#ifndef SECSORT_RECORD_RECORDS_H
+#define SECSORT_RECORD_RECORDS_H
+
+#include "base/sizes.h"
+#include "record/record.h"
+
+/* Where a record starts, and how many come before it. */
+typedef struct {
+  size_t offset, count;
+} Mark;
+
+/* Zero-initialised is empty. */
+typedef struct {
+  Buffer bytes;
+  Buffer marks; /* one for each mark_stride() of weight on average */
+  size_t count;
+  bool has_unlisted;
+  ptrdiff_t until_mark; /* weight */
+  uint64_t random;
+} Records;
+
+enum { MARKS_PER_TASK = 24 };
+
+static inline size_t mark_stride(const Context *context) {
+  return task_size(context) / MARKS_PER_TASK;
+}
+
+bool records_mark(Context *context, Records *records);
+
+/* Takes in the record that was written from the end of `bytes` to `end`. */
+ALWAYS_INLINE bool records_extend(Context *context, Records *records, const uint8_t *end) {
+  records->until_mark -= end - buffer_end(&records->bytes) + ENTRY_WEIGHT;
+  if (UNLIKELY(records->until_mark < 0) && !records_mark(context, records)) return false;
+  buffer_end_at(&records->bytes, end);
+  records->count++;
+  return true;
+}
+
+/* The same for several, each from the end of the one before. */
+bool records_extend_many(Context *context, Records *records, const uint8_t *const *ends,
+                         size_t record_count);
+
+ALWAYS_INLINE bool records_append(Context *context, Records *records, const uint8_t *record) {
+  size_t size = record_size(record);
+  records->has_unlisted |= record_is_unlisted(record);
+  return buffer_reserve(context, &records->bytes, size) &&
+         records_extend(context, records, copy_short(buffer_end(&records->bytes), record, size));
+}
+
+/* Any record much heavier than the stride is marked. */
+size_t widest_marked_record(const Records *records);
+
+void records_clear(Records *records);
+void records_free(Context *context, Records *records);
+
+#endif

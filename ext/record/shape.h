@@ -1,0 +1,50 @@
+/* What a job sorts by, and which columns it keeps. */
+#ifndef SECSORT_RECORD_SHAPE_H
+#define SECSORT_RECORD_SHAPE_H
+
+#include "record/partition.h"
+
+typedef enum {
+  COLLATE_BINARY,
+  COLLATE_NUMERIC,
+  COLLATE_NATURAL,
+  COLLATE_NATURAL_NOCASE,
+  /* Any that only the host knows: its own, NOCASE and RTRIM (which it may have replaced), and
+   * BINARY in a UTF-16 database. */
+  COLLATE_HOST
+} Collation;
+
+typedef struct {
+  uint32_t column; /* of the batch */
+  Collation collation;
+  const char *host_name; /* for COLLATE_HOST */
+  bool named;            /* the user chose the collation, so `distinct` follows it */
+  bool descending;
+  bool nulls_last; /* in the result, whatever the direction */
+} Term;
+
+typedef struct {
+  size_t width; /* columns of the batch */
+  const Term *keys, *orders;
+  size_t key_count, order_count;
+  const uint32_t *values; /* columns of the batch */
+  size_t value_count;
+  Partitioning partitioning;
+} Shape;
+
+static inline size_t shape_term_count(const Shape *shape) {
+  return shape->key_count + shape->order_count;
+}
+
+/* The keys come first, then the orders. */
+static inline const Term *shape_term(const Shape *shape, size_t index) {
+  return index < shape->key_count ? &shape->keys[index] : &shape->orders[index - shape->key_count];
+}
+
+static inline bool shape_needs_host(const Shape *shape) {
+  for (size_t i = 0; i < shape_term_count(shape); i++)
+    if (shape_term(shape, i)->collation == COLLATE_HOST) return true;
+  return false;
+}
+
+#endif

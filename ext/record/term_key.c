@@ -1,0 +1,189 @@
+/* Every kind of cell to its term's bytes and back; term_key.h has short cuts for the usual ones. */
+#include "record/term_key.h"
+
+#include "value/collations.h"
+
+/* In a natural key, a run of digits is a '0', its length and its digits. No byte of that is 0. */
+enum { RUN_LENGTH_BIAS = 2, RUN_LENGTH_LONG = 0xFF, LONG_LENGTH_BYTES = 5 };
+
+static bool is_natural(const TermKey *term) {
+  return term->collation == COLLATE_NATURAL || term->collation == COLLATE_NATURAL_NOCASE;
+}
+
+static uint8_t *put_escaped(uint8_t *key, uint8_t byte) {
+  if (byte <= TEXT_ESCAPE) *key++ = TEXT_ESCAPE, byte++;
+  *key = byte;
+  return key + 1;
+}
+
+static uint8_t *encode_bytes(uint8_t *key, uint8_t tag, const uint8_t *bytes, size_t size) {
+  *key++ = tag;
+  for (size_t done = 0; done < size;) {
+    size_t clean = lesser(copy_until_escape(key, bytes + done, 0), size - done);
+    key += clean;
+    done += clean;
+    if (clean < 16 && done < size) key = put_escaped(key, bytes[done++]);
+  }
+  *key = 0;
+  return key + 1;
+}
+
+static uint8_t *encode_text(uint8_t *key, const TermKey *term, const Cell *cell) {
+  const uint8_t *rest = cell->bytes;
+  size_t size = cell->size;
+  uint8_t tag = take_prefix(term, &rest, &size);
+  return encode_bytes(key, tag, rest, size);
+}
+
+static uint8_t *put_digit_run(uint8_t *key, const uint8_t *digits, size_t digit_count) {
+  *key++ = '0';
+  *key++ = (uint8_t)lesser(digit_count + RUN_LENGTH_BIAS, RUN_LENGTH_LONG);
+  if (key[-1] == RUN_LENGTH_LONG)
+    for (int i = LONG_LENGTH_BYTES - 1; i >= 0; i--)
+      *key++ = (uint8_t)(digit_count >> 7 * i | 0x80);
+  return copy_short(key, digits, digit_count);
+}
+
+static uint8_t *encode_natural(uint8_t *key, const TermKey *term, const Cell *cell) {
+  bool fold_case = term->collation == COLLATE_NATURAL_NOCASE;
+  *key++ = TAG_TEXT_PREFIXED;
+  for (const uint8_t *at = cell->bytes, *end = at + cell->size; at < end;) {
+    Bytes16 block = load16(at);
+    if (fold_case) block |= (Bytes16)((Bytes16)(block - 'A') < 26) & 0x20;
+    size_t plain =
+        lesser(first_set((Bytes16)(((Bytes16)(block - '0') <= 9) | (block <= TEXT_ESCAPE))),
+               (size_t)(end - at));
+    store16(key, block);
+    key += plain;
+    at += plain;
+    if (plain == 16 || at == end) continue;
+    if (!is_digit(*at)) {
+      key = put_escaped(key, *at++);
+      continue;
+    }
+    size_t digit_count = lesser(first_non_digit(load16(at)), (size_t)(end - at));
+    if (*at == '0' || digit_count == 16)
+      digit_count = take_digit_run(&at, end);
+    else
+      at += digit_count;
+    key = put_digit_run(key, at - digit_count, digit_count);
+  }
+  *key = 0;
+  return key + 1;
+}
+
+static uint8_t *encode_integer(uint8_t *key, int64_t integer) {
+  uint8_t text[NUMBER_TEXT_MAX], *end = pack_short_integer(key, integer, 0);
+  Decimal decimal;
+  if (end) return end;
+  decimal_parse(text, integer_text(integer, text), &decimal);
+  return pack_decimal(key, &decimal);
+}
+
+static uint8_t *encode_ascending(uint8_t *key, const TermKey *term, const Cell *cell, bool *exact) {
+  Decimal decimal;
+  switch (cell->type) {
+  case CELL_NULL: *key = term->nulls_high ? TAG_NULL_HIGH : TAG_NULL_LOW; return key + 1;
+  case CELL_INTEGER: *exact &= !term->numbers_are_text; return encode_integer(key, cell->integer);
+  case CELL_REAL: *exact = false; return pack_real(key, cell->real);
+  case CELL_BLOB: return encode_bytes(key, TAG_BLOB, cell->bytes, cell->size);
+  default: break;
+  }
+  if (is_natural(term)) {
+    *exact = false;
+    return encode_natural(key, term, cell);
+  }
+  if (term->collation != COLLATE_NUMERIC || !decimal_parse(cell->bytes, cell->size, &decimal))
+    return encode_text(key, term, cell);
+  *exact &= term->numbers_are_text && is_plain_spelling(&decimal, cell->bytes, cell->size);
+  return pack_decimal(key, &decimal);
+}
+
+uint8_t *term_encode_any(uint8_t *key, const TermKey *term, const Cell *cell, bool *exact) {
+  uint8_t *end = encode_ascending(key, term, cell, exact);
+  if (term->flip)
+    for (; key < end; key += 16) store16(key, ~load16(key));
+  return end;
+}
+
+/* `key` is past the tag. Natural text comes out with no leading zeros. */
+static uint8_t *decode_bytes(uint8_t *text, const uint8_t *key, uint8_t flip, bool natural) {
+  for (bool in_run = false; *key != flip;) {
+    uint8_t byte = *key++ ^ flip;
+    if (natural && byte == '0' && !in_run) {
+      uint8_t length = *key++ ^ flip;
+      if (length == RUN_LENGTH_LONG) key += LONG_LENGTH_BYTES;
+      if (length == RUN_LENGTH_BIAS) *text++ = '0';
+    } else {
+      *text++ = byte == TEXT_ESCAPE ? (uint8_t)((*key++ ^ flip) - 1) : byte;
+    }
+    in_run = is_digit(byte);
+  }
+  return text;
+}
+
+static uint8_t *decode_text(uint8_t *text, const TermKey *term, const uint8_t *key, bool natural) {
+  uint8_t flip = (uint8_t)term->flip;
+  for (size_t clean = 16; clean == 16 && !natural; key += clean, text += clean) {
+    Bytes16 block = load16(key) ^ flip;
+    store16(text, block);
+    clean = first_set((Bytes16)(block <= TEXT_ESCAPE));
+  }
+  return decode_bytes(text, key, flip, natural);
+}
+
+bool term_decode(Context *context, const TermKey *term, const uint8_t *key, Buffer *scratch,
+                 Cell *cell) {
+  uint8_t tag = term_tag(term, key);
+  *cell = (Cell){.type = CELL_NULL};
+  if (tag == TAG_NULL_LOW || tag == TAG_NULL_HIGH) return true;
+  scratch->size = 0;
+  if (!buffer_reserve(context, scratch, term_room((size_t)(term_skip(term, key) - key))))
+    return false;
+  uint8_t *text = scratch->bytes, *end = text;
+  if (is_number_tag(tag)) {
+    end = spell_number(text, key, term->flip);
+  } else {
+    if (tag == TAG_TEXT_PREFIXED) end = copy_short(text, term->prefix, term->prefix_size);
+    end = decode_text(end, term, key + 1, is_natural(term) && tag != TAG_BLOB);
+  }
+  *cell = text_cell(text, (size_t)(end - text));
+  if (tag == TAG_BLOB) cell->type = CELL_BLOB;
+
+  Decimal decimal;
+  int64_t integer;
+  if (is_number_tag(tag) && !term->numbers_are_text && decimal_parse(text, cell->size, &decimal) &&
+      decimal_to_integer(&decimal, &integer))
+    *cell = (Cell){.integer = integer, .type = CELL_INTEGER};
+  return true;
+}
+
+/* Later rows are likely to count past the digits of these. Zeros that pad are safe to keep only if
+ * the sample is from all over the range, which a sorted one is not. */
+static size_t without_counting_digits(const uint8_t *prefix, size_t size, bool sorted) {
+  size_t kept = size;
+  while (kept && is_digit(prefix[kept - 1])) kept--;
+  while (!sorted && kept < size && prefix[kept] == '0') kept++;
+  return kept;
+}
+
+void term_learn(TermKey *term, const Cell *cells, size_t cell_count, size_t stride) {
+  const Cell *first = NULL, *last = NULL;
+  bool rises = false, falls = false;
+  size_t size = 0, integers = 0, texts = 0;
+  for (const Cell *cell = cells; cell_count--; cell += stride) {
+    integers += cell->type == CELL_INTEGER;
+    if (cell->type != CELL_TEXT) continue;
+    if (!texts++) first = last = cell, size = lesser(cell->size, PREFIX_MAX);
+    size = shared_prefix(first->bytes, cell->bytes, lesser(size, cell->size));
+    int order =
+        rises && falls ? 0 : compare_bytes(last->bytes, last->size, cell->bytes, cell->size);
+    rises |= order < 0;
+    falls |= order > 0;
+    last = cell;
+  }
+  term->numbers_are_text = term->collation == COLLATE_NUMERIC && texts >= integers;
+  if (!first || is_natural(term)) return;
+  term->prefix_size = (uint32_t)without_counting_digits(first->bytes, size, !rises || !falls);
+  memcpy(term->prefix, first->bytes, term->prefix_size);
+}

@@ -1,0 +1,114 @@
+/* One term of a sort key: a cell of any type as bytes in its collation's order, and back.
+ *
+ * A tag orders the types. Text follows it with bytes 0 and 1 escaped, up to a 0. Text that starts
+ * with the term's usual prefix leaves the prefix out. A descending term has every bit flipped. */
+#ifndef SECSORT_RECORD_TERM_KEY_H
+#define SECSORT_RECORD_TERM_KEY_H
+
+#include "base/memory.h"
+#include "record/number_key.h"
+#include "record/shape.h"
+
+/* The two NULL tags are each other flipped, and the tags of numbers lie between them and these. */
+enum {
+  TAG_NULL_LOW = 0x01,
+  TAG_TEXT_BELOW = 0xC0, /* the prefix */
+  TAG_TEXT_PREFIXED,
+  TAG_TEXT_ABOVE,
+  TAG_BLOB,
+  TAG_NULL_HIGH = 0xFE
+};
+
+enum { TEXT_ESCAPE = 1, PREFIX_MAX = 64 };
+
+/* Zero-initialised is an ascending binary term for cells that only need telling apart. */
+typedef struct {
+  uint32_t column;     /* of the batch */
+  Collation collation; /* a host's is encoded as binary */
+  uint64_t flip;
+  bool nulls_high;       /* before flipping */
+  bool numbers_are_text; /* what a number is given back as; INTEGER otherwise */
+  bool gives_field;      /* the cell must come back as it was given */
+  uint32_t prefix_size;
+  uint8_t prefix[PREFIX_MAX + 16];
+} TermKey;
+
+/* A cell's key and its original take at most this many bytes for each of its own. */
+enum { TERM_GROWTH = 3 };
+
+/* Enough to encode a cell of this size, or to decode a key of it. */
+static inline size_t term_room(size_t size) { return TERM_GROWTH * size + NUMBER_KEY_ROOM; }
+
+/* Returns the key's end, and clears `*exact` if decoding it would not give the cell back. */
+uint8_t *term_encode_any(uint8_t *key, const TermKey *term, const Cell *cell, bool *exact);
+
+/* Tells most words, dates and paths from numbers by one byte. */
+ALWAYS_INLINE bool cannot_be_number(const Cell *text) {
+  if (text->bytes[0] > '9' || text->bytes[0] == '/') return true;
+  size_t digit_count = first_non_digit(load16(text->bytes));
+  uint8_t next = text->bytes[digit_count];
+  return digit_count && digit_count < text->size && next > ' ' && !is_digit(next) && next != '.' &&
+         (next | 0x20) != 'e';
+}
+
+/* Copies 16 bytes, and returns how many come before one that must be escaped. */
+ALWAYS_INLINE size_t copy_until_escape(uint8_t *to, const uint8_t *from, uint8_t flip) {
+  Bytes16 bytes = load16(from);
+  store16(to, bytes ^ flip);
+  return first_set((Bytes16)(bytes <= TEXT_ESCAPE));
+}
+
+/* Returns the text's tag, and moves past the prefix if it has it. */
+ALWAYS_INLINE uint8_t take_prefix(const TermKey *term, const uint8_t **text, size_t *size) {
+  size_t skipped = term->prefix_size;
+  if (LIKELY(!skipped || (*size >= skipped && same_bytes(*text, term->prefix, skipped)))) {
+    *text += skipped;
+    *size -= skipped;
+    return TAG_TEXT_PREFIXED;
+  }
+  size_t same = shared_prefix(*text, term->prefix, lesser(*size, skipped));
+  return same < *size && (*text)[same] > term->prefix[same] ? TAG_TEXT_ABOVE : TAG_TEXT_BELOW;
+}
+
+/* For text that sorts by its bytes. NULL if it has anything to escape. */
+ALWAYS_INLINE uint8_t *term_encode_usual_text(uint8_t *key, const TermKey *term, const Cell *cell) {
+  size_t size = cell->size;
+  const uint8_t *rest = cell->bytes;
+  uint8_t flip = (uint8_t)term->flip;
+  *key = take_prefix(term, &rest, &size) ^ flip;
+  key++;
+  size_t done = 0;
+  for (; UNLIKELY(size - done > 16); done += 16)
+    if (copy_until_escape(key + done, rest + done, flip) < 16) return NULL;
+  if (copy_until_escape(key + done, rest + done, flip) < size - done) return NULL;
+  key[size] = flip;
+  return key + size + 1;
+}
+
+ALWAYS_INLINE uint8_t term_tag(const TermKey *term, const uint8_t *key) {
+  return (uint8_t)(key[0] ^ term->flip);
+}
+
+ALWAYS_INLINE bool is_text_tag(uint8_t tag) { return tag >= TAG_TEXT_BELOW && tag < TAG_BLOB; }
+
+ALWAYS_INLINE const uint8_t *term_skip(const TermKey *term, const uint8_t *key) {
+  size_t digit_count = small_integer_digits(key);
+  if (digit_count <= 15) return key + 2 + digit_count / 2;
+  uint8_t tag = term_tag(term, key);
+  if (is_number_tag(tag)) return key + 2 + number_key_digit_count(key) / 2;
+  if (tag == TAG_NULL_LOW || tag == TAG_NULL_HIGH) return key + 1;
+  for (key++;; key += 16) {
+    size_t end = first_set((Bytes16)(load16(key) == (uint8_t)term->flip));
+    if (end < 16) return key + end + 1;
+  }
+}
+
+/* The one spelling of all cells that have this key, which may borrow from `scratch`. */
+bool term_decode(Context *context, const TermKey *term, const uint8_t *key, Buffer *scratch,
+                 Cell *cell);
+
+/* Fits the term to a sample of its cells, `stride` apart. That saves space, and changes no result.
+ */
+void term_learn(TermKey *term, const Cell *cells, size_t cell_count, size_t stride);
+
+#endif

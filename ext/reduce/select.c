@@ -1,0 +1,211 @@
+/* Most jobs list whole groups, and cost here a step for each group. The others look at each row. */
+#include "reduce/select.h"
+
+enum { GROUP_STRIDE = 16 };
+
+/* A stretch whose ends share a key is passed over. Any other is searched without branching. */
+VECTORISED(size_t, find_group_ends, (const Entry *entries, size_t total, uint32_t *ends),
+           (entries, total, ends)) {
+  size_t found = 0;
+  for (size_t first = 0, last; first + 1 < total; first = last) {
+    last = lesser(first + GROUP_STRIDE, total - 1);
+    if (records_share_key(entries[first].record, entries[last].record)) continue;
+    for (size_t i = first; i < last; i++) {
+      ends[found] = (uint32_t)i + 1;
+      found += !records_share_key(entries[i].record, entries[i + 1].record);
+    }
+  }
+  ends[found] = (uint32_t)total;
+  return found + 1;
+}
+
+bool find_groups(Context *context, GroupedTask *grouped) {
+  size_t total = ITEM_COUNT(grouped->task.entries, Entry);
+  Buffer *ends = &grouped->group_ends;
+  ends->size = 0;
+  if (!buffer_reserve(context, ends, total * sizeof(uint32_t))) return false;
+  if (total)
+    ends->size = sizeof(uint32_t) * find_group_ends(ITEMS(grouped->task.entries, Entry), total,
+                                                    ITEMS(*ends, uint32_t));
+  return true;
+}
+
+void grouped_task_free(Context *context, GroupedTask *grouped) {
+  task_free(context, &grouped->task);
+  buffer_free(context, &grouped->group_ends);
+  buffer_free(context, &grouped->pieces);
+}
+
+Selector selector_for(Context *context, const Codec *codec, const Listing *listing) {
+  return (Selector){
+      .context = context,
+      .codec = codec,
+      .listing = listing,
+      .repeats = {.context = context,
+                  .codec = codec,
+                  .distinct = listing->distinct,
+                  .always_tie = listing->distinct && repeats_always_tie(codec->shape)},
+      .gaps = {.context = context, .codec = codec, .gap = listing->gap}};
+}
+
+static Piece *add_piece(Selector *selector, GroupedTask *grouped, size_t row, size_t first,
+                        bool opens) {
+  Piece *piece = buffer_push(selector->context, &grouped->pieces, sizeof *piece);
+  if (opens) selector->place = selector->listing->rows ? selector->listed : 0;
+  if (piece)
+    *piece = (Piece){.key_record = ITEMS(grouped->task.entries, Entry)[row].record,
+                     .first = (uint32_t)first,
+                     .part = selector->part,
+                     .opens = opens,
+                     .place = selector->place};
+  return piece;
+}
+
+static void start_group(Selector *selector) {
+  selector->listed = 0;
+  selector->repeats.last = NULL;
+}
+
+static uint32_t range_part_at(const Selector *selector, size_t row) {
+  return part_by_range(&selector->codec->shape->partitioning, selector->rows_before + row,
+                       selector->range_rows);
+}
+
+/* With no key to keep together, a range part may end wherever the order moves on. */
+static bool cuts_range_in_group(const Selector *selector, size_t first, size_t end) {
+  return selector->range_rows && !selector->codec->shape->key_count && first < end &&
+         range_part_at(selector, end - 1) != selector->part;
+}
+
+static void list_in_piece(Selector *selector, Piece *piece, size_t listed) {
+  piece->count += (uint32_t)listed;
+  selector->listed += listed;
+  selector->place += listed;
+}
+
+static bool select_rows(Selector *selector, GroupedTask *grouped, Piece *piece, size_t end) {
+  const Listing *listing = selector->listing;
+  Entry *entries = ITEMS(grouped->task.entries, Entry);
+  const uint8_t *previous = piece->opens ? NULL : selector->last_record.bytes;
+  bool may_cut = cuts_range_in_group(selector, piece->first, end);
+  for (size_t row = piece->first; row < end; row++) {
+    const uint8_t *record = entries[row].record;
+    bool jumps = false, repeat = false;
+    if (listing->gap && !jumps_gap(&selector->gaps, record, &jumps)) return false;
+    bool cut = may_cut && previous && compare_records(previous, record) &&
+               range_part_at(selector, row) != selector->part;
+    previous = record;
+    if (jumps) start_group(selector);
+    if (cut) selector->part = range_part_at(selector, row);
+    if ((jumps || cut) &&
+        !(piece = add_piece(selector, grouped, row, piece->first + piece->count, true)))
+      return false;
+    if (selector->listed == listing->limit && !listing->gap && !may_cut) break;
+    if (selector->listed == listing->limit ||
+        (selector->has_unlisted && record_is_unlisted(record)))
+      continue;
+    if (listing->distinct &&
+        !is_repeat(&selector->repeats, record, selector->rows_before + row, &repeat))
+      return false;
+    entries[piece->first + piece->count] = entries[row];
+    list_in_piece(selector, piece, !repeat);
+  }
+  return true;
+}
+
+static bool looks_at_rows(const Selector *selector) {
+  return selector->listing->gap || selector->listing->distinct || selector->has_unlisted;
+}
+
+static bool select_group(Selector *selector, GroupedTask *grouped, size_t first, size_t end) {
+  const Listing *listing = selector->listing;
+  const uint8_t *record = ITEMS(grouped->task.entries, Entry)[first].record;
+  bool opens =
+      first || !selector->rows_before || !records_share_key(record, selector->last_record.bytes);
+  if (opens) {
+    start_group(selector);
+    selector->gaps.has_position = false;
+    selector->part = selector->range_rows ? range_part_at(selector, first)
+                                          : record_part(selector->codec, record);
+  }
+  Piece *piece = add_piece(selector, grouped, first, first, opens);
+  if (!piece) return false;
+  if (looks_at_rows(selector) || cuts_range_in_group(selector, first, end))
+    return select_rows(selector, grouped, piece, end);
+  list_in_piece(selector, piece, lesser(end - first, listing->limit - selector->listed));
+  return true;
+}
+
+/* What select_group comes to when no group goes on from before and no row need be looked at. */
+static bool select_whole_groups(Selector *selector, GroupedTask *grouped, const uint32_t *ends,
+                                size_t group_count) {
+  const Entry *entries = ITEMS(grouped->task.entries, Entry);
+  const Codec *codec = selector->codec;
+  uint64_t limit = selector->listing->limit;
+  Piece *pieces = buffer_push(selector->context, &grouped->pieces, group_count * sizeof *pieces);
+  for (size_t i = 0; pieces && i < group_count; i++) {
+    const uint8_t *record = entries[ends[i]].record;
+    pieces[i] = (Piece){
+        record, ends[i], (uint32_t)lesser(ends[i + 1] - ends[i], limit), record_part(codec, record),
+        true,   0};
+  }
+  return pieces != NULL;
+}
+
+static bool select_groups(Selector *selector, GroupedTask *grouped) {
+  const uint32_t *ends = ITEMS(grouped->group_ends, uint32_t);
+  size_t total = ITEM_COUNT(grouped->group_ends, uint32_t);
+  for (size_t i = 0; i < total; i++) {
+    if (i == 1 && !looks_at_rows(selector) && !selector->range_rows) {
+      if (!select_whole_groups(selector, grouped, ends, total - 2)) return false;
+      i = total - 1;
+    }
+    if (!select_group(selector, grouped, i ? ends[i - 1] : 0, ends[i])) return false;
+  }
+  return true;
+}
+
+bool select_pieces(Selector *selector, GroupedTask *grouped) {
+  size_t total = ITEM_COUNT(grouped->task.entries, Entry);
+  grouped->pieces.size = 0;
+  if (!total) return true;
+  const uint8_t *last = ITEMS(grouped->task.entries, Entry)[total - 1].record;
+  if (!select_groups(selector, grouped)) return false;
+  selector->rows_before += total;
+  return repeats_end_task(&selector->repeats) &&
+         keep_record(selector->context, &selector->last_record, last);
+}
+
+bool trim_task(Context *context, const Codec *codec, const Listing *listing, SortTask *task) {
+  Selector selector = selector_for(context, codec, listing);
+  selector.has_unlisted = true;
+  GroupedTask grouped = {.task = *task};
+  bool selected = find_groups(context, &grouped) && select_pieces(&selector, &grouped);
+  Entry *entries = ITEMS(task->entries, Entry);
+  size_t kept = 0;
+  for (size_t i = 0; selected && i < ITEM_COUNT(grouped.pieces, Piece); i++) {
+    const Piece *piece = ITEMS(grouped.pieces, Piece) + i;
+    /* A group's first record shows its key, so it stays even if it is not listed. */
+    bool key_apart = record_is_unlisted(piece->key_record);
+    memmove(entries + kept + key_apart, entries + piece->first, piece->count * sizeof *entries);
+    entries[kept].record = piece->key_record;
+    kept += key_apart + piece->count;
+  }
+  task->entries.size = kept * sizeof *entries;
+  grouped.task = (SortTask){0};
+  grouped_task_free(context, &grouped);
+  selector_free(&selector);
+  return selected;
+}
+
+void selector_restart(Selector *selector) {
+  Repeats *repeats = &selector->repeats;
+  selector->rows_before = selector->listed = 0;
+  repeats->duplicates_offset = repeats->duplicate_at = repeats->duplicate_block.size = 0;
+}
+
+void selector_free(Selector *selector) {
+  repeats_free(&selector->repeats);
+  gaps_free(&selector->gaps);
+  buffer_free(selector->context, &selector->last_record);
+}

@@ -1,0 +1,57 @@
+/* Decides where lists start and which sorted records they hold: limit, distinct, gap, NULLs and
+ * range parts. A group may span many tasks, so one selector sees them all, in order. */
+#ifndef SECSORT_REDUCE_SELECT_H
+#define SECSORT_REDUCE_SELECT_H
+
+#include "reduce/gap.h"
+#include "reduce/repeats.h"
+#include "sort/radix.h"
+
+/* What one task has of one list. */
+typedef struct {
+  const uint8_t *key_record; /* shows the key */
+  uint32_t first, count;     /* entries */
+  uint32_t part;
+  bool opens;     /* else it goes on from the task before */
+  uint64_t place; /* items of the list before these; with `rows`, of the group */
+} Piece;
+
+/* Zero-initialised is empty. */
+typedef struct {
+  SortTask task;
+  Buffer group_ends; /* uint32_t: entries */
+  Buffer pieces;
+} GroupedTask;
+
+/* Finds where keys change in the sorted entries. Any thread. */
+bool find_groups(Context *context, GroupedTask *grouped);
+void grouped_task_free(Context *context, GroupedTask *grouped);
+
+typedef struct {
+  Context *context;
+  const Codec *codec;
+  const Listing *listing;
+  bool has_unlisted;   /* false spares it looking for them */
+  uint64_t range_rows; /* all rows of the job if parts are by range, or else 0 */
+  Repeats repeats;
+  Gaps gaps;
+  uint64_t rows_before; /* the present task */
+  uint64_t listed;      /* of the present group */
+  uint64_t place;       /* as in Piece */
+  uint32_t part;
+  Buffer last_record; /* of the task before */
+} Selector;
+
+Selector selector_for(Context *context, const Codec *codec, const Listing *listing);
+
+/* Fills `pieces`, and moves the entries that are listed to the front of their group. */
+bool select_pieces(Selector *selector, GroupedTask *grouped);
+
+/* Drops the entries of a sorted task that no list could hold, whatever other tasks have. */
+bool trim_task(Context *context, const Codec *codec, const Listing *listing, SortTask *task);
+
+/* For another job's worth of tasks. */
+void selector_restart(Selector *selector);
+void selector_free(Selector *selector);
+
+#endif

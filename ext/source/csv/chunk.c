@@ -1,0 +1,83 @@
+/* Cutting is the only work that must be done in order, and it looks at little but a block's end. */
+#include "source/csv/chunk.h"
+
+#include "base/sizes.h"
+
+/* A remainder of this size or less is copied in front of the next block. */
+static size_t chunk_headroom(size_t block_size) { return block_size / 16 + 8; }
+
+bool chunk_claim(Context *context, Chunk *chunk, Input *input) {
+  size_t size = lesser(chunk_size(context), input_size_left(input));
+  size_t before = chunk_headroom(size) / 64 * 64 + 64;
+  if (chunk->memory.capacity > 4 * chunk_size(context) + KB) buffer_free(context, &chunk->memory);
+  chunk->memory.size = 0;
+  if (!buffer_reserve(context, &chunk->memory, before + size + 1)) return false;
+  chunk->text = chunk->memory.bytes + before;
+  chunk->offset = input->offset;
+  if (input->seekable)
+    input->offset += size;
+  else if (size)
+    size = input_read(context, input, chunk->text, size);
+  chunk->size = size;
+  chunk->last = input_size_left(input) == 0;
+  chunk->fault.cause[0] = '\0';
+  if (chunk->last && has_fault(stream_fault(input->stream)))
+    chunk->fault = *stream_fault(input->stream);
+  return !failed(context);
+}
+
+void chunk_fetch(Chunk *chunk, const Input *input) {
+  if (input->seekable &&
+      !stream_read_at(input->stream, chunk->offset, chunk->text, chunk->size, &chunk->fault))
+    chunk->size = 0;
+}
+
+/* For a long row, the block is added to the remainder instead. That is searched again only once it
+ * has doubled, which keeps the time linear; until then the chunk is empty. */
+static bool join_long_remainder(Context *context, Chunk *chunk, Remainder *remainder) {
+  Buffer *text = &remainder->text;
+  if (!buffer_append(context, text, chunk->text, chunk->size)) return false;
+  chunk->size = 0;
+  if (text->size < lesser(2 * remainder->searched, ROW_BYTES_MAX + 2) && !chunk->last &&
+      !has_fault(&chunk->fault))
+    return true;
+  if (!buffer_reserve(context, text, 2)) return false;
+  memmove(text->bytes + 1, text->bytes, text->size);
+  buffer_free(context, &chunk->memory);
+  chunk->memory = *text;
+  chunk->text = text->bytes + 1;
+  chunk->size = text->size;
+  *text = (Buffer){0};
+  return true;
+}
+
+static bool join_remainder(Context *context, Chunk *chunk, Remainder *remainder) {
+  size_t size = remainder->text.size;
+  if (size > chunk_headroom(chunk->size)) return join_long_remainder(context, chunk, remainder);
+  chunk->text -= size;
+  chunk->size += size;
+  if (size) memcpy(chunk->text, remainder->text.bytes, size);
+  remainder->text.size = 0;
+  return true;
+}
+
+bool chunk_cut(Context *context, Chunk *chunk, const Dialect *dialect, Remainder *remainder) {
+  if (remainder->broken) chunk->size = 0;
+  if (!remainder->broken && !join_remainder(context, chunk, remainder)) return false;
+  remainder->broken |= has_fault(&chunk->fault);
+  if (chunk->size == 0) return true;
+  chunk->text[-1] = '\n';
+  if (chunk->last && !remainder->broken) {
+    if (!is_line_end(chunk->text[chunk->size - 1])) chunk->text[chunk->size++] = '\n';
+    return true;
+  }
+  size_t whole = whole_rows_size(dialect, chunk->text, chunk->size);
+  remainder->searched = chunk->size - whole;
+  chunk->size = whole;
+  if (remainder->searched > ROW_BYTES_MAX) {
+    set_fault(&chunk->fault, ROW_TOO_LONG, ROW_MEGABYTES_MAX);
+    remainder->broken = true;
+  }
+  return remainder->broken ||
+         buffer_append(context, &remainder->text, chunk->text + whole, remainder->searched);
+}

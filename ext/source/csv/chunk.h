@@ -1,0 +1,34 @@
+/* A block of a file, and how blocks are cut and joined into chunks of whole rows. */
+#ifndef SECSORT_SOURCE_CSV_CHUNK_H
+#define SECSORT_SOURCE_CSV_CHUNK_H
+
+#include "source/csv/input.h"
+
+/* Zero-initialised is empty. It keeps its memory from one block to the next. */
+typedef struct {
+  Buffer memory;
+  uint8_t *text; /* in `memory`, with room before it for the end of the previous block */
+  size_t size;
+  uint64_t offset; /* of the block in a seekable input */
+  bool last;       /* of its input */
+  Fault fault;     /* that follows the text */
+} Chunk;
+
+/* The start of a row that has not ended yet. Zero-initialised is empty. */
+typedef struct {
+  Buffer text;
+  size_t searched; /* bytes that were found to hold no whole row */
+  bool broken;     /* a fault has ended the input */
+} Remainder;
+
+/* Takes the input's next block. One thread at a time. */
+bool chunk_claim(Context *context, Chunk *chunk, Input *input);
+
+/* Reads the block, if claiming did not. Any thread. */
+void chunk_fetch(Chunk *chunk, const Input *input);
+
+/* Puts the remainder before the block, and leaves what follows its last whole row in the remainder.
+ * For each block in turn. */
+bool chunk_cut(Context *context, Chunk *chunk, const Dialect *dialect, Remainder *remainder);
+
+#endif

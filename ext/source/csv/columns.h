@@ -1,0 +1,39 @@
+/* From the text of the wanted cells to their values: NULLs, declared types and spellings. */
+#ifndef SECSORT_SOURCE_CSV_COLUMNS_H
+#define SECSORT_SOURCE_CSV_COLUMNS_H
+
+#include "source/csv/convention.h"
+#include "source/csv/layout.h"
+
+typedef struct {
+  Affinity affinity;
+  bool by_value;  /* it sorts by value, and is not a column of ordinary text */
+  bool converts;  /* it is typed, and the file is known to spell numbers its own way */
+  unsigned clues; /* that its convention was chosen by */
+  Convention convention;
+} ColumnRule;
+
+/* What one thread needs to finish cells. */
+typedef struct {
+  const FileOptions *options;
+  const ColumnRule *rules;
+  size_t count;
+  Clues *clues;     /* for each column */
+  Respell *respell; /* for each column, in the batch that was last finished */
+} ColumnWork;
+
+/* Makes a rule for each wanted column from the rows in a sample. */
+bool make_column_rules(Context *context, Sample sample, const Layout *layout,
+                       const FileOptions *options, const WantedColumn *wanted, size_t wanted_count,
+                       ColumnRule *rules);
+
+bool splits_at_semicolons(const Dialect *dialect);
+
+/* Finishes rows of cells that lie in `text`. False if no column of them needs a Respeller. */
+bool finish_cells(ColumnWork *work, Cell *cells, size_t row_count, CellText text);
+
+/* As Respeller.respell, for a ColumnWork. */
+size_t respell_in_column(void *work, uint32_t column, const Cell *cell,
+                         uint8_t plain[RESPELLED_MAX]);
+
+#endif

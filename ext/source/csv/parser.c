@@ -1,0 +1,301 @@
+/* Nearly all rows are regular: the right number of cells, and the same line end as their
+ * neighbours. Their cells come straight from the scanner's index, a column at a time, without a
+ * branch on the text. Any other row goes to split_row. */
+#include "source/csv/parser.h"
+
+#include "source/csv/scanner.h"
+#include "source/io/utf8.h"
+
+/* clang unrolls unasked, and warns where it is asked and cannot. */
+#ifdef __clang__
+#define UNROLL_FOUR
+#else
+#define UNROLL_FOUR _Pragma("GCC unroll 4")
+#endif
+
+typedef struct {
+  Parser *parser;
+  const uint8_t *at, *end;    /* the text that is left */
+  const uint8_t *batch_start; /* of the text of the rows in the batch */
+  size_t row_count, row_capacity;
+  bool has_escapes; /* perhaps, in the batch */
+  bool wants_all;   /* of the columns, in their order */
+  bool stopped;
+  /* The window */
+  const uint8_t *window;
+  size_t ending; /* bytes in a regular line end: 1 for LF, 2 for CRLF */
+  size_t stride; /* separators in a regular row */
+  WindowIndex index;
+} Parse;
+
+/* There is one, at the cell's end if not before. */
+ALWAYS_INLINE const uint8_t *find_quote(const uint8_t *at) {
+  for (;; at += 32) {
+    unsigned low = first_set(match16(at, '"', '"')), high = first_set(match16(at + 16, '"', '"'));
+    unsigned lane = low + (high & -(low >> 4));
+    if (lane < 32) return at + lane;
+  }
+}
+
+/* Usually few cells have an escape, so the rest are ruled out without a call. */
+static void unescape_cells(Cell *cells, size_t cell_count) {
+  for (Cell *cell = cells; cell < cells + cell_count; cell++)
+    if (is_quoted_cell(cell) && find_quote(cell->bytes) < cell->bytes + cell->size)
+      cell->size = (uint32_t)unescape_quotes((uint8_t *)cell->bytes, cell->size);
+}
+
+static void flush_batch(Parse *parse) {
+  Parser *parser = parse->parser;
+  ColumnWork *columns = &parser->columns;
+  if (parse->row_count) {
+    if (parse->has_escapes) unescape_cells(parser->batch, parse->row_count * columns->count);
+    Respeller respeller = {columns, columns->respell, respell_in_column};
+    bool respells = finish_cells(columns, parser->batch, parse->row_count,
+                                 (CellText){parse->batch_start, parse->at});
+    Batch batch = {parser->batch, parse->row_count, respells ? &respeller : NULL};
+    if (!parser->sink->take(parser->sink->self, parser->state, &batch)) parse->stopped = true;
+  }
+  parser->rows += parse->row_count;
+  parse->row_count = 0;
+  parse->has_escapes = false;
+  parse->batch_start = parse->at;
+}
+
+static Cell *next_batch_row(const Parse *parse) {
+  return parse->parser->batch + parse->row_count * parse->parser->columns.count;
+}
+
+static void add_rows(Parse *parse, size_t row_count, uint64_t lines, const uint8_t *next) {
+  parse->row_count += row_count;
+  parse->parser->lines += lines;
+  parse->at = next;
+  if (parse->row_count == parse->row_capacity) flush_batch(parse);
+}
+
+/* ---- Odd rows */
+
+static void describe_width(const Layout *layout, size_t cell_count, Fault *fault) {
+  const Dialect *dialect = &layout->dialect;
+  bool tabs = strcmp(dialect->delimiter, "\t") == 0, named = tabs || !dialect->delimiter_size;
+  set_fault(fault,
+            "%zu cell%s where %zu %s expected, split at %s%s%s: correct the row, or see skip=, "
+            "comment=, delimiter=, quote and bad_rows=skip",
+            cell_count, cell_count == 1 ? "" : "s", layout->width,
+            layout->width == 1 ? "is" : "are", named ? "" : "'",
+            named ? (tabs ? "tabs" : "blanks") : dialect->delimiter, named ? "" : "'");
+}
+
+/* An unmatched quote may have swallowed good rows, so bad_rows=skip does not pass over it. */
+static void refuse_row(Parse *parse, const Row *row, uint64_t lines) {
+  Parser *parser = parse->parser;
+  bool misquoted = row->kind == ROW_TEXT_AFTER_QUOTE;
+  if (row->next - parse->at > ROW_BYTES_MAX)
+    set_fault(&parser->fault, ROW_TOO_LONG, ROW_MEGABYTES_MAX);
+  else if (row->kind == ROW_OPEN_QUOTE || (misquoted && lines > 1))
+    set_fault(&parser->fault, "a quote opens a cell and is not closed at its end: close it, or "
+                              "give quote=no");
+  else if (parser->columns.options->skip_bad_rows)
+    parser->bad_rows++;
+  else if (misquoted)
+    set_fault(&parser->fault, "text follows a closing quote: double the quotes inside a quoted "
+                              "cell, or give quote=no");
+  else
+    describe_width(parser->layout, row->cell_count, &parser->fault);
+  parse->stopped = has_fault(&parser->fault);
+}
+
+static void parse_odd_row(Parse *parse) {
+  Parser *parser = parse->parser;
+  const Layout *layout = parser->layout;
+  Row row = split_row(&layout->dialect, parse->at, parse->end, parser->row, layout->width);
+  uint64_t lines = row.has_quotes ? count_lines(parse->at, row.next) : 1;
+  bool sound = row.kind == ROW_CELLS && row.cell_count == layout->width &&
+               row.next - parse->at <= ROW_BYTES_MAX;
+  if (sound) {
+    Cell *cells = next_batch_row(parse);
+    for (size_t i = 0; i < parser->columns.count; i++) cells[i] = parser->row[parser->sources[i]];
+    parse->has_escapes |= row.has_quotes;
+  } else if (row.kind != ROW_EMPTY) {
+    refuse_row(parse, &row, lines);
+  }
+  if (!parse->stopped) add_rows(parse, sound, lines, row.next);
+}
+
+/* ---- Regular rows. `starts` points into the index, at the start of a row. */
+
+static bool is_empty_row(const Parse *parse, const uint16_t *starts) {
+  size_t width = parse->parser->layout->width;
+  return (size_t)(starts[width] - starts[0]) == width ||
+         is_line_end(*pass_blanks(parse->window + starts[0]));
+}
+
+/* How many of the next `most` rows have a regular line end after their last cell, and are not
+ * empty. A row can be empty only if its last byte is a blank or a delimiter. */
+static size_t count_well_ended(const Parse *parse, const uint16_t *starts, size_t most) {
+  const Layout *layout = parse->parser->layout;
+  uint32_t mask = parse->ending == 1 ? 0xffff : 0xffffff;
+  uint32_t ending = parse->ending == 1 ? '\n' << 8 : '\r' << 8 | '\n' << 16;
+  uint8_t delimiter = (uint8_t)layout->dialect.delimiter[0];
+  const uint16_t *ends = starts + layout->width;
+  const uint8_t *tails = parse->window - 2;
+  size_t stride = parse->stride;
+  UNROLL_FOUR
+  for (size_t rows = 0; rows < most; rows++, ends += stride) {
+    uint32_t last = (load32(tails + *ends) & mask) ^ ending; /* a byte, if the line end is right */
+    if (LIKELY(last - '!' <= UINT8_MAX - '!' && last != delimiter)) continue;
+    if (last > UINT8_MAX || is_empty_row(parse, ends - layout->width)) return rows;
+  }
+  return most;
+}
+
+/* The checks that counting line ends spares most windows. */
+static bool is_regular_inside(const Parse *parse, const uint16_t *starts) {
+  const Layout *layout = parse->parser->layout;
+  const Dialect *dialect = &layout->dialect;
+  if (dialect->comment_size && parse->window[starts[0]] == (uint8_t)dialect->comment[0])
+    return false;
+  bool odd = false;
+  for (size_t i = 1; i < layout->width; i++) odd |= is_line_end(parse->window[starts[i] - 1]);
+  if (!dialect->delimiter_size)
+    for (size_t i = 0; i < layout->width; i++) odd |= starts[i + 1] - starts[i] == 1;
+  return !odd;
+}
+
+static size_t count_regular(const Parse *parse, const uint16_t *starts, const uint16_t *last) {
+  size_t rows = 0;
+  for (; (size_t)(last - starts) >= parse->stride; starts += parse->stride, rows++)
+    if (!is_regular_inside(parse, starts) || !count_well_ended(parse, starts, 1)) break;
+  return rows;
+}
+
+/* If each row ends where it should and the window has no other line end, all of it is regular. */
+static size_t count_if_all_regular(const Parse *parse) {
+  const Dialect *dialect = &parse->parser->layout->dialect;
+  const WindowIndex *index = &parse->index;
+  size_t rows = index->line_end_count / parse->ending;
+  if (dialect->comment_size || !dialect->delimiter_size || index->line_end_count % parse->ending ||
+      rows * parse->stride > index->separator_count)
+    return 0;
+  return count_well_ended(parse, index->starts, rows) == rows ? rows : 0;
+}
+
+/* The second word of a cell: its size, and TEXT unless that is 0. It also takes vectors. */
+#define SIZE_AND_TYPE(size) ((size) | (-(size) & (uint64_t)CELL_TEXT << 32))
+_Static_assert(offsetof(Cell, size) == 8 && offsetof(Cell, type) == 12 && CELL_NULL == 0,
+               "cells are written as two words");
+
+ALWAYS_INLINE void fill_column(const Parse *parse, const uint16_t *starts, Cell *cell,
+                               size_t row_count, bool quotes) {
+  size_t stride = parse->stride, wanted_count = parse->parser->columns.count;
+  const uint8_t *window = parse->window;
+  UNROLL_FOUR
+  for (; row_count; row_count--, starts += stride, cell += wanted_count) {
+    const uint8_t *bytes = window + starts[0];
+    uint64_t size = (uint64_t)starts[1] - starts[0] - 1, quoted = quotes && *bytes == '"';
+    cell->bytes = bytes + quoted;
+    store64((uint8_t *)cell + 8, SIZE_AND_TYPE(size) - 2 * quoted);
+  }
+}
+
+/* When every cell is wanted, cells follow each other as the index does, and go four at a time. */
+TARGET_AVX2 static void fill_all_columns(const uint8_t *window, const uint16_t *starts, Cell *cells,
+                                         size_t cell_count) {
+  typedef uint64_t Words __attribute__((vector_size(32)));
+  for (size_t i = 0; i < cell_count; i += 4) {
+    const uint16_t *at = starts + i;
+    Words start = {at[0], at[1], at[2], at[3]}, next = {at[1], at[2], at[3], at[4]};
+    Words size = next - start - 1, first = start + (uintptr_t)window, second = SIZE_AND_TYPE(size);
+    Words low = {first[0], second[0], first[1], second[1]},
+          high = {first[2], second[2], first[3], second[3]};
+    memcpy(cells + i, &low, sizeof low);
+    memcpy(cells + i + 2, &high, sizeof high);
+  }
+}
+
+static void fill_rows(const Parse *parse, const uint16_t *starts, size_t row_count) {
+  const Parser *parser = parse->parser;
+  Cell *cells = next_batch_row(parse);
+  if (parse->wants_all && parse->ending == 1 && !parse->index.has_quotes && cpu_has_avx2()) {
+    fill_all_columns(parse->window, starts, cells, row_count * parse->stride);
+    return;
+  }
+  for (size_t i = 0; i < parser->columns.count; i++) {
+    if (parse->index.has_quotes)
+      fill_column(parse, starts + parser->sources[i], cells + i, row_count, true);
+    else
+      fill_column(parse, starts + parser->sources[i], cells + i, row_count, false);
+  }
+}
+
+static void take_regular_rows(Parse *parse, const uint16_t *starts, size_t row_count) {
+  while (row_count && !parse->stopped) {
+    size_t rows = lesser(row_count, parse->row_capacity - parse->row_count);
+    fill_rows(parse, starts, rows);
+    starts += rows * parse->stride;
+    row_count -= rows;
+    const uint8_t *next = parse->window + *starts;
+    parse->has_escapes |= parse->index.has_escapes;
+    add_rows(parse, rows, parse->index.has_quoted_lines ? count_lines(parse->at, next) : rows,
+             next);
+  }
+}
+
+static void parse_mixed_window(Parse *parse) {
+  const uint16_t *starts = parse->index.starts, *last = starts + parse->index.separator_count;
+  do {
+    size_t rows = count_regular(parse, starts, last);
+    take_regular_rows(parse, starts, rows);
+    starts += rows * parse->stride;
+    if (parse->stopped || (rows && starts == last)) return;
+    parse_odd_row(parse);
+    while (starts < last && parse->window + *starts < parse->at) starts++;
+    /* The index loses step at a row that outruns it, or at a quote in a comment. */
+  } while (!parse->stopped && starts < last && parse->window + *starts == parse->at);
+}
+
+static void parse_window(Parse *parse) {
+  const Layout *layout = parse->parser->layout;
+  size_t size = lesser((size_t)(parse->end - parse->at), WINDOW_BYTES);
+  bool scannable = has_plain_delimiter(&layout->dialect) || !layout->dialect.delimiter_size;
+  const uint8_t *feed = scannable ? memrchr(parse->at, '\n', size) : NULL;
+  parse->window = parse->at;
+  if (feed) scan_window(&layout->dialect, parse->at, (size_t)(feed + 1 - parse->at), &parse->index);
+  if (!feed || parse->index.unsound) {
+    const uint8_t *until = feed ? feed + 1 : parse->at + size;
+    while (parse->at < until && !parse->stopped) parse_odd_row(parse);
+    return;
+  }
+  parse->ending = feed[-1] == '\r' ? 2 : 1;
+  parse->stride = layout->width + parse->ending - 1;
+  size_t rows = count_if_all_regular(parse);
+  if (rows)
+    take_regular_rows(parse, parse->index.starts, rows);
+  else
+    parse_mixed_window(parse);
+}
+
+bool parse_rows(Context *context, Parser *parser, uint8_t *text, size_t size) {
+  Fault misencoded;
+  misencoded.cause[0] = '\0';
+  size_t sound = check_utf8(text, size, &misencoded);
+  /* The rows before a byte that is not UTF-8 may have an earlier fault. */
+  if (sound < size) {
+    text[sound] = '?';
+    size = whole_rows_size(&parser->layout->dialect, text, sound + 1);
+  }
+  Parse parse; /* its index is large, so it is not zeroed */
+  memset(&parse, 0, offsetof(Parse, index.starts));
+  parse.parser = parser;
+  parse.at = parse.batch_start = text;
+  parse.end = text + size;
+  parse.row_capacity = batch_capacity(parser->columns.count) / greater(parser->columns.count, 1);
+  parse.wants_all = parser->columns.count == parser->layout->width;
+  for (size_t i = 0; i < parser->columns.count; i++) parse.wants_all &= parser->sources[i] == i;
+  while (parse.at < parse.end && !parse.stopped && keep_going(context)) parse_window(&parse);
+  if (!failed(context)) flush_batch(&parse);
+  if (has_fault(&misencoded) && !has_fault(&parser->fault)) {
+    parser->lines += count_lines(parse.end, text + sound);
+    parser->fault = misencoded;
+  }
+  return !failed(context);
+}

@@ -1,0 +1,163 @@
+/* zlib and libzstd, with their memory counted against the job's budget. */
+#include "source/io/decompress.h"
+
+#include "base/memory.h"
+
+#ifndef SECSORT_OMIT_ZLIB
+#include <zlib.h>
+#endif
+#ifndef SECSORT_OMIT_ZSTD
+#define ZSTD_STATIC_LINKING_ONLY /* for its allocator hooks */
+#include <zstd.h>
+#endif
+
+typedef struct {
+  bool (*start)(Decompressor *decompressor);
+  /* Returns what is wrong with the data, or NULL. */
+  const char *(*step)(Decompressor *decompressor, ByteRange *input, ByteRange *output);
+  void (*finish)(Decompressor *decompressor);
+} PackedCodec;
+
+typedef struct {
+  const char *name;
+  const char *magic;
+  size_t offset;            /* of the magic */
+  const PackedCodec *codec; /* NULL if it is known only to be refused by name */
+} PackedFormat;
+
+struct Decompressor {
+  Context *context;
+  const PackedFormat *format;
+  void *state;
+  bool whole; /* the input so far ends with a complete member or frame */
+};
+
+#ifdef SECSORT_OMIT_ZLIB
+#define GZIP_CODEC NULL
+#else
+#define GZIP_CODEC (&gzip_codec)
+
+static void *gzip_allocate(void *context, unsigned items, unsigned size) {
+  return allocate(context, (size_t)items * size);
+}
+
+static void gzip_release(void *context, void *block) { release(context, block); }
+
+static bool gzip_start(Decompressor *decompressor) {
+  enum { GZIP_WRAPPER = 16 };
+  z_stream *gzip = decompressor->state = allocate(decompressor->context, sizeof *gzip);
+  if (!gzip) return false;
+  *gzip =
+      (z_stream){.zalloc = gzip_allocate, .zfree = gzip_release, .opaque = decompressor->context};
+  return inflateInit2(gzip, GZIP_WRAPPER + MAX_WBITS) == Z_OK;
+}
+
+static const char *gzip_step(Decompressor *decompressor, ByteRange *input, ByteRange *output) {
+  z_stream *gzip = decompressor->state;
+  if (decompressor->whole) {
+    while (input->at < input->end && *input->at == 0) input->at++; /* padding, as tapes have */
+    if (input->at == input->end) return NULL;
+    inflateReset(gzip);
+  }
+  gzip->next_in = input->at;
+  gzip->avail_in = (unsigned)range_size(*input);
+  gzip->next_out = output->at;
+  gzip->avail_out = (unsigned)range_size(*output);
+  int result = inflate(gzip, Z_NO_FLUSH);
+  input->at = input->end - gzip->avail_in;
+  output->at = gzip->next_out;
+  decompressor->whole = result == Z_STREAM_END;
+  if (result == Z_OK || result == Z_STREAM_END || result == Z_BUF_ERROR) return NULL;
+  return gzip->msg ? gzip->msg : zError(result);
+}
+
+static void gzip_finish(Decompressor *decompressor) {
+  inflateEnd(decompressor->state);
+  release(decompressor->context, decompressor->state);
+}
+
+static const PackedCodec gzip_codec = {gzip_start, gzip_step, gzip_finish};
+#endif
+
+#ifdef SECSORT_OMIT_ZSTD
+#define ZSTD_CODEC NULL
+#else
+#define ZSTD_CODEC (&zstd_codec)
+
+static void *zstd_allocate(void *context, size_t size) { return allocate(context, size); }
+
+static void zstd_release(void *context, void *block) { release(context, block); }
+
+static bool zstd_start(Decompressor *decompressor) {
+  ZSTD_customMem memory = {zstd_allocate, zstd_release, decompressor->context};
+  decompressor->state = ZSTD_createDCtx_advanced(memory);
+  return decompressor->state != NULL;
+}
+
+static const char *zstd_step(Decompressor *decompressor, ByteRange *input, ByteRange *output) {
+  if (decompressor->whole && input->at == input->end) return NULL;
+  ZSTD_inBuffer from = {input->at, range_size(*input), 0};
+  ZSTD_outBuffer to = {output->at, range_size(*output), 0};
+  size_t result = ZSTD_decompressStream(decompressor->state, &to, &from);
+  input->at += from.pos;
+  output->at += to.pos;
+  decompressor->whole = result == 0;
+  return ZSTD_isError(result) ? ZSTD_getErrorName(result) : NULL;
+}
+
+static void zstd_finish(Decompressor *decompressor) { ZSTD_freeDCtx(decompressor->state); }
+
+static const PackedCodec zstd_codec = {zstd_start, zstd_step, zstd_finish};
+#endif
+
+static const PackedFormat packed_formats[] = {
+    {"gzip", "\x1f\x8b", 0, GZIP_CODEC},
+    {"zstd", "\x28\xb5\x2f\xfd", 0, ZSTD_CODEC},
+    {"zstd", "\x2a\x4d\x18", 1, ZSTD_CODEC}, /* a skippable frame, which pzstd writes first */
+    {"zip, xlsx or ods", "PK\x03\x04", 0, NULL},
+    {"xls", "\xd0\xcf\x11\xe0", 0, NULL},
+    {"bzip2", "1AY&SY", 4, NULL},
+    {"xz", "\xfd\x37zXZ", 0, NULL},
+    {"Parquet", "PAR1\x15", 0, NULL},
+};
+
+static const PackedFormat *find_packed_format(ByteRange start) {
+  for (size_t i = 0; i < COUNT_OF(packed_formats); i++) {
+    const PackedFormat *format = &packed_formats[i];
+    size_t size = strlen(format->magic);
+    if (range_size(start) >= format->offset + size &&
+        memcmp(start.at + format->offset, format->magic, size) == 0)
+      return format;
+  }
+  return NULL;
+}
+
+bool decompressor_open(Context *context, ByteRange start, Decompressor **decompressor,
+                       Fault *fault) {
+  const PackedFormat *format = find_packed_format(start);
+  if (!format) return true;
+  if (!format->codec)
+    return set_fault(fault, "this is %s data, not delimited text: unpack it, or save it as CSV",
+                     format->name);
+  *decompressor = allocate(context, sizeof **decompressor);
+  if (!*decompressor) return false;
+  **decompressor = (Decompressor){.context = context, .format = format};
+  return format->codec->start(*decompressor) || set_fault(fault, "cannot start %s", format->name);
+}
+
+bool decompress(Decompressor *decompressor, ByteRange *input, ByteRange *output, Fault *fault) {
+  const PackedFormat *format = decompressor->format;
+  bool at_end = input->at == input->end;
+  const uint8_t *before = output->at;
+  const char *damage = format->codec->step(decompressor, input, output);
+  if (damage) return set_fault(fault, "cannot unpack the %s data: %s", format->name, damage);
+  if (!at_end || output->at != before) return true;
+  if (!decompressor->whole) set_fault(fault, "the %s data is cut short", format->name);
+  return false;
+}
+
+void decompressor_free(Decompressor *decompressor) {
+  if (!decompressor) return;
+  if (decompressor->state) decompressor->format->codec->finish(decompressor);
+  release(decompressor->context, decompressor);
+}

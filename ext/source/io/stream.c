@@ -1,0 +1,235 @@
+/* A stream is three layers, each pulling on the one below: the file, its decompressor, and iconv.
+ * A layer that has nothing to do reads straight into its caller's memory. */
+#include "source/io/stream.h"
+
+#include "base/progress.h"
+#include "base/sizes.h"
+#include "os/os.h"
+#include "source/io/decompress.h"
+
+#include <errno.h>
+#include <iconv.h>
+
+enum { CHARACTER_MAX = 16 }; /* bytes that one character may take, before or after iconv */
+
+/* Input that waits for a layer. */
+typedef struct {
+  Buffer memory;
+  ByteRange unread;
+} LayerInput;
+
+typedef struct DecodedBlock {
+  struct DecodedBlock *next;
+  ByteRange unread;
+  uint8_t bytes[];
+} DecodedBlock;
+
+struct Stream {
+  Context *context;
+  const InputPath *path;
+  const _Atomic bool *stop;
+  const char *encoding; /* NULL unless `converter` is open */
+  iconv_t converter;
+  Decompressor *decompressor;
+  int file;
+  uint64_t file_size; /* when it was opened */
+  LayerInput raw, unconverted;
+  bool opened, file_ended, unpacked_ended, text_ended;
+  DecodedBlock *oldest, *newest; /* decoded ahead */
+  _Atomic size_t *held;          /* bytes in the blocks of all streams */
+  Fault fault;
+};
+
+typedef void (*StreamLayer)(Stream *stream, ByteRange *to);
+
+static void move_bytes(ByteRange *from, ByteRange *to) {
+  size_t size = lesser(range_size(*from), range_size(*to));
+  if (size == 0) return;
+  memcpy(to->at, from->at, size);
+  from->at += size;
+  to->at += size;
+}
+
+/* Keeps what is unread, and adds up to `size` bytes from the layer below. */
+static bool refill_layer(Stream *stream, LayerInput *input, size_t size, StreamLayer below) {
+  size_t kept = range_size(input->unread);
+  if (kept) memmove(input->memory.bytes, input->unread.at, kept);
+  input->memory.size = kept;
+  input->unread = (ByteRange){0};
+  if (!buffer_reserve(stream->context, &input->memory, size)) return false;
+  ByteRange room = {buffer_end(&input->memory), buffer_end(&input->memory) + size};
+  below(stream, &room);
+  input->unread = (ByteRange){input->memory.bytes, room.at};
+  return true;
+}
+
+static bool set_read_fault(Fault *fault, int error) {
+  return set_fault(fault, "cannot read it: %s", os_error_text(error));
+}
+
+static void read_file_bytes(Stream *stream, ByteRange *to) {
+  while (to->at < to->end && !stream->file_ended) {
+    size_t got = 0;
+    int error = os_input_read(stream->file, to->at, range_size(*to), &got);
+    to->at += got;
+    progress_advance(stream->context, got);
+    if (error && error != EAGAIN) set_read_fault(&stream->fault, error);
+    if (*stream->stop || !keep_going(stream->context)) set_fault(&stream->fault, "interrupted");
+    stream->file_ended = has_fault(&stream->fault) || (!error && !got);
+  }
+}
+
+static bool refill_raw(Stream *stream) {
+  return refill_layer(stream, &stream->raw, chunk_size(stream->context), read_file_bytes);
+}
+
+static void read_unpacked_bytes(Stream *stream, ByteRange *to) {
+  ByteRange *raw = &stream->raw.unread;
+  if (!stream->decompressor) {
+    move_bytes(raw, to);
+    read_file_bytes(stream, to);
+    stream->unpacked_ended = stream->file_ended && !range_size(*raw);
+    return;
+  }
+  while (to->at < to->end && !stream->unpacked_ended)
+    stream->unpacked_ended = !(range_size(*raw) || refill_raw(stream)) ||
+                             !decompress(stream->decompressor, raw, to, &stream->fault);
+}
+
+/* Returns 0 or iconv's errno. With no input, it flushes a character that iconv holds back. */
+static int convert_bytes(Stream *stream, ByteRange *from, ByteRange *to) {
+  size_t size = range_size(*from), room = range_size(*to);
+  char *input = (char *)from->at, *output = (char *)to->at;
+  size_t result = iconv(stream->converter, size ? &input : NULL, &size, &output, &room);
+  from->at = (uint8_t *)input;
+  to->at = (uint8_t *)output;
+  return result == (size_t)-1 ? errno : 0;
+}
+
+static void read_converted_bytes(Stream *stream, ByteRange *to) {
+  ByteRange *from = &stream->unconverted.unread;
+  while (!stream->text_ended) {
+    if (range_size(*from) < CHARACTER_MAX && !stream->unpacked_ended &&
+        !refill_layer(stream, &stream->unconverted, chunk_size(stream->context),
+                      read_unpacked_bytes))
+      break;
+    bool flushing = range_size(*from) == 0;
+    int error = convert_bytes(stream, from, to);
+    if (error == E2BIG) return;
+    if (error == EILSEQ || (error && stream->unpacked_ended))
+      set_fault(&stream->fault,
+                "the text is not %s: name its true encoding with encoding=", stream->encoding);
+    else if (!flushing)
+      continue;
+    break;
+  }
+  stream->text_ended = true;
+}
+
+static void read_text(Stream *stream, ByteRange *to) {
+  if (stream->text_ended) return;
+  if (stream->encoding) {
+    read_converted_bytes(stream, to);
+  } else {
+    read_unpacked_bytes(stream, to);
+    stream->text_ended = stream->unpacked_ended;
+  }
+}
+
+static bool open_converter(Stream *stream, const char *encoding) {
+  stream->converter = iconv_open("UTF-8", encoding);
+  if ((intptr_t)stream->converter == -1)
+    return fail(stream->context, "encoding=%s: %s", encoding,
+                errno == EINVAL ? "no such encoding (iconv -l lists them)" : os_error_text(errno));
+  stream->encoding = encoding;
+  return true;
+}
+
+static bool open_layers(Stream *stream, const char *encoding) {
+  if (encoding && !open_converter(stream, encoding)) return false;
+  int error = os_input_open(stream->path, &stream->file, &stream->file_size);
+  if (error == EALREADY)
+    return set_fault(&stream->fault,
+                     "it was read already, and cannot be read twice; copy it to a table");
+  if (error) return set_read_fault(&stream->fault, error);
+  return refill_layer(stream, &stream->raw, MAGIC_MAX, read_file_bytes) &&
+         decompressor_open(stream->context, stream->raw.unread, &stream->decompressor,
+                           &stream->fault);
+}
+
+Stream *stream_open(Context *context, const InputPath *path, const char *encoding,
+                    const _Atomic bool *stop) {
+  Stream *stream = allocate(context, sizeof *stream);
+  if (!stream) return NULL;
+  *stream = (Stream){.context = context, .path = path, .stop = stop, .file = -1};
+  stream->opened = open_layers(stream, encoding) && !has_fault(&stream->fault);
+  stream->text_ended = !stream->opened;
+  if (!failed(context)) return stream;
+  stream_close(stream);
+  return NULL;
+}
+
+static void drop_oldest_block(Stream *stream) {
+  DecodedBlock *block = stream->oldest;
+  stream->oldest = block->next;
+  *stream->held -= (size_t)(block->unread.end - block->bytes);
+  release(stream->context, block);
+}
+
+size_t stream_read(Stream *stream, uint8_t *to, size_t room) {
+  ByteRange range = {to, to + room};
+  while (stream->oldest) {
+    move_bytes(&stream->oldest->unread, &range);
+    if (range_size(stream->oldest->unread)) return room;
+    drop_oldest_block(stream);
+  }
+  read_text(stream, &range);
+  return (size_t)(range.at - to);
+}
+
+bool stream_decode_ahead(Stream *stream, size_t size, _Atomic size_t *held) {
+  if (stream->text_ended) return false;
+  DecodedBlock *block = allocate(stream->context, sizeof *block + size);
+  if (!block) return false;
+  ByteRange room = {block->bytes, block->bytes + size};
+  read_text(stream, &room);
+  *block = (DecodedBlock){.unread = {block->bytes, room.at}};
+  *(stream->oldest ? &stream->newest->next : &stream->oldest) = block;
+  stream->newest = block;
+  stream->held = held;
+  *held += range_size(block->unread);
+  return true;
+}
+
+bool stream_ended(const Stream *stream) { return stream->text_ended && !stream->oldest; }
+
+const Fault *stream_fault(const Stream *stream) { return &stream->fault; }
+
+bool stream_was_opened(const Stream *stream) { return stream->opened; }
+
+bool stream_is_compressed(const Stream *stream) { return stream->decompressor != NULL; }
+
+bool stream_is_plain_file(const Stream *stream) {
+  return stream->path->regular && !stream->decompressor && !stream->encoding;
+}
+
+uint64_t stream_file_size(const Stream *stream) { return stream->file_size; }
+
+bool stream_read_at(const Stream *stream, uint64_t offset, uint8_t *to, size_t size, Fault *fault) {
+  size_t got = 0;
+  int error = os_input_read_at(stream->file, offset, to, size, &got);
+  progress_advance(stream->context, got);
+  if (error) return set_read_fault(fault, error);
+  return got == size || set_fault(fault, "the file shrank while it was being read");
+}
+
+void stream_close(Stream *stream) {
+  if (!stream) return;
+  while (stream->oldest) drop_oldest_block(stream);
+  if (stream->encoding) iconv_close(stream->converter);
+  if (stream->file >= 0) os_input_close(stream->file);
+  decompressor_free(stream->decompressor);
+  buffer_free(stream->context, &stream->raw.memory);
+  buffer_free(stream->context, &stream->unconverted.memory);
+  release(stream->context, stream);
+}

@@ -1,0 +1,202 @@
+/* Two texts are compared by a prepared statement. Many are ranked by SQLite's own sorter, which
+ * calls the collation directly and spills to disk, reading them from a table that we feed. */
+#include "sqlite/host/collations.h"
+
+#include "base/names.h"
+#include "sqlite/tables/arguments.h"
+#include "sqlite/tables/module.h"
+
+typedef struct {
+  const char *collation; /* the plan's, which lasts while the statement is in use */
+  sqlite3_stmt *statement;
+} Comparer;
+
+static bool refuse_collation(Session *session, const char *collation) {
+  static const char *const built_in[] = {"numeric", "natural", "natural_nocase",
+                                         "binary",  "nocase",  "rtrim"};
+  Suggestion suggestion = {.typed = collation};
+  NameList known = {0};
+  for (size_t i = 0; i < COUNT_OF(built_in); i++) {
+    suggestion_offer(&suggestion, built_in[i]);
+    name_list_add(&known, built_in[i]);
+  }
+  if (suggestion.nearest)
+    return fail(&session->context, "no such collation '%s'; did you mean %s?", collation,
+                suggestion.nearest);
+  return fail(&session->context,
+              "no such collation '%s'; use %s, or one that the connection has registered",
+              collation, known.text);
+}
+
+static sqlite3_stmt *prepare_comparison(Session *session, const char *collation) {
+  char *sql = sqlite3_mprintf(
+      "SELECT CASE WHEN ?1 < ?2 COLLATE \"%w\" THEN -1 ELSE ?1 > ?2 COLLATE \"%w\" END", collation,
+      collation);
+  sqlite3_stmt *statement = NULL;
+  int code = sql ? sqlite3_prepare_v2(session->db, sql, -1, &statement, NULL) : SQLITE_NOMEM;
+  sqlite3_free(sql);
+  if (sql && sqlite3_extended_errcode(session->db) == SQLITE_ERROR_MISSING_COLLSEQ)
+    refuse_collation(session, collation);
+  else if (code != SQLITE_OK)
+    session_fail(session, code);
+  return statement;
+}
+
+static sqlite3_stmt *comparison_for(Session *session, const char *collation) {
+  const Comparer *comparers = ITEMS(session->comparers, Comparer);
+  for (size_t i = 0; i < ITEM_COUNT(session->comparers, Comparer); i++)
+    if (comparers[i].collation == collation || strcmp(comparers[i].collation, collation) == 0)
+      return comparers[i].statement;
+  Comparer comparer = {collation, prepare_comparison(session, collation)};
+  if (comparer.statement &&
+      buffer_append(&session->context, &session->comparers, &comparer, sizeof comparer))
+    return comparer.statement;
+  sqlite3_finalize(comparer.statement);
+  return NULL;
+}
+
+static bool check_terms(Session *session, const Term *terms, size_t term_count) {
+  for (size_t i = 0; i < term_count; i++)
+    if (terms[i].collation == COLLATE_HOST && !comparison_for(session, terms[i].host_name))
+      return false;
+  return true;
+}
+
+bool check_host_collations(Session *session, const Shape *shape) {
+  return check_terms(session, shape->keys, shape->key_count) &&
+         check_terms(session, shape->orders, shape->order_count);
+}
+
+void forget_host_collations(Session *session) {
+  for (size_t i = 0; i < ITEM_COUNT(session->comparers, Comparer); i++)
+    sqlite3_finalize(ITEMS(session->comparers, Comparer)[i].statement);
+  buffer_free(&session->context, &session->comparers);
+}
+
+bool host_compare(void *self, Context *context, const char *collation, const Cell *a, const Cell *b,
+                  int *order) {
+  (void)context;
+  sqlite3_stmt *statement = comparison_for(self, collation);
+  if (!statement) return false;
+  int code = bind_text_cell(statement, 1, a);
+  if (code == SQLITE_OK) code = bind_text_cell(statement, 2, b);
+  if (code == SQLITE_OK) code = sqlite3_step(statement);
+  bool compared = code == SQLITE_ROW || session_fail(self, code);
+  *order = compared ? sqlite3_column_int(statement, 0) : 0;
+  sqlite3_reset(statement);
+  return compared;
+}
+
+/* What the table below reads. It comes as a bound pointer, which no other SQL can supply. */
+typedef struct {
+  Context *context;
+  const TextsToRank *texts;
+} TextFeed;
+
+#define TEXT_FEED_TYPE "secsort_text_feed"
+
+static bool place_ranked_texts(Session *session, sqlite3_stmt *sorted, const char *collation,
+                               const TextsToRank *texts, Buffer *previous) {
+  Context *context = &session->context;
+  int code = SQLITE_OK;
+  while ((code = sqlite3_step(sorted)) == SQLITE_ROW) {
+    const uint8_t *bytes = sqlite3_column_text(sorted, 1);
+    if (!bytes) return session_out_of_memory(session);
+    Cell text = text_cell(bytes, (uint64_t)sqlite3_column_bytes(sorted, 1));
+    Cell before = text_cell(previous->bytes, previous->size);
+    int order = 1;
+    if (before.bytes && !host_compare(session, context, collation, &before, &text, &order))
+      return false;
+    previous->size = 0;
+    if (!buffer_append(context, previous, text.bytes, text.size)) return false;
+    text.bytes = previous->bytes; /* which has slack after it */
+    if (!texts->place(texts->self, (uint64_t)sqlite3_column_int64(sorted, 0), &text, order == 0))
+      return false;
+  }
+  return code == SQLITE_DONE || session_fail(session, code);
+}
+
+bool rank_in_sqlite(Session *session, const char *collation, const TextsToRank *texts) {
+  Context *context = &session->context;
+  /* Under `temp`, no table of a stranger's database can stand in for ours. */
+  sqlite3_stmt *sorted = session_prepare(
+      session, "SELECT id, text FROM temp." TEXTS_TABLE "(?1) ORDER BY text COLLATE \"%w\", id",
+      collation);
+  if (!sorted) return false;
+  TextFeed feed = {context, texts};
+  sqlite3_bind_pointer(sorted, 1, &feed, TEXT_FEED_TYPE, NULL);
+  Buffer previous = {0};
+  bool ranked = place_ranked_texts(session, sorted, collation, texts, &previous);
+  buffer_free(context, &previous);
+  sqlite3_finalize(sorted);
+  return ranked;
+}
+
+enum { TEXTS_ID, TEXTS_TEXT, TEXTS_FEED };
+
+typedef struct {
+  sqlite3_vtab_cursor base;
+  const TextFeed *feed; /* NULL at the end */
+  uint64_t id;
+  Cell text;
+} TextsCursor;
+
+static int texts_connect(sqlite3 *db, void *connection, int argc, const char *const *argv,
+                         sqlite3_vtab **table, char **error) {
+  (void)db, (void)argc, (void)argv;
+  return module_connect_function(connection, "id, text, feed HIDDEN", sizeof(FunctionTable), table,
+                                 error);
+}
+
+static int texts_best_index(sqlite3_vtab *table, sqlite3_index_info *index) {
+  (void)table;
+  return plan_arguments(index, TEXTS_FEED, 1);
+}
+
+static int texts_open(sqlite3_vtab *table, sqlite3_vtab_cursor **cursor) {
+  (void)table;
+  return (*cursor = module_allocate(sizeof(TextsCursor))) ? SQLITE_OK : SQLITE_NOMEM;
+}
+
+static int texts_next(sqlite3_vtab_cursor *base) {
+  TextsCursor *cursor = (TextsCursor *)base;
+  const TextFeed *feed = cursor->feed;
+  if (!feed || feed->texts->next(feed->texts->self, &cursor->id, &cursor->text)) return SQLITE_OK;
+  cursor->feed = NULL;
+  return failed(feed->context) ? SQLITE_ERROR : SQLITE_OK;
+}
+
+static int texts_filter(sqlite3_vtab_cursor *base, int given, const char *plan, int argc,
+                        sqlite3_value **argv) {
+  (void)given, (void)plan;
+  ((TextsCursor *)base)->feed = argc ? sqlite3_value_pointer(argv[0], TEXT_FEED_TYPE) : NULL;
+  return texts_next(base);
+}
+
+static int texts_eof(sqlite3_vtab_cursor *base) { return !((TextsCursor *)base)->feed; }
+
+static int texts_rowid(sqlite3_vtab_cursor *base, sqlite3_int64 *rowid) {
+  *rowid = (sqlite3_int64)((TextsCursor *)base)->id;
+  return SQLITE_OK;
+}
+
+static int texts_column(sqlite3_vtab_cursor *base, sqlite3_context *call, int column) {
+  const TextsCursor *cursor = (TextsCursor *)base;
+  if (column == TEXTS_ID) sqlite3_result_int64(call, (sqlite3_int64)cursor->id);
+  if (column == TEXTS_TEXT) result_cell(call, &cursor->text);
+  return SQLITE_OK;
+}
+
+const sqlite3_module texts_table_module = {
+    .xConnect = texts_connect,
+    .xBestIndex = texts_best_index,
+    .xDisconnect = module_free_table,
+    .xDestroy = module_free_table,
+    .xOpen = texts_open,
+    .xClose = module_free_cursor,
+    .xFilter = texts_filter,
+    .xNext = texts_next,
+    .xEof = texts_eof,
+    .xColumn = texts_column,
+    .xRowid = texts_rowid,
+};

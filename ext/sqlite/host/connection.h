@@ -1,0 +1,23 @@
+/* What secsort's tables share on one connection. It is the client data of every module. */
+#ifndef SECSORT_SQLITE_HOST_CONNECTION_H
+#define SECSORT_SQLITE_HOST_CONNECTION_H
+
+#include "base/context.h"
+#include "sqlite/host/api.h"
+
+typedef struct {
+  sqlite3 *db;
+  unsigned references; /* one for each module */
+  bool files;          /* false under the nofiles entry point */
+  unsigned depth;      /* sources being read, one inside another */
+  bool has_run;
+  Context *last_job;                /* until it ends */
+  uint64_t counters[COUNTER_COUNT]; /* of the last job, once it has ended */
+} Connection;
+
+/* Makes this job the one that secsort_stats shows. */
+void stats_begin(Connection *connection, Context *context);
+/* Call it before the context goes, whether or not stats_begin was called. */
+void stats_end(Connection *connection, Context *context);
+
+#endif

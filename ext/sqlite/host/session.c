@@ -1,0 +1,129 @@
+/* Answers the engine's questions to its host, and carries errors between the two. */
+#include "sqlite/host/session.h"
+
+#include "base/sizes.h"
+#include "sqlite/host/collations.h"
+#include "sqlite/host/ranking.h"
+
+#include <stdarg.h>
+
+#define MESSAGE_PREFIX "secsort: "
+
+/* SQLite looks for an interrupt, and calls the progress handler, only as a statement runs. This one
+ * runs a thousand instructions, so that a handler which asks to be called rarely still is. */
+#define PULSE_SQL                                                                                  \
+  "WITH t(x) AS (VALUES (0),(1),(2),(3),(4),(5),(6),(7),(8),(9),(10),(11),(12),(13)) "             \
+  "SELECT 1 FROM t AS a, t AS b WHERE a.x + b.x < 0"
+
+static bool host_keep_going(void *self, Context *context) {
+  (void)context;
+  Session *session = self;
+  /* The fault tests make the tiny build ask at every chance, so there it is kept short. */
+  const char *sql = SIZE_OR_TINY(1, 0) ? PULSE_SQL : "SELECT 1 WHERE 0";
+  if (!session->pulse && !(session->pulse = session_prepare(session, sql))) return false;
+  int code = sqlite3_step(session->pulse);
+  bool going = code == SQLITE_DONE || session_fail(session, code);
+  sqlite3_reset(session->pulse);
+  return going;
+}
+
+/* sqlite3_snprintf neither locks nor allocates for a number this short. */
+static size_t host_real_text(const void *self, double real, char text[NUMBER_TEXT_MAX]) {
+  const Session *session = self;
+  return strlen(sqlite3_snprintf(NUMBER_TEXT_MAX, text, "%!.*g", session->real_digits, real));
+}
+
+void session_open(Session *session, sqlite3 *db) {
+  session->host = (Host){.self = session,
+                         .max_length = (size_t)sqlite3_limit(db, SQLITE_LIMIT_LENGTH, -1),
+                         .heap_limit = (size_t)sqlite3_hard_heap_limit64(-1),
+                         .keep_going = host_keep_going,
+                         .real_text = host_real_text,
+                         .compare = host_compare,
+                         .rank = host_rank};
+  context_init(&session->context, &session->host);
+  session->db = db;
+  if (sqlite3_db_config(db, SQLITE_DBCONFIG_FP_DIGITS, 0, &session->real_digits) != SQLITE_OK)
+    session->real_digits = 15;
+  session->code = SQLITE_OK;
+  session->pulse = NULL;
+  session->comparers = (Buffer){0};
+  session->arena = (Arena){0};
+}
+
+void session_close(Session *session) {
+  sqlite3_finalize(session->pulse);
+  forget_host_collations(session);
+  arena_free(&session->context, &session->arena);
+}
+
+bool session_out_of_memory(Session *session) {
+  return fail_as(&session->context, STATUS_NO_MEMORY, "out of memory");
+}
+
+bool session_fail(Session *session, int code) {
+  if (failed(&session->context)) return false;
+  if ((code & 0xFF) == SQLITE_NOMEM) return session_out_of_memory(session);
+  session->code = code;
+  const char *message = sqlite3_errmsg(session->db);
+  /* A source may itself be a secsort table. */
+  if (strncmp(message, MESSAGE_PREFIX, strlen(MESSAGE_PREFIX)) == 0)
+    message += strlen(MESSAGE_PREFIX);
+  return fail_as(&session->context, code == SQLITE_INTERRUPT ? STATUS_INTERRUPTED : STATUS_ERROR,
+                 "%s", message);
+}
+
+sqlite3_stmt *session_prepare(Session *session, const char *format, ...) {
+  va_list arguments;
+  va_start(arguments, format);
+  char *sql = sqlite3_vmprintf(format, arguments);
+  va_end(arguments);
+  sqlite3_stmt *statement = NULL;
+  const char *tail = "";
+  int code = sql ? sqlite3_prepare_v2(session->db, sql, -1, &statement, &tail) : SQLITE_NOMEM;
+  bool prepared = code == SQLITE_OK || session_fail(session, code);
+  if (prepared && (*tail || !sqlite3_stmt_readonly(statement)))
+    prepared = fail(&session->context, "the source must be a single SELECT");
+  sqlite3_free(sql);
+  if (prepared) return statement;
+  sqlite3_finalize(statement);
+  return NULL;
+}
+
+const char *const *session_protected_paths(Session *session) {
+  int schema_count = 0;
+  while (sqlite3_db_name(session->db, schema_count)) schema_count++;
+  const char **paths =
+      arena_zeroed(&session->context, &session->arena, (size_t)(schema_count + 1) * sizeof *paths);
+  const char **next = paths;
+  for (int i = 0; paths && i < schema_count; i++) {
+    const char *path = sqlite3_db_filename(session->db, sqlite3_db_name(session->db, i));
+    if (!path || !*path) continue;
+    *next = arena_string(&session->context, &session->arena, path, strlen(path));
+    if (!*next++) return NULL;
+  }
+  return paths;
+}
+
+static int session_result_code(Session *session) {
+  switch (atomic_load(&session->context.status)) {
+  case STATUS_NO_MEMORY: return SQLITE_NOMEM;
+  case STATUS_INTERRUPTED: return SQLITE_INTERRUPT;
+  case STATUS_TOO_BIG: return SQLITE_TOOBIG;
+  default: return session->code ? session->code : SQLITE_ERROR;
+  }
+}
+
+int session_report(Session *session, char **message) {
+  sqlite3_free(*message);
+  *message = sqlite3_mprintf(MESSAGE_PREFIX "%s", session->context.message);
+  return *message ? session_result_code(session) : SQLITE_NOMEM;
+}
+
+void session_report_to_call(Session *session, sqlite3_context *call) {
+  char *message = NULL;
+  int code = session_report(session, &message);
+  if (message) sqlite3_result_error(call, message, -1);
+  sqlite3_result_error_code(call, code);
+  sqlite3_free(message);
+}

@@ -1,0 +1,41 @@
+/* One job's stay on a connection: its context, the Host that answers the engine, and the way its
+ * failure goes back to SQLite. */
+#ifndef SECSORT_SQLITE_HOST_SESSION_H
+#define SECSORT_SQLITE_HOST_SESSION_H
+
+#include "base/memory.h"
+#include "sqlite/host/api.h"
+
+/* Must not move while it is open. */
+typedef struct {
+  Context context;
+  Host host;
+  sqlite3 *db;
+  int real_digits;     /* that SQLite prints of a REAL */
+  int code;            /* SQLite's own, if the failure was SQLite's; else 0 */
+  sqlite3_stmt *pulse; /* notices interrupts */
+  Buffer comparers;    /* a statement for each host collation in use */
+  Arena arena;         /* for whatever lasts as long as the session */
+} Session;
+
+/* Cannot fail. Call context_configure once the options are known. */
+void session_open(Session *session, sqlite3 *db);
+void session_close(Session *session);
+
+/* Fails the context with the connection's error, which had this code. Returns false. */
+bool session_fail(Session *session, int code);
+bool session_out_of_memory(Session *session);
+
+/* Prepares one statement that only reads, from a format as sqlite3_mprintf takes it. */
+sqlite3_stmt *session_prepare(Session *session, const char *format, ...);
+
+/* The connection's database files, NULL-terminated, for the reader and the destination to refuse.
+ * They last as long as the session. NULL on failure. */
+const char *const *session_protected_paths(Session *session);
+
+/* Each hands the failure to SQLite as one line that starts with "secsort: ". The first replaces
+ * `*message`, such as a table's zErrMsg, and returns the result code. */
+int session_report(Session *session, char **message);
+void session_report_to_call(Session *session, sqlite3_context *call);
+
+#endif

@@ -1,0 +1,58 @@
+/* Finds the ends of SQL's quotes and comments. SQLite parses all the rest. */
+#include "sqlite/host/sql_text.h"
+
+#include "base/names.h"
+
+size_t sql_quoted_size(const char *text) {
+  if (!*text || !strchr("'\"`[", *text)) return 0;
+  int mark = *text == '[' ? ']' : *text;
+  for (const char *close = strchr(text + 1, mark); close; close = strchr(close + 2, mark))
+    if (close[1] != *text || mark == ']') return (size_t)(close + 1 - text);
+  return 0;
+}
+
+const char *sql_unquote(Session *session, const char *text, size_t size) {
+  for (; size && is_spacing(*text); size--) text++;
+  while (size && is_spacing(text[size - 1])) size--;
+  char *copy = arena_string(&session->context, &session->arena, text, size);
+  if (!copy || !size || sql_quoted_size(copy) != size) return copy;
+  char *to = copy;
+  for (size_t i = 1; i < size - 1; i += 1 + (text[i] == text[size - 1])) *to++ = text[i];
+  *to = '\0';
+  return copy;
+}
+
+static const char *past_blanks_and_comments(const char *text) {
+  for (;;) {
+    if (is_spacing(*text)) {
+      text++;
+    } else if (strncmp(text, "--", 2) == 0) {
+      text += strcspn(text, "\n");
+    } else if (strncmp(text, "/*", 2) == 0) {
+      const char *end = strstr(text + 2, "*/");
+      text = end ? end + 2 : text + strlen(text);
+    } else {
+      return text;
+    }
+  }
+}
+
+bool sql_is_query(const char *text) {
+  text = past_blanks_and_comments(text);
+  while (*text == '(') text = past_blanks_and_comments(text + 1);
+  size_t size = strcspn(text, " \t\n\f\r(*'\"`[-+/~");
+  return (spells(text, size, "select") || spells(text, size, "with") ||
+          spells(text, size, "values")) &&
+         *past_blanks_and_comments(text + size);
+}
+
+size_t sql_statement_size(const char *text) {
+  const char *end = text;
+  for (const char *at = text; *(at = past_blanks_and_comments(at));) {
+    size_t size = sql_quoted_size(at);
+    if (!size && strchr("'\"`[", *at)) return strlen(text); /* unclosed, as SQLite will say */
+    at += greater(size, 1);
+    if (at[-1] != ';') end = at;
+  }
+  return (size_t)(end - text);
+}

@@ -1,0 +1,20 @@
+/* The little that secsort reads of SQL itself: quoted names, and whether a text is a query. */
+#ifndef SECSORT_SQLITE_HOST_SQL_TEXT_H
+#define SECSORT_SQLITE_HOST_SQL_TEXT_H
+
+#include "sqlite/host/session.h"
+
+/* The size of the name or text in quotes or brackets that starts here, or 0. */
+size_t sql_quoted_size(const char *text);
+
+/* A copy in the session's arena, without surrounding blanks, and unquoted if it is all one quoted
+ * name or text. NULL on failure. */
+const char *sql_unquote(Session *session, const char *text, size_t size);
+
+/* Whether it starts as SELECT, WITH or VALUES does. */
+bool sql_is_query(const char *text);
+
+/* The size without the semicolons and comments at the end. */
+size_t sql_statement_size(const char *text);
+
+#endif

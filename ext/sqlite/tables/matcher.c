@@ -1,0 +1,91 @@
+/* Hashes a value as it would be after numeric affinity. Most values need no help from SQLite. */
+#include "sqlite/tables/matcher.h"
+
+#include "base/hash.h"
+#include "base/names.h"
+
+enum { SURE_DIGITS = 18 }; /* any integer this long fits 64 bits */
+
+static bool read_short_integer(const Cell *text, int64_t *integer) {
+  size_t start = text->size && text->bytes[0] == '-';
+  if (text->size == start || text->size - start > SURE_DIGITS) return false;
+  *integer = 0;
+  for (size_t i = start; i < text->size; i++) {
+    if (!is_digit(text->bytes[i])) return false;
+    *integer = *integer * 10 + (text->bytes[i] - '0');
+  }
+  if (start) *integer = -*integer;
+  return true;
+}
+
+/* Some versions of SQLite stop reading at a NUL. */
+static bool may_read_as_number(const Cell *text) {
+  int before = ' ';
+  for (size_t i = 0; i < text->size && text->bytes[i]; before = text->bytes[i++]) {
+    int byte = text->bytes[i];
+    bool signs = (byte == '-' || byte == '+') && !is_digit(before);
+    if (!is_digit(byte) && !is_spacing(byte) && byte != '.' && (byte | 0x20) != 'e' && !signs)
+      return false;
+  }
+  return true;
+}
+
+/* Takes text as text. */
+static uint64_t hash_as_typed(const Cell *cell, uint64_t seed) {
+  if (cell->type >= CELL_TEXT) return hash_bytes(cell->bytes, cell->size, seed + cell->type);
+  int64_t bits = cell->type == CELL_NULL ? INT64_MIN : cell->integer;
+  if (cell->type == CELL_REAL && cell->real >= -0x1p63 && cell->real < 0x1p63 &&
+      cell->real == (double)(int64_t)cell->real)
+    bits = (int64_t)cell->real;
+  return hash_bytes(&bits, sizeof bits, seed);
+}
+
+/* False for text that only SQLite can read. */
+static bool hash_unaided(const Cell *cell, uint64_t seed, uint64_t *hash) {
+  Cell number = {.type = CELL_INTEGER};
+  if (cell->type == CELL_TEXT && read_short_integer(cell, &number.integer)) cell = &number;
+  *hash = hash_as_typed(cell, seed);
+  return cell->type != CELL_TEXT || !may_read_as_number(cell);
+}
+
+static bool hash_converted(Matcher *matcher, const Cell *text, uint64_t *hash) {
+  Session *session = matcher->session;
+  if (!matcher->converter && !(matcher->converter = session_prepare(session, "SELECT ?1")))
+    return false;
+  int code = bind_text_cell(matcher->converter, 1, text);
+  if (code == SQLITE_OK) code = sqlite3_step(matcher->converter);
+  /* Not a copy from sqlite3_value_dup: some versions crash on converting one. */
+  sqlite3_value *value = code == SQLITE_ROW ? sqlite3_column_value(matcher->converter, 0) : NULL;
+  Cell number = *text;
+  if (!value)
+    session_fail(session, code);
+  else if (sqlite3_value_numeric_type(value) != SQLITE_TEXT)
+    cell_from_value(value, &number);
+  *hash = hash_as_typed(&number, matcher->seed);
+  sqlite3_reset(matcher->converter);
+  return !failed(&session->context);
+}
+
+static bool hash_as_number(Matcher *matcher, const Cell *cell, uint64_t *hash) {
+  return hash_unaided(cell, matcher->seed, hash) || hash_converted(matcher, cell, hash);
+}
+
+bool matcher_hash(Matcher *matcher, const Cell *cell, bool text_column, uint64_t *hash) {
+  if (!hash_as_number(matcher, cell, hash)) return false;
+  if (!text_column || cell->type != CELL_REAL) return true;
+  /* The REAL may be compared as its text, which can be that of another number. */
+  char spelling[NUMBER_TEXT_MAX];
+  const Host *host = &matcher->session->host;
+  Cell text = text_cell(spelling, host->real_text(host->self, cell->real, spelling));
+  uint64_t text_hash = 0;
+  return hash_as_number(matcher, &text, &text_hash) && text_hash == *hash;
+}
+
+void matcher_close(Matcher *matcher) { sqlite3_finalize(matcher->converter); }
+
+bool may_be_sought_key(const void *sought, const Cell *key) {
+  const SoughtKey *wanted = sought;
+  uint64_t hash = 0;
+  return (wanted->text_column && (key->type == CELL_INTEGER || key->type == CELL_REAL)) ||
+         !hash_unaided(key, wanted->seed, &hash) || hash == wanted->hash;
+}

@@ -1,0 +1,60 @@
+/* One job as SQL asks for it: a source and options, taken as far as a job that holds its input.
+ * The tables and the writers differ only in what they do next. */
+#ifndef SECSORT_SQLITE_TABLES_QUERY_H
+#define SECSORT_SQLITE_TABLES_QUERY_H
+
+#include "sqlite/host/connection.h"
+#include "sqlite/host/table_source.h"
+
+enum { SOURCE_DEPTH_MAX = 32 };
+
+typedef struct {
+  Session session;
+  Connection *connection;
+  Use use;
+  Options options;
+  TableSource table;
+  Reader *reader; /* until the input is read */
+  bool stream;    /* the input cannot be read again */
+  SourceColumns columns;
+  Plan plan;
+  Job *job;
+} Query;
+
+/* NULL if SQLite ran out of memory. Every other failure is in the query's session. */
+Query *query_new(Connection *connection, Use use);
+
+bool query_parse(Query *query, const char *source, const char *options);
+
+/* Finds the source's columns, and plans the job over them. */
+bool query_plan(Query *query, const char *source);
+
+/* The two halves of that. */
+bool query_plan_columns(Query *query, const char *source);
+bool query_check_collations(Query *query);
+
+/* Makes the job and gives it all the input. `filter` may be NULL. */
+bool query_load(Query *query, const KeyFilter *filter);
+
+/* Frees the job alone, and settles its counters. */
+void query_end_job(Query *query);
+
+/* Accepts NULL. */
+void query_free(Query *query);
+
+static inline bool use_reads_files(Use use) { return use == USE_FILE || use == USE_FILE_WRITE; }
+
+static inline const char *source_argument_name(Use use) {
+  return use_reads_files(use) ? "path" : "source";
+}
+
+static inline size_t query_cell_count(const Query *query) {
+  return query->plan.shape.key_count + query->plan.shape.value_count;
+}
+
+/* The source column behind a result's cell. */
+static inline const ColumnSpec *query_result_column(const Query *query, size_t cell) {
+  return &query->columns.columns[plan_result_column(&query->plan, cell)];
+}
+
+#endif

@@ -1,0 +1,29 @@
+/* One SQL value, as every stage passes it. */
+#ifndef SECSORT_VALUE_CELL_H
+#define SECSORT_VALUE_CELL_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+typedef enum { CELL_NULL, CELL_INTEGER, CELL_REAL, CELL_TEXT, CELL_BLOB } CellType;
+
+typedef struct {
+  union {
+    const uint8_t *bytes; /* TEXT (UTF-8) and BLOB: borrowed, not terminated, never NULL */
+    int64_t integer;
+    double real; /* never NaN */
+  };
+  uint32_t size; /* of `bytes`; 0 for the other types */
+  CellType type;
+} Cell;
+
+static inline Cell text_cell(const void *bytes, uint64_t size) {
+  return (Cell){.bytes = bytes, .size = (uint32_t)size, .type = CELL_TEXT};
+}
+
+/* Whether an INTEGER could equal it. */
+static inline bool is_whole_real(double real) {
+  return real >= -0x1p63 && real < 0x1p63 && real == (double)(int64_t)real;
+}
+
+#endif
