@@ -1,7 +1,6 @@
 /* A job's first error, its settled resources, and the check that lets the host stop it. */
 #include "base/context.h"
 
-#include "base/progress.h"
 #include "base/sizes.h"
 #include "os/os.h"
 
@@ -32,6 +31,7 @@ void context_configure(Context *context, const RunOptions *options) {
   size_t threads = options->threads ? options->threads : os_usable_cpus();
   context->options = *options;
   context->options.memory = memory;
+  context->progress.wanted = options->progress;
   context->options.threads =
       (unsigned)clamp(threads, 1, lesser(THREADS_MAX, memory / MEMORY_PER_THREAD));
   count_at_least(context, COUNT_MEMORY_BUDGET, memory);
@@ -89,7 +89,7 @@ bool keep_going(Context *context) {
   uint64_t now = os_microseconds();
   if (!context->checked_at) context->checked_at = now;
   if (now < context->checked_at + ASKING_MICROSECONDS) return true;
-  progress_draw(context);
+  progress_draw(&context->progress);
   bool going = context->host->keep_going(context->host->self, context);
   context->checked_at = os_microseconds(); /* a progress handler may have taken long */
   return going;

@@ -7,6 +7,7 @@
 
 #include "base/bytes.h"
 #include "base/host.h"
+#include "base/progress.h"
 
 #include <stdatomic.h>
 
@@ -52,13 +53,6 @@ typedef struct {
 
 #define COUNTER_IDENTIFIER(identifier, stage, name) identifier,
 typedef enum { COUNTERS(COUNTER_IDENTIFIER) COUNTER_COUNT } Counter;
-
-/* What the bar shows. Any thread may advance `done`. */
-typedef struct {
-  const char *activity;
-  _Atomic uint64_t done, total; /* in any one unit; a total of 0 is unknown */
-  uint64_t drawn_at;            /* microseconds; 0 while the line is clear */
-} Progress;
 
 struct Context {
   const Host *host;

@@ -24,21 +24,21 @@ static void draw_bar(Progress *progress) {
   os_print_status(line);
 }
 
-void progress_begin(Context *context, const char *activity, uint64_t total) {
-  context->progress.activity = activity;
-  context->progress.done = 0;
-  context->progress.total = total;
-  if (context->options.progress) draw_bar(&context->progress);
+void progress_begin(Progress *progress, const char *activity, uint64_t total) {
+  progress->activity = activity;
+  progress->done = 0;
+  progress->total = total;
+  if (progress->wanted) draw_bar(progress);
 }
 
-void progress_draw(Context *context) {
-  uint64_t drawn_at = context->progress.drawn_at;
-  if (drawn_at && os_microseconds() - drawn_at >= REDRAW_MICROSECONDS) draw_bar(&context->progress);
+void progress_draw(Progress *progress) {
+  uint64_t drawn_at = progress->drawn_at;
+  if (drawn_at && os_microseconds() - drawn_at >= REDRAW_MICROSECONDS) draw_bar(progress);
 }
 
-void progress_end(Context *context) {
-  if (!context->progress.drawn_at) return;
-  draw_bar(&context->progress);
+void progress_end(Progress *progress) {
+  if (!progress->drawn_at) return;
+  draw_bar(progress);
   os_print_status("\n");
-  context->progress.drawn_at = 0;
+  progress->drawn_at = 0;
 }

@@ -88,7 +88,7 @@ static bool open_intake(Job *job, bool from_file) {
   if (ranked &&
       !(intake->ranker = ranker_new(job->context, job->shape, intake->codec->packed_width)))
     return false;
-  if (!from_file) progress_begin(job->context, "map", 0);
+  if (!from_file) progress_begin(&job->context->progress, "map", 0);
   return (intake->sorter = sorter_new(job->context, pruning_for(job))) != NULL;
 }
 
@@ -148,7 +148,7 @@ static bool select_job_task(void *owner, void *slot) {
   }
   count(job->context, COUNT_GROUPS, groups);
   count(job->context, COUNT_ITEMS, items);
-  progress_advance(job->context, ITEM_COUNT(grouped->task.entries, Entry));
+  progress_advance(&job->context->progress, ITEM_COUNT(grouped->task.entries, Entry));
   return true;
 }
 
@@ -180,7 +180,7 @@ static void stop_tasks(Job *job) {
   pipeline_free(job->tasks);
   job->tasks = NULL;
   time_stage(job, COUNTER_COUNT);
-  progress_end(job->context);
+  progress_end(&job->context->progress);
 }
 
 bool job_rewind(Job *job, uint64_t used_values) {
@@ -191,7 +191,7 @@ bool job_rewind(Job *job, uint64_t used_values) {
       !sorter_rewind(job->intake.sorter))
     return false;
   time_stage(job, COUNT_GROUP_TIME);
-  progress_begin(context, "sort", sorter_record_count(job->intake.sorter));
+  progress_begin(&context->progress, "sort", sorter_record_count(job->intake.sorter));
   selector_restart(&job->selector);
   context->counters[COUNT_GROUPS] = context->counters[COUNT_ITEMS] = 0;
   job->used_values = used_values;
@@ -232,7 +232,7 @@ void job_free(Job *job) {
   Context *context = job->context;
   stop_tasks(job);
   intake_stop(&job->intake);
-  progress_end(context);
+  progress_end(&context->progress);
   tsv_writer_free(job->writer);
   result_reader_free(&job->results);
   selector_free(&job->selector);

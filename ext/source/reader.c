@@ -266,7 +266,7 @@ static bool plan_columns(Reader *reader, const WantedColumn *wanted, size_t want
 
 static bool start_pipeline(Reader *reader, const BatchSink *sink) {
   reader->sink = *sink;
-  progress_begin(reader->context, "read", files_total_size(&reader->files));
+  progress_begin(&reader->context->progress, "read", files_total_size(&reader->files));
   PipelineSpec spec = {.owner = reader,
                        .slot_size = sizeof(ReaderSlot),
                        .free_slot = free_reader_slot,

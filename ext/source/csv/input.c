@@ -140,7 +140,7 @@ void input_begin_rows(Context *context, Input *input) {
   if (!input->seekable) return;
   /* The rest of the head will be read again, as blocks. */
   input->offset -= head_left(input);
-  progress_advance(context, 0 - (uint64_t)head_left(input));
+  progress_advance(&context->progress, 0 - (uint64_t)head_left(input));
 }
 
 size_t input_size_left(const Input *input) {

@@ -72,7 +72,7 @@ static void read_file_bytes(Stream *stream, ByteRange *to) {
     size_t got = 0;
     int error = os_input_read(stream->file, to->at, range_size(*to), &got);
     to->at += got;
-    progress_advance(stream->context, got);
+    progress_advance(&stream->context->progress, got);
     if (error && error != EAGAIN) set_read_fault(&stream->fault, error);
     if (*stream->stop || !keep_going(stream->context)) set_fault(&stream->fault, "interrupted");
     stream->file_ended = has_fault(&stream->fault) || (!error && !got);
@@ -218,7 +218,7 @@ uint64_t stream_file_size(const Stream *stream) { return stream->file_size; }
 bool stream_read_at(const Stream *stream, uint64_t offset, uint8_t *to, size_t size, Fault *fault) {
   size_t got = 0;
   int error = os_input_read_at(stream->file, offset, to, size, &got);
-  progress_advance(stream->context, got);
+  progress_advance(&stream->context->progress, got);
   if (error) return set_read_fault(fault, error);
   return got == size || set_fault(fault, "the file shrank while it was being read");
 }

@@ -56,7 +56,7 @@ static void read_scan_free(ReadScan *scan) {
   if (!scan) return;
   Context *context = &scan->session.context;
   reader_close(scan->reader);
-  progress_end(context);
+  progress_end(&context->progress);
   stats_end(scan->connection, context);
   options_free(context, &scan->options);
   session_close(&scan->session);
