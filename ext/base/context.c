@@ -2,6 +2,7 @@
 #include "base/context.h"
 
 #include "base/sizes.h"
+#include "base/text.h"
 #include "os/os.h"
 
 #include <stdarg.h>
@@ -38,20 +39,14 @@ void context_configure(Context *context, const RunOptions *options) {
   count_at_least(context, COUNT_THREADS, 1);
 }
 
-/* 0 unless `text` starts with a UTF-8 character. */
-static size_t character_size(const uint8_t *text) {
-  if (*text < 0x80) return 1;
-  size_t size = *text < 0xC2 || *text > 0xF4 ? 0 : *text < 0xE0 ? 2 : *text < 0xF0 ? 3 : 4;
-  for (size_t i = 1; i < size; i++)
-    if ((text[i] & 0xC0) != 0x80) return 0;
-  return size;
-}
-
 /* Messages quote users' text, which may hold line ends and may be cut inside a character. */
 static void make_one_line(char *message) {
-  for (uint8_t *at = (uint8_t *)message; *at; at += character_size(at)) {
-    if (*at < ' ') *at = ' ';
-    if (!character_size(at)) *at = '?';
+  const uint8_t *start = (uint8_t *)message, *end = start + strlen(message);
+  for (const uint8_t *at = start; at < end;) {
+    size_t offset = (size_t)(at - start);
+    uint32_t point = utf8_next(&at, end);
+    if (point < ' ') message[offset] = ' ';
+    if (point == UTF8_INVALID) memset(message + offset, '?', (size_t)(at - start) - offset);
   }
 }
 

@@ -5,28 +5,19 @@
 
 enum { SUGGESTED_SIZE_MAX = 64 };
 
-/* A blank stands for the line break in a spreadsheet's heading. */
 static bool same_letters(const char *a, const char *b, size_t size) {
   for (size_t i = 0; i < size; i++)
-    if (small_letter(a[i]) != small_letter(b[i]) && !(is_spacing(a[i]) && is_spacing(b[i])))
-      return false;
+    if (lower_ascii(a[i]) != lower_ascii(b[i]) && !(is_blank(a[i]) && is_blank(b[i]))) return false;
   return true;
 }
 
-bool spells(const char *text, size_t size, const char *name) {
-  return strlen(name) == size && same_letters(text, name, size);
+bool is_word(const char *text, size_t size, const char *word) {
+  return strlen(word) == size && same_letters(text, word, size);
 }
 
-static size_t trim_name(const char **name) {
-  while (is_spacing(**name)) ++*name;
-  size_t size = strlen(*name);
-  while (size && is_spacing((*name)[size - 1])) size--;
-  return size;
-}
-
-bool same_name(const char *a, const char *b) {
-  size_t size = trim_name(&a);
-  return trim_name(&b) == size && same_letters(a, b, size);
+bool text_is_name(const char *text, size_t size, const char *name) {
+  size = trim_blanks(&text, size);
+  return trim_blanks(&name, strlen(name)) == size && same_letters(text, name, size);
 }
 
 /* The fewest letters to add, drop, change or swap with a neighbour. */

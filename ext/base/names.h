@@ -2,20 +2,15 @@
 #ifndef SECSORT_BASE_NAMES_H
 #define SECSORT_BASE_NAMES_H
 
-#include "base/bytes.h"
+#include "base/text.h"
 
-static inline bool is_spacing(int byte) { return byte == ' ' || (byte >= '\t' && byte <= '\r'); }
+/* Whether `size` bytes of text are the word, ignoring ASCII case. */
+bool is_word(const char *text, size_t size, const char *word);
 
-/* Not tolower, which follows the host's locale. */
-static inline int small_letter(int byte) {
-  return byte >= 'A' && byte <= 'Z' ? byte - 'A' + 'a' : byte;
-}
-
-/* Whether `size` bytes of text are the name, ignoring ASCII case. */
-bool spells(const char *text, size_t size, const char *name);
-
-/* Ignores ASCII case and surrounding blanks. */
-bool same_name(const char *a, const char *b);
+/* Both ignore ASCII case and surrounding blanks. Any blank matches any other, so that a space
+ * stands for the line break in a spreadsheet's heading. */
+bool text_is_name(const char *text, size_t size, const char *name);
+static inline bool same_name(const char *a, const char *b) { return text_is_name(a, strlen(a), b); }
 
 /* Finds what was meant among the names that it is offered. Zero-initialise all but `typed`. */
 typedef struct {

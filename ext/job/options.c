@@ -339,7 +339,7 @@ static const OptionRule *read_option_name(OptionParser *parser) {
   }
   const OptionRule *rule = NULL;
   for (size_t i = 0; i < COUNT_OF(option_rules) && !rule; i++)
-    if (spells(text->at, size, option_rules[i].name)) rule = &option_rules[i];
+    if (is_word(text->at, size, option_rules[i].name)) rule = &option_rules[i];
   if (rule && rule->uses & parser->use) {
     text->at += size;
     return rule;

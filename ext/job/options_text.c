@@ -9,7 +9,7 @@
 enum { OPTION_EXCERPT_MAX = 40 };
 
 bool option_text_ended(OptionText *text) {
-  while (text->at < text->end && is_spacing(*text->at)) text->at++;
+  while (text->at < text->end && is_blank(*text->at)) text->at++;
   return text->at == text->end;
 }
 
@@ -22,22 +22,19 @@ bool option_text_takes(OptionText *text, char mark) {
 static size_t size_before(OptionText *text, const char *stops) {
   option_text_ended(text);
   const char *end = text->at;
-  while (end < text->end && !is_spacing(*end) && !strchr(stops, *end)) end++;
+  while (end < text->end && !is_blank(*end) && !strchr(stops, *end)) end++;
   return (size_t)(end - text->at);
 }
 
 size_t option_word_size(OptionText *text) { return size_before(text, ",()="); }
 
 int option_excerpt_size(const OptionText *text) {
-  size_t left = (size_t)(text->end - text->at);
-  size_t size = lesser(left, OPTION_EXCERPT_MAX);
-  while (size && size < left && (text->at[size] & 0xC0) == 0x80) size--;
-  return (int)size;
+  return (int)utf8_prefix_size(text->at, (size_t)(text->end - text->at), OPTION_EXCERPT_MAX);
 }
 
 static bool takes_keyword(OptionText *text, const char *keyword) {
   size_t size = option_word_size(text);
-  if (!spells(text->at, size, keyword)) return false;
+  if (!is_word(text->at, size, keyword)) return false;
   text->at += size;
   return true;
 }
@@ -52,23 +49,16 @@ static bool opens_quote(OptionText *text, const char *marks) {
   return !option_text_ended(text) && strchr(marks, *text->at);
 }
 
-/* As in SQL, a doubled closing mark stands for itself. */
 static bool take_quoted(OptionText *text, const char **string) {
-  int mark = *text->at == '[' ? ']' : *text->at;
-  const char *start = text->at + 1;
-  const char *close = start;
-  for (;; close += 2) {
-    close = memchr(close, mark, (size_t)(text->end - close));
-    if (!close)
-      return fail(text->context, "%s= has an unclosed quote: %.*s", text->option,
-                  option_excerpt_size(text), text->at);
-    if (close + 1 == text->end || close[1] != mark) break;
-  }
-  char *to = arena_zeroed(text->context, text->arena, (size_t)(close - start) + 1);
-  if (!to) return false;
-  *string = to;
-  for (const char *from = start; from < close; from += 1 + (*from == mark)) *to++ = *from;
-  text->at = close + 1;
+  size_t size = quoted_size(text->at, (size_t)(text->end - text->at));
+  if (!size)
+    return fail(text->context, "%s= has an unclosed quote: %.*s", text->option,
+                option_excerpt_size(text), text->at);
+  char *copy = arena_zeroed(text->context, text->arena, size);
+  if (!copy) return false;
+  unquote(copy, text->at, size);
+  *string = copy;
+  text->at += size;
   return true;
 }
 
@@ -175,8 +165,8 @@ bool option_strings(OptionText *text, const char *const **strings, size_t *strin
 
 static bool starts_modifier(OptionText *text) {
   size_t size = option_word_size(text);
-  return spells(text->at, size, "collate") || spells(text->at, size, "asc") ||
-         spells(text->at, size, "desc") || spells(text->at, size, "nulls");
+  return is_word(text->at, size, "collate") || is_word(text->at, size, "asc") ||
+         is_word(text->at, size, "desc") || is_word(text->at, size, "nulls");
 }
 
 /* The size of the words before the first modifier, so that `unit price DESC` needs no quotes. */

@@ -11,26 +11,11 @@ static uint32_t hash_as_hadoop_text(uint32_t hash, const Cell *text) {
   return hash;
 }
 
-/* Decodes as Java does: the longest start of a sequence that goes wrong is one U+FFFD. */
-static uint32_t next_code_point(const uint8_t **at, const uint8_t *end) {
-  uint32_t lead = *(*at)++;
-  if (lead < 0x80) return lead;
-  if (lead < 0xC2 || lead > 0xF4) return REPLACEMENT_CHARACTER;
-  unsigned following = lead < 0xE0 ? 1 : lead < 0xF0 ? 2 : 3;
-  unsigned least = lead == 0xE0 ? 0xA0 : lead == 0xF0 ? 0x90 : 0x80;
-  unsigned most = lead == 0xF4 ? 0x8F : 0xBF;
-  uint32_t point = lead & (0x3FU >> following);
-  for (; following; following--, least = 0x80, most = 0xBF) {
-    if (*at == end || **at < least || **at > most) return REPLACEMENT_CHARACTER;
-    point = point << 6 | (*(*at)++ & 0x3FU);
-  }
-  return point >= 0xD800 && point <= 0xDFFF ? REPLACEMENT_CHARACTER : point;
-}
-
 /* String.hashCode takes UTF-16 units. */
 static uint32_t hash_as_java_string(uint32_t hash, const Cell *text) {
   for (const uint8_t *at = text->bytes, *end = at + text->size; at < end;) {
-    uint32_t point = next_code_point(&at, end);
+    uint32_t point = utf8_next(&at, end);
+    if (point == UTF8_INVALID) point = REPLACEMENT_CHARACTER;
     if (point >= FIRST_SUPPLEMENTARY) {
       hash = 31 * hash + 0xD800 + ((point - FIRST_SUPPLEMENTARY) >> 10);
       point = 0xDC00 + (point & 0x3FF);

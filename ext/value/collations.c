@@ -22,7 +22,7 @@ int compare_natural(const uint8_t *a, size_t a_size, const uint8_t *b, size_t b_
       if (a_digits != b_digits) return a_digits < b_digits ? -1 : 1;
       order = memcmp(a - a_digits, b - b_digits, a_digits);
     } else {
-      order = fold_case ? fold_ascii(*a++) - fold_ascii(*b++) : *a++ - *b++;
+      order = fold_case ? lower_ascii(*a++) - lower_ascii(*b++) : *a++ - *b++;
     }
     if (order) return order;
   }

@@ -3,11 +3,7 @@
 #ifndef SECSORT_VALUE_COLLATIONS_H
 #define SECSORT_VALUE_COLLATIONS_H
 
-#include "base/bytes.h"
-
-static inline uint8_t fold_ascii(uint8_t byte) {
-  return byte >= 'A' && byte <= 'Z' ? byte | 0x20 : byte;
-}
+#include "base/text.h"
 
 /* Moves past a run of digits, and returns how many of them follow its leading zeros. */
 static inline size_t take_digit_run(const uint8_t **at, const uint8_t *end) {

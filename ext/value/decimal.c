@@ -5,8 +5,6 @@
 
 enum { EXPONENT_DIGITS_MAX = 18, LIMB_DIGITS = 9, LIMB = 1000000000 };
 
-static bool is_number_blank(uint8_t byte) { return byte == ' ' || (byte >= '\t' && byte <= '\r'); }
-
 static const uint8_t *skip_digits(const uint8_t *at, const uint8_t *end) {
   while (at < end && is_digit(*at)) at++;
   return at;
@@ -46,8 +44,8 @@ static void drop_outer_zeros(Decimal *decimal) {
 
 bool decimal_parse(const uint8_t *text, size_t size, Decimal *decimal) {
   const uint8_t *end = text + size;
-  while (text < end && is_number_blank(*text)) text++;
-  while (text < end && is_number_blank(end[-1])) end--;
+  while (text < end && is_blank(*text)) text++;
+  while (text < end && is_blank(end[-1])) end--;
   decimal->head = skip_sign(text, end, &decimal->negative);
   text = skip_digits(decimal->head, end);
   decimal->head_size = (size_t)(text - decimal->head);

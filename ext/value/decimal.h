@@ -3,6 +3,8 @@
 #define SECSORT_VALUE_DECIMAL_H
 
 #include "base/context.h"
+#include "base/text.h"
+#include "value/cell.h"
 
 #define ASCII_ZEROS 0x3030303030303030U
 

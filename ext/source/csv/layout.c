@@ -19,7 +19,7 @@ bool is_same_name(const Cell *cell, const char *name, bool escaped) {
   Cell other = text_cell(name, strlen(name));
   CellText a = trimmed_text(cell), b = trimmed_text(&other);
   for (; a.at < a.end && b.at < b.end; a.at++, b.at++) {
-    if (lower_letter(*a.at) != lower_letter(*b.at) && (*a.at > ' ' || *b.at > ' ')) return false;
+    if (lower_ascii(*a.at) != lower_ascii(*b.at) && (*a.at > ' ' || *b.at > ' ')) return false;
     if (*a.at == '"' && escaped) a.at++;
   }
   return a.at >= a.end && b.at == b.end;

@@ -28,7 +28,7 @@ static bool claim_name(Naming *naming) {
   naming->folded.size = 0;
   uint8_t *folded = buffer_push(naming->context, &naming->folded, naming->name.size);
   if (!folded) return false;
-  for (size_t i = 0; i < naming->name.size; i++) folded[i] = lower_letter(naming->name.bytes[i]);
+  for (size_t i = 0; i < naming->name.size; i++) folded[i] = lower_ascii(naming->name.bytes[i]);
   size_t before = dictionary_count(&naming->taken);
   uint32_t id;
   return dictionary_add(naming->context, &naming->taken, folded, naming->name.size, &id) &&

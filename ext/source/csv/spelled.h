@@ -2,6 +2,7 @@
 #ifndef SECSORT_SOURCE_CSV_SPELLED_H
 #define SECSORT_SOURCE_CSV_SPELLED_H
 
+#include "base/text.h"
 #include "source/reader.h"
 
 /* What a cell shows of its column: a convention that it rules out, or that it needs one. */
@@ -44,9 +45,6 @@ typedef struct {
   const uint8_t *at, *end;
 } CellText;
 
-ALWAYS_INLINE bool is_letter(int byte) { return (unsigned)((byte | 0x20) - 'a') < 26; }
-ALWAYS_INLINE uint8_t lower_letter(uint8_t byte) { return is_letter(byte) ? byte | 0x20 : byte; }
-
 /* Whether it starts with YYYY-MM-DD and so sorts rightly as it stands. */
 ALWAYS_INLINE bool is_iso_date(const Cell *cell) {
   const uint8_t *text = cell->bytes;
@@ -55,14 +53,14 @@ ALWAYS_INLINE bool is_iso_date(const Cell *cell) {
     return false;
   /* Spreadsheets also write 2024-03-14 9:05 and 2024-03-14 09:05 PM. */
   return cell->size == 10 ||
-         (cell->size >= 16 && text[13] == ':' && lower_letter(text[cell->size - 1]) != 'm');
+         (cell->size >= 16 && text[13] == ':' && lower_ascii(text[cell->size - 1]) != 'm');
 }
 
 /* Reads `word`, which is in lower case, if it comes next in any case. */
 ALWAYS_INLINE bool take_word(CellText *text, const char *word) {
   const uint8_t *at = text->at;
   for (; *word; word++, at++)
-    if (at == text->end || lower_letter(*at) != (uint8_t)*word) return false;
+    if (at == text->end || lower_ascii(*at) != (uint8_t)*word) return false;
   text->at = at;
   return true;
 }

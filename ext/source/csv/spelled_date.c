@@ -35,7 +35,7 @@ static unsigned take_name(CellText *text, const char *const *names, unsigned nam
     size++;
   for (unsigned i = 0; size >= 3 && i < name_count && names[i]; i++) {
     size_t same = 0;
-    while (same < size && lower_letter(text->at[same]) == (uint8_t)names[i][same]) same++;
+    while (same < size && lower_ascii(text->at[same]) == (uint8_t)names[i][same]) same++;
     if (same < size) continue;
     text->at += size;
     return i + 1;

@@ -127,7 +127,7 @@ static bool make_sort_key(Session *session, KeyMaker *maker, const Cell *text, C
   if (!maker->folds_case) return true;
   if (!buffer_reserve(&session->context, &maker->folded, key->size)) return false;
   for (size_t i = 0; i < key->size; i++)
-    maker->folded.bytes[i] = (uint8_t)small_letter(key->bytes[i]);
+    maker->folded.bytes[i] = (uint8_t)lower_ascii(key->bytes[i]);
   key->bytes = maker->folded.bytes;
   return true;
 }

@@ -12,8 +12,8 @@ size_t sql_quoted_size(const char *text) {
 }
 
 const char *sql_unquote(Session *session, const char *text, size_t size) {
-  for (; size && is_spacing(*text); size--) text++;
-  while (size && is_spacing(text[size - 1])) size--;
+  for (; size && is_blank(*text); size--) text++;
+  while (size && is_blank(text[size - 1])) size--;
   char *copy = arena_string(&session->context, &session->arena, text, size);
   if (!copy || !size || sql_quoted_size(copy) != size) return copy;
   char *to = copy;
@@ -24,7 +24,7 @@ const char *sql_unquote(Session *session, const char *text, size_t size) {
 
 static const char *past_blanks_and_comments(const char *text) {
   for (;;) {
-    if (is_spacing(*text)) {
+    if (is_blank(*text)) {
       text++;
     } else if (strncmp(text, "--", 2) == 0) {
       text += strcspn(text, "\n");
@@ -41,8 +41,8 @@ bool sql_is_query(const char *text) {
   text = past_blanks_and_comments(text);
   while (*text == '(') text = past_blanks_and_comments(text + 1);
   size_t size = strcspn(text, " \t\n\f\r(*'\"`[-+/~");
-  return (spells(text, size, "select") || spells(text, size, "with") ||
-          spells(text, size, "values")) &&
+  return (is_word(text, size, "select") || is_word(text, size, "with") ||
+          is_word(text, size, "values")) &&
          *past_blanks_and_comments(text + size);
 }
 

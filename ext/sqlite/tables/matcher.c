@@ -24,7 +24,7 @@ static bool may_read_as_number(const Cell *text) {
   for (size_t i = 0; i < text->size && text->bytes[i]; before = text->bytes[i++]) {
     int byte = text->bytes[i];
     bool signs = (byte == '-' || byte == '+') && !is_digit(before);
-    if (!is_digit(byte) && !is_spacing(byte) && byte != '.' && (byte | 0x20) != 'e' && !signs)
+    if (!is_digit(byte) && !is_blank(byte) && byte != '.' && (byte | 0x20) != 'e' && !signs)
       return false;
   }
   return true;
