@@ -3,6 +3,7 @@
 #define SECSORT_RECORD_PARTITION_H
 
 #include "base/context.h"
+#include "value/cell.h"
 
 typedef enum { PARTITION_HADOOP, PARTITION_JAVA, PARTITION_RANGE, PARTITION_COLUMN } Partitioner;
 

@@ -33,7 +33,14 @@ ALWAYS_INLINE const uint8_t *record_body(const uint8_t *record) {
   return record + (LIKELY(record[0]) ? RECORD_HEADER : RECORD_LONG_HEADER);
 }
 
-/* Its payload has a cell that a term does not spell as it was given. */
+/* A key is the start of the sort key, and the order is the rest of it. */
+ALWAYS_INLINE const uint8_t *record_sort_key(const uint8_t *record) { return record_body(record); }
+
+ALWAYS_INLINE size_t record_order_size(const uint8_t *record) {
+  return record_sort_size(record) - record_key_size(record);
+}
+
+/* Its payload has a cell that a term does not give back as it came. */
 ALWAYS_INLINE bool record_has_originals(const uint8_t *record) { return record[1] & RECORD_FLAG; }
 
 /* It belongs to its group but is no item: its value is a NULL that lists skip. */
@@ -73,6 +80,11 @@ ALWAYS_INLINE uint64_t leading_word(const uint8_t *bytes, size_t size) {
   static const uint64_t masks[] = {0,           ~0ULL << 56, ~0ULL << 48, ~0ULL << 40, ~0ULL << 32,
                                    ~0ULL << 24, ~0ULL << 16, ~0ULL << 8,  ~0ULL};
   return load_big64(bytes) & masks[lesser(size, 8)];
+}
+
+/* The eight bytes of the sort key from `depth` on, as such a word. */
+ALWAYS_INLINE uint64_t record_word_at(const uint8_t *record, size_t depth) {
+  return leading_word(record_body(record) + depth, record_sort_size(record) - depth);
 }
 
 /* Compares two keys, or two sort keys. */

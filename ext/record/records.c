@@ -38,6 +38,20 @@ bool records_extend_many(Context *context, Records *records, const uint8_t *cons
   return true;
 }
 
+bool records_add_plain(Context *context, Records *records, uint64_t number, Cell key,
+                       Cell payload) {
+  size_t key_size = sizeof number + key.size;
+  RecordHeader header = {
+      .key_size = key_size, .sort_size = key_size, .body_size = key_size + payload.size};
+  if (!buffer_reserve(context, &records->bytes, RECORD_LONG_HEADER + header.body_size))
+    return false;
+  uint8_t *record = buffer_end(&records->bytes), *body = record + RECORD_HEADER;
+  store_big64(body, number);
+  if (key.size) copy_exactly(body + sizeof number, key.bytes, key.size);
+  if (payload.size) copy_exactly(body + key_size, payload.bytes, payload.size);
+  return records_extend(context, records, record_seal(record, header));
+}
+
 size_t widest_marked_record(const Records *records) {
   size_t widest = 0;
   for (size_t i = 0; i < ITEM_COUNT(records->marks, Mark); i++)

@@ -4,6 +4,7 @@
 
 #include "base/sizes.h"
 #include "record/record.h"
+#include "value/cell.h"
 
 /* Where a record starts, and how many come before it. */
 typedef struct {
@@ -46,6 +47,19 @@ ALWAYS_INLINE bool records_append(Context *context, Records *records, const uint
   records->has_unlisted |= record_is_unlisted(record);
   return buffer_reserve(context, &records->bytes, size) &&
          records_extend(context, records, copy_short(buffer_end(&records->bytes), record, size));
+}
+
+/* Adds a plain record, for the sorts that the engine makes of its own data. It sorts by `number`
+ * and then by the bytes of `key`, none of which may start another. Either cell may be empty. */
+bool records_add_plain(Context *context, Records *records, uint64_t number, Cell key, Cell payload);
+
+static inline uint64_t plain_number(const uint8_t *record) {
+  return load_big64(record_body(record));
+}
+
+static inline Cell plain_payload(const uint8_t *record) {
+  const uint8_t *payload = record_body(record) + record_sort_size(record);
+  return text_cell(payload, (size_t)(record + record_size(record) - payload));
 }
 
 /* Any record much heavier than the stride is marked. */

@@ -1,6 +1,8 @@
 /* A sorted array cut into leaves, so that a change moves one leaf's entries at most. */
 #include "reduce/ordered_set.h"
 
+#include "value/collations.h"
+
 static int compare_by_host(OrderedSet *set, size_t index, const uint8_t *a, const uint8_t *b) {
   Context *context = set->context;
   const TermKey *term = &set->codec->terms[index];
@@ -8,9 +10,9 @@ static int compare_by_host(OrderedSet *set, size_t index, const uint8_t *a, cons
   int order = 0;
   if (term_decode(context, term, a, &set->texts[0], &a_text) &&
       term_decode(context, term, b, &set->texts[1], &b_text))
-    context->host->compare(context->host->self, context,
-                           shape_term(set->codec->shape, index)->host_name, &a_text, &b_text,
-                           &order);
+    context->host->collator->compare(context->host->self,
+                                     shape_term(set->codec->shape, index)->host_name, &a_text,
+                                     &b_text, &order);
   return term->flip ? -order : order;
 }
 

@@ -7,6 +7,7 @@
 
 #include "base/spool.h"
 #include "sort/sorter.h"
+#include "value/collations.h"
 #include "value/dictionary.h"
 #include "value/packed.h"
 
@@ -201,7 +202,7 @@ bool ranker_rank(Ranker *ranker) {
   for (; ranker->next_id && ranker->ranking < ranker->term_count; ranker->ranking++) {
     ranker->next_block = ranker->block_at = ranker->block.size = ranker->rank = 0;
     const char *collation = ranker->terms[ranker->ranking].term->host_name;
-    if (!context->host->rank(context->host->self, context, collation, &texts)) return false;
+    if (!context->host->collator->rank(context->host->self, collation, &texts)) return false;
   }
   count(context, COUNT_TEXTS_RANKED, ranker->next_id);
   spool_free(context, &ranker->texts);

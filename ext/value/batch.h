@@ -3,6 +3,7 @@
 #define SECSORT_VALUE_BATCH_H
 
 #include "base/context.h"
+#include "value/cell.h"
 
 /* Which TEXT cells of a column may stand for a number or a date in a spreadsheet's spelling. */
 typedef enum { RESPELL_NONE, RESPELL_NON_NUMBERS, RESPELL_ALL } Respell;

@@ -3,6 +3,7 @@
 #define SECSORT_VALUE_DICTIONARY_H
 
 #include "base/memory.h"
+#include "value/cell.h"
 
 /* Zero-initialised is empty. */
 typedef struct {

@@ -3,6 +3,7 @@
 #define SECSORT_VALUE_PACKED_H
 
 #include "base/memory.h"
+#include "value/cell.h"
 
 /* A cell's first byte is the size of a short TEXT, or PACKED_TYPE plus its type. */
 enum { PACKED_TYPE = 248, PACKED_OVERHEAD = 9 };

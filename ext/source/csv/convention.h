@@ -8,6 +8,7 @@
 
 #include "source/csv/spelled.h"
 #include "source/fault.h"
+#include "value/cell.h"
 
 typedef enum { KIND_MISSING, KIND_VALUE, KIND_WORD, KIND_OTHER, KIND_COUNT } CellKind;
 

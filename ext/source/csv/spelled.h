@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "source/reader.h"
+#include "value/cell.h"
 
 /* What a cell shows of its column: a convention that it rules out, or that it needs one. */
 typedef enum {

@@ -7,7 +7,7 @@
 #include "job/frame.h"
 #include "job/plan.h"
 #include "sqlite/functions/functions.h"
-#include "sqlite/host/collations.h"
+#include "sqlite/host/collator.h"
 #include "sqlite/tables/arguments.h"
 #include "sqlite/tables/module.h"
 
@@ -60,7 +60,7 @@ static bool aggregator_prepare(Aggregator *aggregator, int argc, sqlite3_value *
   Plan *plan = &aggregator->plan;
   if (!options_parse(context, USE_GROUP, text, strlen(text), &aggregator->options) ||
       !plan_group(context, &aggregator->options, sort_key_count, utf16, plan) ||
-      !check_host_collations(session, &plan->shape))
+      !use_host_collations(session, &plan->shape))
     return false;
   context_configure(context, &aggregator->options.run);
   aggregator->cells = arena_zeroed(context, &session->arena, plan->shape.width * sizeof(Cell));

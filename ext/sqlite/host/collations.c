@@ -6,11 +6,6 @@
 #include "sqlite/tables/arguments.h"
 #include "sqlite/tables/module.h"
 
-typedef struct {
-  const char *collation; /* the plan's, which lasts while the statement is in use */
-  sqlite3_stmt *statement;
-} Comparer;
-
 static bool refuse_collation(Session *session, const char *collation) {
   static const char *const built_in[] = {"numeric", "natural", "natural_nocase",
                                          "binary",  "nocase",  "rtrim"};
@@ -42,7 +37,7 @@ static sqlite3_stmt *prepare_comparison(Session *session, const char *collation)
   return statement;
 }
 
-static sqlite3_stmt *comparison_for(Session *session, const char *collation) {
+sqlite3_stmt *comparison_for(Session *session, const char *collation) {
   const Comparer *comparers = ITEMS(session->comparers, Comparer);
   for (size_t i = 0; i < ITEM_COUNT(session->comparers, Comparer); i++)
     if (comparers[i].collation == collation || strcmp(comparers[i].collation, collation) == 0)
@@ -55,33 +50,14 @@ static sqlite3_stmt *comparison_for(Session *session, const char *collation) {
   return NULL;
 }
 
-static bool check_terms(Session *session, const Term *terms, size_t term_count) {
-  for (size_t i = 0; i < term_count; i++)
-    if (terms[i].collation == COLLATE_HOST && !comparison_for(session, terms[i].host_name))
-      return false;
-  return true;
-}
-
-bool check_host_collations(Session *session, const Shape *shape) {
-  return check_terms(session, shape->keys, shape->key_count) &&
-         check_terms(session, shape->orders, shape->order_count);
-}
-
-void forget_host_collations(Session *session) {
-  for (size_t i = 0; i < ITEM_COUNT(session->comparers, Comparer); i++)
-    sqlite3_finalize(ITEMS(session->comparers, Comparer)[i].statement);
-  buffer_free(&session->context, &session->comparers);
-}
-
-bool host_compare(void *self, Context *context, const char *collation, const Cell *a, const Cell *b,
-                  int *order) {
-  (void)context;
-  sqlite3_stmt *statement = comparison_for(self, collation);
+bool compare_in_sqlite(void *session, const char *collation, const Cell *a, const Cell *b,
+                       int *order) {
+  sqlite3_stmt *statement = comparison_for(session, collation);
   if (!statement) return false;
   int code = bind_text_cell(statement, 1, a);
   if (code == SQLITE_OK) code = bind_text_cell(statement, 2, b);
   if (code == SQLITE_OK) code = sqlite3_step(statement);
-  bool compared = code == SQLITE_ROW || session_fail(self, code);
+  bool compared = code == SQLITE_ROW || session_fail(session, code);
   *order = compared ? sqlite3_column_int(statement, 0) : 0;
   sqlite3_reset(statement);
   return compared;
@@ -95,8 +71,8 @@ typedef struct {
 
 #define TEXT_FEED_TYPE "secsort_text_feed"
 
-static bool place_ranked_texts(Session *session, sqlite3_stmt *sorted, const char *collation,
-                               const TextsToRank *texts, Buffer *previous) {
+static bool return_sorted_texts(Session *session, sqlite3_stmt *sorted, const char *collation,
+                                const TextsToRank *texts, Buffer *previous) {
   Context *context = &session->context;
   int code = SQLITE_OK;
   while ((code = sqlite3_step(sorted)) == SQLITE_ROW) {
@@ -105,12 +81,12 @@ static bool place_ranked_texts(Session *session, sqlite3_stmt *sorted, const cha
     Cell text = text_cell(bytes, (uint64_t)sqlite3_column_bytes(sorted, 1));
     Cell before = text_cell(previous->bytes, previous->size);
     int order = 1;
-    if (before.bytes && !host_compare(session, context, collation, &before, &text, &order))
+    if (before.bytes && !compare_in_sqlite(session, collation, &before, &text, &order))
       return false;
     previous->size = 0;
     if (!buffer_append(context, previous, text.bytes, text.size)) return false;
     text.bytes = previous->bytes; /* which has slack after it */
-    if (!texts->place(texts->self, (uint64_t)sqlite3_column_int64(sorted, 0), &text, order == 0))
+    if (!texts->accept(texts->self, (uint64_t)sqlite3_column_int64(sorted, 0), &text, order == 0))
       return false;
   }
   return code == SQLITE_DONE || session_fail(session, code);
@@ -126,7 +102,7 @@ bool rank_in_sqlite(Session *session, const char *collation, const TextsToRank *
   TextFeed feed = {context, texts};
   sqlite3_bind_pointer(sorted, 1, &feed, TEXT_FEED_TYPE, NULL);
   Buffer previous = {0};
-  bool ranked = place_ranked_texts(session, sorted, collation, texts, &previous);
+  bool ranked = return_sorted_texts(session, sorted, collation, texts, &previous);
   buffer_free(context, &previous);
   sqlite3_finalize(sorted);
   return ranked;

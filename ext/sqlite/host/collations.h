@@ -2,16 +2,15 @@
 #ifndef SECSORT_SQLITE_HOST_COLLATIONS_H
 #define SECSORT_SQLITE_HOST_COLLATIONS_H
 
-#include "record/shape.h"
 #include "sqlite/host/session.h"
+#include "value/collations.h"
 
-/* Fails if the connection lacks one that the shape names, even if no two texts ever meet. */
-bool check_host_collations(Session *session, const Shape *shape);
-void forget_host_collations(Session *session);
+/* The session keeps the statement. NULL, having failed, if the connection lacks the collation. */
+sqlite3_stmt *comparison_for(Session *session, const char *collation);
 
-/* The Host's `compare`, whose `order` is -1, 0 or 1. `self` is a Session. */
-bool host_compare(void *self, Context *context, const char *collation, const Cell *a, const Cell *b,
-                  int *order);
+/* The Collator's `compare`. */
+bool compare_in_sqlite(void *session, const char *collation, const Cell *a, const Cell *b,
+                       int *order);
 
 /* Takes the texts in any order of ids. */
 bool rank_in_sqlite(Session *session, const char *collation, const TextsToRank *texts);

@@ -2,8 +2,6 @@
 #include "sqlite/host/session.h"
 
 #include "base/sizes.h"
-#include "sqlite/host/collations.h"
-#include "sqlite/host/ranking.h"
 
 #include <stdarg.h>
 
@@ -38,9 +36,7 @@ void session_open(Session *session, sqlite3 *db) {
                          .max_length = (size_t)sqlite3_limit(db, SQLITE_LIMIT_LENGTH, -1),
                          .heap_limit = (size_t)sqlite3_hard_heap_limit64(-1),
                          .keep_going = host_keep_going,
-                         .real_text = host_real_text,
-                         .compare = host_compare,
-                         .rank = host_rank};
+                         .real_text = host_real_text};
   context_init(&session->context, &session->host);
   session->db = db;
   if (sqlite3_db_config(db, SQLITE_DBCONFIG_FP_DIGITS, 0, &session->real_digits) != SQLITE_OK)
@@ -53,7 +49,9 @@ void session_open(Session *session, sqlite3 *db) {
 
 void session_close(Session *session) {
   sqlite3_finalize(session->pulse);
-  forget_host_collations(session);
+  for (size_t i = 0; i < ITEM_COUNT(session->comparers, Comparer); i++)
+    sqlite3_finalize(ITEMS(session->comparers, Comparer)[i].statement);
+  buffer_free(&session->context, &session->comparers);
   arena_free(&session->context, &session->arena);
 }
 

@@ -6,6 +6,12 @@
 #include "base/memory.h"
 #include "sqlite/host/api.h"
 
+/* Compares two texts under a collation of the host's. */
+typedef struct {
+  const char *collation; /* the plan's, which lasts while the statement is in use */
+  sqlite3_stmt *statement;
+} Comparer;
+
 /* Must not move while it is open. */
 typedef struct {
   Context context;
@@ -14,7 +20,7 @@ typedef struct {
   int real_digits;     /* that SQLite prints of a REAL */
   int code;            /* SQLite's own, if the failure was SQLite's; else 0 */
   sqlite3_stmt *pulse; /* notices interrupts */
-  Buffer comparers;    /* a statement for each host collation in use */
+  Buffer comparers;    /* a Comparer for each host collation in use */
   Arena arena;         /* for whatever lasts as long as the session */
 } Session;
 

@@ -1,7 +1,7 @@
 /* Takes a job from its arguments to the end of its input, from a table or from files. */
 #include "sqlite/tables/query.h"
 
-#include "sqlite/host/collations.h"
+#include "sqlite/host/collator.h"
 #include "sqlite/tables/module.h"
 
 Query *query_new(Connection *connection, Use use) {
@@ -71,7 +71,7 @@ bool query_plan_columns(Query *query, const char *source) {
 }
 
 bool query_check_collations(Query *query) {
-  return check_host_collations(&query->session, &query->plan.shape);
+  return use_host_collations(&query->session, &query->plan.shape);
 }
 
 bool query_plan(Query *query, const char *source) {

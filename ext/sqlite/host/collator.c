@@ -1,4 +1,4 @@
-/* There are four ways, cheapest first:
+/* There are four ways to put a set of texts in order, cheapest first:
  *
  * - A few texts are compared directly.
  * - A collation NAME may come with a function secsort_key_NAME(text), whose results order as the
@@ -6,7 +6,7 @@
  * - The keys of SQLite's own collations are known, but a host may have replaced them. So texts are
  *   sorted by those keys, and the order stands if the host agrees about each pair of neighbours.
  * - Otherwise SQLite's sorter does it. */
-#include "sqlite/host/ranking.h"
+#include "sqlite/host/collator.h"
 
 #include "base/names.h"
 #include "base/sizes.h"
@@ -56,15 +56,15 @@ static bool next_given_text(void *self, uint64_t *id, Cell *text) {
   return true;
 }
 
-static bool place_for_caller(void *self, uint64_t id, const Cell *text, bool tied) {
+static bool return_to_caller(void *self, uint64_t id, const Cell *text, bool tied) {
   const TextsToRank *texts = ((Ranking *)self)->texts;
-  return texts->place(texts->self, id, text, tied);
+  return texts->accept(texts->self, id, text, tied);
 }
 
 /* 0 on failure. */
 static int order_under_host(Ranking *ranking, const Cell *a, const Cell *b) {
   int order = 0;
-  host_compare(ranking->session, &ranking->session->context, ranking->collation, a, b, &order);
+  compare_in_sqlite(ranking->session, ranking->collation, a, b, &order);
   return order;
 }
 
@@ -88,7 +88,7 @@ static void rank_few(Ranking *ranking) {
     sorted[low] = (uint8_t)next;
   }
   for (size_t i = 0; i < ranking->first_count && !failed(&ranking->session->context); i++)
-    place_for_caller(ranking, ranking->first[sorted[i]].id, &ranking->first[sorted[i]].text,
+    return_to_caller(ranking, ranking->first[sorted[i]].id, &ranking->first[sorted[i]].text,
                      tied[sorted[i]]);
 }
 
@@ -179,9 +179,9 @@ static bool next_sorted_text(void *self, uint64_t *id, Cell *text) {
   return true;
 }
 
-static void place_by_keys(Ranking *ranking) {
+static void return_in_key_order(Ranking *ranking) {
   for (const Result *row = NULL; (row = job_next(ranking->by_key));)
-    if (!place_for_caller(ranking, (uint64_t)row->cells[RANKED_ID].integer,
+    if (!return_to_caller(ranking, (uint64_t)row->cells[RANKED_ID].integer,
                           &row->cells[RANKED_TEXT], row->n > 1))
       return;
 }
@@ -195,10 +195,10 @@ static void rank_by_keys(Ranking *ranking, KeyMaker *maker) {
                                          .temp = outer->options.temp});
   if (sort_by_keys(ranking, maker)) {
     if (maker->statement || host_agrees_with_keys(ranking))
-      place_by_keys(ranking);
+      return_in_key_order(ranking);
     else if (!failed(outer) && !failed(inner))
       rank_in_sqlite(ranking->session, ranking->collation,
-                     &(TextsToRank){ranking, next_sorted_text, place_for_caller});
+                     &(TextsToRank){ranking, next_sorted_text, return_to_caller});
   }
   job_free(ranking->by_key);
   buffer_free(inner, &maker->folded);
@@ -209,7 +209,8 @@ static void rank_by_keys(Ranking *ranking, KeyMaker *maker) {
   session_close(&ranking->inner);
 }
 
-bool host_rank(void *self, Context *context, const char *collation, const TextsToRank *texts) {
+static bool rank_texts(void *self, const char *collation, const TextsToRank *texts) {
+  Context *context = &((Session *)self)->context;
   Ranking ranking = {.session = self, .collation = collation, .texts = texts};
   KeyMaker maker = {0};
   if (!read_first_texts(&ranking) || ranking.first_count < FEW_TEXTS)
@@ -217,8 +218,18 @@ bool host_rank(void *self, Context *context, const char *collation, const TextsT
   else if (find_key_maker(&ranking, &maker))
     rank_by_keys(&ranking, &maker);
   else
-    rank_in_sqlite(self, collation, &(TextsToRank){&ranking, next_given_text, place_for_caller});
+    rank_in_sqlite(self, collation, &(TextsToRank){&ranking, next_given_text, return_to_caller});
   sqlite3_finalize(maker.statement);
   buffer_free(context, &ranking.first_bytes);
   return !failed(context);
+}
+
+bool use_host_collations(Session *session, const Shape *shape) {
+  static const Collator collator = {compare_in_sqlite, rank_texts};
+  session->host.collator = &collator;
+  for (size_t i = 0; i < shape_term_count(shape); i++) {
+    const Term *term = shape_term(shape, i);
+    if (term->collation == COLLATE_HOST && !comparison_for(session, term->host_name)) return false;
+  }
+  return true;
 }
