@@ -241,8 +241,8 @@ static bool read_modifier(OptionText *text, TermSpec *term) {
     term->descending = takes_keyword(text, "desc") ? CHOICE_YES : CHOICE_NO;
     if (term->descending == CHOICE_NO) takes_keyword(text, "asc");
   }
-  return !repeated ||
-         fail(text->context, "a term of %s= repeats COLLATE, NULLS or its direction", text->option);
+  if (!repeated) return true;
+  return fail(text->context, "a term of %s= repeats COLLATE, NULLS or its direction", text->option);
 }
 
 static bool read_modifiers(OptionText *text, TermSpec *term) {
@@ -253,8 +253,8 @@ static bool read_modifiers(OptionText *text, TermSpec *term) {
 
 static bool read_term_column(OptionText *text, TermSpec *term) {
   if (!read_name(text, phrase_size(*text), "column", &term->column)) return false;
-  return !option_text_takes(text, '(') ||
-         fail(text->context,
+  if (!option_text_takes(text, '(')) return true;
+  return fail(text->context,
               "%s= takes columns, not expressions; compute '%s(...)' in a SELECT as the source, or "
               "put the name in quotes",
               text->option, term->column);
@@ -265,10 +265,11 @@ static bool read_whole_term(OptionText *text, void *item) {
 }
 
 static bool read_column_term(OptionText *text, void *item) {
-  return read_term_column(text, item) &&
-         (!starts_modifier(text) ||
-          fail(text->context, "%s= takes columns alone; '%.*s' belongs in order= or key=",
-               text->option, (int)option_word_size(text), text->at));
+  if (!read_term_column(text, item)) return false;
+  if (!starts_modifier(text)) return true;
+  return fail(text->context,
+              "%s= takes columns alone; '%.*s' belongs in order= or key=", text->option,
+              (int)option_word_size(text), text->at);
 }
 
 static bool read_columnless_term(OptionText *text, void *item) {

@@ -1,4 +1,4 @@
-/* The numbers that the short paths of number_key.h leave: long, oddly spelled, or REAL. */
+/* The numbers that the short paths of number_key.h leave: long, oddly written, or REAL. */
 #include "record/number_key.h"
 
 #include <math.h>
@@ -26,7 +26,7 @@ static uint8_t *put_exponent(uint8_t *to, int64_t exponent) {
 }
 
 /* Writes the key's digits as text, and returns their end. */
-static uint8_t *lay_out_digits(uint8_t *to, const Decimal *decimal, uint8_t *tag) {
+static uint8_t *put_key_digits(uint8_t *to, const Decimal *decimal, uint8_t *tag) {
   int64_t exponent = decimal->exponent;
   if (exponent > PLAIN_DIGITS_MAX) {
     *tag = NUMBER_TAG_HUGE;
@@ -47,7 +47,7 @@ static uint8_t *lay_out_digits(uint8_t *to, const Decimal *decimal, uint8_t *tag
 uint8_t *pack_decimal(uint8_t *key, const Decimal *decimal) {
   uint8_t *digits = key + 1, tag;
   uint64_t flip = -(uint64_t)decimal->negative;
-  size_t digit_count = (size_t)(lay_out_digits(digits, decimal, &tag) - digits);
+  size_t digit_count = (size_t)(put_key_digits(digits, decimal, &tag) - digits);
   key[0] = (uint8_t)(tag ^ flip);
   for (size_t done = 0; done <= digit_count; done += 16)
     store64(digits + done / 2,
@@ -66,7 +66,7 @@ uint8_t *pack_real(uint8_t *key, double real) {
   return pack_decimal(key, &decimal);
 }
 
-bool is_plain_spelling(const Decimal *decimal, const uint8_t *text, size_t size) {
+bool is_plain_form(const Decimal *decimal, const uint8_t *text, size_t size) {
   int64_t exponent = decimal->exponent, digit_count = (int64_t)decimal_digit_count(decimal);
   if (exponent > PLAIN_DIGITS_MAX || -exponent >= PLAIN_DIGITS_MAX) return false;
   size_t whole = exponent > 0 ? (size_t)exponent : 1;
@@ -79,7 +79,7 @@ bool is_plain_spelling(const Decimal *decimal, const uint8_t *text, size_t size)
 }
 
 /* A key with an exponent comes out as its bare digits: the same for equal numbers, and no more. */
-uint8_t *spell_long_magnitude(uint8_t *text, const uint8_t *key) {
+uint8_t *format_long_magnitude(uint8_t *text, const uint8_t *key) {
   uint64_t undo = magnitude_flip(key);
   size_t whole = (uint8_t)(key[0] ^ undo) - NUMBER_TAG, digit_count = number_key_digit_count(key);
   for (size_t done = 0; done < digit_count; done += 16)

@@ -1,8 +1,12 @@
 /* Numbers as byte keys, exact at any length.
  *
- * A key is a tag, NUMBER_TAG plus the count of digits before the point, and then each digit + 1 in
- * a half byte, up to a half byte of 0. A negative number is its magnitude with every bit flipped.
- * The digits stay decimal, so a number is packed and spelled again without arithmetic.
+ * A key starts with a tag: NUMBER_TAG plus the count of digits before the point, so that longer
+ * numbers sort later. Each digit + 1 follows in a half byte, and a half byte of 0 ends the key, so
+ * that 12 sorts before 12.5. A negative number is its magnitude with every bit flipped:
+ *
+ *   -7 is 7E 7F     0.05 is 81 11 60     7 is 81 80     12.5 is 82 23 60     100 is 83 21 10
+ *
+ * The digits stay decimal, so text becomes a key, and a key text, without arithmetic.
  *
  * `flip` is all ones for a descending term, and 0 otherwise. */
 #ifndef SECSORT_RECORD_NUMBER_KEY_H
@@ -16,7 +20,7 @@ enum {
   PLAIN_DIGITS_MAX = 32, /* before the point, and zeros after it; past that a key has an exponent */
   NUMBER_TAG_HUGE = NUMBER_TAG + PLAIN_DIGITS_MAX + 1,
   NUMBER_TAG_INFINITY,
-  /* Bytes that packing needs beyond the size of the text: for a spelled number, and for any. */
+  /* Bytes that packing needs beyond the size of the text: for a number in text, and for any. */
   TEXT_KEY_ROOM = 192,
   NUMBER_KEY_ROOM = REAL_DIGITS_MAX + TEXT_KEY_ROOM
 };
@@ -62,8 +66,8 @@ ALWAYS_INLINE uint8_t *put_short_number(uint8_t *key, Bytes16 digits, size_t who
   return key + 2 + digit_count / 2;
 }
 
-/* Packs the commonest spellings: a minus, up to 15 digits, a point. Returns NULL for other text.
- * Clears `*plain` if spelling the key would not give this text back. */
+/* Packs the commonest forms: a minus, up to 15 digits, a point. Returns NULL for other text.
+ * Clears `*plain` if formatting the key would not give this text back. */
 ALWAYS_INLINE uint8_t *pack_short_number(uint8_t *key, const uint8_t *text, size_t size,
                                          uint64_t flip, bool *plain) {
   bool negative = text[0] == '-';
@@ -108,23 +112,25 @@ ALWAYS_INLINE uint8_t *pack_short_integer(uint8_t *key, int64_t integer, uint64_
 uint8_t *pack_decimal(uint8_t *key, const Decimal *decimal);
 uint8_t *pack_real(uint8_t *key, double real);
 
-/* Whether spelling the key of `decimal` gives back the text that it was parsed from. */
-bool is_plain_spelling(const Decimal *decimal, const uint8_t *text, size_t size);
+/* Whether formatting the key of `decimal` gives back the text that it was parsed from. */
+bool is_plain_form(const Decimal *decimal, const uint8_t *text, size_t size);
 
-/* What undoes both the sign and the direction. */
+/* XOR with this turns any key into that of its magnitude, ascending. */
 ALWAYS_INLINE uint64_t magnitude_flip(const uint8_t *key) {
   return ~(uint64_t)((int64_t)(int8_t)key[0] >> 7);
 }
 
-/* The count of digits if any term's key is a whole number of at most 15; or else more than 15. */
+/* Takes the key of any cell. Returns the count of digits if it is a whole number that has at most
+ * 15, and more than 15 otherwise. */
 ALWAYS_INLINE size_t small_integer_digits(const uint8_t *key) {
   uint64_t undo = magnitude_flip(key), whole = (uint8_t)(key[0] ^ undo ^ NUMBER_TAG);
   if (whole > 15) return whole;
   return (load_big64(key + 1) ^ undo) << 4 * whole >> 60 ? 16 : whole;
 }
 
-/* Writes a minus if there is one, and 16 bytes that start with the first digits. Returns those. */
-ALWAYS_INLINE uint8_t *spell_first_digits(uint8_t *text, const uint8_t *key, uint64_t flip) {
+/* Writes a minus if there is one, and 16 bytes that start with the first digits. Returns where
+ * those are. */
+ALWAYS_INLINE uint8_t *format_first_digits(uint8_t *text, const uint8_t *key, uint64_t flip) {
   uint64_t undo = magnitude_flip(key);
   *text = '-';
   text -= (ptrdiff_t)(undo ^ flip);
@@ -142,14 +148,14 @@ ALWAYS_INLINE size_t number_key_digit_count(const uint8_t *key) {
   return total;
 }
 
-uint8_t *spell_long_magnitude(uint8_t *text, const uint8_t *key);
+uint8_t *format_long_magnitude(uint8_t *text, const uint8_t *key);
 
-/* Writes the plain spelling, and returns its end. */
-ALWAYS_INLINE uint8_t *spell_number(uint8_t *text, const uint8_t *key, uint64_t flip) {
+/* Writes the number in its plain form, and returns its end. */
+ALWAYS_INLINE uint8_t *format_number_key(uint8_t *text, const uint8_t *key, uint64_t flip) {
   uint64_t undo = magnitude_flip(key), packed = load64(key + 1) ^ undo;
   unsigned whole = (uint8_t)(key[0] ^ undo) - NUMBER_TAG, digit_count = packed_digit_count(packed);
-  text = spell_first_digits(text, key, flip);
-  if (UNLIKELY(digit_count == 16)) return spell_long_magnitude(text, key);
+  text = format_first_digits(text, key, flip);
+  if (UNLIKELY(digit_count == 16)) return format_long_magnitude(text, key);
   if (digit_count <= whole) return text + digit_count;
   text[whole] = '.';
   store16(text + whole + 1,

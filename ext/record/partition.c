@@ -38,13 +38,10 @@ uint32_t part_by_hash(const Host *host, const Partitioning *partitioning, const 
   return (hash & INT32_MAX) % partitioning->parts;
 }
 
-/* -1 if the cell is not a whole number. A file's cells are text, so text may spell one. */
+/* -1 if the cell is not a whole number. A file's cells are text, so text may hold one. */
 static int64_t named_part(const Cell *cell) {
   if (cell->type == CELL_INTEGER) return cell->integer;
-  if (cell->type == CELL_REAL) {
-    bool whole = cell->real >= 0 && cell->real < PARTS_MAX && cell->real == (int)cell->real;
-    return whole ? (int64_t)cell->real : -1;
-  }
+  if (cell->type == CELL_REAL) return is_whole_real(cell->real) ? (int64_t)cell->real : -1;
   Decimal decimal;
   int64_t integer;
   bool whole = cell->type == CELL_TEXT && decimal_parse(cell->bytes, cell->size, &decimal) &&

@@ -38,10 +38,10 @@ ALWAYS_INLINE uint8_t *put_field(uint8_t *to, Place place, uint8_t special, bool
     return *place.at < PACKED_TYPE ? put_text(to, place.at + 1, *place.at, special) : NULL;
   size_t digit_count = small_integer_digits(place.at);
   if (LIKELY(digit_count <= 15 && numbers_are_safe))
-    return spell_first_digits(to, place.at, place.term->flip) + digit_count;
+    return format_first_digits(to, place.at, place.term->flip) + digit_count;
   if (is_text_tag(term_tag(place.term, place.at)))
     return put_term_text(to, place.term, place.at, special);
-  return holds_number(place) && numbers_are_safe ? spell_number(to, place.at, place.term->flip)
+  return holds_number(place) && numbers_are_safe ? format_number_key(to, place.at, place.term->flip)
                                                  : NULL;
 }
 

@@ -95,7 +95,7 @@ static uint8_t *encode_ascending(uint8_t *key, const TermKey *term, const Cell *
   }
   if (term->collation != COLLATE_NUMERIC || !decimal_parse(cell->bytes, cell->size, &decimal))
     return encode_text(key, term, cell);
-  *exact &= term->numbers_are_text && is_plain_spelling(&decimal, cell->bytes, cell->size);
+  *exact &= term->numbers_are_text && is_plain_form(&decimal, cell->bytes, cell->size);
   return pack_decimal(key, &decimal);
 }
 
@@ -142,7 +142,7 @@ bool term_decode(Context *context, const TermKey *term, const uint8_t *key, Buff
     return false;
   uint8_t *text = scratch->bytes, *end = text;
   if (is_number_tag(tag)) {
-    end = spell_number(text, key, term->flip);
+    end = format_number_key(text, key, term->flip);
   } else {
     if (tag == TAG_TEXT_PREFIXED) end = copy_short(text, term->prefix, term->prefix_size);
     end = decode_text(end, term, key + 1, is_natural(term) && tag != TAG_BLOB);

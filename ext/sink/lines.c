@@ -48,7 +48,7 @@ ALWAYS_INLINE bool spell_places(const Codec *codec, const uint8_t *record, uint8
   const uint8_t *at = record + RECORD_HEADER + codec->part_size;
   for (const TermKey *term = codec->terms, *last = term + codec->terms_shown; term < last; term++) {
     size_t digit_count = small_integer_digits(at);
-    uint8_t *end = digit_count <= 15   ? spell_first_digits(to, at, term->flip) + digit_count
+    uint8_t *end = digit_count <= 15   ? format_first_digits(to, at, term->flip) + digit_count
                    : term->gives_field ? put_field(to, (Place){at, term}, '"', true)
                                        : to;
     if (UNLIKELY(!end)) return false;

@@ -1,14 +1,23 @@
-/* A most-significant-digit radix sort over eight bytes of key at a time.
+/* A most-significant-digit radix sort.
  *
- * A digit is made only of bits that differ within the range, so the unused bits of text and decimal
- * digits cost nothing. Small ranges are finished by counting how many keys are below
- * each: more comparisons than a sort needs, but no branch to mispredict. */
+ * Records stay where they are. Each gets an entry: a pointer, and a word that holds eight bytes of
+ * its sort key. A stack holds the ranges of entries that are not yet in order, and each is split:
+ *
+ * - A long range is distributed into bins by a digit, which is made only of bits that differ within
+ *   the range. In "a1", "a7", "c1" those are one bit of the letter and two of the figure, so eight
+ *   bins do the work of 65,536.
+ * - In a range of up to 64, each entry goes to the position that is the count of words below its
+ *   own. That is more comparisons than a sort needs, but eight at a time and with no branch.
+ * - Up to four records are compared pair by pair.
+ *
+ * When all words of a range are equal, the next are loaded from where its keys first differ. Every
+ * step keeps equal keys in their order, so the sort is stable. */
 #include "sort/radix.h"
 
 enum {
   DIGIT_BITS_MAX = 12,
-  DIGIT_RUNS = 4, /* of neighbouring bits */
-  INDEX_BITS = 6, /* of a counting key; the rest come from the word */
+  DIGIT_FIELDS = 4, /* stretches of neighbouring bits that a digit may be made of */
+  INDEX_BITS = 6,   /* a counting key ends in its entry's index, which breaks ties */
   COUNTED_MAX = 1 << INDEX_BITS,
   COUNTED_BEST = 32, /* neighbouring bins are counted together up to this */
   PAIRED_MAX = 4,
@@ -29,22 +38,18 @@ typedef struct {
   int32_t keys[COUNTED_MAX], ranks[COUNTED_MAX], sorted[COUNTED_MAX + 4];
 } Counting;
 
-ALWAYS_INLINE uint64_t word_at(const uint8_t *record, size_t depth) {
-  return leading_word(record_body(record) + depth, record_sort_size(record) - depth);
-}
-
 /* For keys that agree before `depth`. Branches only if they agree for 32 bytes more. */
 ALWAYS_INLINE bool record_precedes(const uint8_t *a, const uint8_t *b, size_t depth) {
   size_t size = record_sort_size(a) - depth;
-  a = record_body(a) + depth;
-  b = record_body(b) + depth;
+  a = record_sort_key(a) + depth;
+  b = record_sort_key(b) + depth;
   size_t same = first_difference(a, b);
   same += first_difference(a + 16, b + 16) & -(same / 16);
   if (UNLIKELY(same == 32)) return compare_keys(a, b, size) < 0;
   return (same < size) & (a[same] < b[same]);
 }
 
-/* `entry_count` is constant. */
+/* `entry_count` is a constant, so that the loops unroll. */
 ALWAYS_INLINE void sort_by_pairs(Entry *entries, size_t entry_count, size_t depth) {
   const uint8_t *records[PAIRED_MAX];
   size_t ranks[PAIRED_MAX] = {0};
@@ -62,7 +67,7 @@ ALWAYS_INLINE void sort_by_pairs(Entry *entries, size_t entry_count, size_t dept
   for (size_t i = 0; i < entry_count; i++) entries[ranks[i]].record = records[i];
 }
 
-/* The stack has room, as its ranges do not overlap. */
+/* Pushes a range of two or more. The stack has room, as its ranges do not overlap. */
 ALWAYS_INLINE SortRange *schedule_range(SortRange *top, Entry *entries, size_t entry_count,
                                         uint32_t depth) {
   *top = (SortRange){entries, (uint32_t)entry_count, depth};
@@ -76,12 +81,12 @@ ALWAYS_INLINE bool load_next_words(SortRange *range) {
   if (size <= depth) return false;
   size_t shared = size - depth;
   for (size_t i = 1; i < range->count && shared >= 4; i++)
-    shared = shared_prefix(record_body(first) + depth,
-                           record_body(range->entries[i].record) + depth, shared);
+    shared = shared_prefix(record_sort_key(first) + depth,
+                           record_sort_key(range->entries[i].record) + depth, shared);
   if (shared >= 4) depth += shared;
   if (depth == size) return false;
   for (size_t i = 0; i < range->count; i++)
-    range->entries[i].word = word_at(range->entries[i].record, depth);
+    range->entries[i].word = record_word_at(range->entries[i].record, depth);
   range->depth = (uint32_t)depth;
   return true;
 }
@@ -142,7 +147,7 @@ ALWAYS_INLINE SortRange *sort_by_counting(SortRange *top, SortRange range, uint6
 }
 
 typedef struct {
-  unsigned shifts[DIGIT_RUNS], masks[DIGIT_RUNS];
+  unsigned shifts[DIGIT_FIELDS], masks[DIGIT_FIELDS];
   size_t bin_count;
   uint64_t bits; /* all of them, where the processor can extract them at once */
 } DigitPlan;
@@ -154,20 +159,20 @@ ALWAYS_INLINE DigitPlan plan_digit(uint64_t differing, unsigned wanted, bool ext
     for (; found > wanted; found--) differing &= differing - 1;
     return (DigitPlan){.bin_count = (size_t)1 << found, .bits = differing};
   }
-  unsigned lows[DIGIT_RUNS] = {0}, widths[DIGIT_RUNS] = {0}, bits = 0;
-  for (size_t run = 0; run < DIGIT_RUNS && differing && bits < wanted; run++) {
+  unsigned lows[DIGIT_FIELDS] = {0}, widths[DIGIT_FIELDS] = {0}, bits = 0;
+  for (size_t field = 0; field < DIGIT_FIELDS && differing && bits < wanted; field++) {
     unsigned above = (unsigned)__builtin_clzll(differing);
-    widths[run] =
+    widths[field] =
         (unsigned)lesser((size_t)__builtin_clzll(~(differing << above) | 1), wanted - bits);
-    lows[run] = 64 - above - widths[run];
-    differing &= (1ULL << lows[run]) - 1;
-    bits += widths[run];
+    lows[field] = 64 - above - widths[field];
+    differing &= (1ULL << lows[field]) - 1;
+    bits += widths[field];
   }
   DigitPlan plan = {.bin_count = (size_t)1 << bits};
-  for (size_t run = 0; run < DIGIT_RUNS && widths[run]; run++) {
-    bits -= widths[run];
-    plan.shifts[run] = lows[run] - bits;
-    plan.masks[run] = ((1U << widths[run]) - 1) << bits;
+  for (size_t field = 0; field < DIGIT_FIELDS && widths[field]; field++) {
+    bits -= widths[field];
+    plan.shifts[field] = lows[field] - bits;
+    plan.masks[field] = ((1U << widths[field]) - 1) << bits;
   }
   return plan;
 }
@@ -189,8 +194,9 @@ ALWAYS_INLINE SortRange *sort_by_digit(SortRange *top, SortRange range, uint64_t
     bins[digit_of(&plan, range.entries[i].word, extracts)]++;
     spare[i] = range.entries[i];
   }
-  /* Cuts fall between bins, wherever the next would make a range too long to count quickly. */
-  uint32_t cuts[(1 << DIGIT_BITS_MAX) + 2], cut_count = 1, total = 0, last_cut = cuts[0] = 0;
+  /* Small bins are joined into one range, as long as that stays short enough to count quickly. */
+  uint32_t cuts[(1 << DIGIT_BITS_MAX) + 2], cut_count = 1, total = 0, last_cut = 0;
+  cuts[0] = 0;
   for (size_t bin = 0; bin < plan.bin_count; bin++) {
     uint32_t start = total;
     total += bins[bin];
@@ -234,9 +240,10 @@ ALWAYS_INLINE void sort_entries(SortTask *task, bool extracts) {
     uint64_t differing = differing_bits(&range);
     while (!differing && load_next_words(&range)) differing = differing_bits(&range);
     if (!differing) continue;
-    top = range.count <= COUNTED_MAX
-              ? sort_by_counting(top, range, differing, &counting, extracts)
-              : sort_by_digit(top, range, differing, ITEMS(task->spare, Entry), extracts);
+    if (range.count <= COUNTED_MAX)
+      top = sort_by_counting(top, range, differing, &counting, extracts);
+    else
+      top = sort_by_digit(top, range, differing, ITEMS(task->spare, Entry), extracts);
   }
 }
 
@@ -251,10 +258,9 @@ static bool gather_slices(Context *context, SortTask *task) {
   if (slice_count < 2 || task->in_place) return true;
   task->copies.size = 0;
   for (size_t i = 0; i < slice_count; i++) {
-    for (size_t at = 0;
-         i + 2 < slice_count && at < PREFETCHED_MAX && slices[i + 2].start + at < slices[i + 2].end;
-         at += 64)
-      __builtin_prefetch(slices[i + 2].start + at);
+    Slice ahead = slices[lesser(i + 2, slice_count - 1)];
+    size_t prefetched = lesser((size_t)(ahead.end - ahead.start), PREFETCHED_MAX);
+    for (size_t at = 0; at < prefetched; at += CACHE_LINE) __builtin_prefetch(ahead.start + at);
     if (!buffer_append(context, &task->copies, slices[i].start,
                        (size_t)(slices[i].end - slices[i].start)))
       return false;
@@ -272,7 +278,7 @@ VECTORISED(bool, make_entries, (Context * context, SortTask *task, Slice all),
     Entry *last = ITEMS(task->entries, Entry) + (task->entries.capacity - 1) / sizeof(Entry);
     while (record < all.end && entry < last) {
       size_t size = record_size(record);
-      *entry++ = (Entry){word_at(record, depth), record};
+      *entry++ = (Entry){record_word_at(record, depth), record};
       record += size;
     }
     buffer_end_at(&task->entries, (uint8_t *)entry);

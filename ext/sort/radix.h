@@ -9,7 +9,8 @@ typedef struct {
   const uint8_t *start, *end;
 } Slice;
 
-/* Records that no other task's fall between. Zero-initialised is empty, and buffers are reused. */
+/* One stretch of the sorted order, still unsorted. Zero-initialised is empty; buffers are reused.
+ */
 typedef struct {
   Buffer slices;  /* Slice, in input order */
   size_t shared;  /* bytes that all their sort keys start with */

@@ -84,7 +84,7 @@ static bool offer_pages(Context *context, const Merge *merge, RunReader *reader,
 }
 
 /* Where a task ends. Records that tie with it are taken only from its own run and earlier ones,
- * since a later run's must wait for the rest of that run's. */
+ * because its run may hold more ties, which must come before those of any later run. */
 typedef struct {
   const uint8_t *key; /* NULL to take all */
   size_t size;
@@ -92,8 +92,9 @@ typedef struct {
 } Ceiling;
 
 static bool is_under(const Ceiling *ceiling, const uint8_t *record) {
-  return !ceiling->key ||
-         compare_keys(ceiling->key, record_body(record), ceiling->size) + ceiling->takes_ties > 0;
+  if (!ceiling->key) return true;
+  int order = compare_keys(ceiling->key, record_sort_key(record), ceiling->size);
+  return order > 0 || (order == 0 && ceiling->takes_ties);
 }
 
 static bool take_under(Context *context, RunReader *reader, const Ceiling *ceiling,
@@ -119,10 +120,10 @@ static bool take_under(Context *context, RunReader *reader, const Ceiling *ceili
 static bool raise_floor(Context *context, Merge *merge, const uint8_t *record, size_t *shared) {
   size_t size = record_sort_size(record);
   *shared = merge->floor.size
-                ? shared_prefix(merge->floor.bytes, record_body(record), merge->floor.size)
+                ? shared_prefix(merge->floor.bytes, record_sort_key(record), merge->floor.size)
                 : 0;
   merge->floor.size = 0;
-  return buffer_append(context, &merge->floor, record_body(record), size);
+  return buffer_append(context, &merge->floor, record_sort_key(record), size);
 }
 
 bool merge_claim(Context *context, Merge *merge, SortTask *task) {
@@ -132,7 +133,9 @@ bool merge_claim(Context *context, Merge *merge, SortTask *task) {
   for (size_t i = 0; i < run_count; i++) {
     if (!offer_pages(context, merge, &readers[i], task_size(context) / 3 / run_count, &last))
       return false;
-    if (last && (!lowest || compare_records(last, lowest) < 0)) lowest = last, lowest_run = i;
+    if (!last || (lowest && compare_records(last, lowest) >= 0)) continue;
+    lowest = last;
+    lowest_run = i;
   }
   task->shared = task->slices.size = task->copies.size = 0;
   if (lowest && !raise_floor(context, merge, lowest, &task->shared)) return false;
@@ -140,8 +143,8 @@ bool merge_claim(Context *context, Merge *merge, SortTask *task) {
     Ceiling ceiling = {lowest ? merge->floor.bytes : NULL, merge->floor.size, i <= lowest_run};
     if (!take_under(context, &readers[i], &ceiling, &task->copies)) return false;
   }
-  return task->copies.size &&
-         task_add_slice(context, task, (Slice){task->copies.bytes, buffer_end(&task->copies)});
+  if (!task->copies.size) return false;
+  return task_add_slice(context, task, (Slice){task->copies.bytes, buffer_end(&task->copies)});
 }
 
 void merge_free(Context *context, Merge *merge) {

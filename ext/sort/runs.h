@@ -1,7 +1,11 @@
 /* Sorted runs on disk, all in one temporary file, and their merge.
  *
- * The merge does not compare record with record. It cuts every run at the same sort key and gives
- * the slices to a task, which the usual sort puts in order on any thread. */
+ * The merge has no heap, and does not compare record with record. Each run offers its next few
+ * pages, and the lowest of their last keys is the ceiling. What lies under it, from every run,
+ * becomes one task, which the usual sort puts in order on any thread:
+ *
+ *   run 1 offers  a c f | k ...     The ceiling is f, so the task is a c f b d.
+ *   run 2 offers  b d h | m ...     h waits for the next task. */
 #ifndef SECSORT_SORT_RUNS_H
 #define SECSORT_SORT_RUNS_H
 
@@ -22,7 +26,7 @@ bool pages_from_entries(Context *context, Buffer *pages, const Entry *entries, s
 typedef struct {
   const Spool *file;
   Buffer readers;
-  Buffer floor; /* the sort key that the last task ended at */
+  Buffer floor; /* the last task's ceiling, a sort key */
 } Merge;
 
 /* The runs are in input order. */

@@ -3,19 +3,16 @@
 
 #include "base/pipeline.h"
 #include "sort/runs.h"
-#include "sort/sieve.h"
 #include "sort/store.h"
-
-typedef enum { SORTER_FILLING, SORTER_FROM_MEMORY, SORTER_FROM_RUNS } SorterPhase;
+#include "sort/top_n.h"
 
 struct Sorter {
   Context *context;
   Pruning pruning;
-  SorterPhase phase;
   uint64_t record_count, weight;
   size_t widest; /* bytes in a record of the store */
-  bool has_unlisted;
-  Sieve sieve;
+  bool has_unlisted, input_ended;
+  TopN top;
   Store store;
   size_t trim_at; /* bytes in the store */
   Spool file;
@@ -28,7 +25,7 @@ Sorter *sorter_new(Context *context, Pruning pruning) {
   if (!sorter) return NULL;
   sorter->context = context;
   sorter->pruning = pruning;
-  sorter->sieve.limit = pruning.first_of_key;
+  sorter->top.limit = pruning.first_of_key;
   sorter->trim_at = pruning.trim ? SIZE_OR_TINY(24 * MB, 100) : SIZE_MAX;
   return sorter;
 }
@@ -37,13 +34,13 @@ uint64_t sorter_record_count(const Sorter *sorter) { return sorter->record_count
 bool sorter_has_unlisted(const Sorter *sorter) { return sorter->has_unlisted; }
 uint64_t sorter_weight(const Sorter *sorter) { return sorter->weight; }
 
-/* A merge that is open comes before the store, which is then empty. */
+/* The store is empty while a merge is open. */
 bool sorter_claim(Sorter *sorter, SortTask *task) {
   return sorter->merge.readers.size ? merge_claim(sorter->context, &sorter->merge, task)
                                     : store_claim(sorter->context, &sorter->store, task);
 }
 
-/* A pass sorts and trims every task, and lays the result out again. */
+/* A pass sorts and trims every task, and copies the result to pages or to records. */
 typedef struct {
   SortTask task;
   Buffer pages;
@@ -57,11 +54,11 @@ static bool claim_for_pass(void *sorter, void *slot) {
 static bool sort_and_trim(void *owner, void *slot) {
   const Sorter *sorter = owner;
   SortTask *task = &((PassSlot *)slot)->task;
-  return task_sort(sorter->context, task) &&
-         (!sorter->pruning.trim || sorter->pruning.trim(sorter->pruning.self, task));
+  if (!task_sort(sorter->context, task)) return false;
+  return !sorter->pruning.trim || sorter->pruning.trim(sorter->pruning.self, task);
 }
 
-static bool lay_out_pages(void *sorter, void *slot_pointer) {
+static bool copy_to_pages(void *sorter, void *slot_pointer) {
   PassSlot *slot = slot_pointer;
   return pages_from_entries(((Sorter *)sorter)->context, &slot->pages,
                             ITEMS(slot->task.entries, Entry),
@@ -74,7 +71,7 @@ static bool write_pages(void *owner, void *slot) {
   return spool_append(sorter->context, &sorter->file, pages->bytes, pages->size);
 }
 
-static bool lay_out_records(void *sorter, void *slot_pointer) {
+static bool copy_to_records(void *sorter, void *slot_pointer) {
   PassSlot *slot = slot_pointer;
   records_clear(&slot->records);
   for (size_t i = 0; i < ITEM_COUNT(slot->task.entries, Entry); i++)
@@ -92,18 +89,18 @@ static void free_pass_slot(void *sorter, void *slot_pointer) {
   records_free(context, &slot->records);
 }
 
-static Pipeline *start_pass(Sorter *sorter, Stage lay_out, Stage last) {
+static Pipeline *start_pass(Sorter *sorter, Stage copy, Stage last) {
   return pipeline_new(sorter->context,
                       &(PipelineSpec){.owner = sorter,
                                       .slot_size = sizeof(PassSlot),
                                       .free_slot = free_pass_slot,
                                       .claim = claim_for_pass,
-                                      .stages = {{.run = sort_and_trim}, lay_out, last}});
+                                      .stages = {{.run = sort_and_trim}, copy, last}});
 }
 
 static bool write_run(Sorter *sorter, Run run) {
   run.start = spool_size(&sorter->file);
-  Pipeline *pass = start_pass(sorter, (Stage){.run = lay_out_pages},
+  Pipeline *pass = start_pass(sorter, (Stage){.run = copy_to_pages},
                               (Stage){.run = write_pages, .in_order = true});
   bool written = pass && pipeline_drain(pass);
   pipeline_free(pass);
@@ -123,7 +120,7 @@ static bool fill_a_merge(const Sorter *sorter, size_t run_count) {
                             pages > sorter->context->options.memory / 8);
 }
 
-/* How many of the newest runs it takes to reach back over the level of the `least`th newest. */
+/* Counts the `least` newest runs, and the older ones that share the level of the last of them. */
 static size_t runs_through_level(const Sorter *sorter, size_t least) {
   size_t found = least;
   while (found < ITEM_COUNT(sorter->runs, Run) &&
@@ -169,12 +166,13 @@ static bool spill_store(Sorter *sorter) {
   return merge_full_levels(sorter);
 }
 
-/* What is left is still before all later input, so ties keep their order. */
+/* Sorts the store to drop what cannot be listed. What is left still precedes all later input, so
+ * ties keep their order. */
 static bool trim_store(Sorter *sorter) {
   Context *context = sorter->context;
   if (!store_split(context, &sorter->store)) return false;
   Store trimmed = {0};
-  Pipeline *pass = start_pass(sorter, (Stage){.run = lay_out_records}, (Stage){0});
+  Pipeline *pass = start_pass(sorter, (Stage){.run = copy_to_records}, (Stage){0});
   for (const PassSlot *slot; pass && (slot = pipeline_next(pass));)
     if (!store_add(context, &trimmed, &slot->records)) break;
   pipeline_free(pass);
@@ -189,12 +187,12 @@ static bool keep_within_budget(Sorter *sorter) {
   Context *context = sorter->context;
   size_t held = context->held, stored = sorter->store.size;
   /* Trimming holds the old records and the new at once. */
-  if (stored > sorter->trim_at && held + stored <= SIZE_OR_TINY(spill_point(context), SIZE_MAX) &&
-      !trim_store(sorter))
-    return false;
+  bool can_trim = held + stored <= SIZE_OR_TINY(spill_point(context), SIZE_MAX);
+  if (stored > sorter->trim_at && can_trim && !trim_store(sorter)) return false;
   /* If others hold most of the budget, tiny runs would free nothing. */
   bool over = held > spill_point(context) && stored >= SIZE_OR_TINY(side_share(context), 0);
-  return !(over || store_is_full(context, &sorter->store)) || spill_store(sorter);
+  if (!over && !store_is_full(context, &sorter->store)) return true;
+  return spill_store(sorter);
 }
 
 bool sorter_add(Sorter *sorter, Records *records) {
@@ -202,7 +200,7 @@ bool sorter_add(Sorter *sorter, Records *records) {
   if (!records->count) return true;
   sorter->record_count += records->count;
   sorter->has_unlisted |= records->has_unlisted;
-  Records *kept = sorter->sieve.limit ? sieve_records(context, &sorter->sieve, records) : records;
+  Records *kept = sorter->top.limit ? top_n_filter(context, &sorter->top, records) : records;
   if (!kept) return false;
   sorter->widest = greater(sorter->widest, widest_marked_record(kept));
   sorter->weight += kept->bytes.size + kept->count * ENTRY_WEIGHT;
@@ -216,26 +214,27 @@ bool sorter_make_room(Sorter *sorter) {
   return sorter->store.size <= side_share(sorter->context) || spill_store(sorter);
 }
 
+static bool end_sorter_input(Sorter *sorter) {
+  sorter->input_ended = true;
+  top_n_free(sorter->context, &sorter->top);
+  if (!sorter->runs.size) return store_split(sorter->context, &sorter->store);
+  return spill_store(sorter) && merge_low_levels(sorter);
+}
+
 bool sorter_rewind(Sorter *sorter) {
   Context *context = sorter->context;
-  if (sorter->phase == SORTER_FILLING) {
-    sieve_free(context, &sorter->sieve);
-    sorter->phase = sorter->runs.size ? SORTER_FROM_RUNS : SORTER_FROM_MEMORY;
-    if (!(sorter->runs.size ? spill_store(sorter) && merge_low_levels(sorter)
-                            : store_split(context, &sorter->store)))
-      return false;
-  }
+  if (!sorter->input_ended && !end_sorter_input(sorter)) return false;
   store_rewind(&sorter->store);
   merge_free(context, &sorter->merge);
-  return sorter->phase == SORTER_FROM_MEMORY ||
-         merge_open(context, &sorter->merge, &sorter->file, ITEMS(sorter->runs, Run),
+  if (!sorter->runs.size) return true;
+  return merge_open(context, &sorter->merge, &sorter->file, ITEMS(sorter->runs, Run),
                     ITEM_COUNT(sorter->runs, Run));
 }
 
 void sorter_free(Sorter *sorter) {
   if (!sorter) return;
   Context *context = sorter->context;
-  sieve_free(context, &sorter->sieve);
+  top_n_free(context, &sorter->top);
   store_free(context, &sorter->store);
   merge_free(context, &sorter->merge);
   spool_free(context, &sorter->file);

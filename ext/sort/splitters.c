@@ -34,9 +34,9 @@ static Splitter *add_splitter(Context *context, Splitters *splitters, const uint
   return splitter_at(splitters, bucket_count(splitters) - 2);
 }
 
-/* Gives one sort key a bucket of its own, closed by the least key above it. */
+/* Gives a sort key that fills a bucket one of its own: "abc" is followed by the splitter "abd". */
 static bool isolate_key(Context *context, Splitters *splitters, const uint8_t *record) {
-  const uint8_t *key = record_body(record);
+  const uint8_t *key = record_sort_key(record);
   size_t size = record_sort_size(record);
   Splitter *opening = add_splitter(context, splitters, key, size);
   if (!opening) return false;
@@ -52,12 +52,14 @@ static bool isolate_key(Context *context, Splitters *splitters, const uint8_t *r
 /* The size of the shortest splitter between an entry and the one before; SIZE_MAX if they tie. */
 static size_t cut_size(const Entry *entry) {
   size_t size = record_sort_size(entry->record);
-  size_t same = shared_prefix(record_body(entry[-1].record), record_body(entry->record), size);
+  size_t same =
+      shared_prefix(record_sort_key(entry[-1].record), record_sort_key(entry->record), size);
   return same == size ? SIZE_MAX : same + 1;
 }
 
-/* The end of the entries from `at` that stand for `weight`. A wide record stands for itself. */
-static size_t weigh_out(const Sampled *sample, size_t at, size_t weight) {
+/* Moves on from `at` by `weight` of input. A wide record counts its own size, as all are sampled.
+ */
+static size_t skip_weight(const SortedSample *sample, size_t at, size_t weight) {
   for (size_t total = 0; at < sample->count && total < weight; at++)
     total += greater(sample->entry_weight, record_size(sample->entries[at].record));
   return at;
@@ -65,20 +67,22 @@ static size_t weigh_out(const Sampled *sample, size_t at, size_t weight) {
 
 /* Within a window around the even cut, the shortest splitter wins: it is found by one word, and
  * leaves its bucket the longest shared prefix. */
-static bool cut_sample(Context *context, Splitters *splitters, const Sampled *sampled,
+static bool cut_sample(Context *context, Splitters *splitters, const SortedSample *sampled,
                        size_t bucket_weight) {
   const Entry *sample = sampled->entries;
   size_t sample_count = sampled->count, least = bucket_weight * 2 / 3 + 1;
-  for (size_t start = 0, nearest; (nearest = weigh_out(sampled, start, least)) < sample_count;) {
-    size_t end = weigh_out(sampled, nearest, least), best = 0, best_size = SIZE_MAX;
+  for (size_t start = 0, nearest; (nearest = skip_weight(sampled, start, least)) < sample_count;) {
+    size_t end = skip_weight(sampled, nearest, least), best = 0, best_size = SIZE_MAX;
     for (size_t at = nearest; at < end; at++) {
       size_t size = cut_size(&sample[at]);
-      if (size <= best_size) best = at, best_size = size;
+      if (size > best_size) continue;
+      best = at;
+      best_size = size;
     }
     if (best_size == SIZE_MAX) {
       if (!isolate_key(context, splitters, sample[best].record)) return false;
       while (best < sample_count && cut_size(&sample[best]) == SIZE_MAX) best++;
-    } else if (!add_splitter(context, splitters, record_body(sample[best].record), best_size)) {
+    } else if (!add_splitter(context, splitters, record_sort_key(sample[best].record), best_size)) {
       return false;
     }
     start = best;
@@ -86,6 +90,7 @@ static bool cut_sample(Context *context, Splitters *splitters, const Sampled *sa
   return true;
 }
 
+/* Notes, for splitters with the same first word, the word that tells them apart. */
 static void link_alike(Splitters *splitters) {
   size_t total = bucket_count(splitters) - 1;
   for (size_t first = 0, end = 0; first < total; first = end) {
@@ -110,14 +115,15 @@ static bool build_tree(Context *context, Splitters *splitters) {
   for (size_t rank = 1; rank < leaves; rank++)
     tree[(2 * leaves - rank) >> (__builtin_ctzll(rank) + 1)] =
         rank <= total ? splitter_word(splitters, rank - 1, 0) : UINT64_MAX;
-  /* Where the word decides, this holds one that no record in the bucket has. */
+  /* A splitter of up to eight bytes needs no closer look, so it gets a word from below its bucket.
+   */
   memset(undecided, UINT8_MAX, leaves * sizeof *tree);
   for (size_t i = 0; i < total; i++)
     undecided[i + 1] = splitter_word(splitters, i, 0) - (splitter_at(splitters, i)->size <= 8);
   return true;
 }
 
-bool splitters_choose(Context *context, Splitters *splitters, const Sampled *sample,
+bool splitters_choose(Context *context, Splitters *splitters, const SortedSample *sample,
                       size_t bucket_weight) {
   if (!cut_sample(context, splitters, sample, bucket_weight)) return false;
   link_alike(splitters);
@@ -130,7 +136,7 @@ static bool is_below_splitter(const Splitters *splitters, const uint8_t *body, s
 }
 
 /* For a key that starts with the same eight bytes as the splitter before bucket `end`. */
-static size_t look_closer(const Splitters *splitters, const uint8_t *body, size_t end) {
+static size_t classify_by_whole_key(const Splitters *splitters, const uint8_t *body, size_t end) {
   end = lesser(end, bucket_count(splitters) - 1); /* the tree is padded */
   if (!end) return 0;
   const Splitter *all = splitter_at(splitters, 0), *last = all + end - 1;
@@ -170,7 +176,7 @@ ALWAYS_INLINE const uint8_t *classify_next(const Splitters *splitters, const uin
   for (size_t i = 0; i < total; i++) {
     nodes[i] = 1;
     __builtin_prefetch(records[i] + 2048);
-    words[i] = load_big64(record_body(records[i]));
+    words[i] = load_big64(record_sort_key(records[i]));
     records[i + 1] = records[i] + record_size(records[i]);
   }
   for (unsigned level = splitters->levels; level; level--) {
@@ -181,7 +187,7 @@ ALWAYS_INLINE const uint8_t *classify_next(const Splitters *splitters, const uin
   for (size_t i = 0; i < total; i++) {
     size_t bucket = last_node - nodes[i];
     if (UNLIKELY(undecided[bucket] == words[i]))
-      bucket = look_closer(splitters, record_body(records[i]), bucket);
+      bucket = classify_by_whole_key(splitters, record_sort_key(records[i]), bucket);
     buckets[i] = (uint16_t)bucket;
     sizes[bucket] += (uint32_t)(records[i + 1] - records[i]);
   }

@@ -1,6 +1,12 @@
-/* Cuts the range of sort keys into buckets of like weight, from a sample, and says which bucket a
- * record is in. Cuts fall inside a group as readily as between two, so a giant group is shared out
- * like any other rows. */
+/* Cuts the range of sort keys into buckets of about equal weight, and finds a record's bucket.
+ *
+ * The cuts, or splitters, are chosen from a sorted sample, and are as short as they can be. The
+ * sample "apple apricot | berry cherry | citron fig" gives "b" and "ci", so "cedar" goes to the
+ * middle bucket. A sort key includes the order, so a cut falls inside a group as readily as between
+ * two, and a giant group is shared among threads like any other rows.
+ *
+ * The first eight bytes of the splitters form a search tree. Only a record that starts with the
+ * same eight bytes as a longer splitter needs a closer look. */
 #ifndef SECSORT_SORT_SPLITTERS_H
 #define SECSORT_SORT_SPLITTERS_H
 
@@ -32,9 +38,9 @@ typedef struct {
   const Entry *entries; /* sorted */
   size_t count;
   size_t entry_weight; /* of the records that each stands for */
-} Sampled;
+} SortedSample;
 
-bool splitters_choose(Context *context, Splitters *splitters, const Sampled *sample,
+bool splitters_choose(Context *context, Splitters *splitters, const SortedSample *sample,
                       size_t bucket_weight);
 
 /* Notes each record's bucket in turn, and adds its size to `sizes[bucket]`. */

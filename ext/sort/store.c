@@ -68,7 +68,7 @@ static bool copy_to_segment(Context *context, Store *store, Segment *segment, Un
   return true;
 }
 
-/* The marks are the known starts of records, so that is where they can be cut. */
+/* Records are divided between two segments at a mark, the only starts that are known unread. */
 static Mark last_cut_within(const Unstored *rest, size_t room) {
   Mark cut = rest->start;
   if (rest->end.offset <= room) return rest->end;
@@ -97,7 +97,7 @@ bool store_add(Context *context, Store *store, const Records *records) {
   return segment && copy_to_segment(context, store, segment, &rest, rest.end);
 }
 
-/* Keeps one record in `step`, and any that is wider than those that it would stand for. */
+/* Keeps one record in `step`, and any that alone outweighs a step. */
 static void thin_sample(Buffer *sample, size_t step, size_t entry_weight) {
   Slice *slices = ITEMS(*sample, Slice);
   size_t kept = 0;
@@ -111,7 +111,7 @@ static bool choose_buckets(Context *context, Store *store) {
   size_t bucket_weight =
       greater(task_size(context), store_weight(store) / (most_buckets(context) * 2 / 3));
   size_t step = bucket_weight / task_size(context);
-  Sampled sample = {.entry_weight = step * mark_stride(context)};
+  SortedSample sample = {.entry_weight = step * mark_stride(context)};
   SortTask task = {.slices = store->sample, .in_place = true};
   store->sample = (Buffer){0};
   thin_sample(&task.slices, step, sample.entry_weight);
@@ -126,7 +126,7 @@ static bool choose_buckets(Context *context, Store *store) {
 typedef struct {
   Context *context;
   Store *store;
-} Scattering;
+} Scatter;
 
 typedef struct {
   Segment *segment;
@@ -135,15 +135,15 @@ typedef struct {
 } ScatterSlot;
 
 static bool claim_segment(void *owner, void *slot) {
-  Store *store = ((Scattering *)owner)->store;
+  Store *store = ((Scatter *)owner)->store;
   if (store->next_segment == ITEM_COUNT(store->segments, Segment)) return false;
   ((ScatterSlot *)slot)->segment = ITEMS(store->segments, Segment) + store->next_segment++;
   return true;
 }
 
 static bool scatter_segment(void *owner, void *slot_pointer) {
-  Context *context = ((Scattering *)owner)->context;
-  const Splitters *splitters = &((Scattering *)owner)->store->splitters;
+  Context *context = ((Scatter *)owner)->context;
+  const Splitters *splitters = &((Scatter *)owner)->store->splitters;
   ScatterSlot *slot = slot_pointer;
   Buffer from = slot->segment->records;
   size_t buckets = bucket_count(splitters), size = from.size + room_for_buckets(buckets);
@@ -154,7 +154,8 @@ static bool scatter_segment(void *owner, void *slot_pointer) {
       !buffer_reserve(context, &slot->buckets, slot->segment->count * sizeof(uint16_t)))
     return false;
 
-  /* Entry i + 1 holds bucket i's size, then where it is filled, and last where the next starts. */
+  /* `filled[i]` is first the size of bucket i, then its end so far, and last the next one's start.
+   */
   uint8_t *to = slot->spare.bytes;
   uint32_t *starts = (uint32_t *)(void *)to + (from.size + buckets * BUCKET_GAP + 3) / 4;
   uint32_t *filled = starts + 1, total = 0;
@@ -169,10 +170,10 @@ static bool scatter_segment(void *owner, void *slot_pointer) {
   const uint16_t *bucket = ITEMS(slot->buckets, uint16_t);
   for (const uint8_t *record = from.bytes, *end = buffer_end(&from); record < end; bucket++) {
     size_t record_bytes = record_size(record);
-    uint8_t *place = to + filled[*bucket];
+    uint8_t *target = to + filled[*bucket];
     filled[*bucket] += (uint32_t)record_bytes;
-    __builtin_prefetch(place + 64, 1);
-    copy_short(place, record, record_bytes);
+    __builtin_prefetch(target + 64, 1);
+    copy_short(target, record, record_bytes);
     record += record_bytes;
   }
   for (size_t i = 0; i < buckets; i++) filled[i] += BUCKET_GAP;
@@ -182,15 +183,15 @@ static bool scatter_segment(void *owner, void *slot_pointer) {
 }
 
 static void free_scatter_slot(void *owner, void *slot) {
-  buffer_free(((Scattering *)owner)->context, &((ScatterSlot *)slot)->spare);
-  buffer_free(((Scattering *)owner)->context, &((ScatterSlot *)slot)->buckets);
+  buffer_free(((Scatter *)owner)->context, &((ScatterSlot *)slot)->spare);
+  buffer_free(((Scatter *)owner)->context, &((ScatterSlot *)slot)->buckets);
 }
 
 bool store_split(Context *context, Store *store) {
   if (store_weight(store) <= task_size(context)) return true;
   if (!choose_buckets(context, store)) return false;
-  Scattering scattering = {context, store};
-  Pipeline *pipeline = pipeline_new(context, &(PipelineSpec){.owner = &scattering,
+  Scatter scatter = {context, store};
+  Pipeline *pipeline = pipeline_new(context, &(PipelineSpec){.owner = &scatter,
                                                              .slot_size = sizeof(ScatterSlot),
                                                              .free_slot = free_scatter_slot,
                                                              .claim = claim_segment,

@@ -32,14 +32,17 @@ static bool parse_exponent(const uint8_t *at, const uint8_t *end, int64_t *expon
 
 /* On entry, `exponent` is that of the point between head and tail. */
 static void drop_outer_zeros(Decimal *decimal) {
-  while (decimal->head_size && *decimal->head == '0') decimal->head++, decimal->head_size--;
+  for (; decimal->head_size && *decimal->head == '0'; decimal->head_size--) decimal->head++;
   decimal->exponent += (int64_t)decimal->head_size;
-  while (!decimal->head_size && decimal->tail_size && *decimal->tail == '0')
-    decimal->tail++, decimal->tail_size--, decimal->exponent--;
+  for (; !decimal->head_size && decimal->tail_size && *decimal->tail == '0'; decimal->tail_size--) {
+    decimal->tail++;
+    decimal->exponent--;
+  }
   while (decimal->tail_size && decimal->tail[decimal->tail_size - 1] == '0') decimal->tail_size--;
   while (!decimal->tail_size && decimal->head_size && decimal->head[decimal->head_size - 1] == '0')
     decimal->head_size--;
-  if (!decimal_digit_count(decimal)) decimal->negative = false, decimal->exponent = 0;
+  if (!decimal_digit_count(decimal))
+    *decimal = (Decimal){.head = decimal->head, .tail = decimal->tail};
 }
 
 bool decimal_parse(const uint8_t *text, size_t size, Decimal *decimal) {
@@ -92,7 +95,7 @@ Decimal decimal_from_real(double real, uint8_t digits[REAL_DIGITS_MAX]) {
 
   size_t size = limb_count * LIMB_DIGITS;
   for (size_t i = 0, at = size; i < limb_count; i++)
-    for (uint32_t limb = limbs[i], place = 0; place < LIMB_DIGITS; place++, limb /= 10)
+    for (uint32_t limb = limbs[i], digit = 0; digit < LIMB_DIGITS; digit++, limb /= 10)
       digits[--at] = (uint8_t)('0' + limb % 10);
   Decimal decimal = {digits, digits, size, 0, power < 0 ? power : 0, real < 0};
   drop_outer_zeros(&decimal);

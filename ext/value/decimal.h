@@ -1,4 +1,4 @@
-/* Numbers spelled in text: a sign, digits with a point, an exponent, and blanks around. */
+/* Numbers written as text: a sign, digits with a point, an exponent, and blanks around. */
 #ifndef SECSORT_VALUE_DECIMAL_H
 #define SECSORT_VALUE_DECIMAL_H
 
@@ -59,7 +59,7 @@ ALWAYS_INLINE unsigned leading_zero_digits(uint64_t digits) {
 
 size_t integer_text(int64_t integer, uint8_t text[NUMBER_TEXT_MAX]);
 
-/* The cell as TEXT: a number is spelled into `text`, and NULL is empty. */
+/* The cell as TEXT: a number is formatted into `text`, and NULL is empty. */
 Cell cell_as_text(const Host *host, const Cell *cell, uint8_t text[NUMBER_TEXT_MAX]);
 
 #endif
