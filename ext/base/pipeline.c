@@ -17,7 +17,7 @@ typedef struct {
 struct Pipeline {
   Context *context;
   PipelineSpec spec;
-  Crew *crew;
+  OsThreads *threads;
   uint8_t *slots;
   size_t slot_stride;
   unsigned helpers, helpers_left;
@@ -52,17 +52,17 @@ static bool is_halted(const Pipeline *pipeline) {
 
 static void announce_change(Pipeline *pipeline) {
   pipeline->changes++;
-  crew_wake(pipeline->crew);
+  os_threads_wake(pipeline->threads);
 }
 
 /* Most waits are shorter than it takes to wake a sleeping thread, so they spin first. */
 static void await_change(Pipeline *pipeline, bool briefly) {
   unsigned seen = pipeline->changes;
-  crew_unlock(pipeline->crew);
+  os_threads_unlock(pipeline->threads);
   uint64_t until = os_microseconds() + SPIN_MICROSECONDS;
   while (pipeline->changes == seen && os_microseconds() < until) os_yield();
-  crew_lock(pipeline->crew);
-  if (pipeline->changes == seen) crew_wait(pipeline->crew, briefly);
+  os_threads_lock(pipeline->threads);
+  if (pipeline->changes == seen) os_threads_wait(pipeline->threads, briefly);
 }
 
 static Unit *vacant_unit(Pipeline *pipeline) {
@@ -91,9 +91,9 @@ static void follow_unit(Pipeline *pipeline, Unit *unit) {
   unit->thread = os_thread_id();
   while ((stage = next_stage(pipeline, unit)) && has_turn(pipeline, unit)) {
     if (is_halted(pipeline)) return;
-    crew_unlock(pipeline->crew);
+    os_threads_unlock(pipeline->threads);
     bool done = stage->run(pipeline->spec.owner, slot_of(pipeline, unit));
-    crew_lock(pipeline->crew);
+    os_threads_lock(pipeline->threads);
     if (!done) {
       announce_change(pipeline);
       return;
@@ -111,7 +111,7 @@ static void enter_unit(Pipeline *pipeline, Unit *unit) {
   unit->stage = 0;
   unit->sequence = pipeline->entered++;
   if (pipeline->entered < 3 || !pipeline->helpers_left || pipeline->stopping) return;
-  if (crew_start(pipeline->crew, help_pipeline, pipeline)) {
+  if (os_threads_start(pipeline->threads, help_pipeline, pipeline)) {
     pipeline->helpers_left--;
     count_at_least(pipeline->context, COUNT_THREADS, 1 + ++pipeline->helpers);
   } else {
@@ -122,9 +122,9 @@ static void enter_unit(Pipeline *pipeline, Unit *unit) {
 static void claim_unit(Pipeline *pipeline, Unit *unit) {
   unit->phase = UNIT_BUSY;
   pipeline->claiming = true;
-  crew_unlock(pipeline->crew);
+  os_threads_unlock(pipeline->threads);
   bool claimed = pipeline->spec.claim(pipeline->spec.owner, slot_of(pipeline, unit));
-  crew_lock(pipeline->crew);
+  os_threads_lock(pipeline->threads);
   pipeline->claiming = false;
   pipeline->exhausted = !claimed;
   announce_change(pipeline);
@@ -139,17 +139,18 @@ static bool do_some_work(Pipeline *pipeline) {
   if (unit) {
     follow_unit(pipeline, unit);
   } else if (pipeline->spec.claim && !pipeline->claiming && !pipeline->exhausted) {
-    if ((unit = vacant_unit(pipeline))) claim_unit(pipeline, unit);
+    unit = vacant_unit(pipeline);
+    if (unit) claim_unit(pipeline, unit);
   }
   return unit != NULL;
 }
 
 static void *help_pipeline(void *argument) {
   Pipeline *pipeline = argument;
-  crew_lock(pipeline->crew);
+  os_threads_lock(pipeline->threads);
   while (!is_halted(pipeline))
     if (!do_some_work(pipeline)) await_change(pipeline, false);
-  crew_unlock(pipeline->crew);
+  os_threads_unlock(pipeline->threads);
   return NULL;
 }
 
@@ -159,9 +160,10 @@ Pipeline *pipeline_new(Context *context, const PipelineSpec *spec) {
   size_t stride = (spec->slot_size / CACHE_LINE + 1) * CACHE_LINE;
   Pipeline *pipeline = allocate_zeroed(context, head + CACHE_LINE + unit_count * stride);
   if (!pipeline) return NULL;
-  pipeline->crew = crew_new(context, helpers);
-  if (!pipeline->crew) {
+  pipeline->threads = os_threads_new(helpers);
+  if (!pipeline->threads) {
     release(context, pipeline);
+    fail_as(context, STATUS_NO_MEMORY, "out of memory");
     return NULL;
   }
   pipeline->context = context;
@@ -184,7 +186,7 @@ static void take_back_unit(Pipeline *pipeline) {
 void *pipeline_next(Pipeline *pipeline) {
   bool over = false;
   while (!over && keep_going(pipeline->context)) {
-    crew_lock(pipeline->crew);
+    os_threads_lock(pipeline->threads);
     take_back_unit(pipeline);
     Unit *unit = oldest_unit(pipeline, UNIT_FINISHED);
     if (unit && unit->sequence == pipeline->delivered) {
@@ -198,7 +200,7 @@ void *pipeline_next(Pipeline *pipeline) {
     } else if (!do_some_work(pipeline)) {
       await_change(pipeline, true);
     }
-    crew_unlock(pipeline->crew);
+    os_threads_unlock(pipeline->threads);
   }
   return over && pipeline->lent ? slot_of(pipeline, pipeline->lent) : NULL;
 }
@@ -209,30 +211,30 @@ bool pipeline_drain(Pipeline *pipeline) {
 }
 
 void *pipeline_vacant(Pipeline *pipeline) {
-  crew_lock(pipeline->crew);
+  os_threads_lock(pipeline->threads);
   take_back_unit(pipeline);
   Unit *unit = pipeline->lent = vacant_unit(pipeline);
   if (unit) unit->phase = UNIT_BUSY;
-  crew_unlock(pipeline->crew);
+  os_threads_unlock(pipeline->threads);
   return unit ? slot_of(pipeline, unit) : NULL;
 }
 
 void pipeline_submit(Pipeline *pipeline) {
-  crew_lock(pipeline->crew);
+  os_threads_lock(pipeline->threads);
   enter_unit(pipeline, pipeline->lent);
   pipeline->lent->phase = UNIT_PARKED;
   pipeline->lent = NULL;
   announce_change(pipeline);
-  crew_unlock(pipeline->crew);
+  os_threads_unlock(pipeline->threads);
 }
 
 void pipeline_free(Pipeline *pipeline) {
   if (!pipeline) return;
-  crew_lock(pipeline->crew);
+  os_threads_lock(pipeline->threads);
   pipeline->stopping = true;
   announce_change(pipeline);
-  crew_unlock(pipeline->crew);
-  crew_free(pipeline->context, pipeline->crew);
+  os_threads_unlock(pipeline->threads);
+  os_threads_free(pipeline->threads);
   for (unsigned i = 0; pipeline->spec.free_slot && i < pipeline->unit_count; i++)
     pipeline->spec.free_slot(pipeline->spec.owner, slot_of(pipeline, &pipeline->units[i]));
   release(pipeline->context, pipeline);

@@ -4,6 +4,7 @@
 #define SECSORT_BASE_SPOOL_H
 
 #include "base/memory.h"
+#include "os/file.h"
 
 /* Zero-initialised but for `allowance` is empty. One thread at a time appends; others may meanwhile
  * read what is flushed. */
@@ -11,8 +12,7 @@ typedef struct {
   size_t allowance;         /* bytes that may stay in memory */
   _Atomic uint64_t flushed; /* bytes in the file; the tail follows them */
   Buffer tail;
-  int file;
-  bool has_file;
+  OsFile file;
 } Spool;
 
 static inline uint64_t spool_size(const Spool *spool) { return spool->flushed + spool->tail.size; }

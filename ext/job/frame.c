@@ -251,7 +251,7 @@ void frame_clear(Frame *frame) {
   Context *context = frame->context;
   forget_list(frame);
   if (frame->set_state == SET_CURRENT) ordered_set_free(&frame->set);
-  if (spool_size(&frame->older) || frame->older.has_file) spool_free(context, &frame->older);
+  if (spool_size(&frame->older) || frame->older.file.handle) spool_free(context, &frame->older);
   if (frame->text.capacity > MB) buffer_free(context, &frame->text);
   frame->older_count = frame->recent_count = frame->gone = frame->recent.size = 0;
   frame->set_state = SET_UNUSED;

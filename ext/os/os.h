@@ -1,48 +1,51 @@
-/* The operating system's threads, clock, pages and temporary files. Every system call that secsort
- * makes is in a base/os_*.c file. */
+/* The operating system: errors, threads, the clock and memory. os/file.h has the files.
+ *
+ * These two headers are all that the rest of secsort knows of a system. posix/ implements what
+ * every Unix can do, and linux/ the rest. Another system is another folder. */
 #ifndef SECSORT_OS_OS_H
 #define SECSORT_OS_OS_H
 
-#include "base/context.h"
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
 
-/* A lock with one condition, and the threads that share it. Where threads are left out of the
- * build, none starts and the rest do nothing. */
-typedef struct Crew Crew;
+/* Zero is success. The causes that callers act on have names; any other is the system's number. */
+typedef int OsError;
+enum { OS_ABSENT = -1, OS_EXISTS = -2, OS_NOT_READY = -3, OS_UNSUPPORTED = -4, OS_READ_TWICE = -5 };
 
-Crew *crew_new(Context *context, unsigned most_threads);
+const char *os_error_text(OsError error);
+
+/* Threads, with the one lock and condition that they share. Where threads are left out of the
+ * build, none starts and the other calls do nothing. */
+typedef struct OsThreads OsThreads;
+
+/* NULL if memory has run out. */
+OsThreads *os_threads_new(unsigned most);
 /* Starts one more thread, with signals blocked. False if the system refuses: that is no failure. */
-bool crew_start(Crew *crew, void *(*work)(void *), void *argument);
-void crew_lock(Crew *crew);
-void crew_unlock(Crew *crew);
+bool os_threads_start(OsThreads *threads, void *(*work)(void *), void *argument);
+void os_threads_lock(OsThreads *threads);
+void os_threads_unlock(OsThreads *threads);
 /* Gives up the lock until a wake, or if `briefly` for 5 ms at most. */
-void crew_wait(Crew *crew, bool briefly);
-void crew_wake(Crew *crew);
+void os_threads_wait(OsThreads *threads, bool briefly);
+void os_threads_wake(OsThreads *threads);
 /* Joins the threads first. */
-void crew_free(Context *context, Crew *crew);
+void os_threads_free(OsThreads *threads);
 
 uintptr_t os_thread_id(void);
 void os_yield(void);
 uint64_t os_microseconds(void);
 /* Differs from job to job, so that no input can be made to collide. */
 uint64_t os_random_seed(void);
-/* The text for an errno value. */
-const char *os_error_text(int error);
 void os_print_status(const char *text);
 
 /* What the process may use, by its affinity, resource limits and control groups. */
 unsigned os_usable_cpus(void);
 size_t os_usable_memory(void);
+size_t os_usable_files(void);
 
 /* Zeroed memory on huge pages where the system has them. `size` is a multiple of HUGE_PAGE. */
 enum { HUGE_PAGE = 2 << 20 };
 void *os_map_pages(size_t size);
 void os_unmap_pages(void *pages, size_t size);
-
-/* A file with no name, in the context's temporary folder. */
-bool os_temp_open(Context *context, int *file);
-bool os_temp_write(Context *context, int file, uint64_t offset, const void *bytes, size_t size);
-bool os_temp_read(Context *context, int file, uint64_t offset, void *bytes, size_t size);
-void os_temp_discard(int file, uint64_t offset, uint64_t size);
-void os_temp_close(int file);
 
 #endif

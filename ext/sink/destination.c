@@ -2,7 +2,8 @@
 #include "sink/destination.h"
 
 #include "base/memory.h"
-#include "os/draft.h"
+#include "sink/publish.h"
+#include "source/io/find.h"
 
 #include <stdio.h>
 
@@ -12,16 +13,15 @@ struct Destination {
   Context *context;
   DestinationOptions options;
   Target target;
-  DirectoryLayout layout;
-  Draft *draft; /* NULL for a stream */
-  OutputStream stream;
+  Staging *staging; /* NULL for a stream */
+  OsFile stream;
 };
 
-static void name_part_file(uint32_t index, uint32_t file_count, char name[DRAFT_NAME_MAX]) {
+static void name_part_file(uint32_t index, uint32_t file_count, char name[OUTPUT_NAME_MAX]) {
   if (index + 1 == file_count)
-    snprintf(name, DRAFT_NAME_MAX, SUCCESS_MARKER);
+    snprintf(name, OUTPUT_NAME_MAX, SUCCESS_MARKER);
   else
-    snprintf(name, DRAFT_NAME_MAX, "part-r-%05u", index);
+    snprintf(name, OUTPUT_NAME_MAX, "part-r-%05u", index);
 }
 
 /* What follows `prefix`, or NULL if the text starts otherwise. */
@@ -45,32 +45,77 @@ static bool is_job_file(const char *name) {
   return rest && strcmp(rest, checksum ? ".crc" : "") == 0;
 }
 
-/* Looks at the target afresh, and fails unless the output may go there. */
-static bool approve_target(const Destination *destination, Target *target) {
+static bool approve_entry(void *self, const char *name) {
+  const Destination *destination = self;
+  char path[2 * OS_PATH_MAX];
+  OsStatus status;
+  snprintf(path, sizeof path, "%s/%s", destination->target.path, name);
+  os_path_status(OS_CURRENT_FOLDER, path, false, &status);
+  if (!is_job_file(name) || status.kind != OS_REGULAR ||
+      is_protected_path(path, destination->options.protected_paths))
+    return fail(destination->context,
+                "%s holds %s, and overwrite replaces only a directory of part files",
+                destination->target.shown, name);
+  return keep_going(destination->context);
+}
+
+/* Fails unless the output may go to a path that now names a file, a directory or nothing. */
+static bool approve_target(Destination *destination, OsKind kind) {
   Context *context = destination->context;
   const DestinationOptions *options = &destination->options;
   const char *path = options->path;
-  if (!*path) return fail(context, "the destination is empty; give a path, or '-'");
-  if (!os_target_find(context, path, target)) return false;
-  if (target->kind == TARGET_STREAM) return true;
-  if (os_is_database_file(path, options->protected_paths))
+  if (is_protected_path(path, options->protected_paths))
     return fail(context, "cannot write to %s: it is the database's own file", path);
-  bool directory = target->kind == TARGET_DIRECTORY || path[strlen(path) - 1] == '/';
+  bool directory = kind == OS_DIRECTORY || path[strlen(path) - 1] == '/';
   if (directory && !options->parts)
     return fail(context, "%s is a directory; name a file, or give partitions=N", path);
-  if (target->kind == TARGET_ABSENT) return true;
+  if (kind == OS_NOTHING) return true;
   if (!directory && options->parts)
     return fail(context, "%s is a file, and even with overwrite partitions= needs a directory",
                 path);
   if (!options->overwrite) return fail(context, "%s exists; give overwrite to replace it", path);
-  return draft_may_replace(context, target, &destination->layout, options->protected_paths);
+  OsError error = os_check_writable(path);
+  if (!error && directory) error = os_list(OS_CURRENT_FOLDER, path, approve_entry, destination);
+  return check_output(context, &destination->target, error) && !failed(context);
+}
+
+static bool is_stream_kind(OsKind kind) { return kind == OS_PIPE || kind == OS_DEVICE; }
+
+/* Finds what the path names now, and for all but a stream where its links lead. */
+static bool find_target(const Destination *destination, OsKind *kind, char resolved[OS_PATH_MAX]) {
+  const char *path = destination->options.path;
+  OsStatus status;
+  OsError error = os_path_status(OS_CURRENT_FOLDER, path, true, &status);
+  *kind = status.kind;
+  if (*kind == OS_OTHER)
+    return fail(destination->context, "cannot write to %s: it is a disk or a socket", path);
+  if (is_stream_kind(*kind)) return true;
+  if (!error || error == OS_ABSENT) error = os_resolve_path(path, resolved);
+  return check_output(destination->context, &destination->target, error);
+}
+
+static bool open_output_stream(Destination *destination, const char *path) {
+  while (keep_going(destination->context)) {
+    OsError error = os_open(OS_CURRENT_FOLDER, path, OS_OPEN_STREAM, &destination->stream);
+    if (error != OS_NOT_READY)
+      return check_output(destination->context, &destination->target, error);
+  }
+  return false;
 }
 
 static bool open_target(Destination *destination) {
-  if (destination->target.kind == TARGET_STREAM)
-    return os_stream_open(destination->context, &destination->target, &destination->stream);
-  destination->draft = draft_new(destination->context, &destination->target, &destination->layout);
-  return destination->draft != NULL;
+  const char *path = destination->options.path;
+  if (!*path) return fail(destination->context, "the destination is empty; give a path, or '-'");
+  if (strcmp(path, "-") == 0 || strcmp(path, "/dev/stdout") == 0) {
+    destination->target.shown = "standard output";
+    return open_output_stream(destination, "-");
+  }
+  OsKind kind;
+  if (!find_target(destination, &kind, destination->target.path)) return false;
+  if (is_stream_kind(kind)) return open_output_stream(destination, path);
+  if (!approve_target(destination, kind)) return false;
+  destination->staging = staging_new(destination->context, &destination->target);
+  return destination->staging != NULL;
 }
 
 Destination *destination_open(Context *context, const DestinationOptions *options) {
@@ -78,43 +123,49 @@ Destination *destination_open(Context *context, const DestinationOptions *option
   if (!destination) return NULL;
   destination->context = context;
   destination->options = *options;
-  destination->layout = (DirectoryLayout){.file_count = options->parts ? options->parts + 1 : 0,
-                                          .name_file = name_part_file,
-                                          .is_disposable = is_job_file};
-  if (approve_target(destination, &destination->target) && open_target(destination))
-    return destination;
+  destination->target = (Target){.shown = options->path,
+                                 .file_count = options->parts ? options->parts + 1 : 0,
+                                 .name_file = name_part_file,
+                                 .is_disposable = is_job_file};
+  if (open_target(destination)) return destination;
   destination_close(destination);
   return NULL;
 }
 
 bool destination_has_parts(const Destination *destination) {
-  return destination->draft && destination->options.parts;
+  return destination->staging && destination->options.parts;
 }
 
 bool destination_write(Destination *destination, uint32_t part, uint64_t offset, const void *bytes,
                        size_t size) {
-  if (destination->draft) return draft_write(destination->draft, part, offset, bytes, size);
-  return os_stream_write(destination->context, &destination->stream, bytes, size);
+  if (destination->staging) return staging_write(destination->staging, part, offset, bytes, size);
+  for (size_t done = 0, wrote = 0; done < size && keep_going(destination->context); done += wrote) {
+    OsError error = os_write(destination->stream, (const char *)bytes + done, size - done, &wrote);
+    if (error != OS_NOT_READY) check_output(destination->context, &destination->target, error);
+  }
+  return !failed(destination->context);
 }
 
 bool destination_commit(Destination *destination) {
   if (failed(destination->context)) return false;
-  if (!destination->draft) return true;
+  if (!destination->staging) return true;
   bool taken;
-  if (!draft_place(destination->draft, &taken)) return false;
+  if (!staging_publish(destination->staging, &taken)) return false;
   if (!taken) return true;
   /* It may have appeared, or changed, while the job ran. */
-  Target now = {.shown = destination->options.path};
-  if (!approve_target(destination, &now)) return false;
-  if (!destination->options.overwrite || now.kind == TARGET_STREAM ||
-      strcmp(now.path, destination->target.path) != 0)
-    return fail(destination->context, "%s changed while the job ran", now.shown);
-  return draft_replace(destination->draft);
+  OsKind kind;
+  char resolved[OS_PATH_MAX];
+  if (!find_target(destination, &kind, resolved)) return false;
+  bool is_same = !is_stream_kind(kind) && strcmp(resolved, destination->target.path) == 0;
+  if (is_same && !approve_target(destination, kind)) return false;
+  if (!is_same || !destination->options.overwrite)
+    return fail(destination->context, "%s changed while the job ran", destination->target.shown);
+  return staging_replace(destination->staging);
 }
 
 void destination_close(Destination *destination) {
   if (!destination) return;
-  draft_free(destination->draft);
-  os_stream_close(&destination->stream);
+  staging_free(destination->staging);
+  os_close(&destination->stream);
   release(destination->context, destination);
 }

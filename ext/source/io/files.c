@@ -18,7 +18,7 @@ bool files_find(FileList *files, Context *context, const char *path, const char 
                 const char *const *protected_paths) {
   files->context = context;
   files->encoding = encoding;
-  if (!os_input_find(context, path, protected_paths, &files->names, &files->paths)) return false;
+  if (!find_inputs(context, path, protected_paths, &files->names, &files->paths)) return false;
   files->lanes = allocate_zeroed(context, files_count(files) * sizeof(FileLane));
   return files->lanes != NULL;
 }

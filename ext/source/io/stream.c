@@ -4,7 +4,7 @@
 
 #include "base/progress.h"
 #include "base/sizes.h"
-#include "os/os.h"
+#include "os/file.h"
 #include "source/io/decompress.h"
 
 #include <errno.h>
@@ -31,7 +31,7 @@ struct Stream {
   const char *encoding; /* NULL unless `converter` is open */
   iconv_t converter;
   Decompressor *decompressor;
-  int file;
+  OsFile file;
   uint64_t file_size; /* when it was opened */
   LayerInput raw, unconverted;
   bool opened, file_ended, unpacked_ended, text_ended;
@@ -63,17 +63,17 @@ static bool refill_layer(Stream *stream, LayerInput *input, size_t size, StreamL
   return true;
 }
 
-static bool set_read_fault(Fault *fault, int error) {
+static bool set_read_fault(Fault *fault, OsError error) {
   return set_fault(fault, "cannot read it: %s", os_error_text(error));
 }
 
 static void read_file_bytes(Stream *stream, ByteRange *to) {
   while (to->at < to->end && !stream->file_ended) {
     size_t got = 0;
-    int error = os_input_read(stream->file, to->at, range_size(*to), &got);
+    OsError error = os_read(stream->file, to->at, range_size(*to), &got);
     to->at += got;
     progress_advance(&stream->context->progress, got);
-    if (error && error != EAGAIN) set_read_fault(&stream->fault, error);
+    if (error && error != OS_NOT_READY) set_read_fault(&stream->fault, error);
     if (*stream->stop || !keep_going(stream->context)) set_fault(&stream->fault, "interrupted");
     stream->file_ended = has_fault(&stream->fault) || (!error && !got);
   }
@@ -140,20 +140,23 @@ static bool open_converter(Stream *stream, const char *encoding) {
   stream->converter = iconv_open("UTF-8", encoding);
   if ((intptr_t)stream->converter == -1)
     return fail(stream->context, "encoding=%s: %s", encoding,
-                errno == EINVAL ? "no such encoding (iconv -l lists them)" : os_error_text(errno));
+                errno == EINVAL ? "no such encoding (iconv -l lists them)" : strerror(errno));
   stream->encoding = encoding;
   return true;
 }
 
 static bool open_layers(Stream *stream, const char *encoding) {
   if (encoding && !open_converter(stream, encoding)) return false;
-  int error = os_input_open(stream->path, &stream->file, &stream->file_size);
-  if (error == EALREADY)
+  OsStatus status;
+  OsError error = os_open(OS_CURRENT_FOLDER, stream->path->path, OS_OPEN_INPUT, &stream->file);
+  if (!error) error = os_file_status(stream->file, &status);
+  if (error == OS_READ_TWICE)
     return set_fault(&stream->fault,
                      "it was read already, and cannot be read twice; copy it to a table");
   if (error) return set_read_fault(&stream->fault, error);
-  return refill_layer(stream, &stream->raw, MAGIC_MAX, read_file_bytes) &&
-         decompressor_open(stream->context, stream->raw.unread, &stream->decompressor,
+  stream->file_size = status.size;
+  if (!refill_layer(stream, &stream->raw, MAGIC_MAX, read_file_bytes)) return false;
+  return decompressor_open(stream->context, stream->raw.unread, &stream->decompressor,
                            &stream->fault);
 }
 
@@ -161,7 +164,7 @@ Stream *stream_open(Context *context, const InputPath *path, const char *encodin
                     const _Atomic bool *stop) {
   Stream *stream = allocate(context, sizeof *stream);
   if (!stream) return NULL;
-  *stream = (Stream){.context = context, .path = path, .stop = stop, .file = -1};
+  *stream = (Stream){.context = context, .path = path, .stop = stop};
   stream->opened = open_layers(stream, encoding) && !has_fault(&stream->fault);
   stream->text_ended = !stream->opened;
   if (!failed(context)) return stream;
@@ -217,7 +220,7 @@ uint64_t stream_file_size(const Stream *stream) { return stream->file_size; }
 
 bool stream_read_at(const Stream *stream, uint64_t offset, uint8_t *to, size_t size, Fault *fault) {
   size_t got = 0;
-  int error = os_input_read_at(stream->file, offset, to, size, &got);
+  OsError error = os_read_at(stream->file, offset, to, size, &got);
   progress_advance(&stream->context->progress, got);
   if (error) return set_read_fault(fault, error);
   return got == size || set_fault(fault, "the file shrank while it was being read");
@@ -227,7 +230,7 @@ void stream_close(Stream *stream) {
   if (!stream) return;
   while (stream->oldest) drop_oldest_block(stream);
   if (stream->encoding) iconv_close(stream->converter);
-  if (stream->file >= 0) os_input_close(stream->file);
+  os_close(&stream->file);
   decompressor_free(stream->decompressor);
   buffer_free(stream->context, &stream->raw.memory);
   buffer_free(stream->context, &stream->unconverted.memory);

@@ -2,8 +2,8 @@
 #ifndef SECSORT_SOURCE_IO_STREAM_H
 #define SECSORT_SOURCE_IO_STREAM_H
 
-#include "os/input.h"
 #include "source/fault.h"
+#include "source/io/find.h"
 
 typedef struct Stream Stream;
 

@@ -1,30 +1,7 @@
-/* The clock, pages and standard error, on Linux. */
+/* Huge pages, which Linux gives to aligned memory that asks for them. */
 #include "os/os.h"
 
-#include <stdio.h>
 #include <sys/mman.h>
-#include <time.h>
-
-static uint64_t steady_nanoseconds(void) {
-  struct timespec now;
-  clock_gettime(CLOCK_MONOTONIC, &now);
-  return (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
-}
-
-uint64_t os_microseconds(void) { return steady_nanoseconds() / 1000; }
-
-/* The stack's address is randomised for each process. */
-uint64_t os_random_seed(void) {
-  uint64_t now = steady_nanoseconds();
-  return (now ^ (uintptr_t)&now << 16) * 0x9E3779B97F4A7C15U;
-}
-
-const char *os_error_text(int error) { return strerror(error); }
-
-void os_print_status(const char *text) {
-  fputs(text, stderr);
-  fflush(stderr);
-}
 
 static uint8_t *map_anonymous(size_t size, int flags) {
   void *start =

@@ -1,0 +1,64 @@
+/* The file calls that only Linux has. */
+#include "os/posix/posix.h"
+
+#include <stdio.h>
+#include <sys/uio.h>
+
+typedef struct {
+  char text[32];
+} DescriptorPath;
+
+static DescriptorPath descriptor_path(int file) {
+  DescriptorPath path;
+  snprintf(path.text, sizeof path.text, "/proc/self/fd/%d", file);
+  return path;
+}
+
+int native_open_folder(int folder, const char *path) {
+  return openat(folder, path, O_PATH | O_DIRECTORY | O_CLOEXEC);
+}
+
+int native_open_unnamed(int folder, const char *path, bool to_be_named) {
+  int flags = O_TMPFILE | O_CLOEXEC | (to_be_named ? O_WRONLY : O_RDWR | O_EXCL);
+  int file = openat(folder, path, flags, to_be_named ? 0666 : 0600);
+  if (file < 0 && errno == EISDIR) errno = ENOTSUP;
+  /* Only /proc can give it a name later. */
+  if (file < 0 || !to_be_named || access(descriptor_path(file).text, F_OK) == 0) return file;
+  close(file);
+  errno = ENOTSUP;
+  return -1;
+}
+
+OsError os_link_unnamed(OsFile file, OsFile to_folder, const char *to) {
+  DescriptorPath from = descriptor_path(posix_descriptor(file));
+  return posix_check(
+      linkat(AT_FDCWD, from.text, posix_descriptor(to_folder), to, AT_SYMLINK_FOLLOW));
+}
+
+OsError os_rename(OsFile folder, const char *name, OsFile to_folder, const char *to,
+                  OsRenameMode mode) {
+  int from_in = posix_descriptor(folder), to_in = posix_descriptor(to_folder);
+  if (mode == OS_REPLACE) return posix_check(renameat(from_in, name, to_in, to));
+  unsigned flag = mode == OS_REFUSE ? RENAME_NOREPLACE : RENAME_EXCHANGE;
+  OsError error = posix_check(renameat2(from_in, name, to_in, to, flag));
+  return error == EINVAL || error == ENOSYS ? OS_UNSUPPORTED : error;
+}
+
+ssize_t native_write_without_waiting(int file, const void *bytes, size_t size) {
+  struct iovec all = {.iov_base = (void *)bytes, .iov_len = size};
+  return pwritev2(file, &all, 1, -1, RWF_NOWAIT);
+}
+
+/* A roomier pipe lets its writer run while a chunk is parsed. */
+void native_widen_pipe(int file) { fcntl(file, F_SETPIPE_SZ, 1 << 20); }
+
+void os_discard(OsFile file, uint64_t offset, uint64_t size) {
+  int mode = FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE;
+  fallocate(posix_descriptor(file), mode, (off_t)offset, (off_t)size);
+}
+
+OsError os_sync_range(OsFile file, uint64_t offset, uint64_t size) {
+  enum { ALL = SYNC_FILE_RANGE_WAIT_BEFORE | SYNC_FILE_RANGE_WRITE | SYNC_FILE_RANGE_WAIT_AFTER };
+  int result = sync_file_range(posix_descriptor(file), (off_t)offset, (off_t)size, ALL);
+  return errno == ENOSYS ? 0 : posix_check(result);
+}

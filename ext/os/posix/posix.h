@@ -1,0 +1,28 @@
+/* What posix/ shares with the folder of one particular Unix. */
+#ifndef SECSORT_OS_POSIX_POSIX_H
+#define SECSORT_OS_POSIX_POSIX_H
+
+#include "os/file.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+OsError posix_error(int number);
+
+/* Takes the result of a call that sets errno. */
+static inline OsError posix_check(ssize_t result) { return result < 0 ? posix_error(errno) : 0; }
+
+static inline int posix_descriptor(OsFile file) {
+  return file.handle ? (int)file.handle - 1 : AT_FDCWD;
+}
+
+/* Each Unix provides these, and the calls of os.h and file.h that posix/ leaves out. They return
+ * as system calls do, and may fail with ENOTSUP. */
+int native_open_folder(int folder, const char *path);
+int native_open_unnamed(int folder, const char *path, bool to_be_named);
+ssize_t native_write_without_waiting(int file, const void *bytes, size_t size);
+void native_widen_pipe(int file);
+
+#endif

@@ -1,0 +1,41 @@
+/* A file, or a directory of files, that is staged out of sight and then published in one step.
+ * Whatever stops the process, the target is as it was or is the whole new one. */
+#ifndef SECSORT_SINK_PUBLISH_H
+#define SECSORT_SINK_PUBLISH_H
+
+#include "base/context.h"
+#include "os/file.h"
+
+enum { OUTPUT_NAME_MAX = 32 };
+
+typedef struct {
+  const char *shown;      /* for messages */
+  char path[OS_PATH_MAX]; /* absolute and free of links */
+  uint32_t file_count;    /* in the directory; 0 if the target is one file */
+  void (*name_file)(uint32_t index, uint32_t file_count, char name[OUTPUT_NAME_MAX]);
+  /* Whether a file of this name may be removed with a directory that is replaced. */
+  bool (*is_disposable)(const char *name);
+} Target;
+
+/* True if there is no error; otherwise it fails the context. */
+bool check_output(Context *context, const Target *target, OsError error);
+
+typedef struct Staging Staging;
+
+/* The target outlives the staging. */
+Staging *staging_new(Context *context, const Target *target);
+
+/* Any thread. One file has the index 0. */
+bool staging_write(Staging *staging, uint32_t index, uint64_t offset, const void *bytes,
+                   size_t size);
+
+/* Sets `*taken`, and changes nothing, if the target exists. */
+bool staging_publish(Staging *staging, bool *taken);
+
+/* For a target that was found taken. The old one stays until the new one is on disk. */
+bool staging_replace(Staging *staging);
+
+/* Removes what was not published, and what was replaced. Accepts NULL. */
+void staging_free(Staging *staging);
+
+#endif
