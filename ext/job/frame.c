@@ -34,6 +34,7 @@ struct Frame {
   Cell list;
 
   Cell *cells;
+  BatchBuilder builder;
   Encoder encoder;
   GroupedTask grouped;
   Selector selector;
@@ -75,15 +76,26 @@ static void forget_list(Frame *frame) {
   frame->job = NULL;
 }
 
-/* `cells` have slack. A set that outgrows the budget is given up, and jobs take over. */
-static bool add_to_set(Frame *frame, const Cell *cells) {
+/* Replaces the encoder's records with those of some packed rows. */
+static bool encode_rows(Frame *frame, const uint8_t *rows, size_t row_count) {
+  Context *context = frame->context;
+  size_t width = frame->shape->width, capacity = lesser(batch_capacity(width), row_count);
+  records_clear(&frame->encoder.records);
+  if (!batch_reserve(context, &frame->builder, width, capacity)) return false;
+  for (size_t done = 0; done < row_count; done += capacity) {
+    Batch batch = builder_batch(&frame->builder, lesser(row_count - done, capacity));
+    rows = batch_from_rows(&frame->builder, rows, batch.row_count);
+    if (!encode_batch(context, frame->codec, &frame->encoder, &batch)) return false;
+  }
+  return true;
+}
+
+/* A set that outgrows the budget is given up, and jobs take over. */
+static bool add_to_set(Frame *frame, const uint8_t *row) {
   Context *context = frame->context;
   if (frame->set_state != SET_CURRENT) return true;
-  records_clear(&frame->encoder.records);
-  if (!encode_batch(context, frame->codec, &frame->encoder,
-                    &(Batch){.cells = cells, .row_count = 1}) ||
-      !ordered_set_add(&frame->set, frame->encoder.records.bytes.bytes))
-    return false;
+  if (!encode_rows(frame, row, 1)) return false;
+  if (!ordered_set_add(&frame->set, frame->encoder.records.bytes.bytes)) return false;
   if (context->held > context->options.memory / 4 * 3) {
     ordered_set_free(&frame->set);
     frame->set_state = SET_TOO_BIG;
@@ -103,9 +115,7 @@ bool frame_add(Frame *frame, const Cell *cells) {
   size_t start = frame->recent.size;
   if (!pack_cells(context, &frame->recent, cells, frame->shape->width)) return false;
   frame->recent_count++;
-  if (frame->set_state != SET_CURRENT) return true;
-  unpack_cells(frame->recent.bytes + start, frame->cells, frame->shape->width);
-  return add_to_set(frame, frame->cells);
+  return add_to_set(frame, frame->recent.bytes + start);
 }
 
 bool frame_remove_oldest(Frame *frame) {
@@ -123,7 +133,7 @@ bool frame_remove_oldest(Frame *frame) {
   return frame->set_state != SET_CURRENT || ordered_set_remove_oldest(&frame->set);
 }
 
-static bool replay_rows(Frame *frame, bool (*add)(Frame *frame, const Cell *cells)) {
+static bool replay_rows(Frame *frame, bool (*add)(Frame *frame, const uint8_t *row)) {
   uint64_t offset = 0, row = 0;
   for (const Buffer *rows = NULL; rows != &frame->recent;) {
     rows = offset < spool_size(&frame->older) ? &frame->block : &frame->recent;
@@ -132,14 +142,18 @@ static bool replay_rows(Frame *frame, bool (*add)(Frame *frame, const Cell *cell
          !spool_read_block(frame->context, &frame->older, &offset, &frame->block)))
       return false;
     for (const uint8_t *at = rows->bytes; rows->size && at < buffer_end(rows);) {
+      const uint8_t *start = at;
       at = unpack_cells(at, frame->cells, frame->shape->width);
-      if (row++ >= frame->gone && !add(frame, frame->cells)) return false;
+      if (row++ >= frame->gone && !add(frame, start)) return false;
     }
   }
   return true;
 }
 
-static bool add_to_job(Frame *frame, const Cell *cells) { return job_add_row(frame->job, cells); }
+static bool add_to_job(Frame *frame, const uint8_t *row) {
+  unpack_cells(row, frame->cells, frame->shape->width);
+  return job_add_row(frame->job, frame->cells);
+}
 
 static bool list_by_job(Frame *frame) {
   frame->job = job_new(frame->context, frame->shape, frame->listing, NULL);
@@ -176,9 +190,7 @@ static bool end_text(Frame *frame) {
 static bool list_by_task(Frame *frame) {
   Context *context = frame->context;
   const Buffer *records = &frame->encoder.records.bytes;
-  records_clear(&frame->encoder.records);
-  if (!encode_packed(context, frame->codec, &frame->encoder, &frame->recent, NULL,
-                     frame->recent_count) ||
+  if (!encode_rows(frame, frame->recent.bytes, frame->recent_count) ||
       !task_add_slice(context, &frame->grouped.task, (Slice){records->bytes, buffer_end(records)}))
     return false;
   frame->selector.has_unlisted = frame->encoder.records.has_unlisted;
@@ -266,6 +278,7 @@ void frame_free(Frame *frame) {
   buffer_free(context, &frame->recent);
   buffer_free(context, &frame->block);
   buffer_free(context, &frame->text);
+  buffer_free(context, &frame->builder.memory);
   encoder_free(context, &frame->encoder);
   grouped_task_free(context, &frame->grouped);
   selector_free(&frame->selector);

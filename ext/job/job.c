@@ -9,12 +9,15 @@
 #include "os/os.h"
 #include "reduce/duplicates.h"
 #include "sink/tsv.h"
+#include "source/row_feed.h"
 
 struct Job {
   Context *context;
   const Shape *shape;
   const Listing *listing;
   Intake intake; /* its codec, ranker and sorter are the job's to free */
+  Consumer consumer;
+  RowFeed feed;
   bool input_ended;
   Counter timed;     /* the stage that the time goes to */
   uint64_t timed_at; /* microseconds */
@@ -54,6 +57,21 @@ static Pruning pruning_for(const Job *job) {
   return (Pruning){listing->distinct ? 0 : listing->limit, job, trim_job_task};
 }
 
+static bool open_intake(Job *job) {
+  Context *context = job->context;
+  Intake *intake = &job->intake;
+  CodecOptions options = {.skips_nulls = !job->listing->keep_nulls,
+                          .keeps_first_order = job->listing->gap != NULL,
+                          .ranked = shape_needs_host(job->shape)};
+  intake->codec = codec_new(context, job->shape, options);
+  intake->ranker = options.ranked ? ranker_new(context, job->shape) : NULL;
+  intake->sorter = sorter_new(context, pruning_for(job));
+  if (failed(context)) return false;
+  job->consumer = intake_consumer(intake);
+  job->feed = (RowFeed){.context = context, .consumer = &job->consumer, .width = job->shape->width};
+  return true;
+}
+
 static const Buffer *next_packed_task(void *self);
 
 Job *job_new(Context *context, const Shape *shape, const Listing *listing,
@@ -73,39 +91,22 @@ Job *job_new(Context *context, const Shape *shape, const Listing *listing,
                            .self = job,
                            .next_task = next_packed_task}};
   count_at_least(context, COUNT_PARTS, shape->partitioning.parts);
-  return job;
+  if (open_intake(job)) return job;
+  job_free(job);
+  return NULL;
 }
 
-static bool open_intake(Job *job, bool from_file) {
-  Intake *intake = &job->intake;
-  bool ranked = shape_needs_host(job->shape);
-  CodecOptions options = {.skips_nulls = !job->listing->keep_nulls,
-                          .keeps_first_order = job->listing->gap != NULL,
-                          .ranked = ranked,
-                          .respelled = ranked && from_file};
-  if (failed(job->context) || !(intake->codec = codec_new(job->context, job->shape, options)))
-    return false;
-  if (ranked &&
-      !(intake->ranker = ranker_new(job->context, job->shape, intake->codec->packed_width)))
-    return false;
-  if (!from_file) progress_begin(&job->context->progress, "map", 0);
-  return (intake->sorter = sorter_new(job->context, pruning_for(job))) != NULL;
-}
+bool job_add_row(Job *job, const Cell *cells) { return row_feed_add(&job->feed, cells); }
 
-bool job_add_row(Job *job, const Cell *cells) {
-  return (LIKELY(job->intake.sorter) || open_intake(job, false)) &&
-         intake_add_row(&job->intake, cells);
-}
-
-bool job_add_file(Job *job, Reader *reader, const WantedColumn *wanted) {
-  return open_intake(job, true) && intake_add_file(&job->intake, reader, wanted);
+bool job_add_source(Job *job, Source *source, const WantedColumn *wanted) {
+  return source_scan(job->context, source, wanted, job->shape->width, &job->consumer);
 }
 
 static bool end_input(Job *job) {
   Intake *intake = &job->intake;
   Selector *selector = &job->selector;
   job->input_ended = true;
-  if ((!intake->sorter && !open_intake(job, false)) || !intake_finish(intake)) return false;
+  if (!row_feed_finish(&job->feed) || !intake_finish(intake)) return false;
   ranker_free(intake->ranker);
   intake->ranker = NULL;
   time_stage(job, COUNT_SORT_TIME);
@@ -231,7 +232,7 @@ void job_free(Job *job) {
   if (!job) return;
   Context *context = job->context;
   stop_tasks(job);
-  intake_stop(&job->intake);
+  row_feed_stop(&job->feed);
   progress_end(&context->progress);
   tsv_writer_free(job->writer);
   result_reader_free(&job->results);

@@ -11,10 +11,10 @@ typedef struct Job Job;
 /* The arguments outlive the job. `filter` may be NULL, and must be with PARTITION_RANGE. */
 Job *job_new(Context *context, const Shape *shape, const Listing *listing, const KeyFilter *filter);
 
-/* Input comes either as rows of `shape->width` cells, which are copied, or from one reader, which
- * the job starts and reads to its end. Close the reader before the job is freed. */
+/* Input comes either as rows of `shape->width` cells, which are copied, or from one source, which
+ * the job reads to its end. */
 bool job_add_row(Job *job, const Cell *cells);
-bool job_add_file(Job *job, Reader *reader, const WantedColumn *wanted);
+bool job_add_source(Job *job, Source *source, const WantedColumn *wanted);
 
 /* Ends the input and goes to the first result. Call it again to read the results again without
  * the input. Bit i of `used_values` asks for list i (bit 63 for all from there); others are NULL.

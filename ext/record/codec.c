@@ -17,10 +17,10 @@ static void add_term(Codec *codec, const Term *term) {
   };
 }
 
-static void add_stand_ins(Codec *codec, Collation collation) {
+static void sort_by_stand_ins(Codec *codec) {
+  uint32_t column = (uint32_t)codec->shape->width;
   for (size_t i = 0; i < codec->term_count; i++)
-    if (shape_term(codec->shape, i)->collation == collation)
-      codec->terms[i].column = (uint32_t)codec->width++;
+    if (shape_term(codec->shape, i)->collation == COLLATE_HOST) codec->terms[i].column = column++;
 }
 
 /* Natural keys lose zeros and case, so their text would need its original every time. */
@@ -53,7 +53,6 @@ Codec *codec_new(Context *context, const Shape *shape, CodecOptions options) {
   if (!codec) return NULL;
   codec->shape = shape;
   codec->options = options;
-  codec->width = shape->width;
   codec->part_size = part_size_for(&shape->partitioning);
   codec->terms = (TermKey *)(codec + 1);
   codec->carried = (uint32_t *)(codec->terms + terms);
@@ -61,9 +60,7 @@ Codec *codec_new(Context *context, const Shape *shape, CodecOptions options) {
   codec->hashed_number_types = (CellType *)(codec->fields + fields);
 
   for (size_t i = 0; i < terms; i++) add_term(codec, shape_term(shape, i));
-  if (options.respelled) add_stand_ins(codec, COLLATE_NUMERIC);
-  codec->packed_width = codec->width;
-  if (options.ranked) add_stand_ins(codec, COLLATE_HOST);
+  if (options.ranked) sort_by_stand_ins(codec);
   for (size_t i = 0; i < keys; i++) add_field(codec, shape->keys[i].column, 0, keys);
   for (size_t i = 0; i < shape->value_count; i++) add_field(codec, shape->values[i], keys, terms);
   if (options.keeps_first_order) add_field(codec, shape->orders[0].column, keys, terms);

@@ -13,20 +13,26 @@
 
 enum { TERM_NUMBER_SIZE = 3 }; /* bytes */
 
+/* Under a host's collation a term sorts by stand-ins, in a column after the shape's. A stand-in for
+ * TEXT is a rank of this size and, where keys are hashed, the first spelling of all that share the
+ * rank. Any other cell stands for itself. */
+enum { RANK_SIZE = 6 };
+
+static inline Cell first_spelling_of(const Cell *stand_in) {
+  return text_cell(stand_in->bytes + RANK_SIZE, stand_in->size - RANK_SIZE);
+}
+
 typedef struct {
   bool skips_nulls;       /* a row whose one value is NULL is unlisted */
   bool keeps_first_order; /* as the last field */
-  bool ranked;    /* each term with a host's collation has a column of stand-ins: see ranker.h */
-  bool respelled; /* so has each numeric term, before those: see pack_batch */
+  bool ranked;            /* terms with a host's collation have stand-ins */
 } CodecOptions;
 
 typedef struct {
   const Shape *shape;
   CodecOptions options;
-  size_t width;        /* of the batches that it encodes */
-  size_t packed_width; /* without the ranks */
-  size_t part_size;    /* bytes */
-  TermKey *terms;      /* keys, then orders */
+  size_t part_size; /* bytes */
+  TermKey *terms;   /* keys, then orders */
   size_t term_count;
   uint32_t *carried; /* columns */
   size_t carried_count;

@@ -1,9 +1,10 @@
-/* Drafts the terms and payloads of a batch, a few dozen rows at a time, and then lays the drafts
+/* Encodes the terms and payloads of a batch, a few dozen rows at a time, and then lays those bodies
  * end to end under their headers. */
 #include "record/encode.h"
 
 #include "os/os.h"
-#include "record/drafts.h"
+#include "record/bodies.h"
+#include "record/part_key.h"
 
 enum { UNTAUGHT, LEARNING, LEARNED, LEARNED_ROWS_MAX = 256 };
 
@@ -13,8 +14,8 @@ static void learn_once(Codec *codec, const Batch *batch) {
   if (codec->learning == LEARNED) return;
   if (atomic_compare_exchange_strong(&codec->learning, &untaught, LEARNING)) {
     for (TermKey *term = codec->terms; term < codec->terms + codec->term_count; term++)
-      term_learn(term, batch->cells + term->column, lesser(batch->row_count, LEARNED_ROWS_MAX),
-                 codec->width);
+      term_learn(term, batch->columns[term->column].cells,
+                 lesser(batch->row_count, LEARNED_ROWS_MAX));
     codec->learning = LEARNED;
   }
   while (codec->learning != LEARNED) os_yield();
@@ -29,222 +30,171 @@ ALWAYS_INLINE uint8_t *carry_cell(uint8_t *to, const Cell *cell) {
   return to + 1 + size;
 }
 
-static void draft_payload(const Codec *codec, Drafts *drafts) {
-  size_t total = drafts->count, width = drafts->width, stride = drafts->stride;
-  for (size_t field = 0; field < codec->carried_count; field++) {
-    const Cell *cell = drafts->cells + codec->carried[field];
-    uint8_t *body = drafts->bodies;
-    for (size_t i = 0; i < total; i++, cell += width, body += stride)
-      drafts->sizes[i] = (uint32_t)(carry_cell(body + drafts->sizes[i], cell) - body);
-  }
-  for (uint32_t term = 0; term < codec->terms_shown; term++) {
-    for (uint64_t left = codec->terms[term].gives_field ? drafts->inexact[term] : 0; left;
-         left &= left - 1) {
-      size_t i = (size_t)__builtin_ctzll(left);
-      uint8_t *body = drafts->bodies + i * stride, *end = body + drafts->sizes[i];
-      store32(end, term);
-      end =
-          carry_cell(end + TERM_NUMBER_SIZE, &drafts->cells[i * width + codec->terms[term].column]);
-      drafts->sizes[i] = (uint32_t)(end - body);
-      drafts->flags[i] |= HAS_ORIGINALS;
-    }
+static void append_carried(Bodies *bodies, size_t column) {
+  const Cell *cells = range_cells(bodies->rows, column);
+  size_t row_count = bodies->rows.count, stride = bodies->stride;
+  uint8_t *body = bodies->slots;
+  for (size_t i = 0; i < row_count; i++, body += stride)
+    bodies->sizes[i] = (uint32_t)(carry_cell(body + bodies->sizes[i], &cells[i]) - body);
+}
+
+static void append_originals(Bodies *bodies, uint32_t term, size_t column) {
+  const Cell *cells = range_cells(bodies->rows, column);
+  for (uint64_t left = bodies->inexact[term]; left; left &= left - 1) {
+    size_t i = (size_t)__builtin_ctzll(left);
+    uint8_t *body = bodies->slots + i * bodies->stride, *end = body + bodies->sizes[i];
+    store32(end, term);
+    bodies->sizes[i] = (uint32_t)(carry_cell(end + TERM_NUMBER_SIZE, &cells[i]) - body);
+    bodies->flags[i] |= HAS_ORIGINALS;
   }
 }
 
-static bool draft_records(Context *context, const Codec *codec, Encoder *encoder, Drafts *drafts,
-                          const Respeller *respeller) {
-  const Shape *shape = codec->shape;
-  size_t term = 0;
-  for (size_t i = 0; i < DRAFTS_MAX; i++)
-    drafts->sizes[i] = (uint32_t)codec->part_size, drafts->flags[i] = 0;
-  for (; term < shape->key_count; term++)
-    drafts->inexact[term] = draft_term(drafts, &codec->terms[term], respeller);
-  memcpy(drafts->key_sizes, drafts->sizes, sizeof drafts->sizes);
-  for (; term < codec->term_count; term++)
-    drafts->inexact[term] = draft_term(drafts, &codec->terms[term], respeller);
-  memcpy(drafts->sort_sizes, drafts->sizes, sizeof drafts->sizes);
-  draft_payload(codec, drafts);
-  if (!codec_has_parts(codec)) return true;
-  for (size_t i = 0; i < drafts->count; i++)
-    if (!put_part(context, codec, encoder, drafts->cells + i * drafts->width,
-                  drafts->bodies + i * drafts->stride))
+static bool fill_bodies(Context *context, const Codec *codec, Encoder *encoder, Bodies *bodies) {
+  memset(bodies->flags, 0, sizeof bodies->flags);
+  for (size_t i = 0; i < BODIES_MAX; i++) bodies->sizes[i] = (uint32_t)codec->part_size;
+  for (size_t i = 0; i < codec->shape->key_count; i++)
+    bodies->inexact[i] = append_term(bodies, &codec->terms[i]);
+  memcpy(bodies->key_sizes, bodies->sizes, sizeof bodies->sizes);
+  for (size_t i = codec->shape->key_count; i < codec->term_count; i++)
+    bodies->inexact[i] = append_term(bodies, &codec->terms[i]);
+  memcpy(bodies->sort_sizes, bodies->sizes, sizeof bodies->sizes);
+  for (size_t i = 0; i < codec->carried_count; i++) append_carried(bodies, codec->carried[i]);
+  for (uint32_t i = 0; i < codec->terms_shown; i++)
+    if (codec->terms[i].gives_field) append_originals(bodies, i, codec->terms[i].column);
+  for (size_t i = 0; codec_has_parts(codec) && i < bodies->rows.count; i++)
+    if (!encode_part(context, codec, encoder, bodies->rows.columns, bodies->rows.first + i,
+                     bodies->slots + i * bodies->stride))
       return false;
   return true;
 }
 
-static void find_unlisted(const Codec *codec, Drafts *drafts, Records *records) {
-  const Cell *value = drafts->cells + codec->shape->values[0];
-  for (size_t i = 0; i < drafts->count; i++, value += drafts->width) {
-    drafts->flags[i] |= value->type == CELL_NULL ? IS_UNLISTED : 0;
-    records->has_unlisted |= value->type == CELL_NULL;
+static void find_unlisted(const Codec *codec, Bodies *bodies, Records *records) {
+  const Cell *values = range_cells(bodies->rows, codec->shape->values[0]);
+  for (size_t i = 0; i < bodies->rows.count; i++) {
+    bodies->flags[i] |= values[i].type == CELL_NULL ? IS_UNLISTED : 0;
+    records->has_unlisted |= values[i].type == CELL_NULL;
   }
 }
 
-/* False unless every draft has a short header. */
-static bool make_short_headers(const Drafts *drafts, uint32_t *headers) {
+/* False unless every body is short enough for a short header. */
+static bool make_short_headers(const Bodies *bodies, uint32_t *headers) {
   Quad sizes_seen = {0};
-  for (size_t i = 0; i < drafts->count; i += 4) {
-    Quad sizes = (Quad)load16(drafts->sizes + i);
-    Quad words = SHORT_HEADER(sizes, (Quad)load16(drafts->sort_sizes + i),
-                              (Quad)load16(drafts->key_sizes + i));
-    store16(headers + i, (Bytes16)words | load16(drafts->flags + i));
+  for (size_t i = 0; i < bodies->rows.count; i += 4) {
+    Quad sizes = (Quad)load16(bodies->sizes + i);
+    Quad words = SHORT_HEADER(sizes, (Quad)load16(bodies->sort_sizes + i),
+                              (Quad)load16(bodies->key_sizes + i));
+    store16(headers + i, (Bytes16)words | load16(bodies->flags + i));
     sizes_seen |= sizes;
   }
   return !quad_bits((Bytes16)(sizes_seen >= RECORD_FLAG));
 }
 
-static bool seal_drafts(Context *context, const Drafts *drafts, Records *records) {
-  size_t total = drafts->count, stride = drafts->stride;
-  size_t room = total == 1 ? RECORD_LONG_HEADER + (size_t)drafts->sizes[0] : total * stride;
+static bool seal_bodies(Context *context, const Bodies *bodies, Records *records) {
+  size_t total = bodies->rows.count, stride = bodies->stride;
+  size_t room = total == 1 ? RECORD_LONG_HEADER + (size_t)bodies->sizes[0] : total * stride;
   if (!buffer_reserve(context, &records->bytes, room)) return false;
-  const uint8_t *body = drafts->bodies, *ends[DRAFTS_MAX];
+  const uint8_t *body = bodies->slots, *ends[BODIES_MAX];
   uint8_t *record = buffer_end(&records->bytes);
-  uint32_t headers[DRAFTS_MAX];
-  if (make_short_headers(drafts, headers)) {
+  uint32_t headers[BODIES_MAX];
+  if (make_short_headers(bodies, headers)) {
     for (size_t i = 0; i < total; i++, body += stride) {
       store32(record, headers[i]);
-      ends[i] = record = copy_short(record + RECORD_HEADER, body, drafts->sizes[i]);
+      ends[i] = record = copy_short(record + RECORD_HEADER, body, bodies->sizes[i]);
     }
   } else {
     for (size_t i = 0; i < total; i++, body += stride) {
-      memcpy(record + RECORD_HEADER, body, drafts->sizes[i]);
+      memcpy(record + RECORD_HEADER, body, bodies->sizes[i]);
       ends[i] = record =
-          record_seal(record, (RecordHeader){drafts->key_sizes[i], drafts->sort_sizes[i],
-                                             drafts->sizes[i], drafts->flags[i]});
+          record_seal(record, (RecordHeader){bodies->key_sizes[i], bodies->sort_sizes[i],
+                                             bodies->sizes[i], bodies->flags[i]});
     }
   }
   return records_extend_many(context, records, ends, total);
 }
 
-/* What the cells of a batch have between them. */
-typedef struct {
-  size_t size;   /* at least that of the longest */
-  bool all_text; /* so none is NULL, and no REAL needs room for its digits */
-} CellSurvey;
-
-static CellSurvey survey_cells(const Cell *cells, size_t cell_count) {
+/* The bits of all the cells' sizes, which is at least the longest. Clears `*all_text` for a cell of
+ * another type. */
+static size_t survey_column(RowRange rows, size_t column, bool *all_text) {
+  const Cell *cells = range_cells(rows, column);
   const Quad text = (Quad)load16(&(Cell){.type = CELL_TEXT});
   Quad differing = {0};
   Cell any;
 #pragma GCC unroll 4
-  for (size_t i = 0; i < cell_count; i++) differing |= (Quad)load16(&cells[i]) ^ text;
+  for (size_t i = 0; i < rows.count; i++) differing |= (Quad)load16(&cells[i]) ^ text;
   store16(&any, (Bytes16)differing);
-  return (CellSurvey){any.size, !any.type};
+  *all_text &= !any.type;
+  return any.size;
 }
 
-/* Room for the longest cell in every column, or for a row that goes alone, for its own. */
-static size_t draft_stride(const Codec *codec, const Drafts *drafts, CellSurvey survey) {
-  size_t size = 0;
-  if (drafts->count > 1)
-    size = (TERM_GROWTH * codec->term_count + codec->carried_count) * survey.size;
-  for (size_t i = 0; drafts->count == 1 && i < codec_place_count(codec); i++)
-    size += i < codec->term_count ? TERM_GROWTH * (size_t)drafts->cells[codec->terms[i].column].size
-                                  : drafts->cells[codec->carried[i - codec->term_count]].size;
-  size += codec_place_count(codec) * (survey.all_text ? TEXT_KEY_ROOM : NUMBER_KEY_ROOM);
-  return (size + 2 * RECORD_LONG_HEADER + 63) / 64 * 64 | 64; /* odd, to use all the cache's sets */
+/* Room for the longest cell of every column. Only a stored number may need room for many digits. */
+static size_t slot_size(const Codec *codec, RowRange rows, bool *all_text) {
+  size_t size = 2 * RECORD_LONG_HEADER;
+  *all_text = true;
+  for (size_t i = 0; i < codec->term_count; i++)
+    size += TERM_GROWTH * survey_column(rows, codec->terms[i].column, all_text);
+  for (size_t i = 0; i < codec->carried_count; i++)
+    size += survey_column(rows, codec->carried[i], all_text) + PACKED_OVERHEAD;
+  size += codec->term_count * (*all_text ? TEXT_KEY_ROOM : NUMBER_KEY_ROOM);
+  return (size + 63) / 64 * 64 | 64; /* an odd count of cache lines uses all the cache's sets */
 }
 
-static bool make_room_for_drafts(Context *context, const Codec *codec, Encoder *encoder,
-                                 Drafts *drafts, CellSurvey survey) {
+/* Each of these two encodes the first of `rows`, and leaves in `rows->count` how many. */
+static bool encode_in_slots(Context *context, const Codec *codec, Encoder *encoder,
+                            RowRange *rows) {
   size_t room = SIZE_OR_TINY(chunk_size(context) / 2, 4 * KB);
-  drafts->stride = draft_stride(codec, drafts, survey);
-  if (drafts->count * drafts->stride > room) {
-    drafts->count = greater(room / drafts->stride, 1);
-    drafts->stride = draft_stride(codec, drafts, survey);
+  bool all_text;
+  Bodies bodies; /* its arrays are large, so it is not zeroed */
+  bodies.stride = slot_size(codec, *rows, &all_text);
+  if (rows->count * bodies.stride > room) {
+    rows->count = greater(room / bodies.stride, 1);
+    bodies.stride = slot_size(codec, *rows, &all_text);
   }
-  if (drafts->stride > UINT32_MAX / 4 * 3)
+  if (bodies.stride > UINT32_MAX / 4 * 3)
     return fail_as(context, STATUS_TOO_BIG, "a row is too large to sort: the limit is about 1 GB");
-  if (!buffer_reserve(context, &encoder->drafts, drafts->count * drafts->stride) ||
-      !buffer_reserve(context, &encoder->inexact, codec->term_count * sizeof(uint64_t)))
+  if (!buffer_reserve(context, &encoder->slots, rows->count * bodies.stride)) return false;
+  if (!buffer_reserve(context, &encoder->inexact, codec->term_count * sizeof(uint64_t)))
     return false;
-  drafts->bodies = encoder->drafts.bytes;
-  drafts->inexact = ITEMS(encoder->inexact, uint64_t);
-  return true;
+  bodies.rows = *rows;
+  bodies.slots = encoder->slots.bytes;
+  bodies.inexact = ITEMS(encoder->inexact, uint64_t);
+  if (!fill_bodies(context, codec, encoder, &bodies)) return false;
+  if (!all_text && codec->options.skips_nulls) find_unlisted(codec, &bodies, &encoder->records);
+  return seal_bodies(context, &bodies, &encoder->records);
 }
 
-static bool encodes_pairs(const Codec *codec) {
-  return codec->shape->key_count == 1 && codec->term_count == 2 && !codec->carried_count &&
-         !codec_has_parts(codec) && codec->terms[0].collation == COLLATE_BINARY;
-}
-
-/* Each of these two leaves in `rows->count` how many of them it encoded. */
-static bool encode_pairs(Context *context, const Codec *codec, Records *records, Drafts *rows,
-                         const Respeller *respeller) {
-  const uint8_t *ends[DRAFTS_MAX];
+static bool encode_as_pairs(Context *context, const Codec *codec, Encoder *encoder,
+                            RowRange *rows) {
+  Records *records = &encoder->records;
+  const uint8_t *ends[BODIES_MAX];
   if (!buffer_reserve(context, &records->bytes, rows->count * PAIR_ROOM)) return false;
-  rows->count = put_pairs(codec->terms, rows, respeller, buffer_end(&records->bytes), ends);
+  rows->count = encode_pairs(codec->terms, *rows, buffer_end(&records->bytes), ends);
   return records_extend_many(context, records, ends, rows->count);
 }
 
-static bool encode_by_drafts(Context *context, const Codec *codec, Encoder *encoder, Drafts *rows,
-                             const Respeller *respeller) {
-  CellSurvey survey = survey_cells(rows->cells, rows->count * rows->width);
-  if (!make_room_for_drafts(context, codec, encoder, rows, survey) ||
-      !draft_records(context, codec, encoder, rows, respeller))
-    return false;
-  if (!survey.all_text && codec->options.skips_nulls) find_unlisted(codec, rows, &encoder->records);
-  return seal_drafts(context, rows, &encoder->records);
+static bool rows_are_pairs(const Codec *codec) {
+  return codec->shape->key_count == 1 && codec->term_count == 2 && !codec->carried_count &&
+         !codec_has_parts(codec) && codec->terms[0].collation == COLLATE_BINARY;
 }
 
 bool encode_batch(Context *context, Codec *codec, Encoder *encoder, const Batch *batch) {
   if (!batch->row_count) return true;
   learn_once(codec, batch);
-  Drafts rows;
-  rows.width = codec->width;
-  bool pairs = encodes_pairs(codec), as_pairs = pairs;
-  for (size_t done = 0; done < batch->row_count; done += rows.count) {
-    size_t offered = rows.count = lesser(batch->row_count - done, DRAFTS_MAX);
-    rows.cells = batch->cells + done * codec->width;
-    if (!(as_pairs ? encode_pairs(context, codec, &encoder->records, &rows, batch->respeller)
-                   : encode_by_drafts(context, codec, encoder, &rows, batch->respeller)))
+  bool as_pairs = rows_are_pairs(codec);
+  for (RowRange rows = {.columns = batch->columns}; rows.first < batch->row_count;
+       rows.first += rows.count) {
+    size_t offered = rows.count = lesser(batch->row_count - rows.first, BODIES_MAX);
+    if (!(as_pairs ? encode_as_pairs : encode_in_slots)(context, codec, encoder, &rows))
       return false;
-    as_pairs = pairs && rows.count == offered;
+    as_pairs = rows_are_pairs(codec) && rows.count == offered;
   }
-  if (encoder->drafts.capacity > SIZE_OR_TINY(chunk_size(context), MB))
-    buffer_free(context, &encoder->drafts);
-  return true;
-}
-
-bool encode_packed(Context *context, Codec *codec, Encoder *encoder, const Buffer *rows,
-                   const Buffer *ranks, size_t row_count) {
-  size_t width = codec->width, most = lesser(BATCH_CELLS / (width + 1) + 1, row_count);
-  if (!buffer_reserve(context, &encoder->cells, most * width * sizeof(Cell))) return false;
-  const uint8_t *row = rows->bytes, *rank = ranks ? ranks->bytes : NULL;
-  while (row_count) {
-    Cell *cells = ITEMS(encoder->cells, Cell);
-    Batch batch = {.cells = cells, .row_count = lesser(row_count, most)};
-    for (size_t i = 0; i < batch.row_count; i++, cells += width) {
-      row = unpack_cells(row, cells, codec->packed_width);
-      if (rank) rank = unpack_cells(rank, cells + codec->packed_width, width - codec->packed_width);
-    }
-    if (!encode_batch(context, codec, encoder, &batch)) return false;
-    row_count -= batch.row_count;
-  }
-  return true;
-}
-
-bool pack_batch(Context *context, const Codec *codec, Buffer *rows, const Batch *batch) {
-  const Shape *shape = codec->shape;
-  const Cell *row = batch->cells;
-  for (size_t left = batch->row_count; left--; row += shape->width) {
-    if (!pack_cells(context, rows, row, shape->width)) return false;
-    for (size_t i = 0; i < codec->term_count; i++) {
-      const Term *term = shape_term(shape, i);
-      if (term->collation != COLLATE_NUMERIC) continue;
-      uint8_t plain[RESPELLED_MAX];
-      Cell sorted = respell_cell(batch->respeller, term->column, &row[term->column], plain);
-      if (!pack_cells(context, rows, &sorted, 1)) return false;
-    }
-  }
+  if (encoder->slots.capacity > SIZE_OR_TINY(chunk_size(context), MB))
+    buffer_free(context, &encoder->slots);
   return true;
 }
 
 void encoder_free(Context *context, Encoder *encoder) {
-  buffer_free(context, &encoder->cells);
   records_free(context, &encoder->records);
-  buffer_free(context, &encoder->drafts);
-  buffer_free(context, &encoder->inexact);
-  buffer_free(context, &encoder->key_cells);
-  buffer_free(context, &encoder->key_texts);
-  buffer_free(context, &encoder->scratch);
+  Buffer *buffers[] = {&encoder->slots, &encoder->inexact, &encoder->key_cells, &encoder->key_texts,
+                       &encoder->scratch};
+  for (size_t i = 0; i < COUNT_OF(buffers); i++) buffer_free(context, buffers[i]);
 }

@@ -9,24 +9,13 @@
 /* One thread's means of encoding. Zero-initialised is ready. */
 typedef struct {
   Records records;
-  Buffer drafts, inexact;
-  Buffer cells, key_cells, key_texts, scratch;
+  Buffer slots, inexact;                /* of Bodies */
+  Buffer key_cells, key_texts, scratch; /* for hashing a key */
 } Encoder;
 
+/* Appends a record for each row. The batch has no selection. */
 bool encode_batch(Context *context, Codec *codec, Encoder *encoder, const Batch *batch);
 
-/* For packed rows, and if the codec is ranked their packed ranks. */
-bool encode_packed(Context *context, Codec *codec, Encoder *encoder, const Buffer *rows,
-                   const Buffer *ranks, size_t row_count);
-
-/* Packs rows that must wait for their ranks. The respeller will be gone by then, so each row is
- * followed by what its numeric terms sort as. */
-bool pack_batch(Context *context, const Codec *codec, Buffer *rows, const Batch *batch);
-
 void encoder_free(Context *context, Encoder *encoder);
-
-/* Writes the row's part at `body`, before the key terms that are already there. */
-bool put_part(Context *context, const Codec *codec, Encoder *encoder, const Cell *row,
-              uint8_t *body);
 
 #endif

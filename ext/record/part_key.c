@@ -1,13 +1,11 @@
-/* The part number that leads a record's key. Cells that are one key must hash alike, whatever
- * their spelling. */
-#include "record/encode.h"
-#include "sort/ranker.h"
+/* Cells that are one key must hash alike, whatever their spelling. */
+#include "record/part_key.h"
 
 /* The same cell for all that are one key under the term: `key` is its bytes. */
 static bool cell_to_hash(Context *context, const Codec *codec, Encoder *encoder, size_t index,
                          const uint8_t *key, Cell *cell) {
   const TermKey *term = &codec->terms[index];
-  if (cell->type == CELL_TEXT && term->column >= codec->packed_width) {
+  if (cell->type == CELL_TEXT && term->column >= codec->shape->width) {
     *cell = first_spelling_of(cell);
   } else if (cell->type == CELL_TEXT ? term->collation != COLLATE_BINARY
                                      : term->collation == COLLATE_NUMERIC) {
@@ -24,15 +22,15 @@ static bool cell_to_hash(Context *context, const Codec *codec, Encoder *encoder,
   return true;
 }
 
-static bool hash_part(Context *context, const Codec *codec, Encoder *encoder, const Cell *row,
-                      const uint8_t *key, uint32_t *part) {
+static bool hash_part(Context *context, const Codec *codec, Encoder *encoder, const Column *columns,
+                      size_t row, const uint8_t *key, uint32_t *part) {
   const Shape *shape = codec->shape;
   encoder->key_cells.size = encoder->key_texts.size = 0;
   Cell *cells = buffer_push(context, &encoder->key_cells, shape->key_count * sizeof *cells);
   if (!cells) return false;
   for (size_t i = 0; i < shape->key_count; i++) {
     if (i) key = term_skip(&codec->terms[i - 1], key);
-    cells[i] = row[codec->terms[i].column];
+    cells[i] = columns[codec->terms[i].column].cells[row];
     if (!cell_to_hash(context, codec, encoder, i, key, &cells[i])) return false;
     /* The next column would reuse the scratch that this one may borrow. */
     if (shape->key_count > 1 && !pack_cells(context, &encoder->key_texts, &cells[i], 1))
@@ -43,13 +41,14 @@ static bool hash_part(Context *context, const Codec *codec, Encoder *encoder, co
   return true;
 }
 
-bool put_part(Context *context, const Codec *codec, Encoder *encoder, const Cell *row,
-              uint8_t *body) {
+bool encode_part(Context *context, const Codec *codec, Encoder *encoder, const Column *columns,
+                 size_t row, uint8_t *body) {
   const Partitioning *partitioning = &codec->shape->partitioning;
   uint32_t part = 0;
-  bool found = partitioning->partitioner == PARTITION_COLUMN
-                   ? part_from_cell(context, partitioning, &row[partitioning->column], &part)
-                   : hash_part(context, codec, encoder, row, body + codec->part_size, &part);
+  bool found =
+      partitioning->partitioner == PARTITION_COLUMN
+          ? part_from_cell(context, partitioning, &columns[partitioning->column].cells[row], &part)
+          : hash_part(context, codec, encoder, columns, row, body + codec->part_size, &part);
   for (size_t i = codec->part_size; i--; part >>= 8) body[i] = (uint8_t)part;
   return found;
 }

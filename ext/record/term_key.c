@@ -167,11 +167,11 @@ static size_t without_counting_digits(const uint8_t *prefix, size_t size, bool s
   return kept;
 }
 
-void term_learn(TermKey *term, const Cell *cells, size_t cell_count, size_t stride) {
+void term_learn(TermKey *term, const Cell *cells, size_t cell_count) {
   const Cell *first = NULL, *last = NULL;
   bool rises = false, falls = false;
   size_t size = 0, integers = 0, texts = 0;
-  for (const Cell *cell = cells; cell_count--; cell += stride) {
+  for (const Cell *cell = cells; cell < cells + cell_count; cell++) {
     integers += cell->type == CELL_INTEGER;
     if (cell->type != CELL_TEXT) continue;
     if (!texts++) first = last = cell, size = lesser(cell->size, PREFIX_MAX);

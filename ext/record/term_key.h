@@ -107,8 +107,7 @@ ALWAYS_INLINE const uint8_t *term_skip(const TermKey *term, const uint8_t *key) 
 bool term_decode(Context *context, const TermKey *term, const uint8_t *key, Buffer *scratch,
                  Cell *cell);
 
-/* Fits the term to a sample of its cells, `stride` apart. That saves space, and changes no result.
- */
-void term_learn(TermKey *term, const Cell *cells, size_t cell_count, size_t stride);
+/* Fits the term to a sample of its cells. That saves space, and changes no result. */
+void term_learn(TermKey *term, const Cell *cells, size_t cell_count);
 
 #endif

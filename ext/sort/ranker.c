@@ -11,10 +11,7 @@
 #include "value/dictionary.h"
 #include "value/packed.h"
 
-/* What precedes a block's ids and its rows in the spool. */
-typedef struct {
-  uint64_t row_count, first_id; /* of its era */
-} BlockHead;
+#define NO_TEXT UINT32_MAX /* in place of an id, for a cell that stands for itself */
 
 /* The texts of one term. */
 typedef struct {
@@ -23,17 +20,16 @@ typedef struct {
   Dictionary dictionary;
   Buffer ids;    /* uint32_t: from the dictionary's to the era's, which all terms share */
   Buffer blocks; /* uint64_t: where its blocks of texts are */
-  const uint32_t *next, *end; /* while rows come out: offsets of stand-ins */
 } RankedTerm;
 
 struct Ranker {
   Context *context;
-  size_t width;
-  Spool rows;  /* blocks: a BlockHead, and the ids of each term's texts; then the packed rows */
+  Spool rows;  /* pairs of blocks: an era's first id and then an id for each cell; the batches */
   Spool texts; /* blocks of one term: each text after its id, packed */
   uint64_t era_start, next_id;
   Buffer era_ends; /* uint64_t: ids */
-  Buffer cells, ids, block;
+  BatchBuilder builder;
+  Buffer ids, block;
   uint64_t offset; /* of the next block to read */
 
   /* While the host sorts one term: */
@@ -52,12 +48,11 @@ struct Ranker {
   RankedTerm terms[];
 };
 
-Ranker *ranker_new(Context *context, const Shape *shape, size_t width) {
+Ranker *ranker_new(Context *context, const Shape *shape) {
   Ranker *ranker =
       allocate_zeroed(context, sizeof *ranker + shape_term_count(shape) * sizeof(RankedTerm));
   if (!ranker) return NULL;
   ranker->context = context;
-  ranker->width = width;
   ranker->rows.allowance = 2 * side_share(context);
   ranker->texts.allowance = side_share(context) / 2;
   for (size_t i = 0; i < shape_term_count(shape); i++)
@@ -99,54 +94,58 @@ static bool end_era(Ranker *ranker) {
   return buffer_append(ranker->context, &ranker->era_ends, &ranker->next_id, sizeof(uint64_t));
 }
 
-/* Turns the ids that the term's dictionary gave into the era's. */
-static bool share_ids(Ranker *ranker, RankedTerm *term, uint32_t *ids, size_t id_count) {
+/* Gives the texts that are new in the term's dictionary the era's next ids. */
+static bool share_ids(Ranker *ranker, RankedTerm *term) {
   while (ITEM_COUNT(term->ids, uint32_t) < dictionary_count(&term->dictionary)) {
     uint32_t fresh = (uint32_t)(ranker->next_id++ - ranker->era_start);
     if (!buffer_append(ranker->context, &term->ids, &fresh, sizeof fresh)) return false;
   }
-  for (size_t i = 0; i < id_count; i++) ids[i] = ITEMS(term->ids, uint32_t)[ids[i]];
   return true;
 }
 
-/* Appends the count of the term's texts, and their ids. */
-static bool number_texts(Ranker *ranker, RankedTerm *term, size_t row_count) {
-  const Cell *cell = ITEMS(ranker->cells, Cell) + term->term->column;
+/* Appends an id for each of the cells, DICTIONARY_BLOCK at most. */
+static bool number_texts(Ranker *ranker, RankedTerm *term, const Cell *cells, size_t cell_count) {
   Cell texts[DICTIONARY_BLOCK];
-  if (!buffer_reserve(ranker->context, &ranker->ids, (1 + row_count) * sizeof(uint32_t)))
+  uint32_t text_ids[DICTIONARY_BLOCK];
+  size_t text_count = 0;
+  for (size_t i = 0; i < cell_count; i++)
+    if (cells[i].type == CELL_TEXT) texts[text_count++] = cells[i];
+  if (!dictionary_add_block(ranker->context, &term->dictionary, texts, text_count, text_ids))
     return false;
-  uint32_t *ids = (uint32_t *)(void *)buffer_end(&ranker->ids) + 1, done = 0;
-  while (row_count) {
-    uint32_t total = 0;
-    for (; total < DICTIONARY_BLOCK && row_count; row_count--, cell += ranker->width) {
-      texts[total] = *cell;
-      total += cell->type == CELL_TEXT;
-    }
-    if (!dictionary_add_block(ranker->context, &term->dictionary, texts, total, ids + done))
-      return false;
-    done += total;
-  }
-  ids[-1] = done;
-  ranker->ids.size += (1 + (size_t)done) * sizeof *ids;
-  return share_ids(ranker, term, ids, done);
+  uint32_t *ids = buffer_push(ranker->context, &ranker->ids, cell_count * sizeof *ids);
+  if (!ids || !share_ids(ranker, term)) return false;
+  for (size_t i = 0, text = 0; i < cell_count; i++)
+    ids[i] = cells[i].type == CELL_TEXT ? ITEMS(term->ids, uint32_t)[text_ids[text++]] : NO_TEXT;
+  return true;
 }
 
-bool ranker_add(Ranker *ranker, const Buffer *rows, size_t row_count) {
-  Context *context = ranker->context;
-  BlockHead head = {row_count, ranker->era_start};
-  size_t footprint = 0;
-  ranker->ids.size = 0;
-  if (!buffer_append(context, &ranker->ids, &head, sizeof head) ||
-      !buffer_reserve(context, &ranker->cells, row_count * ranker->width * sizeof(Cell)))
-    return false;
-  unpack_cells(rows->bytes, ITEMS(ranker->cells, Cell), row_count * ranker->width);
+static bool number_batch(Ranker *ranker, const Batch *batch) {
   for (RankedTerm *term = ranker->terms; term < ranker->terms + ranker->term_count; term++) {
-    if (!number_texts(ranker, term, row_count)) return false;
-    footprint += dictionary_footprint(&term->dictionary);
+    const Cell *cells = batch->columns[term->term->column].cells;
+    for (size_t row = 0; row < batch->row_count; row += DICTIONARY_BLOCK)
+      if (!number_texts(ranker, term, cells + row,
+                        lesser(batch->row_count - row, DICTIONARY_BLOCK)))
+        return false;
   }
-  return spool_append_block(context, &ranker->rows, ranker->ids.bytes, ranker->ids.size) &&
-         spool_append_block(context, &ranker->rows, rows->bytes, rows->size) &&
-         (footprint <= lesser(2 * side_share(context), UINT32_MAX) || end_era(ranker));
+  return true;
+}
+
+bool ranker_add(Ranker *ranker, const Buffer *batches) {
+  Context *context = ranker->context;
+  ranker->ids.size = 0;
+  if (!buffer_append(context, &ranker->ids, &ranker->era_start, sizeof(uint64_t))) return false;
+  for (const uint8_t *at = batches->bytes; at < buffer_end(batches);) {
+    Batch batch;
+    if (!batch_unpack(context, &ranker->builder, &at, 0, &batch)) return false;
+    if (!number_batch(ranker, &batch)) return false;
+  }
+  if (!spool_append_block(context, &ranker->rows, ranker->ids.bytes, ranker->ids.size) ||
+      !spool_append_block(context, &ranker->rows, batches->bytes, batches->size))
+    return false;
+  size_t footprint = 0;
+  for (size_t i = 0; i < ranker->term_count; i++)
+    footprint += dictionary_footprint(&ranker->terms[i].dictionary);
+  return footprint <= lesser(2 * side_share(context), UINT32_MAX) || end_era(ranker);
 }
 
 static bool next_text_to_rank(void *self, uint64_t *id, Cell *text) {
@@ -240,47 +239,46 @@ static bool load_next_era(Ranker *ranker) {
   return true;
 }
 
-/* In a loop of its own, where the loads that miss the cache overlap. */
-static void find_stand_ins(Ranker *ranker, uint32_t *ids) {
-  const uint32_t *offsets = ITEMS(ranker->era_offsets, uint32_t);
-  for (RankedTerm *term = ranker->terms; term < ranker->terms + ranker->term_count; term++) {
-    term->next = ids + 1;
-    term->end = term->next + *ids;
-    while (++ids < term->end) *ids = offsets[*ids];
-  }
-}
-
-static Cell next_stand_in(const Ranker *ranker, RankedTerm *term) {
+/* The offsets are looked up in a loop of their own, where the loads that miss the cache overlap. */
+static bool pack_stand_ins(Ranker *ranker, uint32_t *ids, size_t id_count, Buffer *stand_ins) {
   enum { AHEAD = 16 };
-  Cell cell;
-  if (term->end - term->next > AHEAD)
-    __builtin_prefetch(ranker->era_stand_ins.bytes + term->next[AHEAD]);
-  unpack_cell(ranker->era_stand_ins.bytes + *term->next++, &cell);
-  return cell;
+  const uint8_t *all = ranker->era_stand_ins.bytes;
+  uint32_t *offsets = ids;
+  for (size_t i = 0; i < id_count; i++)
+    if (ids[i] != NO_TEXT) offsets[i] = ITEMS(ranker->era_offsets, uint32_t)[ids[i]];
+  stand_ins->size = 0;
+  for (size_t i = 0; i < id_count; i++) {
+    Cell cell = {.type = CELL_NULL};
+    if (i + AHEAD < id_count && offsets[i + AHEAD] != NO_TEXT)
+      __builtin_prefetch(all + offsets[i + AHEAD]);
+    if (offsets[i] != NO_TEXT) unpack_cell(all + offsets[i], &cell);
+    if (!pack_cells(ranker->context, stand_ins, &cell, 1)) return false;
+  }
+  return true;
 }
 
-bool ranker_next(Ranker *ranker, Buffer *rows, Buffer *stand_ins, size_t *row_count) {
+bool ranker_next(Ranker *ranker, Buffer *batches, Buffer *stand_ins) {
   Context *context = ranker->context;
-  if (ranker->offset == spool_size(&ranker->rows) ||
-      !spool_read_block(context, &ranker->rows, &ranker->offset, &ranker->ids) ||
-      !spool_read_block(context, &ranker->rows, &ranker->offset, rows))
+  Buffer *ids = &ranker->ids;
+  if (ranker->offset == spool_size(&ranker->rows)) return false;
+  if (!spool_read_block(context, &ranker->rows, &ranker->offset, ids) ||
+      !spool_read_block(context, &ranker->rows, &ranker->offset, batches))
     return false;
-  BlockHead *head = ITEMS(ranker->ids, BlockHead);
-  while (!ranker->next_era || head->first_id > ranker->era_start)
+  while (!ranker->next_era || load64(ids->bytes) > ranker->era_start)
     if (!load_next_era(ranker)) return false;
+  return pack_stand_ins(ranker, ITEMS(*ids, uint32_t) + 2, ITEM_COUNT(*ids, uint32_t) - 2,
+                        stand_ins);
+}
 
-  find_stand_ins(ranker, (uint32_t *)(head + 1));
-  const uint8_t *at = rows->bytes;
-  Cell *cells = ITEMS(ranker->cells, Cell);
-  stand_ins->size = 0;
-  *row_count = head->row_count;
-  for (size_t row = 0; row < head->row_count; row++) {
-    at = unpack_cells(at, cells, ranker->width);
-    for (size_t i = 0; i < ranker->term_count; i++) {
-      Cell cell = cells[ranker->terms[i].term->column];
-      if (cell.type == CELL_TEXT) cell = next_stand_in(ranker, &ranker->terms[i]);
-      if (!pack_cells(context, stand_ins, &cell, 1)) return false;
-    }
+bool ranker_unpack(const Ranker *ranker, BatchBuilder *builder, const uint8_t **batches,
+                   const uint8_t **stand_ins, Batch *batch) {
+  if (!batch_unpack(ranker->context, builder, batches, ranker->term_count, batch)) return false;
+  for (size_t i = 0; i < ranker->term_count; i++) {
+    const Cell *cells = batch->columns[ranker->terms[i].term->column].cells;
+    Cell *ranks = builder_cells(builder, batch->column_count - ranker->term_count + i);
+    *stand_ins = unpack_cells(*stand_ins, ranks, batch->row_count);
+    for (size_t row = 0; row < batch->row_count; row++)
+      if (cells[row].type != CELL_TEXT) ranks[row] = cells[row];
   }
   return true;
 }
@@ -293,8 +291,8 @@ void ranker_free(Ranker *ranker) {
     buffer_free(context, &ranker->terms[i].ids);
     buffer_free(context, &ranker->terms[i].blocks);
   }
-  Buffer *buffers[] = {&ranker->era_ends,   &ranker->cells,    &ranker->ids,
-                       &ranker->block,      &ranker->stand_in, &ranker->era_stand_ins,
+  Buffer *buffers[] = {&ranker->era_ends,   &ranker->builder.memory, &ranker->ids,
+                       &ranker->block,      &ranker->stand_in,       &ranker->era_stand_ins,
                        &ranker->era_offsets};
   for (size_t i = 0; i < COUNT_OF(buffers); i++) buffer_free(context, buffers[i]);
   spool_free(context, &ranker->rows);

@@ -6,30 +6,26 @@
 #ifndef SECSORT_SORT_RANKER_H
 #define SECSORT_SORT_RANKER_H
 
-#include "base/memory.h"
-#include "record/shape.h"
+#include "record/codec.h"
+#include "value/batch.h"
 
 typedef struct Ranker Ranker;
 
-/* A stand-in for TEXT is a rank of this size and, where keys are hashed, the first spelling of all
- * that share the rank. Any other cell stands for itself. */
-enum { RANK_SIZE = 6 };
+Ranker *ranker_new(Context *context, const Shape *shape);
 
-static inline Cell first_spelling_of(const Cell *stand_in) {
-  return text_cell(stand_in->bytes + RANK_SIZE, stand_in->size - RANK_SIZE);
-}
-
-Ranker *ranker_new(Context *context, const Shape *shape, size_t width);
-
-/* Packed rows of `width` cells, which start with the shape's. */
-bool ranker_add(Ranker *ranker, const Buffer *rows, size_t row_count);
+/* Takes batches that batch_pack laid end to end. */
+bool ranker_add(Ranker *ranker, const Buffer *batches);
 
 /* Ends the input, and has the host sort. */
 bool ranker_rank(Ranker *ranker);
 
-/* Replaces `rows` with the next that were added, and `stand_ins` with theirs, packed term after
- * term and row after row. False at the end or on failure. */
-bool ranker_next(Ranker *ranker, Buffer *rows, Buffer *stand_ins, size_t *row_count);
+/* Replaces `batches` with the next that were added, and `stand_ins` with theirs. False at the end
+ * or on failure. */
+bool ranker_next(Ranker *ranker, Buffer *batches, Buffer *stand_ins);
+
+/* Unpacks one of those batches, with its columns of stand-ins, and advances both. Any thread. */
+bool ranker_unpack(const Ranker *ranker, BatchBuilder *builder, const uint8_t **batches,
+                   const uint8_t **stand_ins, Batch *batch);
 
 /* Accepts NULL. */
 void ranker_free(Ranker *ranker);

@@ -12,7 +12,8 @@
 
 #include <inttypes.h>
 
-struct Reader {
+typedef struct {
+  Source source;
   Context *context;
   const char *path;
   const FileOptions *options;
@@ -25,10 +26,10 @@ struct Reader {
   size_t wanted_count;
   ColumnRule *rules;   /* for each wanted column */
   ClueRecord *records; /* likewise */
-  BatchSink sink;
+  const Consumer *consumer;
   Pipeline *pipeline;
   Arena arena;
-};
+} Reader;
 
 typedef struct {
   Chunk chunk;
@@ -95,20 +96,19 @@ static bool equip_slot(Reader *reader, ReaderSlot *slot) {
   Context *context = reader->context;
   Parser *parser = &slot->parser;
   size_t columns = reader->wanted_count;
-  parser->sink = &reader->sink;
-  parser->columns = (ColumnWork){reader->options, reader->rules, columns,
-                                 arena_zeroed(context, &slot->arena, columns * sizeof(Clues)),
-                                 arena_zeroed(context, &slot->arena, columns * sizeof(Respell))};
-  parser->state = arena_zeroed(context, &slot->arena, reader->sink.state_size);
-  parser->batch = allocate(context, batch_capacity(columns) * sizeof(Cell));
-  return !failed(context);
+  parser->consumer = reader->consumer;
+  parser->columns = (ColumnWork){.options = reader->options, .rules = reader->rules};
+  parser->columns.clues = arena_zeroed(context, &slot->arena, columns * sizeof(Clues));
+  parser->state = arena_zeroed(context, &slot->arena, reader->consumer->state_size);
+  return batch_reserve(context, &parser->builder, columns, batch_capacity(columns)) &&
+         !failed(context);
 }
 
 static bool parse_chunk(void *owner, void *unit) {
   Reader *reader = owner;
   ReaderSlot *slot = unit;
   Parser *parser = &slot->parser;
-  if (!parser->batch && !equip_slot(reader, slot)) return false;
+  if (!parser->consumer && !equip_slot(reader, slot)) return false;
   parser->lines = parser->rows = parser->bad_rows = 0;
   parser->layout = &slot->input->layout;
   parser->sources = slot->input->sources;
@@ -128,10 +128,10 @@ static bool parse_chunk(void *owner, void *unit) {
 static void free_reader_slot(void *owner, void *unit) {
   Reader *reader = owner;
   ReaderSlot *slot = unit;
-  if (slot->parser.state && reader->sink.free_state)
-    reader->sink.free_state(reader->sink.self, slot->parser.state);
+  if (slot->parser.state) reader->consumer->free_state(reader->consumer->self, slot->parser.state);
   drop_slot_input(reader, slot);
-  release(reader->context, slot->parser.batch);
+  buffer_free(reader->context, &slot->parser.builder.memory);
+  buffer_free(reader->context, &slot->parser.columns.texts);
   buffer_free(reader->context, &slot->chunk.memory);
   buffer_free(reader->context, &slot->row);
   arena_free(reader->context, &slot->arena);
@@ -191,7 +191,7 @@ static bool later_file_shows_header(Reader *reader, const Input *first) {
 
 static bool settle_first_header(Reader *reader, Input *input) {
   if (!input->layout.may_have_header || files_count(&reader->files) == 1 ||
-      reader_is_stream(reader) || !later_file_shows_header(reader, input))
+      files_hold_stream(&reader->files) || !later_file_shows_header(reader, input))
     return !failed(reader->context);
   input->options.header = CHOICE_YES;
   return find_layout(reader->context, input_sample(input), &input->options,
@@ -219,28 +219,6 @@ static bool open_first_input(Reader *reader) {
   return true;
 }
 
-Reader *reader_open(Context *context, const char *path, const FileOptions *options,
-                    const char *const *protected_paths) {
-  Reader *reader = allocate_zeroed(context, sizeof *reader);
-  if (!reader) return NULL;
-  reader->context = context;
-  reader->options = options;
-  reader->protected_paths = protected_paths;
-  reader->path = arena_string(context, &reader->arena, path, strlen(path));
-  if (reader->path &&
-      files_find(&reader->files, context, path, options->encoding, protected_paths) &&
-      open_first_input(reader))
-    return reader;
-  reader_close(reader);
-  return NULL;
-}
-
-size_t reader_column_count(const Reader *reader) { return reader->schema.count; }
-
-const ColumnSpec *reader_columns(const Reader *reader) { return reader->schema.columns; }
-
-bool reader_is_stream(const Reader *reader) { return files_hold_stream(&reader->files); }
-
 bool path_is_stream(Context *context, const char *path) {
   FileList files = {0};
   bool stream = files_find(&files, context, path, NULL, NULL) && files_hold_stream(&files);
@@ -251,21 +229,19 @@ bool path_is_stream(Context *context, const char *path) {
 static bool plan_columns(Reader *reader, const WantedColumn *wanted, size_t wanted_count) {
   Context *context = reader->context;
   Input *input = reader->input;
-  WantedColumn *copy = arena_zeroed(context, &reader->arena, wanted_count * sizeof *copy);
   reader->rules = arena_zeroed(context, &reader->arena, wanted_count * sizeof(ColumnRule));
   reader->records = arena_zeroed(context, &reader->arena, wanted_count * sizeof(ClueRecord));
   if (failed(context)) return false;
   if (!input) return true;
-  if (wanted_count) memcpy(copy, wanted, wanted_count * sizeof *copy);
-  reader->wanted = copy;
+  reader->wanted = wanted;
   reader->wanted_count = wanted_count;
   return match_schema(context, &reader->schema, input, reader->options, wanted, wanted_count) &&
          make_column_rules(context, input_sample(input), &input->layout, reader->options, wanted,
                            wanted_count, reader->rules);
 }
 
-static bool start_pipeline(Reader *reader, const BatchSink *sink) {
-  reader->sink = *sink;
+static bool start_pipeline(Reader *reader, const Consumer *consumer) {
+  reader->consumer = consumer;
   progress_begin(&reader->context->progress, "read", files_total_size(&reader->files));
   PipelineSpec spec = {.owner = reader,
                        .slot_size = sizeof(ReaderSlot),
@@ -284,6 +260,7 @@ static const ReaderSlot *next_slot(Reader *reader) {
   for (size_t i = 0; i < reader->wanted_count; i++)
     record_clues(&reader->records[i], &parser->columns.clues[i], input_name(slot->input->path),
                  slot->input->line, slot->chunk.text);
+  ChunkOrigin origin = {input_name(slot->input->path), slot->input->line};
   slot->input->line += parser->lines;
   const Fault *fault = has_fault(&parser->fault) ? &parser->fault : &slot->chunk.fault;
   if (has_fault(fault)) {
@@ -291,7 +268,7 @@ static const ReaderSlot *next_slot(Reader *reader) {
     return NULL;
   }
   drop_slot_input(reader, slot);
-  return slot;
+  return reader->consumer->end_chunk(reader->consumer->self, parser->state, &origin) ? slot : NULL;
 }
 
 /* ---- Scouting. A file sorted by date may open with a thousand rows of 01/02/2024. A second reader
@@ -303,25 +280,26 @@ static bool has_doubts(const Reader *reader) {
   return false;
 }
 
-static bool take_only_clues(void *self, void *state, const Batch *batch) {
-  const Respeller *respeller = batch->respeller;
-  size_t width = ((const Reader *)self)->wanted_count;
-  uint8_t plain[RESPELLED_MAX];
-  (void)state;
-  for (uint32_t column = 0; respeller && column < width; column++)
-    for (size_t i = column; respeller->columns[column] && i < batch->row_count * width; i += width)
-      if (batch->cells[i].size)
-        respeller->respell(respeller->self, column, &batch->cells[i], plain);
+static bool ignore_batch(void *self, void *state, const Batch *batch) {
+  (void)self, (void)state, (void)batch;
   return true;
 }
 
+static bool ignore_chunk(void *self, void *state, const ChunkOrigin *origin) {
+  (void)self, (void)state, (void)origin;
+  return true;
+}
+
+static void ignore_state(void *self, void *state) { (void)self, (void)state; }
+
 static bool scout_conventions(Reader *reader) {
-  Reader *scout =
-      reader_open(reader->context, reader->path, reader->options, reader->protected_paths);
+  static const Consumer nobody = {NULL, 0, ignore_batch, ignore_chunk, ignore_state, NULL};
+  Reader *scout = (Reader *)reader_open(reader->context, reader->path, reader->options,
+                                        reader->protected_paths);
   bool semicolons = splits_at_semicolons(&reader->input->layout.dialect);
   bool started = scout && scout->schema.count == reader->schema.count &&
                  plan_columns(scout, reader->wanted, reader->wanted_count) &&
-                 start_pipeline(scout, &(BatchSink){.self = scout, .take = take_only_clues});
+                 start_pipeline(scout, &nobody);
   while (started && has_doubts(reader) && next_slot(scout)) {
     for (size_t i = 0; i < reader->wanted_count; i++) {
       ColumnRule *rule = &reader->rules[i];
@@ -330,42 +308,74 @@ static bool scout_conventions(Reader *reader) {
       rule->convention = choose_convention(reader->options, semicolons, rule->clues);
     }
   }
-  reader_close(scout);
+  source_free((Source *)scout);
   return !failed(reader->context);
 }
 
-bool reader_start(Reader *reader, const WantedColumn *wanted, size_t wanted_count,
-                  const BatchSink *sink) {
-  if (!plan_columns(reader, wanted, wanted_count) ||
-      (has_doubts(reader) && !reader_is_stream(reader) && !scout_conventions(reader)))
-    return false;
+static bool reader_start(Source *source, const WantedColumn *wanted, size_t wanted_count,
+                         const Consumer *consumer) {
+  Reader *reader = (Reader *)source;
+  if (!plan_columns(reader, wanted, wanted_count)) return false;
+  if (has_doubts(reader) && !source->read_once && !scout_conventions(reader)) return false;
   count(reader->context, COUNT_FILES_READ, files_count(&reader->files));
-  return start_pipeline(reader, sink);
+  return start_pipeline(reader, consumer);
 }
 
-void *reader_next(Reader *reader) {
+static bool reader_advance(Source *source) {
+  Reader *reader = (Reader *)source;
   Context *context = reader->context;
   const ReaderSlot *slot = next_slot(reader);
   if (!slot) {
     if (!failed(context) && check_conventions(reader))
       context->progress.done = context->progress.total;
-    return NULL;
+    return false;
   }
   count(context, COUNT_BYTES_READ, slot->chunk.size);
   count(context, COUNT_ROWS_READ, slot->parser.rows);
   count(context, COUNT_BAD_ROWS, slot->parser.bad_rows);
-  return slot->parser.state;
+  return true;
 }
 
-void reader_close(Reader *reader) {
-  if (!reader) return;
-  Context *context = reader->context;
+static void reader_stop(Source *source) {
+  Reader *reader = (Reader *)source;
   reader->files.stop = true;
   pipeline_free(reader->pipeline);
-  input_close(context, reader->input);
+  input_close(reader->context, reader->input);
+  buffer_free(reader->context, &reader->remainder.text);
+  reader->pipeline = NULL;
+  reader->input = NULL;
+}
+
+static void reader_free(Source *source) {
+  Reader *reader = (Reader *)source;
+  Context *context = reader->context;
+  reader_stop(source);
   files_free(&reader->files);
   schema_free(context, &reader->schema);
-  buffer_free(context, &reader->remainder.text);
   arena_free(context, &reader->arena);
   release(context, reader);
+}
+
+Source *reader_open(Context *context, const char *path, const FileOptions *options,
+                    const char *const *protected_paths) {
+  Reader *reader = allocate_zeroed(context, sizeof *reader);
+  if (!reader) return NULL;
+  reader->context = context;
+  reader->options = options;
+  reader->protected_paths = protected_paths;
+  reader->path = arena_string(context, &reader->arena, path, strlen(path));
+  if (!reader->path ||
+      !files_find(&reader->files, context, path, options->encoding, protected_paths) ||
+      !open_first_input(reader)) {
+    reader_free(&reader->source);
+    return NULL;
+  }
+  reader->source = (Source){.columns = reader->schema.columns,
+                            .column_count = reader->schema.count,
+                            .read_once = files_hold_stream(&reader->files),
+                            .start = reader_start,
+                            .advance = reader_advance,
+                            .stop = reader_stop,
+                            .free = reader_free};
+  return &reader->source;
 }

@@ -1,40 +1,72 @@
-/* Rows as the map stage hands them on, whatever their source. */
+/* A few hundred rows, by column: what a source hands on, and what every stage before the sort
+ * takes. A batch is finished when it is handed on, and lasts only for that call. */
 #ifndef SECSORT_VALUE_BATCH_H
 #define SECSORT_VALUE_BATCH_H
 
-#include "base/context.h"
+#include "base/memory.h"
 #include "value/cell.h"
 
-/* Which TEXT cells of a column may stand for a number or a date in a spreadsheet's spelling. */
-typedef enum { RESPELL_NONE, RESPELL_NON_NUMBERS, RESPELL_ALL } Respell;
-
-enum { RESPELLED_MAX = 64 };
+/* Each array has an item for every row, selected or not. */
+typedef struct {
+  const Cell *cells; /* SLACK bytes may be read after the bytes of each */
+  /* What the cells sort as by value, if any differs from its cell; else NULL. A number or a time
+   * that a source has read comes this way, so no later stage parses it again. */
+  const Cell *values;
+  /* Numbers that are equal just where the cells are, if the maker has a dictionary; else NULL. */
+  const uint32_t *ids;
+} Column;
 
 typedef struct {
-  void *self;
-  const Respell *columns; /* one for each column of the batch */
-  /* Writes the plain number or ISO 8601 text that `cell` sorts as, and returns its size. Returns 0
-   * if the cell sorts as it stands. */
-  size_t (*respell)(void *self, uint32_t column, const Cell *cell, uint8_t plain[RESPELLED_MAX]);
-} Respeller;
+  const Column *columns;
+  size_t column_count, row_count;
+  /* The rows that count, rising; NULL for all. A filter narrows this, and moves no cell. */
+  const uint16_t *selection;
+  size_t selected_count;
+  /* For messages: each row's line, from 0 at the start of its chunk. NULL if rows have none. */
+  const uint32_t *lines;
+} Batch;
 
 enum { BATCH_CELLS = 1024 }; /* few enough to stay in the first-level cache */
 
-/* SLACK bytes may be read after any cell's bytes. */
-typedef struct {
-  const Cell *cells; /* row after row */
-  size_t row_count;
-  const Respeller *respeller; /* NULL if no column has such cells */
-} Batch;
+/* The rows that a batch of this width may have. */
+static inline size_t batch_capacity(size_t column_count) {
+  return greater(BATCH_CELLS / greater(column_count, 1), 1);
+}
 
-/* Takes a source's rows on many threads. The source cuts its input into chunks, and keeps a
- * zero-initialised state for each chunk in flight, which it reuses. */
+/* The memory behind one thread's batches. Zero-initialised is empty. */
 typedef struct {
-  void *self;
-  size_t state_size;
-  /* Any thread; one chunk's batches come in order. The cells last only for the call. */
-  bool (*take)(void *self, void *state, const Batch *batch);
-  void (*free_state)(void *self, void *state);
-} BatchSink;
+  Buffer memory;
+  Column *columns;
+  size_t column_count, capacity;
+} BatchBuilder;
+
+/* Makes room for `capacity` rows, and points each column at its cells. */
+bool batch_reserve(Context *context, BatchBuilder *builder, size_t column_count, size_t capacity);
+
+static inline Cell *builder_cells(const BatchBuilder *builder, size_t column) {
+  return (Cell *)builder->columns[column].cells;
+}
+
+/* Gives the column values, for the caller to fill. */
+Cell *builder_add_values(BatchBuilder *builder, size_t column);
+
+static inline Batch builder_batch(const BatchBuilder *builder, size_t row_count) {
+  return (Batch){
+      .columns = builder->columns, .column_count = builder->column_count, .row_count = row_count};
+}
+
+/* Fills the builder from rows that pack_cells laid end to end. Returns the end of those. */
+const uint8_t *batch_from_rows(BatchBuilder *builder, const uint8_t *rows, size_t row_count);
+
+/* Makes `*batch` one of its selected rows alone, for a stage whose loops want them side by side. */
+bool batch_gather(Context *context, BatchBuilder *builder, Batch *batch);
+
+/* Appends a batch that has no selection as bytes, so that it can wait. */
+bool batch_pack(Context *context, Buffer *packed, const Batch *batch);
+
+/* Reads one back and advances `*packed`. It gets `extra_count` more columns for the caller to fill.
+ */
+bool batch_unpack(Context *context, BatchBuilder *builder, const uint8_t **packed,
+                  size_t extra_count, Batch *batch);
 
 #endif

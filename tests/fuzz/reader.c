@@ -23,17 +23,18 @@ static void append_cell(Buffer *to, const Cell *cell) {
   REQUIRE(buffer_append(&context, to, cell->bytes, cell->size));
 }
 
-static bool append_batch(void *width, void *state, const Batch *batch) {
-  size_t columns = *(size_t *)width;
-  const Respeller *respeller = batch->respeller;
-  for (size_t i = 0; i < batch->row_count * columns; i++) {
-    uint8_t plain[RESPELLED_MAX];
-    const Cell *cell = &batch->cells[i];
-    if (respeller && respeller->columns[i % columns] && cell->type == CELL_TEXT)
-      REQUIRE(respeller->respell(respeller->self, (uint32_t)(i % columns), cell, plain) <=
-              sizeof plain);
-    append_cell(state, cell);
-  }
+static bool append_batch(void *self, void *state, const Batch *batch) {
+  (void)self;
+  for (size_t row = 0; row < batch->row_count; row++)
+    for (size_t i = 0; i < batch->column_count; i++)
+      append_cell(state, &batch->columns[i].cells[row]);
+  return true;
+}
+
+static bool append_chunk(void *rows, void *state, const ChunkOrigin *origin) {
+  Buffer *chunk = state;
+  REQUIRE(origin->file && buffer_append(&context, rows, chunk->bytes, chunk->size));
+  chunk->size = 0;
   return true;
 }
 
@@ -44,15 +45,13 @@ static void free_rows(void *self, void *state) {
 
 /* False if the reader refused the file. */
 static bool read_file(const char *path, const FileOptions *options, bool by_value, Buffer *rows) {
-  Reader *reader = reader_open(&context, path, options, NULL);
-  size_t width = reader ? lesser(reader_column_count(reader), FUZZ_WIDTH_MAX) : 0;
+  Source *source = reader_open(&context, path, options, NULL);
+  size_t width = source ? lesser(source->column_count, FUZZ_WIDTH_MAX) : 0;
   WantedColumn wanted[FUZZ_WIDTH_MAX];
   for (uint32_t i = 0; i < width; i++) wanted[i] = (WantedColumn){i, by_value};
-  BatchSink sink = {&width, sizeof(Buffer), append_batch, free_rows};
-  if (reader && reader_start(reader, wanted, width, &sink))
-    for (Buffer *chunk; (chunk = reader_next(reader)); chunk->size = 0)
-      REQUIRE(buffer_append(&context, rows, chunk->bytes, chunk->size));
-  reader_close(reader);
+  Consumer consumer = {rows, sizeof(Buffer), append_batch, append_chunk, free_rows, NULL};
+  if (source) source_scan(&context, source, wanted, width, &consumer);
+  source_free(source);
   bool read = !failed(&context);
   REQUIRE(read || (context.status == STATUS_ERROR && *context.message));
   context.status = STATUS_OK;
@@ -85,19 +84,17 @@ static bool parse_at_once(const Layout *layout, const FileOptions *options, uint
                           size_t size, Buffer *rows) {
   static const uint32_t sources[FUZZ_WIDTH_MAX] = {0, 1, 2, 3};
   static const ColumnRule rules[FUZZ_WIDTH_MAX];
-  static Cell batch[BATCH_CELLS + SLACK / sizeof(Cell)];
   Cell row[FUZZ_WIDTH_MAX];
-  Respell respell[FUZZ_WIDTH_MAX];
-  size_t width = layout->width;
-  BatchSink sink = {.self = &width, .take = append_batch};
+  Consumer consumer = {.take = append_batch};
   Parser parser = {.layout = layout,
                    .sources = sources,
-                   .columns = {options, rules, width, NULL, respell},
-                   .sink = &sink,
+                   .columns = {.options = options, .rules = rules},
+                   .consumer = &consumer,
                    .state = rows,
-                   .batch = batch,
                    .row = row};
+  REQUIRE(batch_reserve(&context, &parser.builder, layout->width, batch_capacity(layout->width)));
   REQUIRE(parse_rows(&context, &parser, text, size));
+  buffer_free(&context, &parser.builder.memory);
   return !has_fault(&parser.fault);
 }
 

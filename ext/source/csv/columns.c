@@ -88,33 +88,44 @@ bool make_column_rules(Context *context, Sample sample, const Layout *layout,
 /* A column of a batch. */
 typedef struct {
   Cell *first, *end;
-  size_t stride;
 } CellColumn;
 
 static void mark_named_nulls(CellColumn column, const FileOptions *options) {
-  for (Cell *cell = column.first; cell < column.end; cell += column.stride)
+  for (Cell *cell = column.first; cell < column.end; cell++)
     if (is_named_null(cell, options) && !is_quoted_cell(cell)) *cell = (Cell){.type = CELL_NULL};
 }
 
-ALWAYS_INLINE bool has_point(const Cell *cell) {
-  for (size_t done = 0; done < lesser(cell->size, RESPELLED_MAX); done += 16) {
-    unsigned lane = first_set((Bytes16)(load16(cell->bytes + done) == '.'));
-    if (lane < 16) return done + lane < cell->size;
-  }
-  return false;
+/* Whether the cell surely sorts as it stands, and has nothing new to tell of its column. */
+ALWAYS_INLINE bool sorts_as_it_stands(const Cell *cell, bool points_are_plain) {
+  if (!cell->size) return true;
+  size_t sign = cell->bytes[0] == '-';
+  size_t digit_count = first_clear((Bytes16)((Bytes16)(load16(cell->bytes + sign) - '0') <= 9));
+  if (LIKELY(sign + digit_count >= cell->size) || is_iso_date(cell)) return true;
+  Decimal number;
+  return (points_are_plain || !memchr(cell->bytes, '.', cell->size)) &&
+         decimal_parse(cell->bytes, cell->size, &number);
 }
 
-/* The engine reads 1.234 as it stands without asking, so the clues of such cells are taken here.
- * Returns whether any must be respelled after all. */
-static bool watch_points(CellColumn column, const Convention *convention, Clues *clues) {
-  for (const Cell *cell = column.first; cell < column.end; cell += column.stride) {
-    if (LIKELY(!has_point(cell))) continue;
-    if (convention->decimal == ',') return true;
-    if (clues->seen & clue_bit(CLUE_NOT_COMMA)) break;
-    uint8_t plain[RESPELLED_MAX];
-    note_clues(clues, read_spelled_number(cell, '.', plain).clues, cell);
+static bool read_spellings(Context *context, ColumnWork *work, BatchBuilder *builder, size_t column,
+                           size_t row_count) {
+  const Convention *convention = &work->rules[column].convention;
+  const Cell *cells = builder_cells(builder, column);
+  Clues *clues = &work->clues[column];
+  Cell *values = NULL;
+  for (size_t row = 0; row < row_count; row++) {
+    bool points_are_plain = convention->points_are_plain ||
+                            (convention->decimal == '.' && clues->seen & clue_bit(CLUE_NOT_COMMA));
+    if (cells[row].type != CELL_TEXT || sorts_as_it_stands(&cells[row], points_are_plain)) continue;
+    size_t room = builder->column_count * builder->capacity * RESPELLED_MAX;
+    if (!buffer_reserve(context, &work->texts, room)) return false;
+    uint8_t *plain = work->texts.bytes + (column * builder->capacity + row) * RESPELLED_MAX;
+    size_t size = respell_by_convention(convention, &cells[row], clues, plain);
+    if (!size || !compare_bytes(plain, size, cells[row].bytes, cells[row].size)) continue;
+    if (!values)
+      values = memcpy(builder_add_values(builder, column), cells, row_count * sizeof *cells);
+    values[row] = text_cell(plain, size);
   }
-  return false;
+  return true;
 }
 
 ALWAYS_INLINE bool read_small_integer(const Cell *cell, int64_t *integer) {
@@ -141,7 +152,7 @@ static bool read_typed_number(const ColumnRule *rule, const Cell *cell, Clues *c
 }
 
 static void store_as_numbers(CellColumn column, const ColumnRule *rule, Clues *clues) {
-  for (Cell *cell = column.first; cell < column.end; cell += column.stride) {
+  for (Cell *cell = column.first; cell < column.end; cell++) {
     if (cell->size == 0) continue;
     uint8_t plain[RESPELLED_MAX];
     Decimal number;
@@ -158,26 +169,14 @@ static void store_as_numbers(CellColumn column, const ColumnRule *rule, Clues *c
   }
 }
 
-bool finish_cells(ColumnWork *work, Cell *cells, size_t row_count, CellText text) {
-  bool respells = false;
-  for (size_t i = 0; i < work->count; i++) {
+bool finish_cells(Context *context, ColumnWork *work, BatchBuilder *builder, size_t row_count) {
+  for (size_t i = 0; i < builder->column_count; i++) {
     const ColumnRule *rule = &work->rules[i];
-    CellColumn column = {cells + i, cells + row_count * work->count, work->count};
+    CellColumn column = {builder_cells(builder, i), builder_cells(builder, i) + row_count};
+    builder->columns[i].values = NULL;
     if (work->options->null_count) mark_named_nulls(column, work->options);
-    work->respell[i] = rule->by_value ? RESPELL_NON_NUMBERS : RESPELL_NONE;
-    if (rule->by_value && !rule->convention.points_are_plain &&
-        memchr(text.at, '.', (size_t)(text.end - text.at)) &&
-        watch_points(column, &rule->convention, &work->clues[i]))
-      work->respell[i] = RESPELL_ALL;
     if (stores_numbers(rule)) store_as_numbers(column, rule, &work->clues[i]);
-    respells |= rule->by_value;
+    if (rule->by_value && !read_spellings(context, work, builder, i, row_count)) return false;
   }
-  return respells;
-}
-
-size_t respell_in_column(void *work, uint32_t column, const Cell *cell,
-                         uint8_t plain[RESPELLED_MAX]) {
-  ColumnWork *columns = work;
-  return respell_by_convention(&columns->rules[column].convention, cell, &columns->clues[column],
-                               plain);
+  return true;
 }

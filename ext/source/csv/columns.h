@@ -17,9 +17,8 @@ typedef struct {
 typedef struct {
   const FileOptions *options;
   const ColumnRule *rules;
-  size_t count;
-  Clues *clues;     /* for each column */
-  Respell *respell; /* for each column, in the batch that was last finished */
+  Clues *clues; /* for each column */
+  Buffer texts; /* that the batch's values borrow */
 } ColumnWork;
 
 /* Makes a rule for each wanted column from the rows in a sample. */
@@ -29,11 +28,6 @@ bool make_column_rules(Context *context, Sample sample, const Layout *layout,
 
 bool splits_at_semicolons(const Dialect *dialect);
 
-/* Finishes rows of cells that lie in `text`. False if no column of them needs a Respeller. */
-bool finish_cells(ColumnWork *work, Cell *cells, size_t row_count, CellText text);
-
-/* As Respeller.respell, for a ColumnWork. */
-size_t respell_in_column(void *work, uint32_t column, const Cell *cell,
-                         uint8_t plain[RESPELLED_MAX]);
+bool finish_cells(Context *context, ColumnWork *work, BatchBuilder *builder, size_t row_count);
 
 #endif

@@ -51,7 +51,7 @@ typedef struct {
 void record_clues(ClueRecord *record, Clues *clues, const char *file, uint64_t line,
                   const uint8_t *text);
 
-/* As Respeller.respell. */
+/* Writes the plain number or ISO 8601 text that the cell sorts as, and returns its size; or 0. */
 size_t respell_by_convention(const Convention *convention, const Cell *cell, Clues *clues,
                              uint8_t plain[RESPELLED_MAX]);
 

@@ -14,18 +14,18 @@
 #endif
 
 typedef struct {
+  Context *context;
   Parser *parser;
-  const uint8_t *at, *end;    /* the text that is left */
-  const uint8_t *batch_start; /* of the text of the rows in the batch */
-  size_t row_count, row_capacity;
-  bool has_escapes; /* perhaps, in the batch */
-  bool wants_all;   /* of the columns, in their order */
+  const uint8_t *at, *end; /* the text that is left */
+  size_t row_count;        /* in the batch */
+  bool has_escapes;        /* perhaps, in the batch */
   bool stopped;
   /* The window */
   const uint8_t *window;
   size_t ending; /* bytes in a regular line end: 1 for LF, 2 for CRLF */
   size_t stride; /* separators in a regular row */
   WindowIndex index;
+  uint32_t lines[BATCH_CELLS + 3]; /* of the rows in the batch */
 } Parse;
 
 /* There is one, at the cell's end if not before. */
@@ -46,30 +46,29 @@ static void unescape_cells(Cell *cells, size_t cell_count) {
 
 static void flush_batch(Parse *parse) {
   Parser *parser = parse->parser;
-  ColumnWork *columns = &parser->columns;
-  if (parse->row_count) {
-    if (parse->has_escapes) unescape_cells(parser->batch, parse->row_count * columns->count);
-    Respeller respeller = {columns, columns->respell, respell_in_column};
-    bool respells = finish_cells(columns, parser->batch, parse->row_count,
-                                 (CellText){parse->batch_start, parse->at});
-    Batch batch = {parser->batch, parse->row_count, respells ? &respeller : NULL};
-    if (!parser->sink->take(parser->sink->self, parser->state, &batch)) parse->stopped = true;
-  }
+  BatchBuilder *builder = &parser->builder;
+  Batch batch = builder_batch(builder, parse->row_count);
+  batch.lines = parse->lines;
+  if (!batch.row_count) return;
+  for (size_t i = 0; parse->has_escapes && i < batch.column_count; i++)
+    unescape_cells(builder_cells(builder, i), batch.row_count);
+  if (!finish_cells(parse->context, &parser->columns, builder, batch.row_count) ||
+      !parser->consumer->take(parser->consumer->self, parser->state, &batch))
+    parse->stopped = true;
   parser->rows += parse->row_count;
   parse->row_count = 0;
   parse->has_escapes = false;
-  parse->batch_start = parse->at;
 }
 
-static Cell *next_batch_row(const Parse *parse) {
-  return parse->parser->batch + parse->row_count * parse->parser->columns.count;
-}
-
-static void add_rows(Parse *parse, size_t row_count, uint64_t lines, const uint8_t *next) {
+/* Takes in rows whose cells are in the batch. Only the last may have several lines. */
+static void add_rows(Parse *parse, size_t row_count, uint64_t line_count, const uint8_t *next) {
+  uint32_t *lines = parse->lines + parse->row_count;
+  Quad four = (uint32_t)parse->parser->lines + (Quad){0, 1, 2, 3};
+  for (size_t i = 0; i < row_count; i += 4, four += 4) store16(lines + i, (Bytes16)four);
   parse->row_count += row_count;
-  parse->parser->lines += lines;
+  parse->parser->lines += line_count;
   parse->at = next;
-  if (parse->row_count == parse->row_capacity) flush_batch(parse);
+  if (parse->row_count == parse->parser->builder.capacity) flush_batch(parse);
 }
 
 /* ---- Odd rows */
@@ -112,8 +111,8 @@ static void parse_odd_row(Parse *parse) {
   bool sound = row.kind == ROW_CELLS && row.cell_count == layout->width &&
                row.next - parse->at <= ROW_BYTES_MAX;
   if (sound) {
-    Cell *cells = next_batch_row(parse);
-    for (size_t i = 0; i < parser->columns.count; i++) cells[i] = parser->row[parser->sources[i]];
+    for (size_t i = 0; i < parser->builder.column_count; i++)
+      builder_cells(&parser->builder, i)[parse->row_count] = parser->row[parser->sources[i]];
     parse->has_escapes |= row.has_quotes;
   } else if (row.kind != ROW_EMPTY) {
     refuse_row(parse, &row, lines);
@@ -179,17 +178,17 @@ static size_t count_if_all_regular(const Parse *parse) {
   return count_well_ended(parse, index->starts, rows) == rows ? rows : 0;
 }
 
-/* The second word of a cell: its size, and TEXT unless that is 0. It also takes vectors. */
+/* The second word of a cell: its size, and TEXT unless that is 0. */
 #define SIZE_AND_TYPE(size) ((size) | (-(size) & (uint64_t)CELL_TEXT << 32))
 _Static_assert(offsetof(Cell, size) == 8 && offsetof(Cell, type) == 12 && CELL_NULL == 0,
                "cells are written as two words");
 
 ALWAYS_INLINE void fill_column(const Parse *parse, const uint16_t *starts, Cell *cell,
                                size_t row_count, bool quotes) {
-  size_t stride = parse->stride, wanted_count = parse->parser->columns.count;
+  size_t stride = parse->stride;
   const uint8_t *window = parse->window;
   UNROLL_FOUR
-  for (; row_count; row_count--, starts += stride, cell += wanted_count) {
+  for (; row_count; row_count--, starts += stride, cell++) {
     const uint8_t *bytes = window + starts[0];
     uint64_t size = (uint64_t)starts[1] - starts[0] - 1, quoted = quotes && *bytes == '"';
     cell->bytes = bytes + quoted;
@@ -197,46 +196,29 @@ ALWAYS_INLINE void fill_column(const Parse *parse, const uint16_t *starts, Cell 
   }
 }
 
-/* When every cell is wanted, cells follow each other as the index does, and go four at a time. */
-TARGET_AVX2 static void fill_all_columns(const uint8_t *window, const uint16_t *starts, Cell *cells,
-                                         size_t cell_count) {
-  typedef uint64_t Words __attribute__((vector_size(32)));
-  for (size_t i = 0; i < cell_count; i += 4) {
-    const uint16_t *at = starts + i;
-    Words start = {at[0], at[1], at[2], at[3]}, next = {at[1], at[2], at[3], at[4]};
-    Words size = next - start - 1, first = start + (uintptr_t)window, second = SIZE_AND_TYPE(size);
-    Words low = {first[0], second[0], first[1], second[1]},
-          high = {first[2], second[2], first[3], second[3]};
-    memcpy(cells + i, &low, sizeof low);
-    memcpy(cells + i + 2, &high, sizeof high);
-  }
-}
-
 static void fill_rows(const Parse *parse, const uint16_t *starts, size_t row_count) {
   const Parser *parser = parse->parser;
-  Cell *cells = next_batch_row(parse);
-  if (parse->wants_all && parse->ending == 1 && !parse->index.has_quotes && cpu_has_avx2()) {
-    fill_all_columns(parse->window, starts, cells, row_count * parse->stride);
-    return;
-  }
-  for (size_t i = 0; i < parser->columns.count; i++) {
+  for (size_t i = 0; i < parser->builder.column_count; i++) {
+    Cell *cells = builder_cells(&parser->builder, i) + parse->row_count;
     if (parse->index.has_quotes)
-      fill_column(parse, starts + parser->sources[i], cells + i, row_count, true);
+      fill_column(parse, starts + parser->sources[i], cells, row_count, true);
     else
-      fill_column(parse, starts + parser->sources[i], cells + i, row_count, false);
+      fill_column(parse, starts + parser->sources[i], cells, row_count, false);
   }
 }
 
+/* Where cells hold line ends, rows go one at a time, so that each has its own line number. */
 static void take_regular_rows(Parse *parse, const uint16_t *starts, size_t row_count) {
+  bool has_quoted_lines = parse->index.has_quoted_lines;
   while (row_count && !parse->stopped) {
-    size_t rows = lesser(row_count, parse->row_capacity - parse->row_count);
+    size_t room = parse->parser->builder.capacity - parse->row_count;
+    size_t rows = has_quoted_lines ? 1 : lesser(row_count, room);
     fill_rows(parse, starts, rows);
     starts += rows * parse->stride;
     row_count -= rows;
     const uint8_t *next = parse->window + *starts;
     parse->has_escapes |= parse->index.has_escapes;
-    add_rows(parse, rows, parse->index.has_quoted_lines ? count_lines(parse->at, next) : rows,
-             next);
+    add_rows(parse, rows, has_quoted_lines ? count_lines(parse->at, next) : rows, next);
   }
 }
 
@@ -285,12 +267,10 @@ bool parse_rows(Context *context, Parser *parser, uint8_t *text, size_t size) {
   }
   Parse parse; /* its index is large, so it is not zeroed */
   memset(&parse, 0, offsetof(Parse, index.starts));
+  parse.context = context;
   parse.parser = parser;
-  parse.at = parse.batch_start = text;
+  parse.at = text;
   parse.end = text + size;
-  parse.row_capacity = batch_capacity(parser->columns.count) / greater(parser->columns.count, 1);
-  parse.wants_all = parser->columns.count == parser->layout->width;
-  for (size_t i = 0; i < parser->columns.count; i++) parse.wants_all &= parser->sources[i] == i;
   while (parse.at < parse.end && !parse.stopped && keep_going(context)) parse_window(&parse);
   if (!failed(context)) flush_batch(&parse);
   if (has_fault(&misencoded) && !has_fault(&parser->fault)) {

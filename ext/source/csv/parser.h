@@ -9,19 +9,15 @@ typedef struct {
   const Layout *layout;
   const uint32_t *sources; /* for each wanted column, its place in the row */
   ColumnWork columns;
-  const BatchSink *sink;
+  const Consumer *consumer;
   void *state;
-  Cell *batch; /* room for batch_capacity() cells */
-  Cell *row;   /* room for the layout's width */
+  BatchBuilder builder; /* with room for batch_capacity() rows of the wanted columns */
+  Cell *row;            /* room for the layout's width */
   /* Found */
   uint64_t lines; /* all of them, or those before the fault */
   uint64_t rows, bad_rows;
   Fault fault;
 } Parser;
-
-static inline size_t batch_capacity(size_t wanted_count) {
-  return greater(BATCH_CELLS, wanted_count);
-}
 
 /* A line end comes before `text` and ends it, and SLACK follows. Escapes are undone in place.
  * Stops at a fault; false only if the context has failed. */

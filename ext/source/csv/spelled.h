@@ -6,6 +6,8 @@
 #include "source/reader.h"
 #include "value/cell.h"
 
+enum { RESPELLED_MAX = 64 };
+
 /* What a cell shows of its column: a convention that it rules out, or that it needs one. */
 typedef enum {
   CLUE_NOT_POINT,

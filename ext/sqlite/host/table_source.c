@@ -2,6 +2,8 @@
  * much as stepping to each, and keeps the order of a source that has an ORDER BY. */
 #include "sqlite/host/table_source.h"
 
+#include "base/progress.h"
+#include "source/row_feed.h"
 #include "sqlite/functions/functions.h"
 #include "sqlite/host/sql_text.h"
 
@@ -62,7 +64,7 @@ static sqlite3_stmt *prepare_built_sql(Session *session, sqlite3_str *sql) {
   return statement;
 }
 
-static bool copy_column_specs(Session *session, sqlite3_stmt *query, SourceColumns *columns) {
+static bool copy_column_specs(Session *session, sqlite3_stmt *query, Source *columns) {
   Context *context = &session->context;
   int column_count = sqlite3_column_count(query);
   ColumnSpec *specs = arena_zeroed(context, &session->arena, (size_t)column_count * sizeof *specs);
@@ -116,7 +118,7 @@ static bool advise_on_name(Session *session, const char *name) {
   return false;
 }
 
-bool table_source_describe(Session *session, TableSource *source, SourceColumns *columns) {
+static bool describe_table(Session *session, TableSource *source, Source *columns) {
   sqlite3_str *sql = sqlite3_str_new(NULL);
   append_source_query(sql, source);
   sqlite3_stmt *query = prepare_built_sql(session, sql);
@@ -131,13 +133,16 @@ bool table_source_describe(Session *session, TableSource *source, SourceColumns 
 
 /* It reaches the aggregate as a bound pointer, which no other SQL can supply. */
 typedef struct {
+  Source source;
   Session *session;
-  Job *job;
-  Cell *cells;
-} RowSink;
+  const TableSource *table;
+  const WantedColumn *wanted;
+  RowFeed feed;
+  Cell *cells; /* one row */
+} TableScan;
 
 static void sink_step(sqlite3_context *call, int argc, sqlite3_value **argv) {
-  RowSink **held = sqlite3_aggregate_context(call, sizeof(RowSink *));
+  TableScan **held = sqlite3_aggregate_context(call, sizeof(TableScan *));
   if (UNLIKELY(!held)) {
     sqlite3_result_error_nomem(call);
     return;
@@ -146,11 +151,11 @@ static void sink_step(sqlite3_context *call, int argc, sqlite3_value **argv) {
     sqlite3_result_error(call, "secsort: " SINK_FUNCTION " is for secsort's own use", -1);
     return;
   }
-  const RowSink *sink = *held;
+  TableScan *sink = *held;
   bool taken = true;
   for (int i = 1; i < argc; i++) taken &= cell_from_value(argv[i], &sink->cells[i - 1]);
   if (UNLIKELY(!taken)) session_out_of_memory(sink->session);
-  if (UNLIKELY(!taken || !job_add_row(sink->job, sink->cells)))
+  if (UNLIKELY(!taken || !row_feed_add(&sink->feed, sink->cells)))
     sqlite3_result_error_code(call, SQLITE_ERROR);
 }
 
@@ -159,42 +164,65 @@ static void sink_final(sqlite3_context *call) { (void)call; }
 const Function sink_function = {.step = sink_step, .final = sink_final};
 
 /* Columns go by position, as a query's own names for them need not be usable. */
-static sqlite3_stmt *prepare_scan(Session *session, const TableSource *source, size_t column_count,
-                                  const Plan *plan, bool into_sink) {
+static sqlite3_stmt *prepare_scan(const TableScan *scan, bool into_sink) {
   sqlite3_str *sql = sqlite3_str_new(NULL);
   sqlite3_str_appendall(sql, "WITH \"secsort source\"(c0");
-  for (unsigned i = 1; i < column_count; i++) sqlite3_str_appendf(sql, ",c%u", i);
+  for (unsigned i = 1; i < scan->source.column_count; i++) sqlite3_str_appendf(sql, ",c%u", i);
   sqlite3_str_appendall(sql, ") AS (");
-  append_source_query(sql, source);
+  append_source_query(sql, scan->table);
   sqlite3_str_appendall(sql, into_sink ? ") SELECT " SINK_FUNCTION "(?1," : ") SELECT ");
-  for (size_t i = 0; i < plan->shape.width; i++)
-    sqlite3_str_appendf(sql, i ? ",c%u" : "c%u", plan->wanted[i].source);
+  for (size_t i = 0; i < scan->feed.width; i++)
+    sqlite3_str_appendf(sql, i ? ",c%u" : "c%u", scan->wanted[i].source);
   sqlite3_str_appendf(sql, "%s FROM \"secsort source\"", into_sink ? ")" : "");
-  return prepare_built_sql(session, sql);
+  return prepare_built_sql(scan->session, sql);
 }
 
-static bool sink_present_row(const RowSink *sink, sqlite3_stmt *scan) {
+static bool sink_present_row(TableScan *sink, sqlite3_stmt *scan) {
   for (int i = 0; i < sqlite3_column_count(scan); i++)
     if (!cell_from_value(sqlite3_column_value(scan, i), &sink->cells[i]))
       return session_out_of_memory(sink->session);
-  return job_add_row(sink->job, sink->cells);
+  return row_feed_add(&sink->feed, sink->cells);
 }
 
-bool table_source_scan(Session *session, const TableSource *source, const SourceColumns *columns,
-                       const Plan *plan, Job *job) {
-  size_t width = plan->shape.width;
+static bool start_table_scan(Source *source, const WantedColumn *wanted, size_t wanted_count,
+                             const Consumer *consumer) {
+  TableScan *scan = (TableScan *)source;
+  Context *context = &scan->session->context;
+  scan->wanted = wanted;
+  scan->feed = (RowFeed){.context = context, .consumer = consumer, .width = wanted_count};
+  scan->cells = arena_zeroed(context, &scan->session->arena, wanted_count * sizeof(Cell));
+  progress_begin(&context->progress, "map", 0);
+  return scan->cells != NULL;
+}
+
+/* SQLite runs an aggregate to its end in one step, so this hands on every row. */
+static bool advance_table_scan(Source *source) {
+  TableScan *scan = (TableScan *)source;
   /* Rows wider than a function's arguments are stepped through instead. */
-  bool into_sink = width < (size_t)sqlite3_limit(session->db, SQLITE_LIMIT_FUNCTION_ARG, -1);
-  RowSink sink = {session, job,
-                  arena_zeroed(&session->context, &session->arena, width * sizeof(Cell))};
-  sqlite3_stmt *scan =
-      sink.cells ? prepare_scan(session, source, columns->column_count, plan, into_sink) : NULL;
-  if (!scan) return false;
-  if (into_sink) sqlite3_bind_pointer(scan, 1, &sink, ROW_SINK_TYPE, NULL);
-  int code = sqlite3_step(scan);
-  while (code == SQLITE_ROW && (into_sink || sink_present_row(&sink, scan)))
-    code = sqlite3_step(scan);
-  bool scanned = code == SQLITE_DONE || session_fail(session, code);
-  sqlite3_finalize(scan);
-  return scanned;
+  int most_arguments = sqlite3_limit(scan->session->db, SQLITE_LIMIT_FUNCTION_ARG, -1);
+  bool into_sink = scan->feed.width < (size_t)most_arguments;
+  sqlite3_stmt *rows = prepare_scan(scan, into_sink);
+  if (!rows) return false;
+  if (into_sink) sqlite3_bind_pointer(rows, 1, scan, ROW_SINK_TYPE, NULL);
+  int code = sqlite3_step(rows);
+  while (code == SQLITE_ROW && (into_sink || sink_present_row(scan, rows)))
+    code = sqlite3_step(rows);
+  if (code != SQLITE_DONE) session_fail(scan->session, code);
+  sqlite3_finalize(rows);
+  row_feed_finish(&scan->feed);
+  return false;
+}
+
+static void stop_table_scan(Source *source) { row_feed_stop(&((TableScan *)source)->feed); }
+
+Source *table_source_open(Session *session, TableSource *table) {
+  TableScan *scan = arena_zeroed(&session->context, &session->arena, sizeof *scan);
+  if (!scan) return NULL;
+  scan->source = (Source){.start = start_table_scan,
+                          .advance = advance_table_scan,
+                          .stop = stop_table_scan,
+                          .free = stop_table_scan};
+  scan->session = session;
+  scan->table = table;
+  return describe_table(session, table, &scan->source) ? &scan->source : NULL;
 }

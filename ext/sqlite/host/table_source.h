@@ -1,9 +1,8 @@
-/* A table, a view or a SELECT as the input of a job. */
+/* A table, a view or a SELECT as a Source. */
 #ifndef SECSORT_SQLITE_HOST_TABLE_SOURCE_H
 #define SECSORT_SQLITE_HOST_TABLE_SOURCE_H
 
-#include "job/job.h"
-#include "job/plan.h"
+#include "source/source.h"
 #include "sqlite/host/session.h"
 
 /* Its texts last as long as the session. */
@@ -19,11 +18,7 @@ bool table_source_parse(Session *session, const char *text, TableSource *source)
  * table-valued function too. */
 bool table_source_is_in_schema(Session *session, const TableSource *source);
 
-/* Sets the columns, in the session's arena. */
-bool table_source_describe(Session *session, TableSource *source, SourceColumns *columns);
-
-/* Gives the job the plan's wanted columns of every row. */
-bool table_source_scan(Session *session, const TableSource *source, const SourceColumns *columns,
-                       const Plan *plan, Job *job);
+/* Finds the columns. The source lasts as long as the session at most. */
+Source *table_source_open(Session *session, TableSource *table);
 
 #endif

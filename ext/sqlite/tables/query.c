@@ -29,24 +29,24 @@ static bool enter_source(Query *query) {
               "sources are nested more than %d deep; one probably reads itself", SOURCE_DEPTH_MAX);
 }
 
-static bool leave_source(Query *query, bool succeeded) {
-  query->connection->depth--;
-  return succeeded;
-}
-
-static bool open_files(Query *query, const char *path) {
+static Source *open_files(Query *query, const char *path) {
   Context *context = &query->session.context;
   const char *const *protected_paths = session_protected_paths(&query->session);
-  if (!protected_paths || !plan_header_names(context, &query->options)) return false;
-  query->reader = reader_open(context, path, &query->options.file, protected_paths);
-  if (!query->reader) return false;
-  query->stream = reader_is_stream(query->reader);
-  query->columns.columns = reader_columns(query->reader);
-  query->columns.column_count = reader_column_count(query->reader);
+  if (!protected_paths || !plan_header_names(context, &query->options)) return NULL;
+  return reader_open(context, path, &query->options.file, protected_paths);
+}
+
+static bool open_source(Query *query, const char *text) {
+  if (enter_source(query))
+    query->source = use_reads_files(query->use) ? open_files(query, text)
+                                                : table_source_open(&query->session, &query->table);
+  query->connection->depth--;
+  if (!query->source) return false;
+  query->stream = query->source->read_once;
+  query->columns.columns = query->source->columns;
+  query->columns.column_count = query->source->column_count;
   if (query->columns.column_count) return true;
-  reader_close(query->reader);
-  query->reader = NULL;
-  return plan_stand_in_columns(context, &query->options, &query->columns);
+  return plan_stand_in_columns(&query->session.context, &query->options, &query->columns);
 }
 
 static bool find_encoding(Session *session, bool *utf16) {
@@ -61,12 +61,7 @@ static bool find_encoding(Session *session, bool *utf16) {
 
 bool query_plan_columns(Query *query, const char *source) {
   Session *session = &query->session;
-  bool described =
-      use_reads_files(query->use)
-          ? open_files(query, source)
-          : leave_source(query, enter_source(query) &&
-                                    table_source_describe(session, &query->table, &query->columns));
-  return described && find_encoding(session, &query->columns.utf16) &&
+  return open_source(query, source) && find_encoding(session, &query->columns.utf16) &&
          plan_job(&session->context, &query->options, &query->columns, &query->plan);
 }
 
@@ -78,36 +73,23 @@ bool query_plan(Query *query, const char *source) {
   return query_plan_columns(query, source) && query_check_collations(query);
 }
 
-static bool load_files(Query *query) {
-  bool loaded = !query->reader || job_add_file(query->job, query->reader, query->plan.wanted);
-  reader_close(query->reader);
-  query->reader = NULL;
-  query->columns = (SourceColumns){0};
-  return loaded;
-}
-
 bool query_load(Query *query, const KeyFilter *filter) {
   Session *session = &query->session;
   const Plan *plan = &query->plan;
   context_enter(&session->context);
   query->job = job_new(&session->context, &plan->shape, &plan->listing, filter);
-  bool loaded =
-      query->job &&
-      (use_reads_files(query->use)
-           ? load_files(query)
-           : leave_source(query, enter_source(query) &&
-                                     table_source_scan(session, &query->table, &query->columns,
-                                                       plan, query->job)));
+  if (enter_source(query) && query->job) job_add_source(query->job, query->source, plan->wanted);
+  query->connection->depth--;
   /* Only now, so that it comes after any job inside its source. */
   stats_begin(query->connection, &session->context);
-  return loaded;
+  return !failed(&session->context);
 }
 
 void query_end_job(Query *query) {
   context_enter(&query->session.context);
-  reader_close(query->reader);
+  source_free(query->source);
   job_free(query->job);
-  query->reader = NULL;
+  query->source = NULL;
   query->job = NULL;
   stats_end(query->connection, &query->session.context);
 }

@@ -3,6 +3,8 @@
 #ifndef SECSORT_SQLITE_TABLES_QUERY_H
 #define SECSORT_SQLITE_TABLES_QUERY_H
 
+#include "job/job.h"
+#include "job/plan.h"
 #include "sqlite/host/connection.h"
 #include "sqlite/host/table_source.h"
 
@@ -14,7 +16,7 @@ typedef struct {
   Use use;
   Options options;
   TableSource table;
-  Reader *reader; /* until the input is read */
+  Source *source; /* until the job ends */
   bool stream;    /* the input cannot be read again */
   SourceColumns columns;
   Plan plan;

@@ -11,23 +11,20 @@
 /* SQLite takes rows on one thread, and one more keeps it fed. */
 enum { READ_THREADS_MOST = 2, READ_MEMORY_MOST = 16 * MB, LAST_USED_BIT = 63 };
 
-/* A chunk's rows, as they wait for the cursor. */
-typedef struct {
-  Buffer cells; /* packed */
-  size_t row_count;
-} PackedRows;
-
 /* One pass over the input. */
 typedef struct {
   Session session;
   Connection *connection;
   Options options;
-  Reader *reader;
+  Source *source;
+  Consumer consumer;
   size_t wanted_count;
-  uint32_t *places; /* for each column of the table, its place in `row` */
-  Cell *row;        /* the wanted cells, then a NULL */
-  PackedRows *rows; /* NULL before the first chunk and at the end */
-  const uint8_t *next;
+  uint32_t *wanted_at; /* for each column of the table, which of the wanted it is */
+  Buffer *chunk;       /* its packed batches; the source's until it advances */
+  const uint8_t *unread;
+  BatchBuilder builder;
+  Batch batch; /* has no rows at the end */
+  size_t row;
   sqlite3_int64 rowid;
 } ReadScan;
 
@@ -55,7 +52,8 @@ static ReadScan *read_scan_new(Connection *connection) {
 static void read_scan_free(ReadScan *scan) {
   if (!scan) return;
   Context *context = &scan->session.context;
-  reader_close(scan->reader);
+  source_free(scan->source);
+  buffer_free(context, &scan->builder.memory);
   progress_end(&context->progress);
   stats_end(scan->connection, context);
   options_free(context, &scan->options);
@@ -73,19 +71,19 @@ static bool open_read_scan(ReadScan *scan, const ReadTable *table) {
   if (!run.threads) run.threads = (unsigned)lesser(os_usable_cpus(), READ_THREADS_MOST);
   if (!run.memory) run.memory = READ_MEMORY_MOST;
   context_configure(context, &run);
-  scan->reader = reader_open(context, table->path, &scan->options.file, protected_paths);
-  return scan->reader != NULL;
+  scan->source = reader_open(context, table->path, &scan->options.file, protected_paths);
+  return scan->source != NULL;
 }
 
 /* The list for CREATE TABLE. A table needs a column even if its file is empty. */
-static sqlite3_str *list_read_columns(const Reader *reader) {
+static sqlite3_str *list_read_columns(const Source *source) {
   sqlite3_str *list = sqlite3_str_new(NULL);
-  for (size_t i = 0; i < reader_column_count(reader); i++) {
-    const ColumnSpec *column = &reader_columns(reader)[i];
+  for (size_t i = 0; i < source->column_count; i++) {
+    const ColumnSpec *column = &source->columns[i];
     sqlite3_str_appendf(list, "%s\"%w\" %s", i ? ", " : "", column->name,
                         column->declared_type ? affinity_name(column->declared_type) : "TEXT");
   }
-  if (!reader_column_count(reader)) sqlite3_str_appendall(list, "c1 TEXT");
+  if (!source->column_count) sqlite3_str_appendall(list, "c1 TEXT");
   return list;
 }
 
@@ -103,10 +101,10 @@ static bool define_read_table(ReadTable *table, ReadScan *scan, int argc, const 
   if (!created && path_is_stream(&session->context, path))
     return module_refuse_second_read(session, path);
   if (failed(&session->context) || !open_read_scan(scan, table)) return false;
-  table->stream = reader_is_stream(scan->reader);
-  table->declaration = sqlite3_str_finish(list_read_columns(scan->reader));
+  table->stream = scan->source->read_once;
+  table->declaration = sqlite3_str_finish(list_read_columns(scan->source));
   if (!table->declaration) return session_out_of_memory(session);
-  return module_declare(session, list_read_columns(scan->reader));
+  return module_declare(session, list_read_columns(scan->source));
 }
 
 static int read_table_disconnect(sqlite3_vtab *base) {
@@ -170,35 +168,38 @@ static int read_table_close(sqlite3_vtab_cursor *base) {
   return module_free_cursor(base);
 }
 
-static bool pack_read_batch(void *self, void *state, const Batch *batch) {
-  ReadScan *scan = self;
-  PackedRows *rows = state;
-  rows->row_count += batch->row_count;
-  return pack_cells(&scan->session.context, &rows->cells, batch->cells,
-                    batch->row_count * scan->wanted_count);
+static bool pack_read_batch(void *scan, void *chunk, const Batch *batch) {
+  return batch_pack(&((ReadScan *)scan)->session.context, chunk, batch);
 }
 
-static void free_packed_rows(void *self, void *state) {
-  buffer_free(&((ReadScan *)self)->session.context, &((PackedRows *)state)->cells);
+static bool offer_read_chunk(void *self, void *chunk, const ChunkOrigin *origin) {
+  (void)origin;
+  ReadScan *scan = self;
+  scan->chunk = chunk;
+  scan->unread = scan->chunk->bytes;
+  return true;
+}
+
+static void free_read_chunk(void *scan, void *chunk) {
+  buffer_free(&((ReadScan *)scan)->session.context, chunk);
 }
 
 static bool start_read_scan(ReadScan *scan, uint64_t used) {
   Context *context = &scan->session.context;
   Arena *arena = &scan->session.arena;
-  size_t column_count = reader_column_count(scan->reader);
+  size_t column_count = scan->source->column_count;
   WantedColumn *wanted = arena_zeroed(context, arena, column_count * sizeof *wanted);
-  scan->places = arena_zeroed(context, arena, column_count * sizeof *scan->places);
-  scan->row = arena_zeroed(context, arena, (column_count + 1) * sizeof *scan->row);
+  scan->wanted_at = arena_zeroed(context, arena, column_count * sizeof *scan->wanted_at);
   if (failed(context)) return false;
   for (uint32_t i = 0; i < column_count; i++) {
-    scan->places[i] = (uint32_t)column_count;
-    if (!(used >> lesser(i, LAST_USED_BIT) & 1)) continue;
-    scan->places[i] = (uint32_t)scan->wanted_count;
-    wanted[scan->wanted_count++].source = i;
+    bool is_used = used >> lesser(i, LAST_USED_BIT) & 1;
+    scan->wanted_at[i] = is_used ? (uint32_t)scan->wanted_count : UINT32_MAX;
+    if (is_used) wanted[scan->wanted_count++].source = i;
   }
   stats_begin(scan->connection, context);
-  BatchSink sink = {scan, sizeof(PackedRows), pack_read_batch, free_packed_rows};
-  return reader_start(scan->reader, wanted, scan->wanted_count, &sink);
+  scan->consumer =
+      (Consumer){scan, sizeof(Buffer), pack_read_batch, offer_read_chunk, free_read_chunk, NULL};
+  return scan->source->start(scan->source, wanted, scan->wanted_count, &scan->consumer);
 }
 
 /* SQLite keeps the columns that the table had when it connected. */
@@ -206,33 +207,30 @@ static bool reopen_read_scan(ReadScan *scan, const ReadTable *table) {
   Context *context = &scan->session.context;
   if (table->stream) return module_refuse_second_read(&scan->session, table->path);
   if (!open_read_scan(scan, table)) return false;
-  char *declaration = sqlite3_str_finish(list_read_columns(scan->reader));
+  char *declaration = sqlite3_str_finish(list_read_columns(scan->source));
   if (!declaration) return session_out_of_memory(&scan->session);
-  bool same = !reader_column_count(scan->reader) || strcmp(declaration, table->declaration) == 0;
+  bool same = !scan->source->column_count || strcmp(declaration, table->declaration) == 0;
   sqlite3_free(declaration);
   return same || fail(context, "the columns of %s have changed; drop the table and create it again",
                       table->path);
 }
 
-static bool take_next_chunk(ReadScan *scan) {
-  context_enter(&scan->session.context);
-  do {
-    if (scan->rows) scan->rows->cells.size = 0;
-    scan->rows = reader_next(scan->reader);
-  } while (scan->rows && !scan->rows->row_count);
-  if (scan->rows) scan->next = scan->rows->cells.bytes;
-  return scan->rows != NULL;
+static bool take_next_batch(ReadScan *scan) {
+  Context *context = &scan->session.context;
+  context_enter(context);
+  scan->row = scan->batch.row_count = 0;
+  while (!scan->chunk || !scan->chunk->size || scan->unread == buffer_end(scan->chunk)) {
+    if (scan->chunk) scan->chunk->size = 0;
+    if (!scan->source->advance(scan->source)) return !failed(context);
+  }
+  return batch_unpack(context, &scan->builder, &scan->unread, 0, &scan->batch);
 }
 
 static int read_table_next(sqlite3_vtab_cursor *base) {
   ReadScan *scan = ((ReadCursor *)base)->scan;
-  if (UNLIKELY(!scan->rows || !scan->rows->row_count) && !take_next_chunk(scan))
-    return failed(&scan->session.context) ? session_report(&scan->session, &base->pVtab->zErrMsg)
-                                          : SQLITE_OK;
-  scan->next = unpack_cells(scan->next, scan->row, scan->wanted_count);
-  scan->rows->row_count--;
   scan->rowid++;
-  return SQLITE_OK;
+  if (LIKELY(++scan->row < scan->batch.row_count) || take_next_batch(scan)) return SQLITE_OK;
+  return session_report(&scan->session, &base->pVtab->zErrMsg);
 }
 
 static int read_table_filter(sqlite3_vtab_cursor *base, int flags, const char *used, int argc,
@@ -246,7 +244,7 @@ static int read_table_filter(sqlite3_vtab_cursor *base, int flags, const char *u
   table->unread = NULL;
   if (!scan) return SQLITE_NOMEM;
   context_enter(&scan->session.context);
-  if ((!scan->reader && !reopen_read_scan(scan, table)) ||
+  if ((!scan->source && !reopen_read_scan(scan, table)) ||
       !start_read_scan(scan, strtoull(used, NULL, 16)))
     return session_report(&scan->session, &table->base.zErrMsg);
   return read_table_next(base);
@@ -254,12 +252,13 @@ static int read_table_filter(sqlite3_vtab_cursor *base, int flags, const char *u
 
 static int read_table_eof(sqlite3_vtab_cursor *base) {
   const ReadScan *scan = ((ReadCursor *)base)->scan;
-  return !scan || !scan->rows;
+  return !scan || !scan->batch.row_count;
 }
 
 static int read_table_column(sqlite3_vtab_cursor *base, sqlite3_context *call, int column) {
   const ReadScan *scan = ((ReadCursor *)base)->scan;
-  result_cell(call, &scan->row[scan->places[column]]);
+  uint32_t wanted = scan->wanted_at[column];
+  if (wanted != UINT32_MAX) result_cell(call, &scan->batch.columns[wanted].cells[scan->row]);
   return SQLITE_OK;
 }
 

@@ -1,0 +1,87 @@
+/* SQLite keeps the caller's thread busy, so that thread only copies rows. The others turn them into
+ * batches and run the consumer. */
+#include "source/row_feed.h"
+
+#include "base/sizes.h"
+#include "value/packed.h"
+
+typedef struct RowChunk {
+  Buffer rows; /* packed */
+  size_t row_count;
+  BatchBuilder builder;
+  _Alignas(16) uint8_t state[]; /* the consumer's */
+} RowChunk;
+
+static bool hand_on_rows(void *owner, void *slot) {
+  const RowFeed *feed = owner;
+  const Consumer *consumer = feed->consumer;
+  RowChunk *chunk = slot;
+  size_t capacity = lesser(batch_capacity(feed->width), chunk->row_count);
+  if (!batch_reserve(feed->context, &chunk->builder, feed->width, capacity)) return false;
+  for (const uint8_t *rows = chunk->rows.bytes; chunk->row_count;) {
+    Batch batch = builder_batch(&chunk->builder, lesser(chunk->row_count, capacity));
+    rows = batch_from_rows(&chunk->builder, rows, batch.row_count);
+    chunk->row_count -= batch.row_count;
+    if (!consumer->take(consumer->self, chunk->state, &batch)) return false;
+  }
+  chunk->rows.size = 0;
+  return true;
+}
+
+static bool end_row_chunk(void *owner, void *slot) {
+  const Consumer *consumer = ((RowFeed *)owner)->consumer;
+  return consumer->end_chunk(consumer->self, ((RowChunk *)slot)->state, &(ChunkOrigin){0});
+}
+
+static void free_row_chunk(void *owner, void *slot) {
+  const RowFeed *feed = owner;
+  RowChunk *chunk = slot;
+  buffer_free(feed->context, &chunk->rows);
+  buffer_free(feed->context, &chunk->builder.memory);
+  feed->consumer->free_state(feed->consumer->self, chunk->state);
+}
+
+static bool begin_row_chunk(RowFeed *feed) {
+  if (!feed->pipeline) {
+    PipelineSpec spec = {
+        .owner = feed,
+        .slot_size = sizeof(RowChunk) + feed->consumer->state_size,
+        .free_slot = free_row_chunk,
+        .stages = {{.run = hand_on_rows}, {.run = end_row_chunk, .in_order = true}}};
+    feed->chunk_size = chunk_size(feed->context);
+    feed->pipeline = pipeline_new(feed->context, &spec);
+    if (!feed->pipeline) return false;
+  }
+  while (!(feed->filling = pipeline_vacant(feed->pipeline)))
+    if (!pipeline_next(feed->pipeline)) return false;
+  return true;
+}
+
+static void submit_row_chunk(RowFeed *feed) {
+  count(feed->context, COUNT_ROWS_READ, feed->filling->row_count);
+  pipeline_submit(feed->pipeline);
+  feed->filling = NULL;
+}
+
+bool row_feed_add(RowFeed *feed, const Cell *row) {
+  if (feed->consumer->preview) feed->consumer->preview(feed->consumer->self, row);
+  if (UNLIKELY(!feed->filling) && !begin_row_chunk(feed)) return false;
+  RowChunk *chunk = feed->filling;
+  if (!pack_cells(feed->context, &chunk->rows, row, feed->width)) return false;
+  chunk->row_count++;
+  if (chunk->rows.size + chunk->row_count >= feed->chunk_size) submit_row_chunk(feed);
+  return true;
+}
+
+bool row_feed_finish(RowFeed *feed) {
+  if (feed->filling) submit_row_chunk(feed);
+  if (feed->pipeline) pipeline_drain(feed->pipeline);
+  row_feed_stop(feed);
+  return !failed(feed->context);
+}
+
+void row_feed_stop(RowFeed *feed) {
+  pipeline_free(feed->pipeline);
+  feed->pipeline = NULL;
+  feed->filling = NULL;
+}
