@@ -16,7 +16,7 @@ REQUIRED_CFLAGS = -std=c11 -D_GNU_SOURCE -Wall -Wextra $(WERROR) -Iext -fPIC -fv
 SHARED_LDFLAGS = -shared -pthread -Wl,-z,defs,-z,nodelete,--exclude-libs,ALL
 LIBS ?= -l:libz.a -l:libzstd.a -lm
 
-SOURCES := $(filter-out ext/icu/%,$(sort $(wildcard ext/*.c ext/*/*.c ext/*/*/*.c)))
+SOURCES := $(filter-out ext/icu/%,$(sort $(wildcard ext/*.c ext/*/*.c ext/*/*/*.c ext/*/*/*/*.c)))
 OBJECTS := $(SOURCES:%.c=$(BUILD)/%.o)
 
 # `make -j deps demo` must install before it compiles.

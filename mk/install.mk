@@ -20,7 +20,7 @@ single: build/single/secsort.c build/single/secsort.h
 # So that `sudo make install` makes no folder in build/ that its user cannot clean.
 all demo: single
 
-build/single/secsort.c: mk/amalgamate.awk $(SOURCES) $(wildcard ext/*.h ext/*/*.h ext/*/*/*.h)
+build/single/secsort.c: mk/amalgamate.awk $(SOURCES) $(wildcard ext/*.h ext/*/*.h ext/*/*/*.h ext/*/*/*/*.h)
 	@mkdir -p $(@D)
 	@awk -f $< $(SOURCES) > $@
 

@@ -5,10 +5,8 @@
 
 #include "base/pipeline.h"
 #include "base/progress.h"
-#include "source/csv/chunk.h"
-#include "source/csv/parser.h"
-#include "source/csv/schema.h"
-#include "source/io/files.h"
+#include "source/csv/csv.h"
+#include "source/io/utf8.h"
 
 #include <inttypes.h>
 
@@ -19,8 +17,8 @@ typedef struct {
   const FileOptions *options;
   const char *const *protected_paths;
   FileList files;
-  Schema schema;
-  Input *input; /* whose blocks are being claimed; its last chunk takes it over */
+  FileFormat *format; /* NULL until a file has a line */
+  Input *input;       /* whose blocks are being claimed; its last chunk takes it over */
   Remainder remainder;
   const WantedColumn *wanted;
   size_t wanted_count;
@@ -36,41 +34,66 @@ typedef struct {
   Input *input;
   bool owns_input;
   Parser parser;
-  Buffer row;
   Arena arena; /* what the parser points to */
 } ReaderSlot;
 
 static bool report_fault(Reader *reader, const Input *input, const Fault *fault) {
-  const char *name = input_name(input->path);
+  const char *name = input_name(input);
   if (!input->line) return fail(reader->context, "%s: %s", name, fault->cause);
   return fail(reader->context, "%s line %" PRIu64 ": %s", name, input->line, fault->cause);
 }
 
-/* ---- The stages */
+/* ---- Opening files */
 
-static bool open_later_input(Reader *reader) {
-  Stream *stream;
-  size_t width;
-  const InputPath *path = files_take(&reader->files, &stream);
-  if (!path) return false;
-  FileOptions options = options_for_later_file(&reader->schema, reader->options, &width);
-  Input *input = reader->input = input_open(reader->context, path, stream, &options, width);
-  if (!input || !match_schema(reader->context, &reader->schema, input, reader->options,
-                              reader->wanted, reader->wanted_count))
-    return false;
-  input_begin_rows(reader->context, input);
+/* The first file that has a line decides for all. A new format is chosen here. */
+static FileFormat *choose_format(Context *context, const Input *input) {
+  (void)input;
+  return csv_format_new(context);
+}
+
+/* False after the last file, or on failure. */
+static bool open_next_input(Reader *reader) {
+  Input *input = reader->input = input_open_next(&reader->files, reader->options);
+  if (!input) return false;
+  if (!is_empty_sample(input_sample(input))) {
+    if (!reader->format) reader->format = choose_format(reader->context, input);
+    if (!reader->format || !reader->format->examine(reader->format, input)) return false;
+  }
+  if (!input->layout) input_end_without_rows(input);
   return true;
 }
 
-static void drop_slot_input(Reader *reader, ReaderSlot *slot) {
-  if (slot->owns_input) input_close(reader->context, slot->input);
+/* Files with no rows say nothing of the columns. Leaves `input` NULL if all are so. */
+static bool open_first_input(Reader *reader) {
+  while (open_next_input(reader)) {
+    Input *input = reader->input;
+    if (has_fault(&input->fault)) return report_fault(reader, input, &input->fault);
+    if (input->layout) return true;
+    input_close(input);
+  }
+  return !failed(reader->context);
+}
+
+static bool begin_input(Reader *reader) {
+  if (!reader->input->layout) return true;
+  return reader->format->begin(reader->format, reader->input, reader->wanted, reader->wanted_count);
+}
+
+/* ---- The stages */
+
+static void drop_slot_input(ReaderSlot *slot) {
+  if (slot->owns_input) input_close(slot->input);
   slot->owns_input = false;
 }
 
 static bool claim_block(void *owner, void *unit) {
   Reader *reader = owner;
   ReaderSlot *slot = unit;
-  if (reader->files.stop || (!reader->input && !open_later_input(reader))) return false;
+  if (reader->files.stop) return false;
+  if (!reader->input) {
+    if (!open_next_input(reader)) return false;
+    if (!begin_input(reader)) return false;
+  }
   slot->input = reader->input;
   if (!chunk_claim(reader->context, &slot->chunk, slot->input)) return false;
   slot->owns_input = slot->chunk.last;
@@ -89,19 +112,40 @@ static bool fetch_block(void *owner, void *unit) {
 static bool cut_block(void *owner, void *unit) {
   Reader *reader = owner;
   ReaderSlot *slot = unit;
-  return chunk_cut(reader->context, &slot->chunk, &slot->input->layout.dialect, &reader->remainder);
+  return chunk_cut(reader->context, &slot->chunk, slot->input, reader->format->whole_rows_size,
+                   &reader->remainder);
 }
 
 static bool equip_slot(Reader *reader, ReaderSlot *slot) {
   Context *context = reader->context;
   Parser *parser = &slot->parser;
   size_t columns = reader->wanted_count;
+  size_t capacity = batch_capacity(columns);
+  parser->context = context;
   parser->consumer = reader->consumer;
   parser->columns = (ColumnWork){.options = reader->options, .rules = reader->rules};
   parser->columns.clues = arena_zeroed(context, &slot->arena, columns * sizeof(Clues));
   parser->state = arena_zeroed(context, &slot->arena, reader->consumer->state_size);
-  return batch_reserve(context, &parser->builder, columns, batch_capacity(columns)) &&
-         !failed(context);
+  parser->row_lines = arena_zeroed(context, &slot->arena, capacity * sizeof(uint32_t) + SLACK);
+  batch_reserve(context, &parser->builder, columns, capacity);
+  return !failed(context);
+}
+
+/* The rows before a byte that is not UTF-8 are parsed too, as they may have an earlier fault. */
+static bool parse_text(const FileFormat *format, Parser *parser, uint8_t *text, size_t size) {
+  Fault misencoded;
+  misencoded.cause[0] = '\0';
+  size_t sound = check_utf8(text, size, &misencoded);
+  if (sound < size) {
+    text[sound] = '?';
+    size = format->whole_rows_size(parser->input, text, sound + 1);
+  }
+  if (!format->parse(format, parser, text, size)) return false;
+  if (has_fault(&misencoded) && !has_fault(&parser->fault)) {
+    parser->line_count += count_lines(text + size, text + sound);
+    parser->fault = misencoded;
+  }
+  return true;
 }
 
 static bool parse_chunk(void *owner, void *unit) {
@@ -109,15 +153,10 @@ static bool parse_chunk(void *owner, void *unit) {
   ReaderSlot *slot = unit;
   Parser *parser = &slot->parser;
   if (!parser->consumer && !equip_slot(reader, slot)) return false;
-  parser->lines = parser->rows = parser->bad_rows = 0;
-  parser->layout = &slot->input->layout;
-  parser->sources = slot->input->sources;
-  if (slot->chunk.size) {
-    if (!buffer_reserve(reader->context, &slot->row, parser->layout->width * sizeof(Cell)))
-      return false;
-    parser->row = ITEMS(slot->row, Cell);
-    if (!parse_rows(reader->context, parser, slot->chunk.text, slot->chunk.size)) return false;
-  }
+  parser->input = slot->input;
+  parser->line_count = parser->delivered = parser->bad_rows = 0;
+  if (slot->chunk.size && !parse_text(reader->format, parser, slot->chunk.text, slot->chunk.size))
+    return false;
   if (has_fault(&parser->fault) || has_fault(&slot->chunk.fault))
     reader->files.stop = true; /* every earlier block is claimed already */
   else if (stream_is_compressed(slot->input->stream))
@@ -129,11 +168,11 @@ static void free_reader_slot(void *owner, void *unit) {
   Reader *reader = owner;
   ReaderSlot *slot = unit;
   if (slot->parser.state) reader->consumer->free_state(reader->consumer->self, slot->parser.state);
-  drop_slot_input(reader, slot);
+  drop_slot_input(slot);
   buffer_free(reader->context, &slot->parser.builder.memory);
   buffer_free(reader->context, &slot->parser.columns.texts);
   buffer_free(reader->context, &slot->chunk.memory);
-  buffer_free(reader->context, &slot->row);
+  buffer_free(reader->context, &slot->parser.scratch);
   arena_free(reader->context, &slot->arena);
 }
 
@@ -151,70 +190,8 @@ static bool check_conventions(Reader *reader) {
       continue;
     const ClueSite *site = &reader->records[i].sites[clue];
     return fail(reader->context, "%s line %" PRIu64 ": '%s' in column %s %s%s", site->file,
-                site->line, site->text, reader->schema.columns[reader->wanted[i].source].name,
+                site->line, site->text, reader->source.columns[reader->wanted[i].source].name,
                 objection, rule->converts ? "" : "; or collate=binary to sort by bytes");
-  }
-  return true;
-}
-
-static bool sample_holds_line(Sample sample, const uint8_t *line, const uint8_t *line_end) {
-  size_t size = 0;
-  while (line + size < line_end && !is_line_end(line[size])) size++;
-  for (const uint8_t *at = sample.text; at < sample.end; at = next_line(at, sample.end))
-    if ((size_t)(sample.end - at) > size && is_line_end(at[size]) && memcmp(at, line, size) == 0)
-      return true;
-  return false;
-}
-
-/* A first file with no rows under its header, or only NA, cannot show that it has one. One of the
- * next few may: it has the same line over numbers. */
-static bool later_file_shows_header(Reader *reader, const Input *first) {
-  enum { FILES_TO_ASK = 32 };
-  Context *context = reader->context;
-  const FileOptions *options = reader->options;
-  FileList files = {0};
-  bool shown = false;
-  bool going =
-      files_find(&files, context, reader->path, options->encoding, reader->protected_paths);
-  for (size_t i = 0; going && !shown && i < FILES_TO_ASK; i++) {
-    Stream *stream;
-    const InputPath *path = files_take(&files, &stream);
-    Input *input = path ? input_open(context, path, stream, options, options->column_count) : NULL;
-    going = input != NULL;
-    shown = going && input->layout.header &&
-            sample_holds_line(input_sample(first), input->layout.header, input_sample(input).end);
-    input_close(context, input);
-  }
-  files_free(&files);
-  return shown;
-}
-
-static bool settle_first_header(Reader *reader, Input *input) {
-  if (!input->layout.may_have_header || files_count(&reader->files) == 1 ||
-      files_hold_stream(&reader->files) || !later_file_shows_header(reader, input))
-    return !failed(reader->context);
-  input->options.header = CHOICE_YES;
-  return find_layout(reader->context, input_sample(input), &input->options,
-                     input->options.column_count, &input->layout);
-}
-
-/* Files with no rows say nothing of the columns. */
-static bool open_first_input(Reader *reader) {
-  const FileOptions *options = reader->options;
-  Stream *stream;
-  reader->schema.columns = options->columns;
-  reader->schema.count = options->column_count;
-  for (const InputPath *path; (path = files_take(&reader->files, &stream));) {
-    Input *input = reader->input =
-        input_open(reader->context, path, stream, options, options->column_count);
-    if (!input || !settle_first_header(reader, input) ||
-        !schema_from_input(reader->context, &reader->schema, input))
-      return false;
-    input_begin_rows(reader->context, input);
-    if (has_fault(&input->fault)) return report_fault(reader, input, &input->fault);
-    if (input->layout.width) return true;
-    input_close(reader->context, input);
-    reader->input = NULL;
   }
   return true;
 }
@@ -228,16 +205,16 @@ bool path_is_stream(Context *context, const char *path) {
 
 static bool plan_columns(Reader *reader, const WantedColumn *wanted, size_t wanted_count) {
   Context *context = reader->context;
-  Input *input = reader->input;
   reader->rules = arena_zeroed(context, &reader->arena, wanted_count * sizeof(ColumnRule));
   reader->records = arena_zeroed(context, &reader->arena, wanted_count * sizeof(ClueRecord));
   if (failed(context)) return false;
-  if (!input) return true;
+  if (!reader->input) return true;
   reader->wanted = wanted;
   reader->wanted_count = wanted_count;
-  return match_schema(context, &reader->schema, input, reader->options, wanted, wanted_count) &&
-         make_column_rules(context, input_sample(input), &input->layout, reader->options, wanted,
-                           wanted_count, reader->rules);
+  const FileFormat *format = reader->format;
+  if (format->tally && !format->tally(reader->input, wanted, wanted_count, reader->rules))
+    return false;
+  return begin_input(reader);
 }
 
 static bool start_pipeline(Reader *reader, const Consumer *consumer) {
@@ -258,16 +235,16 @@ static const ReaderSlot *next_slot(Reader *reader) {
   if (!slot) return NULL;
   Parser *parser = &slot->parser;
   for (size_t i = 0; i < reader->wanted_count; i++)
-    record_clues(&reader->records[i], &parser->columns.clues[i], input_name(slot->input->path),
+    record_clues(&reader->records[i], &parser->columns.clues[i], input_name(slot->input),
                  slot->input->line, slot->chunk.text);
-  ChunkOrigin origin = {input_name(slot->input->path), slot->input->line};
-  slot->input->line += parser->lines;
+  ChunkOrigin origin = {input_name(slot->input), slot->input->line};
+  slot->input->line += parser->line_count;
   const Fault *fault = has_fault(&parser->fault) ? &parser->fault : &slot->chunk.fault;
   if (has_fault(fault)) {
     report_fault(reader, slot->input, fault);
     return NULL;
   }
-  drop_slot_input(reader, slot);
+  drop_slot_input(slot);
   return reader->consumer->end_chunk(reader->consumer->self, parser->state, &origin) ? slot : NULL;
 }
 
@@ -296,8 +273,8 @@ static bool scout_conventions(Reader *reader) {
   static const Consumer nobody = {NULL, 0, ignore_batch, ignore_chunk, ignore_state, NULL};
   Reader *scout = (Reader *)reader_open(reader->context, reader->path, reader->options,
                                         reader->protected_paths);
-  bool semicolons = splits_at_semicolons(&reader->input->layout.dialect);
-  bool started = scout && scout->schema.count == reader->schema.count &&
+  bool semicolons = reader->format->delimiter == ';';
+  bool started = scout && scout->source.column_count == reader->source.column_count &&
                  plan_columns(scout, reader->wanted, reader->wanted_count) &&
                  start_pipeline(scout, &nobody);
   while (started && has_doubts(reader) && next_slot(scout)) {
@@ -315,6 +292,7 @@ static bool scout_conventions(Reader *reader) {
 static bool reader_start(Source *source, const WantedColumn *wanted, size_t wanted_count,
                          const Consumer *consumer) {
   Reader *reader = (Reader *)source;
+  if (!reader->files.taken && !open_first_input(reader)) return false;
   if (!plan_columns(reader, wanted, wanted_count)) return false;
   if (has_doubts(reader) && !source->read_once && !scout_conventions(reader)) return false;
   count(reader->context, COUNT_FILES_READ, files_count(&reader->files));
@@ -331,7 +309,7 @@ static bool reader_advance(Source *source) {
     return false;
   }
   count(context, COUNT_BYTES_READ, slot->chunk.size);
-  count(context, COUNT_ROWS_READ, slot->parser.rows);
+  count(context, COUNT_ROWS_READ, slot->parser.delivered);
   count(context, COUNT_BAD_ROWS, slot->parser.bad_rows);
   return true;
 }
@@ -340,8 +318,10 @@ static void reader_stop(Source *source) {
   Reader *reader = (Reader *)source;
   reader->files.stop = true;
   pipeline_free(reader->pipeline);
-  input_close(reader->context, reader->input);
+  input_close(reader->input);
+  files_rewind(&reader->files);
   buffer_free(reader->context, &reader->remainder.text);
+  reader->remainder = (Remainder){0};
   reader->pipeline = NULL;
   reader->input = NULL;
 }
@@ -351,7 +331,7 @@ static void reader_free(Source *source) {
   Context *context = reader->context;
   reader_stop(source);
   files_free(&reader->files);
-  schema_free(context, &reader->schema);
+  if (reader->format) reader->format->free(reader->format);
   arena_free(context, &reader->arena);
   release(context, reader);
 }
@@ -364,14 +344,15 @@ Source *reader_open(Context *context, const char *path, const FileOptions *optio
   reader->options = options;
   reader->protected_paths = protected_paths;
   reader->path = arena_string(context, &reader->arena, path, strlen(path));
-  if (!reader->path ||
-      !files_find(&reader->files, context, path, options->encoding, protected_paths) ||
-      !open_first_input(reader)) {
+  if (reader->path && files_find(&reader->files, context, path, options->encoding, protected_paths))
+    open_first_input(reader);
+  if (failed(context)) {
     reader_free(&reader->source);
     return NULL;
   }
-  reader->source = (Source){.columns = reader->schema.columns,
-                            .column_count = reader->schema.count,
+  const FileFormat *format = reader->input ? reader->format : NULL;
+  reader->source = (Source){.columns = format ? format->columns : options->columns,
+                            .column_count = format ? format->column_count : options->column_count,
                             .read_once = files_hold_stream(&reader->files),
                             .start = reader_start,
                             .advance = reader_advance,

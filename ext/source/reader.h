@@ -1,42 +1,8 @@
-/* Delimited files as a Source, for every table that takes a path. */
+/* Files as a Source, for every table that takes a path. */
 #ifndef SECSORT_SOURCE_READER_H
 #define SECSORT_SOURCE_READER_H
 
-#include "source/source.h"
-
-typedef enum { CHOICE_UNSET, CHOICE_YES, CHOICE_NO } Choice;
-
-typedef enum { DATES_UNSET, DATES_MDY, DATES_DMY, DATES_YMD } DateOrder;
-
-typedef enum {
-  AFFINITY_NONE,
-  AFFINITY_TEXT,
-  AFFINITY_NUMERIC,
-  AFFINITY_INTEGER,
-  AFFINITY_REAL
-} Affinity;
-
-/* By SQLite's rules. Accepts NULL. */
-Affinity affinity_of(const char *declared_type);
-
-/* Zero stands for an option that was not given. */
-typedef struct {
-  const char *delimiter; /* empty for runs of blanks */
-  Choice header, quote;
-  uint64_t skip;
-  const char *comment;
-  const char *const *nulls;
-  size_t null_count;
-  char decimal; /* '.' or ',' */
-  DateOrder dates;
-  const char *encoding;
-  const ColumnSpec *columns;
-  size_t column_count;
-  bool skip_bad_rows;
-  /* Columns that other options name, other than by position or by a name in `columns`. */
-  const char *const *header_names;
-  size_t header_name_count;
-} FileOptions;
+#include "source/file_options.h"
 
 /* Reads as far as it takes to know the columns. Their names are distinct and not empty: from
  * `columns`, or the header, or c1, c2, ... The first fault in the input is the one reported.

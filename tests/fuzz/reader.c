@@ -1,6 +1,7 @@
 /* Any bytes as a file. The first two choose the options. The reader gives rows or one line of error
  * and leaks nothing; and the rows are the same in tiny chunks as when split_row takes one by one or
  * the scanner takes them all at once. */
+#include "source/reader.h"
 #include "source/csv/parser.h"
 
 #include <stdlib.h>
@@ -82,19 +83,21 @@ static void split_one_by_one(const Layout *layout, uint8_t *text, size_t size, B
 
 static bool parse_at_once(const Layout *layout, const FileOptions *options, uint8_t *text,
                           size_t size, Buffer *rows) {
-  static const uint32_t sources[FUZZ_WIDTH_MAX] = {0, 1, 2, 3};
+  static uint32_t sources[FUZZ_WIDTH_MAX] = {0, 1, 2, 3}, lines[BATCH_CELLS + SLACK];
   static const ColumnRule rules[FUZZ_WIDTH_MAX];
-  Cell row[FUZZ_WIDTH_MAX];
+  CsvFile file = {*layout, sources};
+  Input input = {.options = options, .layout = &file};
   Consumer consumer = {.take = append_batch};
-  Parser parser = {.layout = layout,
-                   .sources = sources,
+  Parser parser = {.context = &context,
+                   .input = &input,
+                   .row_lines = lines,
                    .columns = {.options = options, .rules = rules},
                    .consumer = &consumer,
-                   .state = rows,
-                   .row = row};
+                   .state = rows};
   REQUIRE(batch_reserve(&context, &parser.builder, layout->width, batch_capacity(layout->width)));
-  REQUIRE(parse_rows(&context, &parser, text, size));
+  REQUIRE(parse_csv_rows(NULL, &parser, text, size));
   buffer_free(&context, &parser.builder.memory);
+  buffer_free(&context, &parser.scratch);
   return !has_fault(&parser.fault);
 }
 
@@ -113,8 +116,8 @@ static void compare_readers(const char *path, unsigned choice, const uint8_t *te
                          .comment = choice & 32 ? "#" : NULL,
                          .header = CHOICE_NO,
                          .skip_bad_rows = true};
-  Layout layout = {.dialect = {options.delimiter, strlen(options.delimiter), "#",
-                               options.comment != NULL, options.quote == CHOICE_YES, false},
+  Layout layout = {.dialect = {options.delimiter, strlen(options.delimiter), options.comment,
+                               options.quote == CHOICE_YES, false},
                    .width = options.column_count};
   Buffer copy = {0}, chunked = {0}, single = {0}, whole = {0};
   bool sound = parse_at_once(&layout, &options, copy_as_chunk(&copy, text, size), size + 1, &whole);

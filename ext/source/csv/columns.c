@@ -29,7 +29,7 @@ Affinity affinity_of(const char *declared_type) {
 
 static bool stores_numbers(const ColumnRule *rule) { return rule->affinity >= AFFINITY_NUMERIC; }
 
-bool splits_at_semicolons(const Dialect *dialect) {
+static bool splits_at_semicolons(const Dialect *dialect) {
   return dialect->delimiter_size == 1 && dialect->delimiter[0] == ';';
 }
 

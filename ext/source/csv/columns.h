@@ -3,7 +3,7 @@
 #define SECSORT_SOURCE_CSV_COLUMNS_H
 
 #include "source/csv/convention.h"
-#include "source/csv/layout.h"
+#include "source/csv/guess/layout.h"
 
 typedef struct {
   Affinity affinity;
@@ -25,8 +25,6 @@ typedef struct {
 bool make_column_rules(Context *context, Sample sample, const Layout *layout,
                        const FileOptions *options, const WantedColumn *wanted, size_t wanted_count,
                        ColumnRule *rules);
-
-bool splits_at_semicolons(const Dialect *dialect);
 
 bool finish_cells(Context *context, ColumnWork *work, BatchBuilder *builder, size_t row_count);
 

@@ -4,7 +4,6 @@
 #include "source/csv/parser.h"
 
 #include "source/csv/scanner.h"
-#include "source/io/utf8.h"
 
 /* clang unrolls unasked, and warns where it is asked and cannot. */
 #ifdef __clang__
@@ -14,10 +13,10 @@
 #endif
 
 typedef struct {
-  Context *context;
   Parser *parser;
+  const Layout *layout;
+  const uint32_t *sources;
   const uint8_t *at, *end; /* the text that is left */
-  size_t row_count;        /* in the batch */
   bool has_escapes;        /* perhaps, in the batch */
   bool stopped;
   /* The window */
@@ -25,7 +24,6 @@ typedef struct {
   size_t ending; /* bytes in a regular line end: 1 for LF, 2 for CRLF */
   size_t stride; /* separators in a regular row */
   WindowIndex index;
-  uint32_t lines[BATCH_CELLS + 3]; /* of the rows in the batch */
 } Parse;
 
 /* There is one, at the cell's end if not before. */
@@ -46,29 +44,22 @@ static void unescape_cells(Cell *cells, size_t cell_count) {
 
 static void flush_batch(Parse *parse) {
   Parser *parser = parse->parser;
-  BatchBuilder *builder = &parser->builder;
-  Batch batch = builder_batch(builder, parse->row_count);
-  batch.lines = parse->lines;
-  if (!batch.row_count) return;
-  for (size_t i = 0; parse->has_escapes && i < batch.column_count; i++)
-    unescape_cells(builder_cells(builder, i), batch.row_count);
-  if (!finish_cells(parse->context, &parser->columns, builder, batch.row_count) ||
-      !parser->consumer->take(parser->consumer->self, parser->state, &batch))
-    parse->stopped = true;
-  parser->rows += parse->row_count;
-  parse->row_count = 0;
+  for (size_t i = 0; parse->has_escapes && i < parser->builder.column_count; i++)
+    unescape_cells(builder_cells(&parser->builder, i), parser->row_count);
+  if (!deliver_batch(parser)) parse->stopped = true;
   parse->has_escapes = false;
 }
 
 /* Takes in rows whose cells are in the batch. Only the last may have several lines. */
 static void add_rows(Parse *parse, size_t row_count, uint64_t line_count, const uint8_t *next) {
-  uint32_t *lines = parse->lines + parse->row_count;
-  Quad four = (uint32_t)parse->parser->lines + (Quad){0, 1, 2, 3};
+  Parser *parser = parse->parser;
+  uint32_t *lines = parser->row_lines + parser->row_count;
+  Quad four = (uint32_t)parser->line_count + (Quad){0, 1, 2, 3};
   for (size_t i = 0; i < row_count; i += 4, four += 4) store16(lines + i, (Bytes16)four);
-  parse->row_count += row_count;
-  parse->parser->lines += line_count;
+  parser->row_count += row_count;
+  parser->line_count += line_count;
   parse->at = next;
-  if (parse->row_count == parse->parser->builder.capacity) flush_batch(parse);
+  if (parser->row_count == parser->builder.capacity) flush_batch(parse);
 }
 
 /* ---- Odd rows */
@@ -93,26 +84,27 @@ static void refuse_row(Parse *parse, const Row *row, uint64_t lines) {
   else if (row->kind == ROW_OPEN_QUOTE || (misquoted && lines > 1))
     set_fault(&parser->fault, "a quote opens a cell and is not closed at its end: close it, or "
                               "give quote=no");
-  else if (parser->columns.options->skip_bad_rows)
+  else if (parser->input->options->skip_bad_rows)
     parser->bad_rows++;
   else if (misquoted)
     set_fault(&parser->fault, "text follows a closing quote: double the quotes inside a quoted "
                               "cell, or give quote=no");
   else
-    describe_width(parser->layout, row->cell_count, &parser->fault);
+    describe_width(parse->layout, row->cell_count, &parser->fault);
   parse->stopped = has_fault(&parser->fault);
 }
 
 static void parse_odd_row(Parse *parse) {
   Parser *parser = parse->parser;
-  const Layout *layout = parser->layout;
-  Row row = split_row(&layout->dialect, parse->at, parse->end, parser->row, layout->width);
+  const Layout *layout = parse->layout;
+  Cell *cells = ITEMS(parser->scratch, Cell);
+  Row row = split_row(&layout->dialect, parse->at, parse->end, cells, layout->width);
   uint64_t lines = row.has_quotes ? count_lines(parse->at, row.next) : 1;
   bool sound = row.kind == ROW_CELLS && row.cell_count == layout->width &&
                row.next - parse->at <= ROW_BYTES_MAX;
   if (sound) {
     for (size_t i = 0; i < parser->builder.column_count; i++)
-      builder_cells(&parser->builder, i)[parse->row_count] = parser->row[parser->sources[i]];
+      builder_cells(&parser->builder, i)[parser->row_count] = cells[parse->sources[i]];
     parse->has_escapes |= row.has_quotes;
   } else if (row.kind != ROW_EMPTY) {
     refuse_row(parse, &row, lines);
@@ -123,7 +115,7 @@ static void parse_odd_row(Parse *parse) {
 /* ---- Regular rows. `starts` points into the index, at the start of a row. */
 
 static bool is_empty_row(const Parse *parse, const uint16_t *starts) {
-  size_t width = parse->parser->layout->width;
+  size_t width = parse->layout->width;
   return (size_t)(starts[width] - starts[0]) == width ||
          is_line_end(*pass_blanks(parse->window + starts[0]));
 }
@@ -131,7 +123,7 @@ static bool is_empty_row(const Parse *parse, const uint16_t *starts) {
 /* How many of the next `most` rows have a regular line end after their last cell, and are not
  * empty. A row can be empty only if its last byte is a blank or a delimiter. */
 static size_t count_well_ended(const Parse *parse, const uint16_t *starts, size_t most) {
-  const Layout *layout = parse->parser->layout;
+  const Layout *layout = parse->layout;
   uint32_t mask = parse->ending == 1 ? 0xffff : 0xffffff;
   uint32_t ending = parse->ending == 1 ? '\n' << 8 : '\r' << 8 | '\n' << 16;
   uint8_t delimiter = (uint8_t)layout->dialect.delimiter[0];
@@ -149,10 +141,9 @@ static size_t count_well_ended(const Parse *parse, const uint16_t *starts, size_
 
 /* The checks that counting line ends spares most windows. */
 static bool is_regular_inside(const Parse *parse, const uint16_t *starts) {
-  const Layout *layout = parse->parser->layout;
+  const Layout *layout = parse->layout;
   const Dialect *dialect = &layout->dialect;
-  if (dialect->comment_size && parse->window[starts[0]] == (uint8_t)dialect->comment[0])
-    return false;
+  if (dialect->comment && parse->window[starts[0]] == (uint8_t)dialect->comment[0]) return false;
   bool odd = false;
   for (size_t i = 1; i < layout->width; i++) odd |= is_line_end(parse->window[starts[i] - 1]);
   if (!dialect->delimiter_size)
@@ -169,10 +160,10 @@ static size_t count_regular(const Parse *parse, const uint16_t *starts, const ui
 
 /* If each row ends where it should and the window has no other line end, all of it is regular. */
 static size_t count_if_all_regular(const Parse *parse) {
-  const Dialect *dialect = &parse->parser->layout->dialect;
+  const Dialect *dialect = &parse->layout->dialect;
   const WindowIndex *index = &parse->index;
   size_t rows = index->line_end_count / parse->ending;
-  if (dialect->comment_size || !dialect->delimiter_size || index->line_end_count % parse->ending ||
+  if (dialect->comment || !dialect->delimiter_size || index->line_end_count % parse->ending ||
       rows * parse->stride > index->separator_count)
     return 0;
   return count_well_ended(parse, index->starts, rows) == rows ? rows : 0;
@@ -199,11 +190,11 @@ ALWAYS_INLINE void fill_column(const Parse *parse, const uint16_t *starts, Cell 
 static void fill_rows(const Parse *parse, const uint16_t *starts, size_t row_count) {
   const Parser *parser = parse->parser;
   for (size_t i = 0; i < parser->builder.column_count; i++) {
-    Cell *cells = builder_cells(&parser->builder, i) + parse->row_count;
+    Cell *cells = builder_cells(&parser->builder, i) + parser->row_count;
     if (parse->index.has_quotes)
-      fill_column(parse, starts + parser->sources[i], cells, row_count, true);
+      fill_column(parse, starts + parse->sources[i], cells, row_count, true);
     else
-      fill_column(parse, starts + parser->sources[i], cells, row_count, false);
+      fill_column(parse, starts + parse->sources[i], cells, row_count, false);
   }
 }
 
@@ -211,7 +202,7 @@ static void fill_rows(const Parse *parse, const uint16_t *starts, size_t row_cou
 static void take_regular_rows(Parse *parse, const uint16_t *starts, size_t row_count) {
   bool has_quoted_lines = parse->index.has_quoted_lines;
   while (row_count && !parse->stopped) {
-    size_t room = parse->parser->builder.capacity - parse->row_count;
+    size_t room = parse->parser->builder.capacity - parse->parser->row_count;
     size_t rows = has_quoted_lines ? 1 : lesser(row_count, room);
     fill_rows(parse, starts, rows);
     starts += rows * parse->stride;
@@ -236,7 +227,7 @@ static void parse_mixed_window(Parse *parse) {
 }
 
 static void parse_window(Parse *parse) {
-  const Layout *layout = parse->parser->layout;
+  const Layout *layout = parse->layout;
   size_t size = lesser((size_t)(parse->end - parse->at), WINDOW_BYTES);
   bool scannable = has_plain_delimiter(&layout->dialect) || !layout->dialect.delimiter_size;
   const uint8_t *feed = scannable ? memrchr(parse->at, '\n', size) : NULL;
@@ -256,26 +247,19 @@ static void parse_window(Parse *parse) {
     parse_mixed_window(parse);
 }
 
-bool parse_rows(Context *context, Parser *parser, uint8_t *text, size_t size) {
-  Fault misencoded;
-  misencoded.cause[0] = '\0';
-  size_t sound = check_utf8(text, size, &misencoded);
-  /* The rows before a byte that is not UTF-8 may have an earlier fault. */
-  if (sound < size) {
-    text[sound] = '?';
-    size = whole_rows_size(&parser->layout->dialect, text, sound + 1);
-  }
+bool parse_csv_rows(const FileFormat *format, Parser *parser, uint8_t *text, size_t size) {
+  (void)format;
+  Context *context = parser->context;
+  const CsvFile *file = parser->input->layout;
+  if (!buffer_reserve(context, &parser->scratch, file->layout.width * sizeof(Cell))) return false;
   Parse parse; /* its index is large, so it is not zeroed */
   memset(&parse, 0, offsetof(Parse, index.starts));
-  parse.context = context;
   parse.parser = parser;
+  parse.layout = &file->layout;
+  parse.sources = file->sources;
   parse.at = text;
   parse.end = text + size;
   while (parse.at < parse.end && !parse.stopped && keep_going(context)) parse_window(&parse);
   if (!failed(context)) flush_batch(&parse);
-  if (has_fault(&misencoded) && !has_fault(&parser->fault)) {
-    parser->lines += count_lines(parse.end, text + sound);
-    parser->fault = misencoded;
-  }
   return !failed(context);
 }

@@ -2,25 +2,16 @@
 #ifndef SECSORT_SOURCE_CSV_PARSER_H
 #define SECSORT_SOURCE_CSV_PARSER_H
 
-#include "source/csv/columns.h"
+#include "source/csv/guess/layout.h"
+#include "source/format.h"
 
+/* What `Input.layout` points to. */
 typedef struct {
-  /* Given */
-  const Layout *layout;
-  const uint32_t *sources; /* for each wanted column, its place in the row */
-  ColumnWork columns;
-  const Consumer *consumer;
-  void *state;
-  BatchBuilder builder; /* with room for batch_capacity() rows of the wanted columns */
-  Cell *row;            /* room for the layout's width */
-  /* Found */
-  uint64_t lines; /* all of them, or those before the fault */
-  uint64_t rows, bad_rows;
-  Fault fault;
-} Parser;
+  Layout layout;
+  uint32_t *sources; /* for each wanted column, its position in the row */
+} CsvFile;
 
-/* A line end comes before `text` and ends it, and SLACK follows. Escapes are undone in place.
- * Stops at a fault; false only if the context has failed. */
-bool parse_rows(Context *context, Parser *parser, uint8_t *text, size_t size);
+/* As FileFormat.parse. */
+bool parse_csv_rows(const FileFormat *format, Parser *parser, uint8_t *text, size_t size);
 
 #endif

@@ -1,52 +1,13 @@
 /* Rows, one at a time. A quote is special only at the start of a cell, so `12" disc` is data. */
 #include "source/csv/row.h"
 
-#include "base/simd/masks.h"
-
-/* The first `a`, `b` or line end. */
-ALWAYS_INLINE const uint8_t *find_stop(const uint8_t *at, uint8_t a, uint8_t b) {
-  for (;; at += 16) {
-    unsigned lane = first_set(match16(at, a, b) | match16(at, '\n', '\r'));
-    if (lane < 16) return at + lane;
-  }
-}
-
-ALWAYS_INLINE const uint8_t *pass_line_end(const uint8_t *at, const uint8_t *end) {
-  return at + 1 + (at[0] == '\r' && at + 1 < end && at[1] == '\n');
-}
-
-const uint8_t *next_line(const uint8_t *text, const uint8_t *end) {
-  return pass_line_end(find_stop(text, '\n', '\n'), end);
-}
-
-uint64_t count_lines(const uint8_t *text, const uint8_t *end) {
-  uint64_t lines = 0;
-  for (; text < end; text += MASK_BYTES) {
-    uint64_t feeds = match_mask_baseline(text, '\n', '\n');
-    uint64_t returns = match_mask_baseline(text, '\r', '\r');
-    size_t left = (size_t)(end - text);
-    uint64_t within = left < MASK_BYTES ? ((uint64_t)1 << left) - 1 : UINT64_MAX;
-    uint64_t feed_follows = (feeds & within) >> 1;
-    if (left > MASK_BYTES && text[MASK_BYTES] == '\n') feed_follows |= (uint64_t)1 << 63;
-    lines += (uint64_t)__builtin_popcountll((feeds | (returns & ~feed_follows)) & within);
-  }
-  return lines;
-}
-
-/* `prefix` holds no line end, so the comparison stops within the text. */
-ALWAYS_INLINE bool text_begins(const uint8_t *text, const char *prefix, size_t size) {
-  for (size_t i = 0; i < size; i++)
-    if (text[i] != (uint8_t)prefix[i]) return false;
-  return true;
-}
-
 /* The next delimiter or line end. */
 ALWAYS_INLINE const uint8_t *find_cell_end(const Dialect *dialect, const uint8_t *at) {
   if (dialect->delimiter_size == 0) return find_stop(at, ' ', '\t');
   uint8_t first = (uint8_t)dialect->delimiter[0];
   for (;; at++) {
     at = find_stop(at, first, first);
-    if (*at != first || text_begins(at, dialect->delimiter, dialect->delimiter_size)) return at;
+    if (*at != first || line_begins(at, dialect->delimiter)) return at;
   }
 }
 
@@ -81,13 +42,12 @@ ALWAYS_INLINE const uint8_t *read_cell(const Dialect *dialect, const uint8_t *at
 Row split_row(const Dialect *dialect, const uint8_t *text, const uint8_t *end, Cell *cells,
               size_t room) {
   Row row = {.kind = ROW_EMPTY};
-  const uint8_t *at = pass_blanks(text);
-  if (is_line_end(*at) ||
-      (dialect->comment_size && text_begins(text, dialect->comment, dialect->comment_size))) {
-    row.next = next_line(at, end);
+  if (is_ignored_line(text, dialect->comment)) {
+    row.next = next_line(text, end);
     return row;
   }
-  for (at = dialect->delimiter_size ? text : at;; at += dialect->delimiter_size) {
+  const uint8_t *at = dialect->delimiter_size ? text : pass_blanks(text);
+  for (;; at += dialect->delimiter_size) {
     Cell cell;
     at = read_cell(dialect, at, end, &cell, &row);
     if (!at) return (Row){.kind = ROW_OPEN_QUOTE, .next = end};
@@ -109,12 +69,6 @@ size_t unescape_quotes(uint8_t *text, size_t size) {
   }
   memset(to, ' ', (size_t)(end - to)); /* so that no line end is left to be counted twice */
   return (size_t)(to - text);
-}
-
-size_t whole_lines_size(const uint8_t *text, size_t size) {
-  if (size && text[size - 1] == '\r') size--;
-  while (size && !is_line_end(text[size - 1])) size--;
-  return size;
 }
 
 static size_t whole_rows_forward(const Dialect *dialect, const uint8_t *text, size_t size) {
@@ -158,7 +112,7 @@ static size_t whole_rows_backward(uint8_t delimiter, const uint8_t *text, size_t
 size_t whole_rows_size(const Dialect *dialect, const uint8_t *text, size_t size) {
   size = whole_lines_size(text, size);
   if (!dialect->quote || !memchr(text, '"', size)) return size;
-  if (dialect->comment_size || !has_plain_delimiter(dialect))
+  if (dialect->comment || !has_plain_delimiter(dialect))
     return whole_rows_forward(dialect, text, size);
   return whole_rows_backward((uint8_t)dialect->delimiter[0], text, size);
 }

@@ -2,17 +2,15 @@
 #ifndef SECSORT_SOURCE_CSV_ROW_H
 #define SECSORT_SOURCE_CSV_ROW_H
 
-#include "base/bytes.h"
+#include "source/io/lines.h"
 #include "value/cell.h"
 
-enum { ROW_MEGABYTES_MAX = 64, ROW_BYTES_MAX = ROW_MEGABYTES_MAX << 20, ROW_CELLS_MAX = 100000 };
-#define ROW_TOO_LONG "the row is longer than %d MB, or a quote in it is never closed"
+enum { ROW_CELLS_MAX = 100000 };
 
 typedef struct {
   const char *delimiter;
   size_t delimiter_size; /* 0 for runs of blanks */
-  const char *comment;
-  size_t comment_size; /* 0 for none */
+  const char *comment;   /* NULL for none */
   bool quote;
   bool padded; /* spaces around a cell are not part of it */
 } Dialect;
@@ -48,19 +46,7 @@ ALWAYS_INLINE bool is_quoted_cell(const Cell *cell) { return cell->bytes[-1] == 
 /* Turns each doubled quote into one, and returns the new size. */
 size_t unescape_quotes(uint8_t *text, size_t size);
 
-/* Bytes up to the last line end; to the last one that ends a row. A final CR is not taken as one,
- * since its LF may be yet to come. `text` starts a row. */
-size_t whole_lines_size(const uint8_t *text, size_t size);
+/* Bytes up to the last line end that ends a row. `text` starts a row. */
 size_t whole_rows_size(const Dialect *dialect, const uint8_t *text, size_t size);
-
-const uint8_t *next_line(const uint8_t *text, const uint8_t *end);
-uint64_t count_lines(const uint8_t *text, const uint8_t *end);
-
-ALWAYS_INLINE bool is_line_end(int byte) { return byte == '\n' || byte == '\r'; }
-
-ALWAYS_INLINE const uint8_t *pass_blanks(const uint8_t *at) {
-  while (*at == ' ' || *at == '\t') at++;
-  return at;
-}
 
 #endif

@@ -3,7 +3,7 @@
 #define SECSORT_SOURCE_CSV_SPELLED_H
 
 #include "base/text.h"
-#include "source/reader.h"
+#include "source/file_options.h"
 #include "value/cell.h"
 
 enum { RESPELLED_MAX = 64 };

@@ -86,9 +86,18 @@ void files_work_ahead(FileList *files) {
   }
 }
 
-void files_free(FileList *files) {
-  for (size_t i = 0; files->lanes && i < files_count(files); i++)
+void files_rewind(FileList *files) {
+  for (size_t i = 0; files->lanes && i < files_count(files); i++) {
     stream_close(files->lanes[i].stream);
+    files->lanes[i].stream = NULL;
+    files->lanes[i].state = LANE_FREE;
+  }
+  files->taken = 0;
+  files->stop = false;
+}
+
+void files_free(FileList *files) {
+  files_rewind(files);
   release(files->context, files->lanes);
   buffer_free(files->context, &files->paths);
   arena_free(files->context, &files->names);

@@ -34,6 +34,9 @@ const InputPath *files_take(FileList *files, Stream **stream);
 /* Decompresses a little of a later file, if the budget has room. Any thread. */
 void files_work_ahead(FileList *files);
 
+/* Closes what was opened ahead, and goes back to the first file. */
+void files_rewind(FileList *files);
+
 void files_free(FileList *files);
 
 #endif

@@ -1,14 +1,9 @@
 /* Finding a file's delimiter, and whether it quotes, from its first lines. */
-#ifndef SECSORT_SOURCE_CSV_DIALECT_H
-#define SECSORT_SOURCE_CSV_DIALECT_H
+#ifndef SECSORT_SOURCE_CSV_GUESS_DIALECT_H
+#define SECSORT_SOURCE_CSV_GUESS_DIALECT_H
 
 #include "source/csv/row.h"
-#include "source/reader.h"
-
-/* Whole lines from the start of a file, followed by SLACK. */
-typedef struct {
-  const uint8_t *text, *end;
-} Sample;
+#include "source/file_options.h"
 
 enum { SURVEY_ROWS = 100, DIALECTS_MAX = 5 };
 

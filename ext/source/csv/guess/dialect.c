@@ -1,7 +1,7 @@
 /* The best delimiter is the one that gives the largest share of rows the same number of cells. */
-#include "source/csv/dialect.h"
+#include "source/csv/guess/dialect.h"
 
-#include "source/csv/convention.h"
+#include "source/csv/guess/kind.h"
 
 enum { SURVEY_CELLS = 64 }; /* of each row, those whose quotes are looked at */
 
@@ -18,11 +18,8 @@ static bool quotes_all_text(Sample sample, Dialect dialect, const FileOptions *o
     if (row.kind != ROW_EMPTY && (row.kind != ROW_CELLS || row.cell_count > 1)) break;
   }
   if (row.kind != ROW_CELLS || !row.has_quotes) return false;
-  for (size_t i = 0; i < lesser(row.cell_count, SURVEY_CELLS); i++) {
-    unsigned clues = 0;
-    if (!is_quoted_cell(&cells[i]) && cell_kind(&cells[i], options, &clues) >= KIND_WORD)
-      return false;
-  }
+  for (size_t i = 0; i < lesser(row.cell_count, SURVEY_CELLS); i++)
+    if (!is_quoted_cell(&cells[i]) && kind_of_text(&cells[i], options) >= TEXT_WORD) return false;
   return true;
 }
 
@@ -47,7 +44,6 @@ static Dialect make_dialect(Sample sample, const FileOptions *options, const cha
   Dialect dialect = {.delimiter = delimiter,
                      .delimiter_size = strlen(delimiter),
                      .comment = options->comment,
-                     .comment_size = options->comment ? strlen(options->comment) : 0,
                      .quote = options->quote != CHOICE_NO};
   if (*delimiter && strcmp(delimiter, "\t") != 0)
     dialect.padded = !options->delimiter && pads_every_cell(sample, dialect);

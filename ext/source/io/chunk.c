@@ -1,5 +1,5 @@
 /* Cutting is the only work that must be done in order, and it looks at little but a block's end. */
-#include "source/csv/chunk.h"
+#include "source/io/chunk.h"
 
 #include "base/sizes.h"
 
@@ -17,7 +17,7 @@ bool chunk_claim(Context *context, Chunk *chunk, Input *input) {
   if (input->seekable)
     input->offset += size;
   else if (size)
-    size = input_read(context, input, chunk->text, size);
+    size = input_read(input, chunk->text, size);
   chunk->size = size;
   chunk->last = input_size_left(input) == 0;
   chunk->fault.cause[0] = '\0';
@@ -61,7 +61,8 @@ static bool join_remainder(Context *context, Chunk *chunk, Remainder *remainder)
   return true;
 }
 
-bool chunk_cut(Context *context, Chunk *chunk, const Dialect *dialect, Remainder *remainder) {
+bool chunk_cut(Context *context, Chunk *chunk, const Input *input, WholeRowsSize *measure,
+               Remainder *remainder) {
   if (remainder->broken) chunk->size = 0;
   if (!remainder->broken && !join_remainder(context, chunk, remainder)) return false;
   remainder->broken |= has_fault(&chunk->fault);
@@ -71,13 +72,13 @@ bool chunk_cut(Context *context, Chunk *chunk, const Dialect *dialect, Remainder
     if (!is_line_end(chunk->text[chunk->size - 1])) chunk->text[chunk->size++] = '\n';
     return true;
   }
-  size_t whole = whole_rows_size(dialect, chunk->text, chunk->size);
+  size_t whole = measure(input, chunk->text, chunk->size);
   remainder->searched = chunk->size - whole;
   chunk->size = whole;
   if (remainder->searched > ROW_BYTES_MAX) {
     set_fault(&chunk->fault, ROW_TOO_LONG, ROW_MEGABYTES_MAX);
     remainder->broken = true;
   }
-  return remainder->broken ||
-         buffer_append(context, &remainder->text, chunk->text + whole, remainder->searched);
+  if (remainder->broken) return true;
+  return buffer_append(context, &remainder->text, chunk->text + whole, remainder->searched);
 }

@@ -1,7 +1,8 @@
 /* Finding the header. In doubt a row is data, so that a guess never loses one. */
-#include "source/csv/layout.h"
+#include "source/csv/guess/layout.h"
 
-#include "source/csv/convention.h"
+#include "base/names.h"
+#include "source/csv/guess/kind.h"
 
 enum { TITLE_ROWS_MAX = 50, ROWS_TO_TELL = 4, GUESSED_NAME_MAX = 1000 };
 
@@ -15,18 +16,12 @@ typedef struct {
   size_t room;
 } HeaderSearch;
 
-bool is_same_name(const Cell *cell, const char *name, bool escaped) {
-  Cell other = text_cell(name, strlen(name));
-  CellText a = trimmed_text(cell), b = trimmed_text(&other);
-  for (; a.at < a.end && b.at < b.end; a.at++, b.at++) {
-    if (lower_ascii(*a.at) != lower_ascii(*b.at) && (*a.at > ' ' || *b.at > ' ')) return false;
-    if (*a.at == '"' && escaped) a.at++;
-  }
-  return a.at >= a.end && b.at == b.end;
-}
-
 static bool cell_names(const Cell *cell, const char *name) {
-  return is_same_name(cell, name, is_quoted_cell(cell));
+  uint8_t plain[GUESSED_NAME_MAX];
+  if (!is_quoted_cell(cell) || cell->size > sizeof plain)
+    return text_is_name((const char *)cell->bytes, cell->size, name);
+  memcpy(plain, cell->bytes, cell->size);
+  return text_is_name((const char *)plain, unescape_quotes(plain, cell->size), name);
 }
 
 static bool make_room_for_rows(HeaderSearch *search) {
@@ -63,8 +58,8 @@ static size_t count_names(const HeaderSearch *search, size_t index) {
 }
 
 static bool holds_value(const HeaderSearch *search, const Cell *cell) {
-  unsigned clues = 0;
-  return cell_kind(cell, search->options, &clues) == KIND_VALUE;
+  TextKind kind = kind_of_text(cell, search->options);
+  return kind == TEXT_NUMBER || kind == TEXT_TIME;
 }
 
 static bool follows_empty_line(const HeaderSearch *search, size_t index) {
@@ -112,52 +107,41 @@ static bool find_names_in_any_dialect(HeaderSearch *search, size_t *index) {
   return make_room_for_rows(search) && find_named_row(search, index);
 }
 
-enum { DATE_BIT = 1U << KIND_COUNT };
-
-static bool holds_date(const Cell *cell) {
-  uint8_t plain[RESPELLED_MAX];
-  return cell->size && (is_iso_date(cell) || read_spelled_date(cell, DATES_MDY, false, plain).size);
-}
-
 /* Sets bit 1 << kind in `size` of `cells` for each kind of cell in the column under that row. */
 static void mark_kinds_below(const HeaderSearch *search, size_t index, size_t width) {
   for (size_t column = 0; column < width; column++) search->cells[column].size = 0;
   for (size_t i = index + 1; i < search->survey.row_count; i++) {
     if (load_row(search, i, search->below) != width) continue;
     for (size_t column = 0; column < width; column++) {
-      unsigned clues = 0;
       uint32_t *kinds = &search->cells[column].size;
-      if (*kinds & (1U << KIND_WORD | 1U << KIND_OTHER)) continue;
-      *kinds |= 1U << cell_kind(&search->below[column], search->options, &clues);
-      if (holds_date(&search->below[column])) *kinds |= DATE_BIT;
+      if (*kinds & (1U << TEXT_WORD | 1U << TEXT_OTHER)) continue;
+      *kinds |= 1U << kind_of_text(&search->below[column], search->options);
     }
   }
 }
 
 static bool holds_word(const HeaderSearch *search, const Cell *cell) {
-  unsigned clues = 0;
-  return cell->size <= GUESSED_NAME_MAX && cell_kind(cell, search->options, &clues) == KIND_WORD;
+  return cell->size <= GUESSED_NAME_MAX && kind_of_text(cell, search->options) == TEXT_WORD;
 }
 
 /* Such as Jan-24 or March 2024, which may head a column of figures. */
-static bool holds_month(const Cell *cell) {
-  CellText text = trimmed_text(cell);
-  return text.at < text.end && is_letter(*text.at) && holds_date(cell);
+static bool holds_month(const HeaderSearch *search, const Cell *cell) {
+  return kind_of_text(cell, search->options) == TEXT_TIME && is_letter(*pass_blanks(cell->bytes));
 }
 
 /* Its width if the row is words, months and empty cells, or else 0. */
 static size_t width_in_words(const HeaderSearch *search, size_t index) {
   size_t width = load_row(search, index, search->cells), words = 0;
   for (const Cell *cell = search->cells; cell < search->cells + width; cell++) {
-    if (cell->size && !holds_word(search, cell) && !holds_month(cell)) return 0;
+    if (cell->size && !holds_word(search, cell) && !holds_month(search, cell)) return 0;
     words += cell->size > 0;
   }
   return words < lesser(width, 2) ? 0 : width;
 }
 
-/* All words, one of them over a column that has these kinds of cell, missing ones aside. R and
+/* All words, one of them over a column of numbers or times, or else of missing cells alone. R and
  * pandas leave the name of their index out, and spreadsheets pad with empty columns. */
-static bool has_word_over(const HeaderSearch *search, size_t index, unsigned sought_kinds) {
+static bool has_word_over(const HeaderSearch *search, size_t index, bool over_values) {
   size_t width = width_in_words(search, index);
   if (!width) return false;
   mark_kinds_below(search, index, width);
@@ -165,15 +149,16 @@ static bool has_word_over(const HeaderSearch *search, size_t index, unsigned sou
   bool found = false;
   for (size_t column = 0; column < width; column++) {
     const Cell *name = &search->below[column];
-    unsigned kinds = search->cells[column].size & ~(1U << KIND_MISSING);
-    if (name->size ? holds_month(name) && kinds & DATE_BIT : kinds && column > 0) return false;
-    found |= name->size && (kinds & ~DATE_BIT) == sought_kinds;
+    unsigned kinds = search->cells[column].size & ~(1U << TEXT_MISSING);
+    if (name->size ? holds_month(search, name) && kinds & 1U << TEXT_TIME : kinds && column > 0)
+      return false;
+    found |= name->size && (over_values ? kinds && kinds < 1U << TEXT_WORD : !kinds);
   }
   return found;
 }
 
 static bool looks_like_header(const HeaderSearch *search, size_t index) {
-  return has_word_over(search, index, 1U << KIND_VALUE);
+  return has_word_over(search, index, true);
 }
 
 static bool repeats_given_columns(const HeaderSearch *search, size_t index) {
@@ -249,7 +234,7 @@ static bool guess_header(const HeaderSearch *search, size_t *index, Layout *layo
   *index = header_under_long_title(search, first, rows);
   if (*index) return true;
   *index = promised && width_in_words(search, first) ? first : 0;
-  layout->may_have_header = !promised && has_word_over(search, first, 0);
+  layout->may_have_header = !promised && has_word_over(search, first, false);
   return promised;
 }
 
@@ -274,11 +259,26 @@ static void place_header(HeaderSearch *search, size_t width, Layout *layout) {
   if (!width) layout->width = survey->widths[index];
 }
 
-bool find_layout(Context *context, Sample sample, const FileOptions *options, size_t width,
-                 Layout *layout) {
-  HeaderSearch search = {.context = context, .sample = sample, .options = options};
+/* The delimiter that Excel's line sep=; names, or NULL. */
+static const char *declared_delimiter(Sample sample) {
+  static const char *const marks[] = {"\t", ";", ",", "|", ":", " "};
+  const char *text = (const char *)sample.text;
+  if (sample.end - sample.text < 6 || !is_word(text, 4, "sep=") || !is_line_end(text[5]))
+    return NULL;
+  for (size_t i = 0; i < COUNT_OF(marks); i++)
+    if (text[4] == marks[i][0]) return marks[i];
+  return NULL;
+}
+
+bool guess_layout(Context *context, Sample sample, const FileOptions *given, size_t width,
+                  Layout *layout) {
+  FileOptions options = *given;
+  const char *declared = options.skip ? NULL : declared_delimiter(sample);
+  if (declared) sample.text = next_line(sample.text, sample.end);
+  if (!options.delimiter) options.delimiter = declared;
+  HeaderSearch search = {.context = context, .sample = sample, .options = &options};
   *layout = (Layout){0};
-  survey_best_dialect(sample, options, width, &search.survey);
+  survey_best_dialect(sample, &options, width, &search.survey);
   if (make_room_for_rows(&search)) place_header(&search, width, layout);
   buffer_free(context, &search.scratch);
   return !failed(context);

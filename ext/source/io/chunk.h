@@ -1,8 +1,8 @@
 /* A block of a file, and how blocks are cut and joined into chunks of whole rows. */
-#ifndef SECSORT_SOURCE_CSV_CHUNK_H
-#define SECSORT_SOURCE_CSV_CHUNK_H
+#ifndef SECSORT_SOURCE_IO_CHUNK_H
+#define SECSORT_SOURCE_IO_CHUNK_H
 
-#include "source/csv/input.h"
+#include "source/io/input.h"
 
 /* Zero-initialised is empty. It keeps its memory from one block to the next. */
 typedef struct {
@@ -27,8 +27,11 @@ bool chunk_claim(Context *context, Chunk *chunk, Input *input);
 /* Reads the block, if claiming did not. Any thread. */
 void chunk_fetch(Chunk *chunk, const Input *input);
 
+typedef size_t WholeRowsSize(const Input *input, const uint8_t *text, size_t size);
+
 /* Puts the remainder before the block, and leaves what follows its last whole row in the remainder.
  * For each block in turn. */
-bool chunk_cut(Context *context, Chunk *chunk, const Dialect *dialect, Remainder *remainder);
+bool chunk_cut(Context *context, Chunk *chunk, const Input *input, WholeRowsSize *measure,
+               Remainder *remainder);
 
 #endif

@@ -1,0 +1,17 @@
+/* All that guessing asks about the meaning of a cell. */
+#ifndef SECSORT_SOURCE_CSV_GUESS_KIND_H
+#define SECSORT_SOURCE_CSV_GUESS_KIND_H
+
+#include "source/file_options.h"
+
+typedef enum {
+  TEXT_MISSING, /* empty, or a mark such as NA */
+  TEXT_NUMBER,
+  TEXT_TIME,
+  TEXT_WORD, /* other text that has a letter */
+  TEXT_OTHER
+} TextKind;
+
+TextKind kind_of_text(const Cell *cell, const FileOptions *options);
+
+#endif
