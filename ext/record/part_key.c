@@ -45,10 +45,12 @@ bool encode_part(Context *context, const Codec *codec, Encoder *encoder, const C
                  size_t row, uint8_t *body) {
   const Partitioning *partitioning = &codec->shape->partitioning;
   uint32_t part = 0;
-  bool found =
-      partitioning->partitioner == PARTITION_COLUMN
-          ? part_from_cell(context, partitioning, &columns[partitioning->column].cells[row], &part)
-          : hash_part(context, codec, encoder, columns, row, body + codec->part_size, &part);
+  if (partitioning->partitioner == PARTITION_COLUMN) {
+    const Cell *cell = &columns[partitioning->column].cells[row];
+    if (!part_from_cell(context, partitioning, cell, &part)) return false;
+  } else if (!hash_part(context, codec, encoder, columns, row, body + codec->part_size, &part)) {
+    return false;
+  }
   for (size_t i = codec->part_size; i--; part >>= 8) body[i] = (uint8_t)part;
-  return found;
+  return true;
 }

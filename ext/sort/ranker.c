@@ -1,8 +1,11 @@
 /* Numbers distinct texts, has the host rank them, and joins the ranks back to the rows.
  *
+ * The texts "b", "A", "b", "a" get the ids 0, 1, 0, 2. Under NOCASE the host gives back 1, 2 (tied)
+ * and 0, so the rows come out with the ranks 1, 0, 1, 0.
+ *
  * A dictionary that outgrows its memory is written out and starts again with new ids: each such
- * stretch of the input is an era. The ranks are sorted by id, on disk if need be, so that the join
- * holds one era's at a time. */
+ * stretch of the input is a round. The ranks are sorted by id, on disk if need be, so that the join
+ * holds one round's at a time. */
 #include "sort/ranker.h"
 
 #include "base/spool.h"
@@ -18,31 +21,31 @@ typedef struct {
   const Term *term;
   bool hashed;
   Dictionary dictionary;
-  Buffer ids;    /* uint32_t: from the dictionary's to the era's, which all terms share */
+  Buffer ids;    /* uint32_t: from the dictionary's to the round's, which all terms share */
   Buffer blocks; /* uint64_t: where its blocks of texts are */
 } RankedTerm;
 
 struct Ranker {
   Context *context;
-  Spool rows;  /* pairs of blocks: an era's first id and then an id for each cell; the batches */
+  Spool rows;  /* pairs of blocks: a round's first id and then an id for each cell; the batches */
   Spool texts; /* blocks of one term: each text after its id, packed */
-  uint64_t era_start, next_id;
-  Buffer era_ends; /* uint64_t: ids */
+  uint64_t round_start, next_id;
+  Buffer round_ends; /* uint64_t: ids */
   BatchBuilder builder;
   Buffer ids, block;
   uint64_t offset; /* of the next block to read */
 
   /* While the host sorts one term: */
-  size_t ranking, next_block, block_at;
+  size_t term_at, next_block, block_at;
   uint64_t rank;
   Buffer stand_in;
-  Records placed;
-  Sorter *by_id; /* records: an id as the sort key, and its packed stand-in */
+  Records ranked;
+  Sorter *by_id; /* plain records: an id, and its stand-in */
 
   /* While rows come out: */
   SortTask task;
-  size_t task_at, next_era;
-  Buffer era_stand_ins, era_offsets;
+  size_t task_at, next_round;
+  Buffer round_stand_ins, round_offsets;
 
   size_t term_count;
   RankedTerm terms[];
@@ -74,7 +77,7 @@ static bool flush_texts(Ranker *ranker, RankedTerm *term) {
 static bool write_texts(Ranker *ranker, RankedTerm *term) {
   Context *context = ranker->context;
   for (size_t id = 0, cursor = 0, total = dictionary_count(&term->dictionary); id < total; id++) {
-    uint64_t job_id = ranker->era_start + ITEMS(term->ids, uint32_t)[id];
+    uint64_t job_id = ranker->round_start + ITEMS(term->ids, uint32_t)[id];
     Cell text[] = {{.integer = (int64_t)job_id, .type = CELL_INTEGER},
                    dictionary_next(&term->dictionary, &cursor)};
     if (!pack_cells(context, &ranker->block, text, COUNT_OF(text))) return false;
@@ -87,17 +90,17 @@ static bool write_texts(Ranker *ranker, RankedTerm *term) {
   return true;
 }
 
-static bool end_era(Ranker *ranker) {
+static bool end_round(Ranker *ranker) {
   for (size_t i = 0; i < ranker->term_count; i++)
     if (!write_texts(ranker, &ranker->terms[i])) return false;
-  ranker->era_start = ranker->next_id;
-  return buffer_append(ranker->context, &ranker->era_ends, &ranker->next_id, sizeof(uint64_t));
+  ranker->round_start = ranker->next_id;
+  return buffer_append(ranker->context, &ranker->round_ends, &ranker->next_id, sizeof(uint64_t));
 }
 
-/* Gives the texts that are new in the term's dictionary the era's next ids. */
+/* Gives the texts that are new in the term's dictionary the round's next ids. */
 static bool share_ids(Ranker *ranker, RankedTerm *term) {
   while (ITEM_COUNT(term->ids, uint32_t) < dictionary_count(&term->dictionary)) {
-    uint32_t fresh = (uint32_t)(ranker->next_id++ - ranker->era_start);
+    uint32_t fresh = (uint32_t)(ranker->next_id++ - ranker->round_start);
     if (!buffer_append(ranker->context, &term->ids, &fresh, sizeof fresh)) return false;
   }
   return true;
@@ -133,7 +136,7 @@ static bool number_batch(Ranker *ranker, const Batch *batch) {
 bool ranker_add(Ranker *ranker, const Buffer *batches) {
   Context *context = ranker->context;
   ranker->ids.size = 0;
-  if (!buffer_append(context, &ranker->ids, &ranker->era_start, sizeof(uint64_t))) return false;
+  if (!buffer_append(context, &ranker->ids, &ranker->round_start, sizeof(uint64_t))) return false;
   for (const uint8_t *at = batches->bytes; at < buffer_end(batches);) {
     Batch batch;
     if (!batch_unpack(context, &ranker->builder, &at, 0, &batch)) return false;
@@ -145,12 +148,13 @@ bool ranker_add(Ranker *ranker, const Buffer *batches) {
   size_t footprint = 0;
   for (size_t i = 0; i < ranker->term_count; i++)
     footprint += dictionary_footprint(&ranker->terms[i].dictionary);
-  return footprint <= lesser(2 * side_share(context), UINT32_MAX) || end_era(ranker);
+  if (footprint <= lesser(2 * side_share(context), UINT32_MAX)) return true;
+  return end_round(ranker);
 }
 
 static bool next_text_to_rank(void *self, uint64_t *id, Cell *text) {
   Ranker *ranker = self;
-  const Buffer *blocks = &ranker->terms[ranker->ranking].blocks;
+  const Buffer *blocks = &ranker->terms[ranker->term_at].blocks;
   Cell cells[2];
   if (ranker->block_at == ranker->block.size) {
     if (ranker->next_block == ITEM_COUNT(*blocks, uint64_t)) return false;
@@ -174,43 +178,37 @@ static bool start_rank(Ranker *ranker, const Cell *text) {
   ranker->stand_in.size = 0;
   return buffer_append(ranker->context, &ranker->stand_in, bytes, sizeof bytes) &&
          buffer_append(ranker->context, &ranker->stand_in, text->bytes,
-                       ranker->terms[ranker->ranking].hashed ? text->size : 0);
+                       ranker->terms[ranker->term_at].hashed ? text->size : 0);
 }
 
-static bool place_ranked_text(void *self, uint64_t id, const Cell *text, bool tied) {
+static bool accept_ranked_text(void *self, uint64_t id, const Cell *text, bool tied) {
   Ranker *ranker = self;
   Context *context = ranker->context;
-  Buffer *bytes = &ranker->placed.bytes;
   if (!tied && !start_rank(ranker, text)) return false;
   Cell stand_in = text_cell(ranker->stand_in.bytes, ranker->stand_in.size);
-  if (!buffer_reserve(context, bytes,
-                      RECORD_LONG_HEADER + sizeof id + PACKED_OVERHEAD + stand_in.size))
-    return false;
-  uint8_t *record = buffer_end(bytes), *body = record + RECORD_HEADER;
-  store_big64(body, id);
-  size_t size = (size_t)(pack_cell(body + sizeof id, &stand_in) - body);
-  RecordHeader header = {.sort_size = sizeof id, .body_size = size};
-  return records_extend(context, &ranker->placed, record_seal(record, header)) &&
-         (bytes->size < chunk_size(context) || sorter_add(ranker->by_id, &ranker->placed));
+  if (!records_add_plain(context, &ranker->ranked, id, (Cell){0}, stand_in)) return false;
+  if (ranker->ranked.bytes.size < chunk_size(context)) return true;
+  return sorter_add(ranker->by_id, &ranker->ranked);
 }
 
 bool ranker_rank(Ranker *ranker) {
   Context *context = ranker->context;
-  TextsToRank texts = {ranker, next_text_to_rank, place_ranked_text};
-  if (!end_era(ranker) || !(ranker->by_id = sorter_new(context, (Pruning){0}))) return false;
-  for (; ranker->next_id && ranker->ranking < ranker->term_count; ranker->ranking++) {
+  TextsToRank texts = {ranker, next_text_to_rank, accept_ranked_text};
+  ranker->by_id = sorter_new(context, (Pruning){0});
+  if (!ranker->by_id || !end_round(ranker)) return false;
+  for (; ranker->next_id && ranker->term_at < ranker->term_count; ranker->term_at++) {
     ranker->next_block = ranker->block_at = ranker->block.size = ranker->rank = 0;
-    const char *collation = ranker->terms[ranker->ranking].term->host_name;
+    const char *collation = ranker->terms[ranker->term_at].term->host_name;
     if (!context->host->collator->rank(context->host->self, collation, &texts)) return false;
   }
   count(context, COUNT_TEXTS_RANKED, ranker->next_id);
   spool_free(context, &ranker->texts);
-  ranker->era_start = ranker->next_id = 0;
-  return sorter_add(ranker->by_id, &ranker->placed) && sorter_make_room(ranker->by_id) &&
+  ranker->round_start = ranker->next_id = 0;
+  return sorter_add(ranker->by_id, &ranker->ranked) && sorter_make_room(ranker->by_id) &&
          sorter_rewind(ranker->by_id);
 }
 
-static const uint8_t *next_placed_record(Ranker *ranker) {
+static const uint8_t *next_ranked_record(Ranker *ranker) {
   SortTask *task = &ranker->task;
   if (ranker->task_at == ITEM_COUNT(task->entries, Entry)) {
     if (!keep_going(ranker->context) || !sorter_claim(ranker->by_id, task) ||
@@ -223,17 +221,16 @@ static const uint8_t *next_placed_record(Ranker *ranker) {
   return ITEMS(task->entries, Entry)[ranker->task_at++].record;
 }
 
-static bool load_next_era(Ranker *ranker) {
-  uint64_t end = ITEMS(ranker->era_ends, uint64_t)[ranker->next_era++];
-  ranker->era_stand_ins.size = ranker->era_offsets.size = 0;
-  for (ranker->era_start = ranker->next_id; ranker->next_id < end; ranker->next_id++) {
-    const uint8_t *record = next_placed_record(ranker);
-    uint32_t offset = (uint32_t)ranker->era_stand_ins.size;
-    Cell stand_in;
+static bool load_next_round(Ranker *ranker) {
+  uint64_t end = ITEMS(ranker->round_ends, uint64_t)[ranker->next_round++];
+  ranker->round_stand_ins.size = ranker->round_offsets.size = 0;
+  for (ranker->round_start = ranker->next_id; ranker->next_id < end; ranker->next_id++) {
+    const uint8_t *record = next_ranked_record(ranker);
+    uint32_t offset = (uint32_t)ranker->round_stand_ins.size;
     if (!record) return false;
-    unpack_cell(record_body(record) + record_sort_size(record), &stand_in);
-    if (!buffer_append(ranker->context, &ranker->era_offsets, &offset, sizeof offset) ||
-        !pack_cells(ranker->context, &ranker->era_stand_ins, &stand_in, 1))
+    Cell stand_in = plain_payload(record);
+    if (!buffer_append(ranker->context, &ranker->round_offsets, &offset, sizeof offset) ||
+        !pack_cells(ranker->context, &ranker->round_stand_ins, &stand_in, 1))
       return false;
   }
   return true;
@@ -242,10 +239,10 @@ static bool load_next_era(Ranker *ranker) {
 /* The offsets are looked up in a loop of their own, where the loads that miss the cache overlap. */
 static bool pack_stand_ins(Ranker *ranker, uint32_t *ids, size_t id_count, Buffer *stand_ins) {
   enum { AHEAD = 16 };
-  const uint8_t *all = ranker->era_stand_ins.bytes;
+  const uint8_t *all = ranker->round_stand_ins.bytes;
   uint32_t *offsets = ids;
   for (size_t i = 0; i < id_count; i++)
-    if (ids[i] != NO_TEXT) offsets[i] = ITEMS(ranker->era_offsets, uint32_t)[ids[i]];
+    if (ids[i] != NO_TEXT) offsets[i] = ITEMS(ranker->round_offsets, uint32_t)[ids[i]];
   stand_ins->size = 0;
   for (size_t i = 0; i < id_count; i++) {
     Cell cell = {.type = CELL_NULL};
@@ -264,8 +261,8 @@ bool ranker_next(Ranker *ranker, Buffer *batches, Buffer *stand_ins) {
   if (!spool_read_block(context, &ranker->rows, &ranker->offset, ids) ||
       !spool_read_block(context, &ranker->rows, &ranker->offset, batches))
     return false;
-  while (!ranker->next_era || load64(ids->bytes) > ranker->era_start)
-    if (!load_next_era(ranker)) return false;
+  while (!ranker->next_round || load64(ids->bytes) > ranker->round_start)
+    if (!load_next_round(ranker)) return false;
   return pack_stand_ins(ranker, ITEMS(*ids, uint32_t) + 2, ITEM_COUNT(*ids, uint32_t) - 2,
                         stand_ins);
 }
@@ -291,13 +288,13 @@ void ranker_free(Ranker *ranker) {
     buffer_free(context, &ranker->terms[i].ids);
     buffer_free(context, &ranker->terms[i].blocks);
   }
-  Buffer *buffers[] = {&ranker->era_ends,   &ranker->builder.memory, &ranker->ids,
-                       &ranker->block,      &ranker->stand_in,       &ranker->era_stand_ins,
-                       &ranker->era_offsets};
+  Buffer *buffers[] = {&ranker->round_ends,   &ranker->builder.memory, &ranker->ids,
+                       &ranker->block,        &ranker->stand_in,       &ranker->round_stand_ins,
+                       &ranker->round_offsets};
   for (size_t i = 0; i < COUNT_OF(buffers); i++) buffer_free(context, buffers[i]);
   spool_free(context, &ranker->rows);
   spool_free(context, &ranker->texts);
-  records_free(context, &ranker->placed);
+  records_free(context, &ranker->ranked);
   task_free(context, &ranker->task);
   sorter_free(ranker->by_id);
   release(context, ranker);
