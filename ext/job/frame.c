@@ -38,7 +38,9 @@ struct Frame {
   Encoder encoder;
   GroupedTask grouped;
   Selector selector;
-  Lister lister;
+  ListStyle style;
+  Reducer list_maker;
+  FieldReader reader;
   Buffer text;
 };
 
@@ -62,7 +64,8 @@ Frame *frame_new(Context *context, const Shape *shape, const Listing *listing) {
       .block_size = SIZE_OR_TINY(chunk_size(context), 100),
       .set = {.context = context, .codec = codec},
       .cells = (Cell *)(frame + 1),
-      .lister = {.context = context, .codec = codec, .listing = listing, .used_values = 1}};
+      .style = list_style_for(listing, NULL),
+      .list_maker = {.kind = &list_reducer, .settings = &frame->style}};
   /* Only the host can tell repeats under its collation. They tie, so list_set drops them. */
   if (frame->needs_host && shape->orders[0].named && shape->orders[0].column == shape->values[0])
     frame->selecting.distinct = DISTINCT_NO;
@@ -166,7 +169,7 @@ static bool list_by_job(Frame *frame) {
 static bool begin_text(Frame *frame) {
   selector_restart(&frame->selector);
   frame->text.size = 0;
-  return lister_prepare(&frame->lister);
+  return field_reader_prepare(&frame->reader, frame->context, frame->codec);
 }
 
 /* Adds the sorted entries of the frame's task to the text. */
@@ -176,15 +179,17 @@ static bool extend_text(Frame *frame) {
   if (!find_groups(frame->context, grouped) || !select_pieces(&frame->selector, grouped))
     return false;
   const Piece *piece = ITEMS(grouped->pieces, Piece);
-  return list_items(&frame->lister, &frame->text, ITEMS(grouped->task.entries, Entry), piece->count,
-                    piece->place);
+  if (!field_reader_load(&frame->reader, ITEMS(grouped->task.entries, Entry), piece)) return false;
+  return list_reducer.partial(&frame->list_maker, &frame->reader, &frame->text);
 }
 
 static bool end_text(Frame *frame) {
-  const char *closer = list_closer(frame->listing, frame->selector.listed);
-  if (*closer && !buffer_append(frame->context, &frame->text, closer, 1)) return false;
-  if (frame->selector.listed) frame->list = text_cell(frame->text.bytes, frame->text.size);
-  return check_list_length(frame->context, frame->text.size);
+  Buffer *text = &frame->text;
+  Cell *list = &frame->list;
+  if (!list_reducer.finish(&frame->list_maker, frame->context, text, frame->selector.listed, list))
+    return false;
+  if (list->type == CELL_TEXT) *list = text_cell(text->bytes, text->size);
+  return check_list_length(frame->context, text->size);
 }
 
 static bool list_by_task(Frame *frame) {
@@ -282,7 +287,7 @@ void frame_free(Frame *frame) {
   encoder_free(context, &frame->encoder);
   grouped_task_free(context, &frame->grouped);
   selector_free(&frame->selector);
-  lister_free(&frame->lister);
+  field_reader_free(&frame->reader);
   release(context, frame->codec);
   release(context, frame);
 }

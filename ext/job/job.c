@@ -1,14 +1,14 @@
 /* Runs the stages. After the intake, each task passes through one pipeline:
  *
- *   claim -> sort -> select (in order) -> spell -> place (in order) -> write
+ *   claim -> sort -> select (in order) -> format -> take (in order) -> write
  *
- * or, for SQL, is packed after it is selected and then read by the caller. */
+ * The last two are the sink's. The sink for SQL has neither, as the caller reads its outputs. */
 #include "job/job.h"
 
 #include "base/progress.h"
 #include "os/os.h"
-#include "reduce/duplicates.h"
-#include "sink/tsv.h"
+#include "reduce/distinct_sort.h"
+#include "sink/writer.h"
 #include "source/row_feed.h"
 
 struct Job {
@@ -21,19 +21,17 @@ struct Job {
   bool input_ended;
   Counter timed;     /* the stage that the time goes to */
   uint64_t timed_at; /* microseconds */
-  Spool duplicates;
+  Spool known_repeats;
   Selector selector;
-  uint64_t used_values;
   Pipeline *tasks;
+  Sink *sink; /* one of these two */
   ResultReader results;
-  TsvWriter *writer;
+  Writer writer;
 };
 
 typedef struct {
   GroupedTask grouped;
-  Lister lister;
-  Buffer packed;
-  Sheet sheet;
+  Output output;
 } JobSlot;
 
 static void time_stage(Job *job, Counter next) {
@@ -72,8 +70,6 @@ static bool open_intake(Job *job) {
   return true;
 }
 
-static const Buffer *next_packed_task(void *self);
-
 Job *job_new(Context *context, const Shape *shape, const Listing *listing,
              const KeyFilter *filter) {
   Job *job = allocate(context, sizeof *job);
@@ -84,12 +80,7 @@ Job *job_new(Context *context, const Shape *shape, const Listing *listing,
                .intake = {.context = context, .filter = filter},
                .timed = COUNT_MAP_TIME,
                .timed_at = os_microseconds(),
-               .duplicates = {.allowance = side_share(context) / 2},
-               .results = {.context = context,
-                           .shape = shape,
-                           .listing = listing,
-                           .self = job,
-                           .next_task = next_packed_task}};
+               .known_repeats = {.allowance = side_share(context) / 2}};
   count_at_least(context, COUNT_PARTS, shape->partitioning.parts);
   if (open_intake(job)) return job;
   job_free(job);
@@ -114,28 +105,21 @@ static bool end_input(Job *job) {
   selector->has_unlisted = sorter_has_unlisted(intake->sorter);
   if (job->shape->partitioning.partitioner == PARTITION_RANGE)
     selector->range_rows = sorter_record_count(intake->sorter);
-  if (!duplicates_need_sorting(job->context, intake->codec, job->listing, intake->sorter))
+  if (!distinct_needs_sorting(job->context, intake->codec, job->listing, intake->sorter))
     return true;
-  selector->repeats.duplicates = &job->duplicates;
-  return find_duplicates(job->context, intake->codec, job->listing, intake->sorter,
-                         &job->duplicates);
+  selector->filter.known_repeats = &job->known_repeats;
+  return find_repeats_by_sorting(job->context, intake->codec, job->listing, intake->sorter,
+                                 &job->known_repeats);
 }
 
 static bool claim_job_task(void *job, void *slot) {
   return sorter_claim(((Job *)job)->intake.sorter, &((JobSlot *)slot)->grouped.task);
 }
 
-static bool sort_job_task(void *owner, void *slot_pointer) {
-  const Job *job = owner;
-  JobSlot *slot = slot_pointer;
-  if (!slot->lister.context)
-    slot->lister = (Lister){.context = job->context,
-                            .codec = job->intake.codec,
-                            .listing = job->listing,
-                            .for_tsv = job->writer != NULL,
-                            .used_values = job->used_values};
-  return lister_prepare(&slot->lister) && task_sort(job->context, &slot->grouped.task) &&
-         find_groups(job->context, &slot->grouped);
+static bool sort_job_task(void *job, void *slot) {
+  Context *context = ((Job *)job)->context;
+  GroupedTask *grouped = &((JobSlot *)slot)->grouped;
+  return task_sort(context, &grouped->task) && find_groups(context, grouped);
 }
 
 static bool select_job_task(void *owner, void *slot) {
@@ -153,27 +137,25 @@ static bool select_job_task(void *owner, void *slot) {
   return true;
 }
 
-static bool spell_job_task(void *job, void *slot_pointer) {
+static bool format_job_task(void *job, void *slot_pointer) {
   JobSlot *slot = slot_pointer;
-  return ((Job *)job)->writer ? spell_sheet(&slot->lister, &slot->grouped, &slot->sheet)
-                              : pack_results(&slot->lister, &slot->grouped, &slot->packed);
+  return sink_format_task(((Job *)job)->sink, &slot->grouped, &slot->output);
 }
 
-static bool place_job_task(void *job, void *slot) {
-  return tsv_place_sheet(((Job *)job)->writer, &((JobSlot *)slot)->sheet);
+static bool take_job_task(void *job, void *slot) {
+  Sink *sink = ((Job *)job)->sink;
+  return sink->kind->take(sink, &((JobSlot *)slot)->output);
 }
 
 static bool write_job_task(void *job, void *slot) {
-  return tsv_write_spans(((Job *)job)->writer, &((JobSlot *)slot)->sheet);
+  Sink *sink = ((Job *)job)->sink;
+  return sink->kind->write(sink, &((JobSlot *)slot)->output);
 }
 
-static void free_job_slot(void *job, void *slot_pointer) {
+static void free_job_slot(void *job, void *slot) {
   Context *context = ((Job *)job)->context;
-  JobSlot *slot = slot_pointer;
-  grouped_task_free(context, &slot->grouped);
-  lister_free(&slot->lister);
-  buffer_free(context, &slot->packed);
-  sheet_free(context, &slot->sheet);
+  grouped_task_free(context, &((JobSlot *)slot)->grouped);
+  output_free(context, &((JobSlot *)slot)->output);
 }
 
 static void stop_tasks(Job *job) {
@@ -184,48 +166,60 @@ static void stop_tasks(Job *job) {
   progress_end(&job->context->progress);
 }
 
-bool job_rewind(Job *job, uint64_t used_values) {
+static bool start_tasks(Job *job, Sink *sink) {
   Context *context = job->context;
-  stop_tasks(job);
-  result_reader_free(&job->results);
-  if (failed(context) || (!job->input_ended && !end_input(job)) ||
-      !sorter_rewind(job->intake.sorter))
-    return false;
+  if (failed(context)) return false;
+  if (!job->input_ended && !end_input(job)) return false;
+  if (!sorter_rewind(job->intake.sorter)) return false;
   time_stage(job, COUNT_GROUP_TIME);
   progress_begin(&context->progress, "sort", sorter_record_count(job->intake.sorter));
   selector_restart(&job->selector);
   context->counters[COUNT_GROUPS] = context->counters[COUNT_ITEMS] = 0;
-  job->used_values = used_values;
-  job->tasks = pipeline_new(
-      context,
-      &(PipelineSpec){.owner = job,
-                      .slot_size = sizeof(JobSlot),
-                      .free_slot = free_job_slot,
-                      .claim = claim_job_task,
-                      .stages = {{.run = sort_job_task},
-                                 {.run = select_job_task, .in_order = true},
-                                 {.run = spell_job_task},
-                                 {.run = job->writer ? place_job_task : NULL, .in_order = true},
-                                 {.run = write_job_task}}});
+  job->sink = sink;
+  PipelineSpec spec = {
+      .owner = job,
+      .slot_size = sizeof(JobSlot),
+      .free_slot = free_job_slot,
+      .claim = claim_job_task,
+      .stages = {{.run = sort_job_task},
+                 {.run = select_job_task, .in_order = true},
+                 {.run = format_job_task},
+                 {.run = sink->kind->take ? take_job_task : NULL, .in_order = true},
+                 {.run = write_job_task}}};
+  job->tasks = pipeline_new(context, &spec);
   return job->tasks != NULL;
 }
 
-static const Buffer *next_packed_task(void *self) {
+static const Output *next_job_output(void *self) {
   Job *job = self;
   const JobSlot *slot = job->tasks ? pipeline_next(job->tasks) : NULL;
-  if (slot) return &slot->packed;
+  if (slot) return &slot->output;
   if (job->tasks && !failed(job->context)) job->context->progress.done = UINT64_MAX;
   stop_tasks(job);
   return NULL;
 }
 
+static Sink sink_for(const Job *job, uint64_t used_values) {
+  return (Sink){.context = job->context,
+                .codec = job->intake.codec,
+                .listing = job->listing,
+                .used_values = used_values};
+}
+
+bool job_rewind(Job *job, uint64_t used_values) {
+  stop_tasks(job);
+  result_reader_stop(&job->results);
+  job->results = (ResultReader){sink_for(job, used_values), next_job_output, .self = job};
+  return result_reader_start(&job->results) && start_tasks(job, &job->results.sink);
+}
+
 const Result *job_next(Job *job) { return read_result(&job->results); }
 
 bool job_write(Job *job, Destination *destination, const char *const *header) {
-  job->writer = tsv_writer_new(job->context, job->shape, job->listing, destination, header);
-  if (!job->writer || !job_rewind(job, UINT64_MAX)) return false;
-  while (next_packed_task(job)) continue;
-  return !failed(job->context) && tsv_finish(job->writer);
+  job->writer = (Writer){sink_for(job, UINT64_MAX), &tsv_format, .destination = destination};
+  if (!writer_start(&job->writer, header) || !start_tasks(job, &job->writer.sink)) return false;
+  while (next_job_output(job)) continue;
+  return !failed(job->context) && writer_finish(&job->writer);
 }
 
 void job_free(Job *job) {
@@ -234,10 +228,10 @@ void job_free(Job *job) {
   stop_tasks(job);
   row_feed_stop(&job->feed);
   progress_end(&context->progress);
-  tsv_writer_free(job->writer);
-  result_reader_free(&job->results);
+  writer_stop(&job->writer);
+  result_reader_stop(&job->results);
   selector_free(&job->selector);
-  spool_free(context, &job->duplicates);
+  spool_free(context, &job->known_repeats);
   sorter_free(job->intake.sorter);
   ranker_free(job->intake.ranker);
   release(context, job->intake.codec);

@@ -41,29 +41,29 @@ Selector selector_for(Context *context, const Codec *codec, const Listing *listi
       .context = context,
       .codec = codec,
       .listing = listing,
-      .repeats = {.context = context,
-                  .codec = codec,
-                  .distinct = listing->distinct,
-                  .always_tie = listing->distinct && repeats_always_tie(codec->shape)},
+      .filter = {.context = context,
+                 .codec = codec,
+                 .distinct = listing->distinct,
+                 .always_tie = listing->distinct && equal_values_always_tie(codec->shape)},
       .gaps = {.context = context, .codec = codec, .gap = listing->gap}};
 }
 
 static Piece *add_piece(Selector *selector, GroupedTask *grouped, size_t row, size_t first,
                         bool opens) {
   Piece *piece = buffer_push(selector->context, &grouped->pieces, sizeof *piece);
-  if (opens) selector->place = selector->listing->rows ? selector->listed : 0;
+  if (opens) selector->items_before = selector->listing->rows ? selector->listed : 0;
   if (piece)
     *piece = (Piece){.key_record = ITEMS(grouped->task.entries, Entry)[row].record,
                      .first = (uint32_t)first,
                      .part = selector->part,
                      .opens = opens,
-                     .place = selector->place};
+                     .items_before = selector->items_before};
   return piece;
 }
 
 static void start_group(Selector *selector) {
   selector->listed = 0;
-  selector->repeats.last = NULL;
+  selector->filter.last = NULL;
 }
 
 static uint32_t range_part_at(const Selector *selector, size_t row) {
@@ -80,7 +80,7 @@ static bool cuts_range_in_group(const Selector *selector, size_t first, size_t e
 static void list_in_piece(Selector *selector, Piece *piece, size_t listed) {
   piece->count += (uint32_t)listed;
   selector->listed += listed;
-  selector->place += listed;
+  selector->items_before += listed;
 }
 
 static bool select_rows(Selector *selector, GroupedTask *grouped, Piece *piece, size_t end) {
@@ -97,15 +97,14 @@ static bool select_rows(Selector *selector, GroupedTask *grouped, Piece *piece, 
     previous = record;
     if (jumps) start_group(selector);
     if (cut) selector->part = range_part_at(selector, row);
-    if ((jumps || cut) &&
-        !(piece = add_piece(selector, grouped, row, piece->first + piece->count, true)))
-      return false;
+    if (jumps || cut) piece = add_piece(selector, grouped, row, piece->first + piece->count, true);
+    if (!piece) return false;
     if (selector->listed == listing->limit && !listing->gap && !may_cut) break;
     if (selector->listed == listing->limit ||
         (selector->has_unlisted && record_is_unlisted(record)))
       continue;
     if (listing->distinct &&
-        !is_repeat(&selector->repeats, record, selector->rows_before + row, &repeat))
+        !is_repeat(&selector->filter, record, selector->rows_before + row, &repeat))
       return false;
     entries[piece->first + piece->count] = entries[row];
     list_in_piece(selector, piece, !repeat);
@@ -145,9 +144,11 @@ static bool select_whole_groups(Selector *selector, GroupedTask *grouped, const 
   Piece *pieces = buffer_push(selector->context, &grouped->pieces, group_count * sizeof *pieces);
   for (size_t i = 0; pieces && i < group_count; i++) {
     const uint8_t *record = entries[ends[i]].record;
-    pieces[i] = (Piece){
-        record, ends[i], (uint32_t)lesser(ends[i + 1] - ends[i], limit), record_part(codec, record),
-        true,   0};
+    pieces[i] = (Piece){.key_record = record,
+                        .first = ends[i],
+                        .count = (uint32_t)lesser(ends[i + 1] - ends[i], limit),
+                        .part = record_part(codec, record),
+                        .opens = true};
   }
   return pieces != NULL;
 }
@@ -172,8 +173,8 @@ bool select_pieces(Selector *selector, GroupedTask *grouped) {
   const uint8_t *last = ITEMS(grouped->task.entries, Entry)[total - 1].record;
   if (!select_groups(selector, grouped)) return false;
   selector->rows_before += total;
-  return repeats_end_task(&selector->repeats) &&
-         keep_record(selector->context, &selector->last_record, last);
+  if (!distinct_end_task(&selector->filter)) return false;
+  return keep_record(selector->context, &selector->last_record, last);
 }
 
 bool trim_task(Context *context, const Codec *codec, const Listing *listing, SortTask *task) {
@@ -199,13 +200,13 @@ bool trim_task(Context *context, const Codec *codec, const Listing *listing, Sor
 }
 
 void selector_restart(Selector *selector) {
-  Repeats *repeats = &selector->repeats;
+  DistinctFilter *filter = &selector->filter;
   selector->rows_before = selector->listed = 0;
-  repeats->duplicates_offset = repeats->duplicate_at = repeats->duplicate_block.size = 0;
+  filter->known_offset = filter->known_at = filter->known_block.size = 0;
 }
 
 void selector_free(Selector *selector) {
-  repeats_free(&selector->repeats);
+  distinct_free(&selector->filter);
   gaps_free(&selector->gaps);
   buffer_free(selector->context, &selector->last_record);
 }

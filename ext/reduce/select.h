@@ -3,18 +3,10 @@
 #ifndef SECSORT_REDUCE_SELECT_H
 #define SECSORT_REDUCE_SELECT_H
 
+#include "record/fields.h"
+#include "reduce/distinct.h"
 #include "reduce/gap.h"
-#include "reduce/repeats.h"
 #include "sort/radix.h"
-
-/* What one task has of one list. */
-typedef struct {
-  const uint8_t *key_record; /* shows the key */
-  uint32_t first, count;     /* entries */
-  uint32_t part;
-  bool opens;     /* else it goes on from the task before */
-  uint64_t place; /* items of the list before these; with `rows`, of the group */
-} Piece;
 
 /* Zero-initialised is empty. */
 typedef struct {
@@ -33,11 +25,11 @@ typedef struct {
   const Listing *listing;
   bool has_unlisted;   /* false spares it looking for them */
   uint64_t range_rows; /* all rows of the job if parts are by range, or else 0 */
-  Repeats repeats;
+  DistinctFilter filter;
   Gaps gaps;
-  uint64_t rows_before; /* the present task */
-  uint64_t listed;      /* of the present group */
-  uint64_t place;       /* as in Piece */
+  uint64_t rows_before;  /* the present task */
+  uint64_t listed;       /* of the present group */
+  uint64_t items_before; /* as in Piece */
   uint32_t part;
   Buffer last_record; /* of the task before */
 } Selector;

@@ -1,9 +1,8 @@
-/* Selected tasks as rows of cells, for SQL to read. */
+/* The sink for SQL: results as rows of cells, read one at a time. */
 #ifndef SECSORT_SINK_ROWS_H
 #define SECSORT_SINK_ROWS_H
 
-#include "reduce/list.h"
-#include "reduce/select.h"
+#include "sink/sink.h"
 
 /* A list, or with `rows` a row. */
 typedef struct {
@@ -12,30 +11,25 @@ typedef struct {
   uint32_t part;
 } Result;
 
-/* Replaces `packed` with the task's results. Any thread. */
-bool pack_results(Lister *lister, const GroupedTask *grouped, Buffer *packed);
-
-/* Reads packed results, and joins a list that spans tasks. Set the first members, zero the rest. */
+/* Zero-initialised is stopped. */
 typedef struct {
-  Context *context;
-  const Shape *shape;
-  const Listing *listing;
+  Sink sink;
+  /* The next output, which lasts until the next call. NULL at the end or on failure. */
+  const Output *(*next_output)(void *self);
   void *self;
-  /* The next task's packed results, until the next call. NULL at the end or on failure. */
-  const Buffer *(*next_task)(void *self);
-
-  const uint8_t *at, *end;
+  const Output *output;
+  bool rows_are_next;      /* the output's own rows, after the joined row */
+  const uint8_t *at, *end; /* packed rows that are still to be read */
+  Cell *cells;
   Result result;
-  Cell *cells;   /* the result's, then those of a piece that goes on from it */
-  Buffer *lists; /* copies of the cells of a result that outlives its task */
 } ResultReader;
+
+/* Set the sink's job, `next_output` and `self` first, and zero the rest. */
+bool result_reader_start(ResultReader *reader);
 
 /* It lasts until the next call. NULL at the end or on failure. */
 const Result *read_result(ResultReader *reader);
 
-bool check_list_length(Context *context, size_t size);
-
-/* It may then read again. */
-void result_reader_free(ResultReader *reader);
+void result_reader_stop(ResultReader *reader);
 
 #endif

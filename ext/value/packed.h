@@ -6,7 +6,7 @@
 #include "value/cell.h"
 
 /* A cell's first byte is the size of a short TEXT, or PACKED_TYPE plus its type. */
-enum { PACKED_TYPE = 248, PACKED_OVERHEAD = 9 };
+enum { PACKED_TYPE = 248, PACKED_LONG_HEADER = 5, PACKED_OVERHEAD = 9 };
 
 /* Writes at most PACKED_OVERHEAD + cell->size bytes, and returns their end. */
 ALWAYS_INLINE uint8_t *pack_cell(uint8_t *to, const Cell *cell) {

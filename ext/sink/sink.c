@@ -1,0 +1,254 @@
+/* Builds rows from a task's pieces, and joins those of a group that spans tasks. */
+#include "sink/sink.h"
+
+static const Cell null_cell = {.type = CELL_NULL};
+
+static size_t sink_key_count(const Sink *sink) { return sink->codec->shape->key_count; }
+
+static bool uses_value(const Sink *sink, size_t value) {
+  return sink->used_values >> lesser(value, 63) & 1;
+}
+
+/* A first list goes into the open row as it comes. The joiner holds the other columns. */
+static size_t first_held_value(const Sink *sink) {
+  return sink->codec->shape->value_count - sink->joiner.reducer_count;
+}
+
+static bool skip_partial(const Reducer *reducer, FieldReader *rows, Buffer *list) {
+  (void)reducer, (void)rows, (void)list;
+  return true;
+}
+
+static bool finish_as_null(const Reducer *reducer, Context *context, Buffer *list,
+                           uint64_t item_count, Cell *result) {
+  (void)reducer, (void)context, (void)list, (void)item_count;
+  *result = null_cell;
+  return true;
+}
+
+static const ReducerKind unused_list = {.partial = skip_partial, .finish = finish_as_null};
+
+bool sink_start(Sink *sink) {
+  size_t value_count = sink->codec->shape->value_count;
+  sink->list_style = list_style_for(sink->listing, sink->format->check_item);
+  sink->joiner.context = sink->context;
+  if (sink->listing->rows || !value_count) return true;
+  sink->reducers = allocate(sink->context, value_count * sizeof(Reducer));
+  if (!sink->reducers) return false;
+  for (size_t i = 0; i < value_count; i++)
+    sink->reducers[i] =
+        (Reducer){uses_value(sink, i) ? &list_reducer : &unused_list, &sink->list_style, i};
+  bool streams = reducer_is_list(sink->reducers);
+  sink->joiner.reducers = sink->reducers + streams;
+  sink->joiner.reducer_count = value_count - streams;
+  return true;
+}
+
+bool sink_add_cell(const Sink *sink, Buffer *rows, size_t column, const Cell *cell) {
+  if (!sink->format->begin_cell(sink, rows, column, false)) return false;
+  return sink->format->add_cell(sink, rows, cell);
+}
+
+/* Adds the first fields of a record: the key columns, or those and the values. */
+static bool add_fields(const Sink *sink, FieldReader *reader, Buffer *rows, const uint8_t *record,
+                       size_t field_count) {
+  const RowFormat *format = sink->format;
+  size_t key_count = sink_key_count(sink);
+  locate_first_fields(reader, record, field_count);
+  for (size_t column = 0; column < field_count; column++) {
+    Place place = located_field(reader, column);
+    if (!format->begin_cell(sink, rows, column, false)) return false;
+    if (format->plain) {
+      if (!buffer_reserve(sink->context, rows, field_room(record))) return false;
+      if (format_field(rows, place, format->plain)) continue;
+    }
+    Cell cell = null_cell;
+    bool used = column < key_count || uses_value(sink, column - key_count);
+    if (used && !read_place(reader, place, &cell)) return false;
+    if (!format->add_cell(sink, rows, &cell)) return false;
+  }
+  return true;
+}
+
+static bool begin_list(const Sink *sink, RowBuffer *rows, size_t value) {
+  bool begun = sink->format->begin_cell(sink, &rows->bytes, sink_key_count(sink) + value, true);
+  rows->list_start = rows->bytes.size;
+  return begun;
+}
+
+/* A list's state is the rows themselves. */
+static bool finish_column(const Sink *sink, RowBuffer *rows, size_t value, Buffer *state,
+                          uint64_t item_count) {
+  const Reducer *reducer = &sink->reducers[value];
+  Cell result;
+  if (!reducer->kind->finish(reducer, sink->context, state, item_count, &result)) return false;
+  if (reducer_is_list(reducer)) return sink->format->end_list(sink, rows, result.type);
+  return sink_add_cell(sink, &rows->bytes, sink_key_count(sink) + value, &result);
+}
+
+/* For a group that lies wholly in this task. */
+static bool add_group(const Sink *sink, Output *output, const Entry *entries, const Piece *piece) {
+  RowBuffer *rows = &output->rows;
+  FieldReader *reader = &output->reader;
+  if (!add_fields(sink, reader, &rows->bytes, piece->key_record, sink_key_count(sink)))
+    return false;
+  if (!field_reader_load(reader, entries, piece)) return false;
+  for (size_t value = 0; value < sink->codec->shape->value_count; value++) {
+    const Reducer *reducer = &sink->reducers[value];
+    Buffer *state = reducer_is_list(reducer) ? &rows->bytes : &output->state;
+    output->state.size = 0;
+    if (reducer_is_list(reducer) && !begin_list(sink, rows, value)) return false;
+    if (!reducer->kind->partial(reducer, reader, state)) return false;
+    if (!finish_column(sink, rows, value, state, piece->count)) return false;
+  }
+  return sink->format->end_row(sink, &rows->bytes, piece->count, piece->part);
+}
+
+static bool add_groups(const Sink *sink, Output *output, const Entry *entries, const Piece *piece,
+                       const Piece *end) {
+  const FieldStyle *line = sink->format->plain;
+  output->row_count += (size_t)(end - piece);
+  for (; piece < end; piece++) {
+    if (line)
+      piece = format_groups(&output->reader, &output->rows.bytes, entries, piece, end, line,
+                            &sink->list_style.items);
+    if (piece == end) break;
+    if (!add_group(sink, output, entries, piece)) return false;
+  }
+  return true;
+}
+
+/* With `rows`, each entry is a row. */
+static bool add_entries(const Sink *sink, Output *output, const Entry *entries,
+                        const Piece *piece) {
+  const FieldStyle *line = sink->format->plain;
+  const Entry *first = entries + piece->first, *end = first + piece->count;
+  Buffer *rows = &output->rows.bytes;
+  output->row_count += piece->count;
+  for (const Entry *entry = first; entry < end; entry++) {
+    if (line) entry = format_rows(&output->reader, rows, entry, end, line);
+    if (entry == end) break;
+    if (!add_fields(sink, &output->reader, rows, entry->record, sink_width(sink))) return false;
+    uint64_t n = piece->items_before + (size_t)(entry - first) + 1;
+    if (!sink->format->end_row(sink, rows, n, piece->part)) return false;
+  }
+  return true;
+}
+
+/* The pieces are of one part. */
+static bool add_span(const Sink *sink, Output *output, const Entry *entries, const Piece *piece,
+                     const Piece *end) {
+  Span span = {.part = piece->part, .start = output->rows.bytes.size};
+  if (!sink->listing->rows && !add_groups(sink, output, entries, piece, end)) return false;
+  for (; sink->listing->rows && piece < end; piece++)
+    if (!add_entries(sink, output, entries, piece)) return false;
+  span.end = output->rows.bytes.size;
+  return buffer_append(sink->context, &output->spans, &span, sizeof span);
+}
+
+static bool make_fragment(const Sink *sink, FieldReader *reader, const Entry *entries,
+                          const Piece *piece, Fragment *fragment) {
+  RowBuffer *row = &fragment->row;
+  bool streams = first_held_value(sink);
+  fragment->present = true;
+  fragment->part = piece->part;
+  fragment->item_count = piece->count;
+  row->bytes.size = 0;
+  if (piece->opens) {
+    if (!add_fields(sink, reader, &row->bytes, piece->key_record, sink_key_count(sink)))
+      return false;
+    if (streams && !begin_list(sink, row, 0)) return false;
+  }
+  if (!field_reader_load(reader, entries, piece)) return false;
+  if (streams && !sink->reducers->kind->partial(sink->reducers, reader, &row->bytes)) return false;
+  return make_partials(&sink->joiner, reader, &fragment->partials);
+}
+
+bool sink_format_task(const Sink *sink, const GroupedTask *grouped, Output *output) {
+  const Entry *entries = ITEMS(grouped->task.entries, Entry);
+  size_t piece_count = ITEM_COUNT(grouped->pieces, Piece);
+  FieldReader *reader = &output->reader;
+  output->rows.bytes.size = output->spans.size = output->row_count = 0;
+  output->head.present = output->tail.present = false;
+  if (!piece_count) return true;
+  if (!field_reader_prepare(reader, sink->context, sink->codec)) return false;
+
+  const Piece *piece = ITEMS(grouped->pieces, Piece), *end = piece + piece_count;
+  bool joins = !sink->listing->rows;
+  if (joins && !piece->opens && !make_fragment(sink, reader, entries, piece++, &output->head))
+    return false;
+  const Piece *tail = joins && piece < end ? --end : NULL;
+  while (piece < end) {
+    const Piece *span_end = end[-1].part == piece->part ? end : piece;
+    while (span_end < end && span_end->part == piece->part) span_end++;
+    if (!add_span(sink, output, entries, piece, span_end)) return false;
+    piece = span_end;
+  }
+  output->row_count += tail != NULL;
+  return !tail || make_fragment(sink, reader, entries, tail, &output->tail);
+}
+
+static bool add_fragment(Sink *sink, const Fragment *fragment) {
+  const Buffer *text = &fragment->row.bytes;
+  sink->open.item_count += fragment->item_count;
+  if (!buffer_append(sink->context, &sink->open.row.bytes, text->bytes, text->size)) return false;
+  if (first_held_value(sink) && !sink->kind->list_grew(sink)) return false;
+  return joiner_add(&sink->joiner, &fragment->partials);
+}
+
+static bool add_held_list(Sink *sink, size_t value) {
+  RowBuffer *row = &sink->open.row;
+  if (!begin_list(sink, row, value)) return false;
+  for (size_t block = 0; block < joiner_block_count(&sink->joiner); block++) {
+    if (!keep_going(sink->context)) return false;
+    if (!joiner_read_list(&sink->joiner, value - first_held_value(sink), block, &row->bytes))
+      return false;
+    if (!sink->kind->list_grew(sink)) return false;
+  }
+  return true;
+}
+
+static bool end_open_row(Sink *sink) {
+  Fragment *open = &sink->open;
+  size_t first_held = first_held_value(sink);
+  for (size_t value = 0; value < sink->codec->shape->value_count; value++) {
+    bool is_list = reducer_is_list(&sink->reducers[value]);
+    if (is_list && value >= first_held && !add_held_list(sink, value)) return false;
+    Buffer *state = is_list ? &open->row.bytes : &sink->joiner.states[value - first_held];
+    if (!finish_column(sink, &open->row, value, state, open->item_count)) return false;
+  }
+  joiner_clear(&sink->joiner);
+  open->present = false;
+  return sink->format->end_row(sink, &open->row.bytes, open->item_count, open->part);
+}
+
+bool sink_join_head(Sink *sink, const Output *output, bool *ended) {
+  if (output && output->head.present && !add_fragment(sink, &output->head)) return false;
+  *ended = sink->open.present && (!output || output->tail.present);
+  return !*ended || end_open_row(sink);
+}
+
+bool sink_open_tail(Sink *sink, const Output *output) {
+  Fragment *open = &sink->open;
+  if (!output->tail.present) return true;
+  open->present = true;
+  open->part = output->tail.part;
+  open->item_count = 0;
+  open->row = (RowBuffer){open->row.bytes, .list_start = output->tail.row.list_start};
+  open->row.bytes.size = 0;
+  return add_fragment(sink, &output->tail);
+}
+
+void output_free(Context *context, Output *output) {
+  Buffer *buffers[] = {&output->head.row.bytes, &output->head.partials, &output->tail.row.bytes,
+                       &output->tail.partials,  &output->rows.bytes,    &output->spans,
+                       &output->state};
+  for (size_t i = 0; i < COUNT_OF(buffers); i++) buffer_free(context, buffers[i]);
+  field_reader_free(&output->reader);
+}
+
+void sink_stop(Sink *sink) {
+  joiner_free(&sink->joiner);
+  buffer_free(sink->context, &sink->open.row.bytes);
+  release(sink->context, sink->reducers);
+}

@@ -1,0 +1,113 @@
+/* A sink takes a job's results: a writer of text (writer.h), or rows for SQL to read (rows.h).
+ *
+ * A RowFormat says how a row is laid out as bytes, and a SinkKind where those bytes go. The rest is
+ * shared. Any thread turns a task into an Output, which has three parts:
+ *
+ *   task       a a | b b b | c | d d
+ *   Output     head  rows----    tail
+ *
+ * The rows are finished. The head goes on with a group from the task before, and the next task may
+ * go on with the tail, so those two are partial results. They are joined one task at a time, in
+ * order, into the sink's open row. */
+#ifndef SECSORT_SINK_SINK_H
+#define SECSORT_SINK_SINK_H
+
+#include "reduce/join.h"
+#include "reduce/list.h"
+#include "reduce/select.h"
+
+typedef struct Sink Sink;
+
+/* Rows as bytes, the last of which may be unfinished. Zero-initialised is empty. */
+typedef struct {
+  Buffer bytes;
+  size_t list_start; /* where the text of the list that is being added begins */
+} RowBuffer;
+
+/* For each column, a row gets `begin_cell` and then either `add_cell`, or a list's text and
+ * `end_list`. Any thread may call these. */
+typedef struct {
+  bool (*begin_cell)(const Sink *sink, Buffer *rows, size_t column, bool is_list);
+  bool (*add_cell)(const Sink *sink, Buffer *rows, const Cell *cell);
+  bool (*end_list)(const Sink *sink, RowBuffer *rows, CellType type); /* TEXT, or NULL if empty */
+  bool (*end_row)(const Sink *sink, Buffer *rows, uint64_t n, uint32_t part);
+  ItemCheck *check_item; /* may be NULL */
+  /* Unless NULL, a plain field is its own text, so it can be copied straight from its record. */
+  const FieldStyle *plain;
+} RowFormat;
+
+/* What one task has of a group that spans tasks. */
+typedef struct {
+  bool present;
+  uint32_t part;
+  uint64_t item_count;
+  RowBuffer row;   /* the key if the group starts here, and then the first column if it is a list */
+  Buffer partials; /* of the other columns: see join.h */
+} Fragment;
+
+/* The rows of one part. */
+typedef struct {
+  uint32_t part;
+  size_t start, end; /* in the output's rows */
+  bool deferred;     /* it is left for the sink's `write` */
+  uint64_t offset;   /* in its part, if deferred */
+} Span;
+
+/* Zero-initialised is empty. */
+typedef struct {
+  Fragment head, tail;
+  RowBuffer rows;
+  Buffer spans;
+  uint64_t row_count; /* with the tail */
+  FieldReader reader;
+  Buffer state; /* of a reducer */
+} Output;
+
+typedef struct {
+  /* The open row's list has grown. The sink may take bytes out of the row. */
+  bool (*list_grew)(Sink *sink);
+  /* These are stages of the job, and NULL where the caller reads the outputs itself. `take` gets
+   * each output in order, and `write` then gets it on any thread. */
+  bool (*take)(Sink *sink, Output *output);
+  bool (*write)(Sink *sink, const Output *output);
+} SinkKind;
+
+/* Set the first members, zero the rest, and call sink_start. */
+struct Sink {
+  const SinkKind *kind;
+  const RowFormat *format;
+  Context *context;
+  const Codec *codec;
+  const Listing *listing;
+  uint64_t used_values; /* as for job_rewind */
+
+  ListStyle list_style;
+  Reducer *reducers; /* one for each value column; NULL with `rows` */
+  Joiner joiner;
+  Fragment open; /* the group that is being joined */
+};
+
+bool sink_start(Sink *sink);
+
+/* Replaces `output` with the results of a selected task. Any thread. */
+bool sink_format_task(const Sink *sink, const GroupedTask *grouped, Output *output);
+
+/* Call these two for each output, in order. The first joins its head to the open row, and sets
+ * `*ended` if that finishes the row, which is then in `open.row` until the second call. After the
+ * last output, call the first with NULL. */
+bool sink_join_head(Sink *sink, const Output *output, bool *ended);
+bool sink_open_tail(Sink *sink, const Output *output);
+
+bool sink_add_cell(const Sink *sink, Buffer *rows, size_t column, const Cell *cell);
+
+/* The key columns and the value columns. */
+static inline size_t sink_width(const Sink *sink) {
+  return sink->codec->shape->key_count + sink->codec->shape->value_count;
+}
+
+void output_free(Context *context, Output *output);
+
+/* Frees what sink_start and later calls allocated. */
+void sink_stop(Sink *sink);
+
+#endif

@@ -1,0 +1,29 @@
+/* The sink that writes text to a destination. It never holds a group whole. */
+#ifndef SECSORT_SINK_WRITER_H
+#define SECSORT_SINK_WRITER_H
+
+#include "sink/destination.h"
+#include "sink/text_format.h"
+
+/* Set the sink's job and the next members, and zero the rest. */
+typedef struct {
+  Sink sink;
+  const TextFormat *format;
+  Destination *destination;
+
+  Buffer header; /* opens each file */
+  uint32_t part;
+  uint64_t offset; /* in the part, of what is queued */
+  Buffer queued;   /* small writes, gathered into one */
+} Writer;
+
+/* `header`, unless NULL, names the keys and the values. */
+bool writer_start(Writer *writer, const char *const *header);
+
+/* Call it after the last output. */
+bool writer_finish(Writer *writer);
+
+/* Accepts one that is all zero. */
+void writer_stop(Writer *writer);
+
+#endif
