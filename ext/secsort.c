@@ -2,7 +2,10 @@
 #include "secsort.h"
 
 #include "sqlite/functions/functions.h"
-#include "sqlite/tables/module.h"
+#include "sqlite/host/collations.h"
+#include "sqlite/host/connection.h"
+#include "sqlite/host/table_source.h"
+#include "sqlite/tables/tables.h"
 
 SQLITE_EXTENSION_INIT1
 

@@ -7,9 +7,9 @@
 #include "job/frame.h"
 #include "job/plan.h"
 #include "sqlite/functions/functions.h"
+#include "sqlite/host/arguments.h"
 #include "sqlite/host/collator.h"
-#include "sqlite/tables/arguments.h"
-#include "sqlite/tables/module.h"
+#include "sqlite/host/module.h"
 
 enum { GROUP_VALUE, GROUP_OPTIONS, GROUP_SORT_KEYS };
 

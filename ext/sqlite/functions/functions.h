@@ -4,20 +4,8 @@
 
 #include "sqlite/host/api.h"
 
-typedef void RowCallback(sqlite3_context *call, int argc, sqlite3_value **argv);
-typedef void ResultCallback(sqlite3_context *call);
-
-/* A scalar, an aggregate or a window function. Each checks its own number of arguments. */
-typedef struct {
-  RowCallback *scalar, *step, *inverse;
-  ResultCallback *final, *value;
-} Function;
-
 extern const Function group_function, group_function_utf16;
 extern const Function partition_function, version_function;
-extern const Function sink_function; /* takes a source's rows */
-
-#define SINK_FUNCTION "secsort_internal_sink"
 
 typedef int SqlCollation(void *unused, int a_size, const void *a, int b_size, const void *b);
 

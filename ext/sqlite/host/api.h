@@ -20,6 +20,15 @@ SQLITE_EXTENSION_INIT3
 
 enum { SUBTYPE_JSON = 'J' };
 
+typedef void RowCallback(sqlite3_context *call, int argc, sqlite3_value **argv);
+typedef void ResultCallback(sqlite3_context *call);
+
+/* A scalar, an aggregate or a window function. Each checks its own number of arguments. */
+typedef struct {
+  RowCallback *scalar, *step, *inverse;
+  ResultCallback *final, *value;
+} Function;
+
 /* The cell borrows from the value. False if SQLite ran out of memory. */
 ALWAYS_INLINE bool cell_from_value(sqlite3_value *value, Cell *cell) {
   switch (sqlite3_value_type(value)) {

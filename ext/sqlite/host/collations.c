@@ -3,8 +3,8 @@
 #include "sqlite/host/collations.h"
 
 #include "base/names.h"
-#include "sqlite/tables/arguments.h"
-#include "sqlite/tables/module.h"
+#include "sqlite/host/arguments.h"
+#include "sqlite/host/module.h"
 
 static bool refuse_collation(Session *session, const char *collation) {
   static const char *const built_in[] = {"numeric", "natural", "natural_nocase",

@@ -15,4 +15,8 @@ bool compare_in_sqlite(void *session, const char *collation, const Cell *a, cons
 /* Takes the texts in any order of ids. */
 bool rank_in_sqlite(Session *session, const char *collation, const TextsToRank *texts);
 
+/* The table that feeds texts to SQLite's sorter. */
+#define TEXTS_TABLE "secsort_internal_texts"
+extern const sqlite3_module texts_table_module;
+
 #endif

@@ -16,8 +16,21 @@ typedef struct {
 } Connection;
 
 /* Makes this job the one that secsort_stats shows. */
-void stats_begin(Connection *connection, Context *context);
+static inline void stats_begin(Connection *connection, Context *context) {
+  connection->has_run = true;
+  connection->last_job = context;
+}
+
+static inline void stats_copy(Connection *connection) {
+  for (size_t i = 0; connection->last_job && i < COUNTER_COUNT; i++)
+    connection->counters[i] = connection->last_job->counters[i];
+}
+
 /* Call it before the context goes, whether or not stats_begin was called. */
-void stats_end(Connection *connection, Context *context);
+static inline void stats_end(Connection *connection, Context *context) {
+  if (connection->last_job != context) return;
+  stats_copy(connection);
+  connection->last_job = NULL;
+}
 
 #endif

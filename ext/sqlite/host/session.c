@@ -18,11 +18,12 @@ static bool host_keep_going(void *self, Context *context) {
   Session *session = self;
   /* The fault tests make the tiny build ask at every chance, so there it is kept short. */
   const char *sql = SIZE_OR_TINY(1, 0) ? PULSE_SQL : "SELECT 1 WHERE 0";
-  if (!session->pulse && !(session->pulse = session_prepare(session, sql))) return false;
+  if (!session->pulse) session->pulse = session_prepare(session, sql);
+  if (!session->pulse) return false;
   int code = sqlite3_step(session->pulse);
-  bool going = code == SQLITE_DONE || session_fail(session, code);
+  if (code != SQLITE_DONE) session_fail(session, code);
   sqlite3_reset(session->pulse);
-  return going;
+  return code == SQLITE_DONE;
 }
 
 /* sqlite3_snprintf neither locks nor allocates for a number this short. */
@@ -86,6 +87,27 @@ sqlite3_stmt *session_prepare(Session *session, const char *format, ...) {
   if (prepared) return statement;
   sqlite3_finalize(statement);
   return NULL;
+}
+
+const char *session_finish_text(Session *session, sqlite3_str *string) {
+  if (sqlite3_str_errcode(string) != SQLITE_OK) session_out_of_memory(session);
+  const char *copy = arena_string(&session->context, &session->arena, sqlite3_str_value(string),
+                                  (size_t)sqlite3_str_length(string));
+  sqlite3_free(sqlite3_str_finish(string));
+  return failed(&session->context) ? NULL : copy;
+}
+
+const char *session_first_text(Session *session, sqlite3_stmt *statement) {
+  if (!statement) return NULL;
+  int code = sqlite3_step(statement);
+  const char *text = code == SQLITE_DONE ? "" : NULL;
+  if (code == SQLITE_ROW) text = (const char *)sqlite3_column_text(statement, 0);
+  if (text)
+    text = arena_string(&session->context, &session->arena, text, strlen(text));
+  else
+    session_fail(session, code == SQLITE_ROW ? SQLITE_NOMEM : code);
+  sqlite3_finalize(statement);
+  return text;
 }
 
 const char *const *session_protected_paths(Session *session) {

@@ -1,5 +1,5 @@
-/* One job's stay on a connection: its context, the Host that answers the engine, and the way its
- * failure goes back to SQLite. */
+/* What one job needs of its connection: a Context, the Host that answers the engine, statements,
+ * and the way that a failure goes back to SQLite. */
 #ifndef SECSORT_SQLITE_HOST_SESSION_H
 #define SECSORT_SQLITE_HOST_SESSION_H
 
@@ -34,6 +34,13 @@ bool session_out_of_memory(Session *session);
 
 /* Prepares one statement that only reads, from a format as sqlite3_mprintf takes it. */
 sqlite3_stmt *session_prepare(Session *session, const char *format, ...);
+
+/* Frees the string, and returns a copy that lasts as long as the session. NULL on failure. */
+const char *session_finish_text(Session *session, sqlite3_str *string);
+
+/* Runs and finalizes a statement, which may be NULL after a failure. Returns such a copy of its
+ * first cell: empty if there is none, and NULL on failure. */
+const char *session_first_text(Session *session, sqlite3_stmt *statement);
 
 /* The connection's database files, NULL-terminated, for the reader and the destination to refuse.
  * They last as long as the session. NULL on failure. */

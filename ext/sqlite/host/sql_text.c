@@ -3,22 +3,10 @@
 
 #include "base/names.h"
 
-size_t sql_quoted_size(const char *text) {
-  if (!*text || !strchr("'\"`[", *text)) return 0;
-  int mark = *text == '[' ? ']' : *text;
-  for (const char *close = strchr(text + 1, mark); close; close = strchr(close + 2, mark))
-    if (close[1] != *text || mark == ']') return (size_t)(close + 1 - text);
-  return 0;
-}
-
 const char *sql_unquote(Session *session, const char *text, size_t size) {
-  for (; size && is_blank(*text); size--) text++;
-  while (size && is_blank(text[size - 1])) size--;
+  size = trim_blanks(&text, size);
   char *copy = arena_string(&session->context, &session->arena, text, size);
-  if (!copy || !size || sql_quoted_size(copy) != size) return copy;
-  char *to = copy;
-  for (size_t i = 1; i < size - 1; i += 1 + (text[i] == text[size - 1])) *to++ = text[i];
-  *to = '\0';
+  if (copy && size && quoted_size(copy, size) == size) unquote(copy, copy, size);
   return copy;
 }
 
@@ -47,10 +35,10 @@ bool sql_is_query(const char *text) {
 }
 
 size_t sql_statement_size(const char *text) {
-  const char *end = text;
+  const char *end = text, *text_end = text + strlen(text);
   for (const char *at = text; *(at = past_blanks_and_comments(at));) {
-    size_t size = sql_quoted_size(at);
-    if (!size && strchr("'\"`[", *at)) return strlen(text); /* unclosed, as SQLite will say */
+    size_t size = quoted_size(at, (size_t)(text_end - at));
+    if (!size && is_opening_quote(*at)) return strlen(text); /* unclosed, as SQLite will say */
     at += greater(size, 1);
     if (at[-1] != ';') end = at;
   }

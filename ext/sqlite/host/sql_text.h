@@ -4,9 +4,6 @@
 
 #include "sqlite/host/session.h"
 
-/* The size of the name or text in quotes or brackets that starts here, or 0. */
-size_t sql_quoted_size(const char *text);
-
 /* A copy in the session's arena, without surrounding blanks, and unquoted if it is all one quoted
  * name or text. NULL on failure. */
 const char *sql_unquote(Session *session, const char *text, size_t size);

@@ -3,8 +3,8 @@
 #include "sqlite/host/table_source.h"
 
 #include "base/progress.h"
+#include "base/text.h"
 #include "source/row_feed.h"
-#include "sqlite/functions/functions.h"
 #include "sqlite/host/sql_text.h"
 
 #include <stdio.h>
@@ -13,18 +13,21 @@
 
 bool table_source_parse(Session *session, const char *text, TableSource *source) {
   *source = (TableSource){0};
-  if (sql_is_query(text))
-    return (source->query = arena_string(&session->context, &session->arena, text,
-                                         sql_statement_size(text))) != NULL;
+  if (sql_is_query(text)) {
+    source->query =
+        arena_string(&session->context, &session->arena, text, sql_statement_size(text));
+    return source->query != NULL;
+  }
   /* A dot is part of the name unless a schema stands before it. */
-  const char *dot = strchr(text + sql_quoted_size(text), '.');
+  const char *dot = strchr(text + quoted_size(text, strlen(text)), '.');
   if (dot) {
     const char *schema = sql_unquote(session, text, (size_t)(dot - text));
     if (!schema) return false;
     if (sqlite3_txn_state(session->db, schema) >= 0) source->schema = schema;
     if (source->schema) text = dot + 1;
   }
-  return (source->name = sql_unquote(session, text, strlen(text))) != NULL;
+  source->name = sql_unquote(session, text, strlen(text));
+  return source->name != NULL;
 }
 
 bool table_source_is_in_schema(Session *session, const TableSource *source) {
@@ -32,16 +35,13 @@ bool table_source_is_in_schema(Session *session, const TableSource *source) {
                                          "SELECT 1 FROM \"%w\".sqlite_schema WHERE type IN "
                                          "('table', 'view') AND name = %Q COLLATE NOCASE",
                                          source->schema, source->name);
-  if (!listed) return false;
-  int code = sqlite3_step(listed);
-  if (code == SQLITE_DONE)
-    fail(&session->context,
-         "no such table: %s.%s; a stored table reads only its own database, so create any other "
-         "in temp",
-         source->schema, source->name);
-  bool found = code == SQLITE_ROW || session_fail(session, code);
-  sqlite3_finalize(listed);
-  return found;
+  const char *found = session_first_text(session, listed);
+  if (found && *found) return true;
+  return fail(
+      &session->context,
+      "no such table: %s.%s; a stored table reads only its own database, so create any other "
+      "in temp",
+      source->schema, source->name);
 }
 
 /* Inside FROM, nothing but a query parses. A table is read in its own order, whichever index
@@ -57,11 +57,8 @@ static void append_source_query(sqlite3_str *sql, const TableSource *source) {
 }
 
 static sqlite3_stmt *prepare_built_sql(Session *session, sqlite3_str *sql) {
-  char *text = sqlite3_str_finish(sql);
-  sqlite3_stmt *statement = text ? session_prepare(session, "%s", text) : NULL;
-  if (!text) session_out_of_memory(session);
-  sqlite3_free(text);
-  return statement;
+  const char *text = session_finish_text(session, sql);
+  return text ? session_prepare(session, "%s", text) : NULL;
 }
 
 static bool copy_column_specs(Session *session, sqlite3_stmt *query, Source *columns) {
@@ -94,16 +91,9 @@ static bool find_own_index(Session *session, TableSource *source) {
   sqlite3_stmt *key = session_prepare(
       session, "SELECT name FROM temp.pragma_index_list(%Q, %Q) WHERE origin = 'pk'", source->name,
       source->schema);
-  if (!key) return false;
-  int code = sqlite3_step(key);
-  const uint8_t *name = code == SQLITE_ROW ? sqlite3_column_text(key, 0) : NULL;
-  if (name)
-    source->own_index =
-        arena_string(&session->context, &session->arena, name, strlen((const char *)name));
-  else if (code != SQLITE_DONE)
-    session_fail(session, code == SQLITE_ROW ? SQLITE_NOMEM : code);
-  sqlite3_finalize(key);
-  return !failed(&session->context);
+  const char *name = session_first_text(session, key);
+  if (name && *name) source->own_index = name;
+  return name != NULL;
 }
 
 /* Adds what a name that no table has was probably meant as. */

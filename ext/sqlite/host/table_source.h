@@ -21,4 +21,8 @@ bool table_source_is_in_schema(Session *session, const TableSource *source);
 /* Finds the columns. The source lasts as long as the session at most. */
 Source *table_source_open(Session *session, TableSource *table);
 
+/* The aggregate that takes a source's rows. */
+#define SINK_FUNCTION "secsort_internal_sink"
+extern const Function sink_function;
+
 #endif

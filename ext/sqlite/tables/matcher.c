@@ -2,21 +2,7 @@
 #include "sqlite/tables/matcher.h"
 
 #include "base/hash.h"
-#include "base/names.h"
-
-enum { SURE_DIGITS = 18 }; /* any integer this long fits 64 bits */
-
-static bool read_short_integer(const Cell *text, int64_t *integer) {
-  size_t start = text->size && text->bytes[0] == '-';
-  if (text->size == start || text->size - start > SURE_DIGITS) return false;
-  *integer = 0;
-  for (size_t i = start; i < text->size; i++) {
-    if (!is_digit(text->bytes[i])) return false;
-    *integer = *integer * 10 + (text->bytes[i] - '0');
-  }
-  if (start) *integer = -*integer;
-  return true;
-}
+#include "base/text.h"
 
 /* Some versions of SQLite stop reading at a NUL. */
 static bool may_read_as_number(const Cell *text) {
@@ -34,24 +20,23 @@ static bool may_read_as_number(const Cell *text) {
 static uint64_t hash_as_typed(const Cell *cell, uint64_t seed) {
   if (cell->type >= CELL_TEXT) return hash_bytes(cell->bytes, cell->size, seed + cell->type);
   int64_t bits = cell->type == CELL_NULL ? INT64_MIN : cell->integer;
-  if (cell->type == CELL_REAL && cell->real >= -0x1p63 && cell->real < 0x1p63 &&
-      cell->real == (double)(int64_t)cell->real)
-    bits = (int64_t)cell->real;
+  if (cell->type == CELL_REAL && is_whole_real(cell->real)) bits = (int64_t)cell->real;
   return hash_bytes(&bits, sizeof bits, seed);
 }
 
 /* False for text that only SQLite can read. */
 static bool hash_unaided(const Cell *cell, uint64_t seed, uint64_t *hash) {
   Cell number = {.type = CELL_INTEGER};
-  if (cell->type == CELL_TEXT && read_short_integer(cell, &number.integer)) cell = &number;
+  if (cell->type == CELL_TEXT && parse_short_integer(cell->bytes, cell->size, &number.integer))
+    cell = &number;
   *hash = hash_as_typed(cell, seed);
   return cell->type != CELL_TEXT || !may_read_as_number(cell);
 }
 
 static bool hash_converted(Matcher *matcher, const Cell *text, uint64_t *hash) {
   Session *session = matcher->session;
-  if (!matcher->converter && !(matcher->converter = session_prepare(session, "SELECT ?1")))
-    return false;
+  if (!matcher->converter) matcher->converter = session_prepare(session, "SELECT ?1");
+  if (!matcher->converter) return false;
   int code = bind_text_cell(matcher->converter, 1, text);
   if (code == SQLITE_OK) code = sqlite3_step(matcher->converter);
   /* Not a copy from sqlite3_value_dup: some versions crash on converting one. */
@@ -74,9 +59,9 @@ bool matcher_hash(Matcher *matcher, const Cell *cell, bool text_column, uint64_t
   if (!hash_as_number(matcher, cell, hash)) return false;
   if (!text_column || cell->type != CELL_REAL) return true;
   /* The REAL may be compared as its text, which can be that of another number. */
-  char spelling[NUMBER_TEXT_MAX];
+  char digits[NUMBER_TEXT_MAX];
   const Host *host = &matcher->session->host;
-  Cell text = text_cell(spelling, host->real_text(host->self, cell->real, spelling));
+  Cell text = text_cell(digits, host->real_text(host->self, cell->real, digits));
   uint64_t text_hash = 0;
   return hash_as_number(matcher, &text, &text_hash) && text_hash == *hash;
 }

@@ -1,8 +1,13 @@
 /* Takes a job from its arguments to the end of its input, from a table or from files. */
 #include "sqlite/tables/query.h"
 
+#include "base/sizes.h"
+#include "os/os.h"
 #include "sqlite/host/collator.h"
-#include "sqlite/tables/module.h"
+#include "sqlite/host/module.h"
+
+/* SQLite takes the rows of secsort_read on one thread, and one more keeps it fed. */
+enum { READ_THREADS_MOST = 2, READ_MEMORY_MOST = 16 * MB };
 
 Query *query_new(Connection *connection, Use use) {
   Query *query = module_allocate(sizeof *query);
@@ -18,7 +23,11 @@ bool query_parse(Query *query, const char *source, const char *options) {
   if (!options_parse(context, query->use, options, strlen(options), &query->options)) return false;
   if (query->options.run.temp && !query->connection->files)
     return fail(context, "temp= takes a path, and this connection has secsort without files");
-  context_configure(context, &query->options.run);
+  RunOptions run = query->options.run;
+  if (query->use == USE_READ && !run.threads)
+    run.threads = (unsigned)lesser(os_usable_cpus(), READ_THREADS_MOST);
+  if (query->use == USE_READ && !run.memory) run.memory = READ_MEMORY_MOST;
+  context_configure(context, &run);
   return use_reads_files(query->use) || table_source_parse(&query->session, source, &query->table);
 }
 
@@ -42,27 +51,22 @@ static bool open_source(Query *query, const char *text) {
                                                 : table_source_open(&query->session, &query->table);
   query->connection->depth--;
   if (!query->source) return false;
-  query->stream = query->source->read_once;
+  query->read_once = query->source->read_once;
   query->columns.columns = query->source->columns;
   query->columns.column_count = query->source->column_count;
   if (query->columns.column_count) return true;
   return plan_stand_in_columns(&query->session.context, &query->options, &query->columns);
 }
 
-static bool find_encoding(Session *session, bool *utf16) {
-  sqlite3_stmt *letter = session_prepare(session, "SELECT CAST('a' AS BLOB)");
-  if (!letter) return false;
-  int code = sqlite3_step(letter);
-  bool found = code == SQLITE_ROW || session_fail(session, code);
-  *utf16 = found && sqlite3_column_bytes(letter, 0) > 1;
-  sqlite3_finalize(letter);
-  return found;
-}
-
 bool query_plan_columns(Query *query, const char *source) {
   Session *session = &query->session;
-  return open_source(query, source) && find_encoding(session, &query->columns.utf16) &&
-         plan_job(&session->context, &query->options, &query->columns, &query->plan);
+  if (!open_source(query, source)) return false;
+  if (query->use == USE_READ) return true;
+  const char *sql = "SELECT length(CAST('a' AS BLOB))";
+  const char *letter_size = session_first_text(session, session_prepare(session, sql));
+  if (!letter_size) return false;
+  query->columns.utf16 = *letter_size == '2';
+  return plan_job(&session->context, &query->options, &query->columns, &query->plan);
 }
 
 bool query_check_collations(Query *query) {

@@ -17,7 +17,7 @@ typedef struct {
   Options options;
   TableSource table;
   Source *source; /* until the job ends */
-  bool stream;    /* the input cannot be read again */
+  bool read_once; /* the source is a pipe or the like */
   SourceColumns columns;
   Plan plan;
   Job *job;
@@ -28,7 +28,7 @@ Query *query_new(Connection *connection, Use use);
 
 bool query_parse(Query *query, const char *source, const char *options);
 
-/* Finds the source's columns, and plans the job over them. */
+/* Finds the source's columns, and plans the job over them. secsort_read has no job. */
 bool query_plan(Query *query, const char *source);
 
 /* The two halves of that. */
@@ -44,7 +44,7 @@ void query_end_job(Query *query);
 /* Accepts NULL. */
 void query_free(Query *query);
 
-static inline bool use_reads_files(Use use) { return use == USE_FILE || use == USE_FILE_WRITE; }
+static inline bool use_reads_files(Use use) { return use != USE_TABLE && use != USE_TABLE_WRITE; }
 
 static inline const char *source_argument_name(Use use) {
   return use_reads_files(use) ? "path" : "source";

@@ -1,20 +1,6 @@
 /* secsort_stats: the counters of the connection's last job. */
-#include "sqlite/tables/module.h"
-
-static void copy_counters(uint64_t counters[COUNTER_COUNT], Context *context) {
-  for (size_t i = 0; i < COUNTER_COUNT; i++) counters[i] = context->counters[i];
-}
-
-void stats_begin(Connection *connection, Context *context) {
-  connection->has_run = true;
-  connection->last_job = context;
-}
-
-void stats_end(Connection *connection, Context *context) {
-  if (connection->last_job != context) return;
-  copy_counters(connection->counters, context);
-  connection->last_job = NULL;
-}
+#include "sqlite/host/module.h"
+#include "sqlite/tables/tables.h"
 
 enum { STATS_STAGE, STATS_NAME, STATS_VALUE };
 
@@ -49,7 +35,7 @@ static int stats_filter(sqlite3_vtab_cursor *base, int given, const char *plan, 
   StatsCursor *cursor = (StatsCursor *)base;
   Connection *connection = ((FunctionTable *)base->pVtab)->connection;
   cursor->row = connection->has_run ? 0 : COUNTER_COUNT;
-  if (connection->last_job) copy_counters(connection->counters, connection->last_job);
+  stats_copy(connection);
   memcpy(cursor->counters, connection->counters, sizeof cursor->counters);
   return SQLITE_OK;
 }

@@ -1,7 +1,8 @@
 /* secsort_write and secsort_file_write: run a job into files, and return one row of counts. */
-#include "sqlite/tables/arguments.h"
-#include "sqlite/tables/module.h"
+#include "sqlite/host/arguments.h"
+#include "sqlite/host/module.h"
 #include "sqlite/tables/query.h"
+#include "sqlite/tables/tables.h"
 
 #define WRITTEN_COLUMNS "rows_read, bad_rows, groups, rows_written, bytes_written"
 
@@ -100,7 +101,7 @@ static int write_filter(sqlite3_vtab_cursor *base, int given, const char *plan, 
   WriteCursor *cursor = (WriteCursor *)base;
   WriteTable *table = (WriteTable *)base->pVtab;
   if (table->impostor)
-    return module_repeat_refusal(base->pVtab, "secsort: a writer cannot be a stored table");
+    return module_fail(base->pVtab, "secsort: a writer cannot be a stored table");
   cursor->ended = false;
   /* A join asks again for each outer row. */
   if (cursor->written && arguments_unchanged(&cursor->arguments, given, argv)) return SQLITE_OK;

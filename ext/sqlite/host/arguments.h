@@ -1,7 +1,7 @@
 /* The arguments of a table-valued function, which SQLite passes as constraints on hidden columns.
  */
-#ifndef SECSORT_SQLITE_TABLES_ARGUMENTS_H
-#define SECSORT_SQLITE_TABLES_ARGUMENTS_H
+#ifndef SECSORT_SQLITE_HOST_ARGUMENTS_H
+#define SECSORT_SQLITE_HOST_ARGUMENTS_H
 
 #include "sqlite/host/session.h"
 
@@ -29,6 +29,8 @@ void arguments_free(Arguments *arguments);
  * empty if `name` is NULL, and otherwise an error that says `name`. */
 const char *argument_text(Session *session, sqlite3_value *argument, const char *name);
 
-void argument_echo(sqlite3_context *call, sqlite3_value *argument);
+static inline void argument_echo(sqlite3_context *call, sqlite3_value *argument) {
+  if (argument) sqlite3_result_value(call, argument);
+}
 
 #endif

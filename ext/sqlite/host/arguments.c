@@ -1,5 +1,5 @@
 /* Plans, keeps and compares the arguments of table-valued functions. */
-#include "sqlite/tables/arguments.h"
+#include "sqlite/host/arguments.h"
 
 static bool equates_column(const sqlite3_index_info *index, int constraint, int column) {
   return index->aConstraint[constraint].op == SQLITE_INDEX_CONSTRAINT_EQ &&
@@ -47,8 +47,11 @@ bool arguments_unchanged(const Arguments *arguments, int given, sqlite3_value **
 
 bool arguments_take(Arguments *arguments, int given, sqlite3_value **argv) {
   arguments_free(arguments);
-  for (int i = 0; i < ARGUMENTS_MAX; i++)
-    if (given >> i & 1 && !(arguments->values[i] = sqlite3_value_dup(*argv++))) return false;
+  for (int i = 0; i < ARGUMENTS_MAX; i++) {
+    if (!(given >> i & 1)) continue;
+    arguments->values[i] = sqlite3_value_dup(*argv++);
+    if (!arguments->values[i]) return false;
+  }
   return true;
 }
 
@@ -69,8 +72,4 @@ const char *argument_text(Session *session, sqlite3_value *argument, const char 
   else if (size && strlen(text) != size)
     fail(context, "the %s must not hold a NUL character", name ? name : "options");
   return failed(context) ? NULL : arena_string(context, &session->arena, text, size);
-}
-
-void argument_echo(sqlite3_context *call, sqlite3_value *argument) {
-  if (argument) sqlite3_result_value(call, argument);
 }

@@ -1,7 +1,6 @@
 /* What secsort's tables tell SQLite's planner. SQLite still checks every constraint but the
  * arguments, and applies LIMIT and OFFSET itself, so a plan only ever saves work. */
-#include "sqlite/tables/arguments.h"
-#include "sqlite/tables/job_table.h"
+#include "sqlite/tables/planner.h"
 
 #include <stdlib.h>
 
@@ -32,15 +31,15 @@ static int equality_on(sqlite3_index_info *index, int column) {
   return -1;
 }
 
-static int column_of_bit(const JobTable *table, int bit) {
-  if (bit == SOUGHT_N) return table->n_column;
+static int column_of_bit(const CreatedTable *table, int bit) {
+  if (bit == SOUGHT_N) return table->declared.n_column;
   if (bit == SOUGHT_ROWID) return ROWID_COLUMN;
-  return bit < table->visible_columns ? bit : NO_SUCH_COLUMN;
+  return bit < table->declared.visible_count ? bit : NO_SUCH_COLUMN;
 }
 
 /* Returns the sought columns. A constant costs nearly what a whole scan does, as the input must be
  * read anyway; any other value likely comes from a join, whose later scans cost little. */
-static uint64_t plan_equalities(const JobTable *table, sqlite3_index_info *index, int *passed) {
+static uint64_t plan_equalities(const CreatedTable *table, sqlite3_index_info *index, int *passed) {
   uint64_t columns = 0;
   bool all_constant = true;
   for (int bit = 0; bit <= SOUGHT_ROWID; bit++) {
@@ -63,30 +62,30 @@ static bool orders_by(const sqlite3_index_info *index, int term, int column, boo
 }
 
 /* Results come by part, then by key, then by n. */
-static bool results_are_in_order(const JobTable *table, const Options *options,
+static bool results_are_in_order(const CreatedTable *table, const Options *options,
                                  const sqlite3_index_info *index) {
   static const TermSpec first_column = {0};
   const TermSpec *keys = options->keys.given ? options->keys.terms : &first_column;
   int key_count = options->keys.given ? (int)options->keys.count : 1;
-  int term = orders_by(index, 0, table->part_column, false);
+  int term = orders_by(index, 0, table->declared.part_column, false);
   bool parts_follow_keys = options->partitioner == PARTITION_RANGE && key_count;
   if (!term && options->parts > 1 && !parts_follow_keys) return false;
   for (int key = 0; key < key_count; key++, term++) {
     if (term == index->nOrderBy) return true;
-    if ((table->layout.packed && key_count > 1) || !term_orders_as_sql(&keys[key]) ||
+    if ((table->declared.packed && key_count > 1) || !term_orders_as_sql(&keys[key]) ||
         !orders_by(index, term, key, keys[key].descending == CHOICE_YES))
       return false;
   }
   if (term == index->nOrderBy) return true;
   /* Once the terms so far tell all rows apart, the rest decide nothing. */
   return !options->listing.gap &&
-         (!options->listing.rows || orders_by(index, term, table->n_column, false));
+         (!options->listing.rows || orders_by(index, term, table->declared.n_column, false));
 }
 
 /* NULL if they are not known before the statement runs. */
-static const char *options_at_plan_time(const JobTable *table, sqlite3_index_info *index,
+static const char *options_at_plan_time(const CreatedTable *table, sqlite3_index_info *index,
                                         Session *session) {
-  if (!table->layout.packed) return table->options;
+  if (!table->declared.packed) return table->options;
   int constraint = argument_constraint(index, FUNCTION_OPTIONS);
   sqlite3_value *value = NULL;
   if (constraint >= 0 && sqlite3_vtab_rhs_value(index, constraint, &value) != SQLITE_OK)
@@ -95,9 +94,9 @@ static const char *options_at_plan_time(const JobTable *table, sqlite3_index_inf
 }
 
 /* Faults in the options wait for xFilter. */
-static bool order_by_holds(const JobTable *table, sqlite3_index_info *index) {
+static bool order_by_holds(const CreatedTable *table, sqlite3_index_info *index) {
   Session session;
-  session_open(&session, table->connection->db);
+  session_open(&session, table->function.connection->db);
   Options options = {0};
   const char *text = options_at_plan_time(table, index, &session);
   bool holds = text && options_parse(&session.context, table->use, text, strlen(text), &options) &&
@@ -128,16 +127,16 @@ static void plan_limit(sqlite3_index_info *index, int *passed) {
 }
 
 /* SQLite's last bit stands for every column from there on. */
-static uint64_t used_values(const JobTable *table, uint64_t used_columns) {
-  if (table->layout.packed) return used_columns >> FUNCTION_VALUE & 1 ? UINT64_MAX : 0;
-  size_t shift = lesser((size_t)table->key_columns, 63);
+static uint64_t used_values(const CreatedTable *table, uint64_t used_columns) {
+  if (table->declared.packed) return used_columns >> FUNCTION_VALUE & 1 ? UINT64_MAX : 0;
+  size_t shift = lesser((size_t)table->declared.key_count, 63);
   return used_columns >> shift | (used_columns >> 63 ? UINT64_MAX << (63 - shift) : 0);
 }
 
-int job_table_best_index(sqlite3_vtab *base, sqlite3_index_info *index) {
-  const JobTable *table = (JobTable *)base;
+int plan_job_scan(sqlite3_vtab *base, sqlite3_index_info *index) {
+  const CreatedTable *table = (CreatedTable *)base;
   index->estimatedCost = 1e6;
-  int code = table->layout.packed ? plan_arguments(index, FUNCTION_SOURCE, 3) : SQLITE_OK;
+  int code = table->declared.packed ? plan_arguments(index, FUNCTION_SOURCE, 3) : SQLITE_OK;
   if (code != SQLITE_OK) return code;
   int passed = __builtin_popcount((unsigned)index->idxNum);
   uint64_t sought_columns = plan_equalities(table, index, &passed);

@@ -1,0 +1,49 @@
+/* The callbacks and steps that all of secsort's virtual tables share. */
+#include "sqlite/host/module.h"
+
+bool module_is_function(int argc, const char *const *argv) {
+  return argc == MODULE_SOURCE && sqlite3_stricmp(argv[MODULE_TABLE], argv[MODULE_NAME]) == 0;
+}
+
+int module_declare(sqlite3 *db, const char *columns) {
+  char *sql = sqlite3_mprintf("CREATE TABLE x(%s)", columns);
+  int code = sql ? sqlite3_declare_vtab(db, sql) : SQLITE_NOMEM;
+  sqlite3_free(sql);
+  return code == SQLITE_OK ? sqlite3_vtab_config(db, SQLITE_VTAB_DIRECTONLY) : code;
+}
+
+int module_fail(sqlite3_vtab *table, const char *message) {
+  sqlite3_free(table->zErrMsg);
+  table->zErrMsg = sqlite3_mprintf("%s", message);
+  return table->zErrMsg ? SQLITE_ERROR : SQLITE_NOMEM;
+}
+
+void *module_allocate(size_t size) {
+  void *block = sqlite3_malloc64(size);
+  return block ? memset(block, 0, size) : NULL;
+}
+
+int module_connect_function(Connection *connection, const char *columns, size_t size,
+                            sqlite3_vtab **table, char **error) {
+  int code = module_declare(connection->db, columns);
+  /* An interrupt can land here, and SQLite would say only that the constructor failed. */
+  if (code == SQLITE_ERROR || code == SQLITE_INTERRUPT)
+    *error = sqlite3_mprintf("secsort: %s", sqlite3_errmsg(connection->db));
+  if (code != SQLITE_OK) return code;
+  FunctionTable *function = module_allocate(size);
+  if (!function) return SQLITE_NOMEM;
+  function->connection = connection;
+  *table = &function->base;
+  return SQLITE_OK;
+}
+
+int module_free_table(sqlite3_vtab *table) {
+  sqlite3_free(table->zErrMsg);
+  sqlite3_free(table);
+  return SQLITE_OK;
+}
+
+int module_free_cursor(sqlite3_vtab_cursor *cursor) {
+  sqlite3_free(cursor);
+  return SQLITE_OK;
+}
