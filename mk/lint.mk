@@ -1,4 +1,4 @@
-# make lint: format, static analysis and types. make format rewrites what can be rewritten.
+# make lint: format, layers, static analysis and types. make format rewrites what can be rewritten.
 
 RUFF ?= ruff
 PROJECT_FILES = $(shell find * .ci -name build -prune -o -name node_modules -prune -o -type f -print)
@@ -7,11 +7,14 @@ scripts_for = $(shell awk '/^..\/.*[ \/]($(1))$$/ { print FILENAME } { nextfile 
 PYTHON_FILES = $(sort $(filter %.py,$(PROJECT_FILES)) $(call scripts_for,python3))
 SHELL_FILES = $(sort $(filter %.sh,$(PROJECT_FILES)) $(call scripts_for,sh|bash))
 
-.PHONY: lint lint-format lint-c lint-python lint-shell format
-lint: lint-format lint-c lint-python lint-shell
+.PHONY: lint lint-format lint-layers lint-c lint-python lint-shell format
+lint: lint-format lint-layers lint-c lint-python lint-shell
 
 lint-format:
 	@clang-format --dry-run --Werror $(C_FILES)
+
+lint-layers: $(OBJECTS)
+	@mk/check-layers $^
 
 # clang-tidy also reports clang's own warnings, as errors.
 lint-c:
