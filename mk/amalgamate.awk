@@ -7,6 +7,7 @@ function append(path,    line, lines, count, i, quoted, status) {
   if (path in appended) return
   appended[path]
   while ((status = getline line < path) > 0) {
+    if (line == "#pragma once") continue
     if (line !~ /^#include "/) lines[++count] = line
     else if (split(line, quoted, "\"")) append("ext/" quoted[2])
   }

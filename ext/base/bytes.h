@@ -1,6 +1,5 @@
 /* Unaligned loads and stores, and the slack that lets hot loops move whole words and vectors. */
-#ifndef SECSORT_BASE_BYTES_H
-#define SECSORT_BASE_BYTES_H
+#pragma once
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -65,5 +64,3 @@ static inline int compare_bytes(const void *a, size_t a_size, const void *b, siz
   int order = shared ? memcmp(a, b, shared) : 0;
   return order ? order : (a_size > b_size) - (a_size < b_size);
 }
-
-#endif

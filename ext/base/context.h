@@ -2,8 +2,7 @@
  *
  * A function that can fail returns false or NULL, having recorded the cause here. Only the first
  * cause is kept, and a failed context stops every thread at its next check. */
-#ifndef SECSORT_BASE_CONTEXT_H
-#define SECSORT_BASE_CONTEXT_H
+#pragma once
 
 #include "base/bytes.h"
 #include "base/host.h"
@@ -93,5 +92,3 @@ static inline void count(Context *context, Counter counter, uint64_t amount) {
 }
 
 void count_at_least(Context *context, Counter counter, uint64_t value);
-
-#endif

@@ -1,6 +1,5 @@
 /* xxHash, compiled in from its header. */
-#ifndef SECSORT_BASE_HASH_H
-#define SECSORT_BASE_HASH_H
+#pragma once
 
 #include "base/bytes.h"
 
@@ -16,5 +15,3 @@ ALWAYS_INLINE uint64_t hash_word(uint64_t word, uint64_t seed) {
   word = (word ^ seed) * 0x9E3779B97F4A7C15U;
   return (word ^ word >> 32) * 0x9E3779B97F4A7C15U;
 }
-
-#endif

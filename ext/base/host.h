@@ -1,6 +1,5 @@
 /* What the engine asks of the database that it runs in. */
-#ifndef SECSORT_BASE_HOST_H
-#define SECSORT_BASE_HOST_H
+#pragma once
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -20,5 +19,3 @@ typedef struct {
   size_t (*real_text)(const void *self, double real, char text[NUMBER_TEXT_MAX]);
   const struct Collator *collator; /* set for a job that names a collation of the host's */
 } Host;
-
-#endif

@@ -1,6 +1,5 @@
 /* Allocation that is counted against a job's budget, and growing buffers on top of it. */
-#ifndef SECSORT_BASE_MEMORY_H
-#define SECSORT_BASE_MEMORY_H
+#pragma once
 
 #include "base/context.h"
 
@@ -55,5 +54,3 @@ typedef struct {
 void *arena_zeroed(Context *context, Arena *arena, size_t size);
 char *arena_string(Context *context, Arena *arena, const void *text, size_t size);
 void arena_free(Context *context, Arena *arena);
-
-#endif

@@ -1,6 +1,5 @@
 /* Names as users type them: in any letter case, and sometimes a little wrong. */
-#ifndef SECSORT_BASE_NAMES_H
-#define SECSORT_BASE_NAMES_H
+#pragma once
 
 #include "base/text.h"
 
@@ -28,5 +27,3 @@ typedef struct {
 } NameList;
 
 void name_list_add(NameList *list, const char *name);
-
-#endif

@@ -4,8 +4,7 @@
  * Each unit lives in a slot, a zero-initialised struct that is reused with its buffers. The caller
  * works too, and other threads start only once there is a third unit, so a small job starts none.
  * A thread follows its own unit through the stages while it can, which keeps the unit in cache. */
-#ifndef SECSORT_BASE_PIPELINE_H
-#define SECSORT_BASE_PIPELINE_H
+#pragma once
 
 #include "base/context.h"
 
@@ -43,5 +42,3 @@ void pipeline_submit(Pipeline *pipeline);
 
 /* Waits for the stages that are running, and starts no other. Accepts NULL. */
 void pipeline_free(Pipeline *pipeline);
-
-#endif

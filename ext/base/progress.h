@@ -1,6 +1,5 @@
 /* The bar that the `progress` option draws on standard error. */
-#ifndef SECSORT_BASE_PROGRESS_H
-#define SECSORT_BASE_PROGRESS_H
+#pragma once
 
 #include "base/bytes.h"
 
@@ -21,5 +20,3 @@ void progress_end(Progress *progress);
 static inline void progress_advance(Progress *progress, uint64_t amount) {
   atomic_fetch_add_explicit(&progress->done, amount, memory_order_relaxed);
 }
-
-#endif

@@ -2,8 +2,7 @@
  *
  * The tests also build with SECSORT_TINY, which shrinks the budget that these sizes follow, so that
  * a few rows cross chunks, start threads and spill. */
-#ifndef SECSORT_BASE_SIZES_H
-#define SECSORT_BASE_SIZES_H
+#pragma once
 
 #include "base/context.h"
 
@@ -51,5 +50,3 @@ static inline size_t spill_point(const Context *context) {
 static inline size_t side_share(const Context *context) {
   return SIZE_OR_TINY(context->options.memory / 8, 100);
 }
-
-#endif

@@ -1,7 +1,6 @@
 /* Bytes that are appended and read back, in memory while they are few and in an unlinked
  * temporary file beyond that. */
-#ifndef SECSORT_BASE_SPOOL_H
-#define SECSORT_BASE_SPOOL_H
+#pragma once
 
 #include "base/memory.h"
 #include "os/file.h"
@@ -29,5 +28,3 @@ void spool_discard(const Spool *spool, uint64_t offset, uint64_t size);
 
 /* Leaves the spool empty, with its allowance. */
 void spool_free(Context *context, Spool *spool);
-
-#endif

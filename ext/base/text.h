@@ -1,7 +1,6 @@
 /* Characters, letter case, blanks, quotes and short integers. Nothing here follows the host's
  * locale, as <ctype.h> would, and only ASCII letters have a case. */
-#ifndef SECSORT_BASE_TEXT_H
-#define SECSORT_BASE_TEXT_H
+#pragma once
 
 #include "base/bytes.h"
 
@@ -47,5 +46,3 @@ size_t quoted_size(const char *text, size_t size);
 
 /* Copies what is inside quoted text of that size, and terminates it. `to` may be `quoted`. */
 void unquote(char *to, const char *quoted, size_t size);
-
-#endif

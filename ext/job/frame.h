@@ -1,6 +1,5 @@
 /* One list over rows that come and go: the engine behind the aggregate and window function. */
-#ifndef SECSORT_JOB_FRAME_H
-#define SECSORT_JOB_FRAME_H
+#pragma once
 
 #include "record/shape.h"
 #include "reduce/listing.h"
@@ -21,5 +20,3 @@ bool frame_list(Frame *frame, bool final, Cell *list);
 /* Empties the frame for the next group, keeping only small buffers. */
 void frame_clear(Frame *frame);
 void frame_free(Frame *frame);
-
-#endif

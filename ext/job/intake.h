@@ -1,7 +1,6 @@
 /* The first half of a job: rows from any source, encoded on all threads, into the sorter in input
  * order. */
-#ifndef SECSORT_JOB_INTAKE_H
-#define SECSORT_JOB_INTAKE_H
+#pragma once
 
 #include "record/encode.h"
 #include "sort/ranker.h"
@@ -26,5 +25,3 @@ Consumer intake_consumer(Intake *intake);
 
 /* Call it after the last chunk. Afterwards every row is in the sorter. */
 bool intake_finish(Intake *intake);
-
-#endif

@@ -1,6 +1,5 @@
 /* One secondary sort, from rows in to groups out. Everything here is for the caller's thread. */
-#ifndef SECSORT_JOB_JOB_H
-#define SECSORT_JOB_JOB_H
+#pragma once
 
 #include "job/intake.h"
 #include "sink/destination.h"
@@ -31,5 +30,3 @@ bool job_write(Job *job, Destination *destination, const char *const *header);
 
 /* Joins any threads. Accepts NULL. */
 void job_free(Job *job);
-
-#endif

@@ -1,6 +1,5 @@
 /* Option text as checked values. Columns and collations are still names here: plan.h finds them. */
-#ifndef SECSORT_JOB_OPTIONS_H
-#define SECSORT_JOB_OPTIONS_H
+#pragma once
 
 #include "base/memory.h"
 #include "record/partition.h"
@@ -51,5 +50,3 @@ void options_free(Context *context, Options *options);
 
 /* The SQL name of a way in. */
 const char *use_name(Use use);
-
-#endif

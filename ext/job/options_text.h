@@ -1,7 +1,6 @@
 /* The grammar of option values: texts, numbers, choices, lists and terms. Each reader starts after
  * the option's `=`, and its errors name the option. */
-#ifndef SECSORT_JOB_OPTIONS_TEXT_H
-#define SECSORT_JOB_OPTIONS_TEXT_H
+#pragma once
 
 #include "job/options.h"
 
@@ -34,5 +33,3 @@ bool option_columns(OptionText *text, const ColumnSpec **columns, size_t *column
 
 typedef enum { TERM_WHOLE, TERM_COLUMN_ONLY, TERM_WITHOUT_COLUMN } TermForm;
 bool option_terms(OptionText *text, TermForm form, TermList *list);
-
-#endif

@@ -1,6 +1,5 @@
 /* Options applied to a source's columns: what the engine is to read, sort by and list. */
-#ifndef SECSORT_JOB_PLAN_H
-#define SECSORT_JOB_PLAN_H
+#pragma once
 
 #include "job/options.h"
 #include "record/shape.h"
@@ -37,5 +36,3 @@ uint32_t plan_result_column(const Plan *plan, size_t cell);
 
 /* Whether a key term gives the order of a bare ORDER BY in its direction. */
 bool term_orders_as_sql(const TermSpec *term);
-
-#endif

@@ -1,7 +1,6 @@
 /* A job's results, kept to be read many times, and hash indexes on them. Each keeps a share of the
  * budget in memory, and the rest in a temporary file. Zero-initialised is empty. */
-#ifndef SECSORT_JOB_RESULT_STORE_H
-#define SECSORT_JOB_RESULT_STORE_H
+#pragma once
 
 #include "base/spool.h"
 #include "job/job.h"
@@ -47,5 +46,3 @@ void result_store_free(Context *context, ResultStore *store);
 bool hash_index_add(Context *context, HashIndex *index, const ResultStore *store, uint64_t hash);
 bool hash_index_finish(Context *context, HashIndex *index, const ResultStore *store);
 void hash_index_free(Context *context, HashIndex *index);
-
-#endif

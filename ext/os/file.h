@@ -1,7 +1,6 @@
 /* Files and directories, without harm to the host: no signal reaches it, and no wait for a pipe
  * lasts over 10 ms. Files are never mapped, since a mapped file that shrinks kills the process. */
-#ifndef SECSORT_OS_FILE_H
-#define SECSORT_OS_FILE_H
+#pragma once
 
 #include "os/os.h"
 
@@ -82,5 +81,3 @@ OsError os_rename(OsFile folder, const char *name, OsFile to_folder, const char 
                   OsRenameMode mode);
 OsError os_link(OsFile folder, const char *name, OsFile to_folder, const char *to);
 OsError os_link_unnamed(OsFile file, OsFile to_folder, const char *to);
-
-#endif

@@ -2,8 +2,7 @@
  *
  * These two headers are all that the rest of secsort knows of a system. posix/ implements what
  * every Unix can do, and linux/ the rest. Another system is another folder. */
-#ifndef SECSORT_OS_OS_H
-#define SECSORT_OS_OS_H
+#pragma once
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -47,5 +46,3 @@ size_t os_usable_files(void);
 enum { HUGE_PAGE = 2 << 20 };
 void *os_map_pages(size_t size);
 void os_unmap_pages(void *pages, size_t size);
-
-#endif

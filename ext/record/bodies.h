@@ -1,7 +1,6 @@
 /* The bodies of a few dozen records while they are encoded. Each has a roomy slot of its own, so
  * they can be written column by column. That keeps every loop short and about one kind of cell. */
-#ifndef SECSORT_RECORD_BODIES_H
-#define SECSORT_RECORD_BODIES_H
+#pragma once
 
 #include "record/term_key.h"
 #include "value/batch.h"
@@ -36,5 +35,3 @@ enum { PAIR_TEXT_MAX = 100, PAIR_ROOM = PAIR_TEXT_MAX + 28 }; /* bytes: its cell
  * slots. This writes whole records until it meets a row that is not usual, notes where each ends,
  * and returns how many it wrote. */
 size_t encode_pairs(const TermKey *terms, RowRange rows, uint8_t *record, const uint8_t **ends);
-
-#endif

@@ -4,8 +4,7 @@
  * that `gap` reads. A field that is also a term is given back by that term's bytes. The payload
  * holds the other fields, packed, and then the original of each cell that its term does not give
  * back as it was (`007`, a REAL), as the term's number and the packed cell. */
-#ifndef SECSORT_RECORD_CODEC_H
-#define SECSORT_RECORD_CODEC_H
+#pragma once
 
 #include "record/record.h"
 #include "record/term_key.h"
@@ -95,5 +94,3 @@ static inline uint32_t record_part(const Codec *codec, const uint8_t *record) {
   if (!codec->part_size) return 0;
   return (uint32_t)(load_big64(record_body(record)) >> (64 - 8 * codec->part_size));
 }
-
-#endif

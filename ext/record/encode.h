@@ -1,6 +1,5 @@
 /* Rows to records. */
-#ifndef SECSORT_RECORD_ENCODE_H
-#define SECSORT_RECORD_ENCODE_H
+#pragma once
 
 #include "record/codec.h"
 #include "record/records.h"
@@ -17,5 +16,3 @@ typedef struct {
 bool encode_batch(Context *context, Codec *codec, Encoder *encoder, const Batch *batch);
 
 void encoder_free(Context *context, Encoder *encoder);
-
-#endif

@@ -1,6 +1,5 @@
 /* Reads the fields of sorted records, so that later stages need not know their bytes. */
-#ifndef SECSORT_RECORD_FIELDS_H
-#define SECSORT_RECORD_FIELDS_H
+#pragma once
 
 #include "record/codec.h"
 
@@ -74,5 +73,3 @@ static inline Place locate_value(FieldReader *reader, size_t row, size_t value) 
 static inline bool read_place(FieldReader *reader, Place place, Cell *cell) {
   return place_cell(reader->context, place, &reader->scratch, cell);
 }
-
-#endif

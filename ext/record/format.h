@@ -3,8 +3,7 @@
  * A field is plain if it is a number, or text with no control byte, quote or special byte. Plain
  * fields are copied straight out of their records. Each function here stops at a field that is not
  * plain, or when the buffer is nearly full, and leaves that field to the caller's general path. */
-#ifndef SECSORT_RECORD_FORMAT_H
-#define SECSORT_RECORD_FORMAT_H
+#pragma once
 
 #include "record/fields.h"
 
@@ -38,5 +37,3 @@ const Entry *format_rows(FieldReader *reader, Buffer *text, const Entry *entry, 
 const Piece *format_groups(FieldReader *reader, Buffer *text, const Entry *entries,
                            const Piece *piece, const Piece *end, const FieldStyle *line,
                            const FieldStyle *items);
-
-#endif

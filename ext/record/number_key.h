@@ -9,8 +9,7 @@
  * The digits stay decimal, so text becomes a key, and a key text, without arithmetic.
  *
  * `flip` is all ones for a descending term, and 0 otherwise. */
-#ifndef SECSORT_RECORD_NUMBER_KEY_H
-#define SECSORT_RECORD_NUMBER_KEY_H
+#pragma once
 
 #include "base/simd/vector.h"
 #include "value/decimal.h"
@@ -162,5 +161,3 @@ ALWAYS_INLINE uint8_t *format_number_key(uint8_t *text, const uint8_t *key, uint
           unpack_digits(__builtin_bswap64(__builtin_bswap64(packed) << 4 * whole)));
   return text + digit_count + 1;
 }
-
-#endif

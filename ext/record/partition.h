@@ -1,6 +1,5 @@
 /* Which part a key goes to. Users store part numbers, so these rules never change. */
-#ifndef SECSORT_RECORD_PARTITION_H
-#define SECSORT_RECORD_PARTITION_H
+#pragma once
 
 #include "base/context.h"
 #include "value/cell.h"
@@ -29,5 +28,3 @@ bool part_from_cell(Context *context, const Partitioning *partitioning, const Ce
 
 /* The part of a group that has `rows_before` of all `row_count` rows sorted before it. */
 uint32_t part_by_range(const Partitioning *partitioning, uint64_t rows_before, uint64_t row_count);
-
-#endif

@@ -6,8 +6,7 @@
  *
  * No sort key is a prefix of another, so two that differ do so before either ends. The payload has
  * only what the sort key cannot give back: see codec.h. */
-#ifndef SECSORT_RECORD_RECORD_H
-#define SECSORT_RECORD_RECORD_H
+#pragma once
 
 #include "base/memory.h"
 #include "base/simd/vector.h"
@@ -120,5 +119,3 @@ typedef struct {
 
 /* A record's weight is the memory that sorting it takes: its size and this. */
 enum { ENTRY_WEIGHT = 2 * sizeof(Entry) };
-
-#endif

@@ -1,6 +1,5 @@
 /* Records laid end to end in input order, with a random sample of them marked on the way. */
-#ifndef SECSORT_RECORD_RECORDS_H
-#define SECSORT_RECORD_RECORDS_H
+#pragma once
 
 #include "base/sizes.h"
 #include "record/record.h"
@@ -67,5 +66,3 @@ size_t widest_marked_record(const Records *records);
 
 void records_clear(Records *records);
 void records_free(Context *context, Records *records);
-
-#endif

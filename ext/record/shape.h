@@ -1,6 +1,5 @@
 /* What a job sorts by, and which columns it keeps. */
-#ifndef SECSORT_RECORD_SHAPE_H
-#define SECSORT_RECORD_SHAPE_H
+#pragma once
 
 #include "record/partition.h"
 
@@ -46,5 +45,3 @@ static inline bool shape_needs_host(const Shape *shape) {
     if (shape_term(shape, i)->collation == COLLATE_HOST) return true;
   return false;
 }
-
-#endif

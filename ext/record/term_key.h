@@ -2,8 +2,7 @@
  *
  * A tag orders the types. Text follows it with bytes 0 and 1 escaped, up to a 0. Text that starts
  * with the term's usual prefix leaves the prefix out. A descending term has every bit flipped. */
-#ifndef SECSORT_RECORD_TERM_KEY_H
-#define SECSORT_RECORD_TERM_KEY_H
+#pragma once
 
 #include "base/memory.h"
 #include "record/number_key.h"
@@ -109,5 +108,3 @@ bool term_decode(Context *context, const TermKey *term, const uint8_t *key, Buff
 
 /* Fits the term to a sample of its cells. That saves space, and changes no result. */
 void term_learn(TermKey *term, const Cell *cells, size_t cell_count);
-
-#endif

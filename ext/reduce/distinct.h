@@ -1,6 +1,5 @@
 /* Tells `distinct` which values of a list have come before. */
-#ifndef SECSORT_REDUCE_DISTINCT_H
-#define SECSORT_REDUCE_DISTINCT_H
+#pragma once
 
 #include "base/spool.h"
 #include "record/codec.h"
@@ -38,5 +37,3 @@ bool identify_value(DistinctFilter *filter, const uint8_t *record);
 bool distinct_end_task(DistinctFilter *filter);
 
 void distinct_free(DistinctFilter *filter);
-
-#endif

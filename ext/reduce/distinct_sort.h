@@ -1,6 +1,5 @@
 /* `distinct` for groups whose values may not fit in memory: finds the repeats by sorting. */
-#ifndef SECSORT_REDUCE_DISTINCT_SORT_H
-#define SECSORT_REDUCE_DISTINCT_SORT_H
+#pragma once
 
 #include "reduce/select.h"
 #include "sort/sorter.h"
@@ -13,5 +12,3 @@ bool distinct_needs_sorting(const Context *context, const Codec *codec, const Li
  * records in order, of those whose value came earlier in their group. */
 bool find_repeats_by_sorting(Context *context, const Codec *codec, const Listing *listing,
                              Sorter *sorter, Spool *known_repeats);
-
-#endif

@@ -1,6 +1,5 @@
 /* Tells `gap` where the first order term moves too far. */
-#ifndef SECSORT_REDUCE_GAP_H
-#define SECSORT_REDUCE_GAP_H
+#pragma once
 
 #include "record/codec.h"
 #include "reduce/listing.h"
@@ -23,5 +22,3 @@ typedef struct {
 bool jumps_gap(Gaps *gaps, const uint8_t *record, bool *jumps);
 
 void gaps_free(Gaps *gaps);
-
-#endif

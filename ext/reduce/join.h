@@ -4,8 +4,7 @@
  * for where the last column's end, and then the bytes. Columns that are not lists are merged as
  * each block comes. Lists stay in their blocks until the group ends and they are read out, one
  * list after another. When the blocks grow large, they become one block in a temporary file. */
-#ifndef SECSORT_REDUCE_JOIN_H
-#define SECSORT_REDUCE_JOIN_H
+#pragma once
 
 #include "base/spool.h"
 #include "reduce/reducer.h"
@@ -39,5 +38,3 @@ bool joiner_read_list(const Joiner *joiner, size_t column, size_t block, Buffer 
 /* For the next group. */
 void joiner_clear(Joiner *joiner);
 void joiner_free(Joiner *joiner);
-
-#endif

@@ -1,6 +1,5 @@
 /* The reducer that makes lists: a group's values as text, quoted where the format asks. */
-#ifndef SECSORT_REDUCE_LIST_H
-#define SECSORT_REDUCE_LIST_H
+#pragma once
 
 #include "record/format.h"
 #include "reduce/listing.h"
@@ -22,5 +21,3 @@ extern const ReducerKind list_reducer;
 
 /* Fails if a list of this many bytes is too long to give to SQL. */
 bool check_list_length(Context *context, size_t size);
-
-#endif

@@ -1,6 +1,5 @@
 /* What a job makes of each sorted group. */
-#ifndef SECSORT_REDUCE_LISTING_H
-#define SECSORT_REDUCE_LISTING_H
+#pragma once
 
 #include "base/context.h"
 
@@ -16,5 +15,3 @@ typedef struct {
   const char *gap; /* a number that is not negative, as written; NULL for none */
   bool rows;
 } Listing;
-
-#endif

@@ -1,6 +1,5 @@
 /* Records kept in order while they come and go, oldest first: a window's frame. */
-#ifndef SECSORT_REDUCE_ORDERED_SET_H
-#define SECSORT_REDUCE_ORDERED_SET_H
+#pragma once
 
 #include "record/codec.h"
 
@@ -40,5 +39,3 @@ int ordered_set_compare(OrderedSet *set, const uint8_t *a, const uint8_t *b);
 
 /* Leaves it empty. */
 void ordered_set_free(OrderedSet *set);
-
-#endif

@@ -6,8 +6,7 @@
  *
  * A list is a reducer without `merge`: its partial results, laid end to end, are its text. So they
  * can be written as they come, or wait on disk, and a list is never held whole to be written. */
-#ifndef SECSORT_REDUCE_REDUCER_H
-#define SECSORT_REDUCE_REDUCER_H
+#pragma once
 
 #include "record/fields.h"
 
@@ -32,5 +31,3 @@ struct Reducer {
 };
 
 static inline bool reducer_is_list(const Reducer *reducer) { return !reducer->kind->merge; }
-
-#endif

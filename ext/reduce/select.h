@@ -1,7 +1,6 @@
 /* Decides where lists start and which sorted records they hold: limit, distinct, gap, NULLs and
  * range parts. A group may span many tasks, so one selector sees them all, in order. */
-#ifndef SECSORT_REDUCE_SELECT_H
-#define SECSORT_REDUCE_SELECT_H
+#pragma once
 
 #include "record/fields.h"
 #include "reduce/distinct.h"
@@ -45,5 +44,3 @@ bool trim_task(Context *context, const Codec *codec, const Listing *listing, Sor
 /* For another job's worth of tasks. */
 void selector_restart(Selector *selector);
 void selector_free(Selector *selector);
-
-#endif

@@ -1,7 +1,6 @@
 /* Where a job's text goes: one file, standard output, or a directory of part files. A file or a
  * directory appears whole, on commit, or not at all. */
-#ifndef SECSORT_SINK_DESTINATION_H
-#define SECSORT_SINK_DESTINATION_H
+#pragma once
 
 #include "base/context.h"
 
@@ -29,5 +28,3 @@ bool destination_commit(Destination *destination);
 
 /* Removes whatever was not committed. Accepts NULL. */
 void destination_close(Destination *destination);
-
-#endif

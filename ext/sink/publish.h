@@ -1,7 +1,6 @@
 /* A file, or a directory of files, that is staged out of sight and then published in one step.
  * Whatever stops the process, the target is as it was or is the whole new one. */
-#ifndef SECSORT_SINK_PUBLISH_H
-#define SECSORT_SINK_PUBLISH_H
+#pragma once
 
 #include "base/context.h"
 #include "os/file.h"
@@ -37,5 +36,3 @@ bool staging_replace(Staging *staging);
 
 /* Removes what was not published, and what was replaced. Accepts NULL. */
 void staging_free(Staging *staging);
-
-#endif

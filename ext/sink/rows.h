@@ -1,6 +1,5 @@
 /* The sink for SQL: results as rows of cells, read one at a time. */
-#ifndef SECSORT_SINK_ROWS_H
-#define SECSORT_SINK_ROWS_H
+#pragma once
 
 #include "sink/sink.h"
 
@@ -31,5 +30,3 @@ bool result_reader_start(ResultReader *reader);
 const Result *read_result(ResultReader *reader);
 
 void result_reader_stop(ResultReader *reader);
-
-#endif

@@ -9,8 +9,7 @@
  * The rows are finished. The head goes on with a group from the task before, and the next task may
  * go on with the tail, so those two are partial results. They are joined one task at a time, in
  * order, into the sink's open row. */
-#ifndef SECSORT_SINK_SINK_H
-#define SECSORT_SINK_SINK_H
+#pragma once
 
 #include "reduce/join.h"
 #include "reduce/list.h"
@@ -109,5 +108,3 @@ void output_free(Context *context, Output *output);
 
 /* Frees what sink_start and later calls allocated. */
 void sink_stop(Sink *sink);
-
-#endif

@@ -1,6 +1,5 @@
 /* The formats that a writer can give its rows. Each has a small file of its own. */
-#ifndef SECSORT_SINK_TEXT_FORMAT_H
-#define SECSORT_SINK_TEXT_FORMAT_H
+#pragma once
 
 #include "sink/sink.h"
 
@@ -11,5 +10,3 @@ typedef struct {
 } TextFormat;
 
 extern const TextFormat tsv_format;
-
-#endif

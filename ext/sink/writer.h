@@ -1,6 +1,5 @@
 /* The sink that writes text to a destination. It never holds a group whole. */
-#ifndef SECSORT_SINK_WRITER_H
-#define SECSORT_SINK_WRITER_H
+#pragma once
 
 #include "sink/destination.h"
 #include "sink/text_format.h"
@@ -25,5 +24,3 @@ bool writer_finish(Writer *writer);
 
 /* Accepts one that is all zero. */
 void writer_stop(Writer *writer);
-
-#endif

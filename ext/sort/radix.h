@@ -1,6 +1,5 @@
 /* The one sort: stable, by sort key, on as many records as fit in cache. */
-#ifndef SECSORT_SORT_RADIX_H
-#define SECSORT_SORT_RADIX_H
+#pragma once
 
 #include "record/record.h"
 
@@ -27,5 +26,3 @@ static inline bool task_add_slice(Context *context, SortTask *task, Slice slice)
 /* Fills `entries` from the slices, in order, and forgets the slices. */
 bool task_sort(Context *context, SortTask *task);
 void task_free(Context *context, SortTask *task);
-
-#endif

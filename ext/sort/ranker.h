@@ -3,8 +3,7 @@
  * Only the host can compare under them, on one thread and at the price of a SQL call. So rows wait
  * here while their distinct texts are collected; the host sorts those once; and the rows come out
  * again with a stand-in for each such term, which is the text's rank. */
-#ifndef SECSORT_SORT_RANKER_H
-#define SECSORT_SORT_RANKER_H
+#pragma once
 
 #include "record/codec.h"
 #include "value/batch.h"
@@ -29,5 +28,3 @@ bool ranker_unpack(const Ranker *ranker, BatchBuilder *builder, const uint8_t **
 
 /* Accepts NULL. */
 void ranker_free(Ranker *ranker);
-
-#endif

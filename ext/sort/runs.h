@@ -6,8 +6,7 @@
  *
  *   run 1 offers  a c f | k ...     The ceiling is f, so the task is a c f b d.
  *   run 2 offers  b d h | m ...     h waits for the next task. */
-#ifndef SECSORT_SORT_RUNS_H
-#define SECSORT_SORT_RUNS_H
+#pragma once
 
 #include "base/spool.h"
 #include "sort/radix.h"
@@ -38,5 +37,3 @@ bool merge_claim(Context *context, Merge *merge, SortTask *task);
 
 /* Leaves it empty. */
 void merge_free(Context *context, Merge *merge);
-
-#endif

@@ -1,7 +1,6 @@
 /* A stable sort of any number of records within the job's memory budget. Records go in from one
  * thread at a time, and come out as tasks in order, for any threads to sort. */
-#ifndef SECSORT_SORT_SORTER_H
-#define SECSORT_SORT_SORTER_H
+#pragma once
 
 #include "record/records.h"
 #include "sort/radix.h"
@@ -39,5 +38,3 @@ bool sorter_claim(Sorter *sorter, SortTask *task);
 
 /* Accepts NULL. */
 void sorter_free(Sorter *sorter);
-
-#endif

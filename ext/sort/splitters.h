@@ -7,8 +7,7 @@
  *
  * The first eight bytes of the splitters form a search tree. Only a record that starts with the
  * same eight bytes as a longer splitter needs a closer look. */
-#ifndef SECSORT_SORT_SPLITTERS_H
-#define SECSORT_SORT_SPLITTERS_H
+#pragma once
 
 #include "record/record.h"
 
@@ -52,5 +51,3 @@ size_t bucket_shared_size(const Splitters *splitters, size_t bucket);
 bool bucket_has_one_key(const Splitters *splitters, size_t bucket);
 
 void splitters_free(Context *context, Splitters *splitters);
-
-#endif

@@ -1,7 +1,6 @@
 /* The records that a sorter holds in memory. They are kept in segments in input order; each segment
  * is then rearranged by bucket, so that a bucket's task is one slice of every segment. */
-#ifndef SECSORT_SORT_STORE_H
-#define SECSORT_SORT_STORE_H
+#pragma once
 
 #include "record/records.h"
 #include "sort/radix.h"
@@ -32,5 +31,3 @@ bool store_claim(Context *context, Store *store, SortTask *task);
 
 /* Leaves it empty. */
 void store_free(Context *context, Store *store);
-
-#endif

@@ -4,8 +4,7 @@
  * record's order. With N = 2 and the orders 5, 9, 7, 8, 3, the first three pass and leave {5, 7}; 8
  * is dropped; 3 passes. That is a cheap bound, not the answer: what passes is still sorted and cut
  * to N. The records of keys that do not fit its memory all pass. */
-#ifndef SECSORT_SORT_TOP_N_H
-#define SECSORT_SORT_TOP_N_H
+#pragma once
 
 #include "record/records.h"
 
@@ -25,5 +24,3 @@ typedef struct {
 /* Returns those that pass, until the next call; NULL on failure. They must come in input order. */
 Records *top_n_filter(Context *context, TopN *top, Records *records);
 void top_n_free(Context *context, TopN *top);
-
-#endif

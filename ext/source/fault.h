@@ -1,7 +1,6 @@
 /* Something wrong with the input. Threads read ahead, so a fault waits here until all the input
  * before it has proved sound: the first one is then reported, with its true line. */
-#ifndef SECSORT_SOURCE_FAULT_H
-#define SECSORT_SOURCE_FAULT_H
+#pragma once
 
 #include "base/context.h"
 
@@ -25,5 +24,3 @@ __attribute__((format(printf, 2, 3))) static inline bool set_fault(Fault *fault,
   va_end(arguments);
   return false;
 }
-
-#endif

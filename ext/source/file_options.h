@@ -1,6 +1,5 @@
 /* What the user says about the files to read. */
-#ifndef SECSORT_SOURCE_FILE_OPTIONS_H
-#define SECSORT_SOURCE_FILE_OPTIONS_H
+#pragma once
 
 #include "source/source.h"
 
@@ -37,5 +36,3 @@ typedef struct {
   const char *const *header_names;
   size_t header_name_count;
 } FileOptions;
-
-#endif

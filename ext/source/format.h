@@ -3,8 +3,7 @@
  * The reader finds the files, unpacks them, checks that they are UTF-8, cuts them into chunks, runs
  * the threads, numbers the lines and reports faults in order. A format only names the columns, says
  * where rows end, and turns one chunk of rows into cells. */
-#ifndef SECSORT_SOURCE_FORMAT_H
-#define SECSORT_SOURCE_FORMAT_H
+#pragma once
 
 #include "source/csv/columns.h"
 #include "source/io/chunk.h"
@@ -57,5 +56,3 @@ struct FileFormat {
   bool (*tally)(const Input *input, const WantedColumn *wanted, size_t wanted_count,
                 ColumnRule *rules);
 };
-
-#endif

@@ -1,6 +1,5 @@
 /* Files as a Source, for every table that takes a path. */
-#ifndef SECSORT_SOURCE_READER_H
-#define SECSORT_SOURCE_READER_H
+#pragma once
 
 #include "source/file_options.h"
 
@@ -13,5 +12,3 @@ Source *reader_open(Context *context, const char *path, const FileOptions *optio
 
 /* Whether the path is a pipe or the like, without opening it. Also false on failure. */
 bool path_is_stream(Context *context, const char *path);
-
-#endif

@@ -1,6 +1,5 @@
 /* Rows that come one at a time, as from SQL, made into chunks and batches for a Consumer. */
-#ifndef SECSORT_SOURCE_ROW_FEED_H
-#define SECSORT_SOURCE_ROW_FEED_H
+#pragma once
 
 #include "base/pipeline.h"
 #include "source/source.h"
@@ -24,5 +23,3 @@ bool row_feed_finish(RowFeed *feed);
 
 /* Joins its threads. */
 void row_feed_stop(RowFeed *feed);
-
-#endif

@@ -3,8 +3,7 @@
  * A source cuts its input into chunks, and works on several at once. It hands each chunk's rows to
  * a Consumer as finished batches, on whichever thread read them, and then ends the chunks one by
  * one in input order. Rows only flow forwards: a consumer never calls the source. */
-#ifndef SECSORT_SOURCE_SOURCE_H
-#define SECSORT_SOURCE_SOURCE_H
+#pragma once
 
 #include "value/batch.h"
 
@@ -72,5 +71,3 @@ static inline bool source_scan(Context *context, Source *source, const WantedCol
 static inline void source_free(Source *source) {
   if (source) source->free(source);
 }
-
-#endif

@@ -1,7 +1,6 @@
 /* A few hundred rows, by column: what a source hands on, and what every stage before the sort
  * takes. A batch is finished when it is handed on, and lasts only for that call. */
-#ifndef SECSORT_VALUE_BATCH_H
-#define SECSORT_VALUE_BATCH_H
+#pragma once
 
 #include "base/memory.h"
 #include "value/cell.h"
@@ -68,5 +67,3 @@ bool batch_pack(Context *context, Buffer *packed, const Batch *batch);
  */
 bool batch_unpack(Context *context, BatchBuilder *builder, const uint8_t **packed,
                   size_t extra_count, Batch *batch);
-
-#endif

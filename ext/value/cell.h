@@ -1,6 +1,5 @@
 /* One SQL value, as every stage passes it. */
-#ifndef SECSORT_VALUE_CELL_H
-#define SECSORT_VALUE_CELL_H
+#pragma once
 
 #include <stdbool.h>
 #include <stdint.h>
@@ -25,5 +24,3 @@ static inline Cell text_cell(const void *bytes, uint64_t size) {
 static inline bool is_whole_real(double real) {
   return real >= -0x1p63 && real < 0x1p63 && real == (double)(int64_t)real;
 }
-
-#endif

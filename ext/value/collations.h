@@ -1,8 +1,7 @@
 /* Orders of text. secsort's own are comparisons here, for SQL's COLLATE, and agree with the byte
  * keys that the engine sorts. Indexes depend on them, so they never change. Any other collation is
  * the host's, and is reached through a Collator. */
-#ifndef SECSORT_VALUE_COLLATIONS_H
-#define SECSORT_VALUE_COLLATIONS_H
+#pragma once
 
 #include "base/text.h"
 #include "value/cell.h"
@@ -34,5 +33,3 @@ typedef struct Collator {
   bool (*compare)(void *host, const char *collation, const Cell *a, const Cell *b, int *order);
   bool (*rank)(void *host, const char *collation, const TextsToRank *texts);
 } Collator;
-
-#endif

@@ -1,6 +1,5 @@
 /* Numbers written as text: a sign, digits with a point, an exponent, and blanks around. */
-#ifndef SECSORT_VALUE_DECIMAL_H
-#define SECSORT_VALUE_DECIMAL_H
+#pragma once
 
 #include "base/context.h"
 #include "base/text.h"
@@ -61,5 +60,3 @@ size_t integer_text(int64_t integer, uint8_t text[NUMBER_TEXT_MAX]);
 
 /* The cell as TEXT: a number is formatted into `text`, and NULL is empty. */
 Cell cell_as_text(const Host *host, const Cell *cell, uint8_t text[NUMBER_TEXT_MAX]);
-
-#endif

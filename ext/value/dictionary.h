@@ -1,6 +1,5 @@
 /* Numbers distinct strings of bytes 0, 1, 2, ... in the order they are first seen. */
-#ifndef SECSORT_VALUE_DICTIONARY_H
-#define SECSORT_VALUE_DICTIONARY_H
+#pragma once
 
 #include "base/memory.h"
 #include "value/cell.h"
@@ -33,5 +32,3 @@ Cell dictionary_next(const Dictionary *dictionary, size_t *cursor);
 /* Takes time in proportion to what it held. */
 void dictionary_clear(Dictionary *dictionary);
 void dictionary_free(Context *context, Dictionary *dictionary);
-
-#endif

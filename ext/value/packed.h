@@ -1,6 +1,5 @@
 /* Cells laid end to end as bytes: the form in which rows wait in buffers and spools. */
-#ifndef SECSORT_VALUE_PACKED_H
-#define SECSORT_VALUE_PACKED_H
+#pragma once
 
 #include "base/memory.h"
 #include "value/cell.h"
@@ -59,5 +58,3 @@ static inline const uint8_t *unpack_cells(const uint8_t *from, Cell *cells, size
   for (size_t i = 0; i < cell_count; i++) from = unpack_cell(from, &cells[i]);
   return from;
 }
-
-#endif

@@ -1,6 +1,5 @@
 /* Text in quotes, as CSV has it. */
-#ifndef SECSORT_VALUE_QUOTE_H
-#define SECSORT_VALUE_QUOTE_H
+#pragma once
 
 #include "base/memory.h"
 #include "value/cell.h"
@@ -24,5 +23,3 @@ static inline bool append_quoted(Context *context, Buffer *to, const Cell *text)
   buffer_end_at(to, end);
   return true;
 }
-
-#endif

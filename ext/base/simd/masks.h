@@ -2,8 +2,7 @@
  *
  * Write the loop once, inline, over MaskOps. Call it from a plain function with MASKS_BASELINE,
  * from a TARGET_AVX2 one with MASKS_AVX2, and from a TARGET_AVX512 one with MASKS_AVX512. */
-#ifndef SECSORT_BASE_SIMD_MASKS_H
-#define SECSORT_BASE_SIMD_MASKS_H
+#pragma once
 
 #include "base/simd/vector.h"
 #include "base/sizes.h"
@@ -142,5 +141,3 @@ ALWAYS_INLINE uint64_t running_parity(uint64_t bits) {
   bits ^= bits << 16;
   return bits ^ bits << 32;
 }
-
-#endif

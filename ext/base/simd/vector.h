@@ -1,7 +1,6 @@
 /* Sixteen bytes at a time, in the instructions that every processor of a family has (SSE2, NEON),
  * and the run-time choice of AVX2 for the loops that gain from more. */
-#ifndef SECSORT_BASE_SIMD_VECTOR_H
-#define SECSORT_BASE_SIMD_VECTOR_H
+#pragma once
 
 #include "base/bytes.h"
 
@@ -127,5 +126,3 @@ ALWAYS_INLINE bool same_bytes(const uint8_t *a, const uint8_t *b, size_t size) {
   for (; size > 16; size -= 16, a += 16, b += 16) same &= first_difference(a, b) == 16;
   return same & (first_difference(a, b) >= size);
 }
-
-#endif

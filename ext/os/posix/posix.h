@@ -1,6 +1,5 @@
 /* What posix/ shares with the folder of one particular Unix. */
-#ifndef SECSORT_OS_POSIX_POSIX_H
-#define SECSORT_OS_POSIX_POSIX_H
+#pragma once
 
 #include "os/file.h"
 
@@ -24,5 +23,3 @@ int native_open_folder(int folder, const char *path);
 int native_open_unnamed(int folder, const char *path, bool to_be_named);
 ssize_t native_write_without_waiting(int file, const void *bytes, size_t size);
 void native_widen_pipe(int file);
-
-#endif

@@ -1,6 +1,5 @@
 /* From the text of the wanted cells to their values: NULLs, declared types and spellings. */
-#ifndef SECSORT_SOURCE_CSV_COLUMNS_H
-#define SECSORT_SOURCE_CSV_COLUMNS_H
+#pragma once
 
 #include "source/csv/convention.h"
 #include "source/csv/guess/layout.h"
@@ -27,5 +26,3 @@ bool make_column_rules(Context *context, Sample sample, const Layout *layout,
                        ColumnRule *rules);
 
 bool finish_cells(Context *context, ColumnWork *work, BatchBuilder *builder, size_t row_count);
-
-#endif

@@ -3,8 +3,7 @@
  * Most cells can be read in one way only. For the rest, such as 1,234 and 3/4/2024, a convention is
  * chosen from the options or the first rows. Every cell then leaves its clues, and at the end the
  * choice is checked against all of them: a guess that the file does not bear out is an error. */
-#ifndef SECSORT_SOURCE_CSV_CONVENTION_H
-#define SECSORT_SOURCE_CSV_CONVENTION_H
+#pragma once
 
 #include "source/csv/spelled.h"
 #include "source/fault.h"
@@ -61,5 +60,3 @@ const char *convention_objection(const Convention *convention, unsigned clues, C
 
 /* Whether more of the file should be seen before the convention is used. */
 bool needs_more_clues(const Convention *convention, unsigned clues);
-
-#endif

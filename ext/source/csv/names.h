@@ -1,6 +1,5 @@
 /* Naming a file's columns after its header. */
-#ifndef SECSORT_SOURCE_CSV_NAMES_H
-#define SECSORT_SOURCE_CSV_NAMES_H
+#pragma once
 
 #include "source/csv/guess/layout.h"
 
@@ -8,5 +7,3 @@
  * none. `written`, unless NULL, gets a `const char *` for each name that the header does hold. */
 ColumnSpec *name_columns(Context *context, Arena *arena, Sample sample, const Layout *layout,
                          Buffer *written);
-
-#endif

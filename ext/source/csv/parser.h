@@ -1,6 +1,5 @@
 /* One chunk of whole rows to batches of cells. */
-#ifndef SECSORT_SOURCE_CSV_PARSER_H
-#define SECSORT_SOURCE_CSV_PARSER_H
+#pragma once
 
 #include "source/csv/guess/layout.h"
 #include "source/format.h"
@@ -13,5 +12,3 @@ typedef struct {
 
 /* As FileFormat.parse. */
 bool parse_csv_rows(const FileFormat *format, Parser *parser, uint8_t *text, size_t size);
-
-#endif

@@ -1,6 +1,5 @@
 /* The grammar of a row, for any dialect. The scanner hands over whatever is not a regular row. */
-#ifndef SECSORT_SOURCE_CSV_ROW_H
-#define SECSORT_SOURCE_CSV_ROW_H
+#pragma once
 
 #include "source/io/lines.h"
 #include "value/cell.h"
@@ -48,5 +47,3 @@ size_t unescape_quotes(uint8_t *text, size_t size);
 
 /* Bytes up to the last line end that ends a row. `text` starts a row. */
 size_t whole_rows_size(const Dialect *dialect, const uint8_t *text, size_t size);
-
-#endif

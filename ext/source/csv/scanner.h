@@ -1,6 +1,5 @@
 /* Finds the delimiters and line ends in a window of text, 64 bytes at a time. */
-#ifndef SECSORT_SOURCE_CSV_SCANNER_H
-#define SECSORT_SOURCE_CSV_SCANNER_H
+#pragma once
 
 #include "base/simd/masks.h"
 #include "source/csv/row.h"
@@ -20,5 +19,3 @@ typedef struct {
 
 /* `text` starts a row, and SLACK follows it. The delimiter is one byte, or blanks. */
 void scan_window(const Dialect *dialect, const uint8_t *text, size_t size, WindowIndex *index);
-
-#endif

@@ -1,6 +1,5 @@
 /* Numbers and dates as spreadsheets save them: what one cell can mean. */
-#ifndef SECSORT_SOURCE_CSV_SPELLED_H
-#define SECSORT_SOURCE_CSV_SPELLED_H
+#pragma once
 
 #include "base/text.h"
 #include "source/file_options.h"
@@ -87,5 +86,3 @@ static inline CellText unwrapped_text(const Cell *cell) {
   Cell inner = text_cell(text.at + 1, (size_t)(text.end - text.at - 2));
   return trimmed_text(&inner);
 }
-
-#endif

@@ -1,6 +1,5 @@
 /* A block of a file, and how blocks are cut and joined into chunks of whole rows. */
-#ifndef SECSORT_SOURCE_IO_CHUNK_H
-#define SECSORT_SOURCE_IO_CHUNK_H
+#pragma once
 
 #include "source/io/input.h"
 
@@ -33,5 +32,3 @@ typedef size_t WholeRowsSize(const Input *input, const uint8_t *text, size_t siz
  * For each block in turn. */
 bool chunk_cut(Context *context, Chunk *chunk, const Input *input, WholeRowsSize *measure,
                Remainder *remainder);
-
-#endif

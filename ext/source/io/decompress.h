@@ -1,6 +1,5 @@
 /* gzip and zstd, known by their first bytes, behind one streaming call. */
-#ifndef SECSORT_SOURCE_IO_DECOMPRESS_H
-#define SECSORT_SOURCE_IO_DECOMPRESS_H
+#pragma once
 
 #include "source/fault.h"
 
@@ -25,5 +24,3 @@ bool decompress(Decompressor *decompressor, ByteRange *input, ByteRange *output,
 
 /* Accepts NULL. */
 void decompressor_free(Decompressor *decompressor);
-
-#endif

@@ -1,6 +1,5 @@
 /* The files of one job, opened in turn. Threads with time to spare decompress the next ones. */
-#ifndef SECSORT_SOURCE_IO_FILES_H
-#define SECSORT_SOURCE_IO_FILES_H
+#pragma once
 
 #include "source/io/stream.h"
 
@@ -38,5 +37,3 @@ void files_work_ahead(FileList *files);
 void files_rewind(FileList *files);
 
 void files_free(FileList *files);
-
-#endif

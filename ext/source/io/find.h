@@ -1,6 +1,5 @@
 /* Finds the files that a path stands for: itself, those in a directory, or a glob's matches. */
-#ifndef SECSORT_SOURCE_IO_FIND_H
-#define SECSORT_SOURCE_IO_FIND_H
+#pragma once
 
 #include "base/memory.h"
 
@@ -17,5 +16,3 @@ bool find_inputs(Context *context, const char *path, const char *const *protecte
 /* Whether `path` is, or would be, one of the NULL-terminated databases or a journal of one. It
  * opens nothing, since closing a database's file drops the host's locks on it. */
 bool is_protected_path(const char *path, const char *const *protected_paths);
-
-#endif

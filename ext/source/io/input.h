@@ -1,7 +1,6 @@
 /* One file while it is read, in any format: a sample of its first lines, then the rest in blocks.
  */
-#ifndef SECSORT_SOURCE_IO_INPUT_H
-#define SECSORT_SOURCE_IO_INPUT_H
+#pragma once
 
 #include "source/file_options.h"
 #include "source/io/files.h"
@@ -57,5 +56,3 @@ const char *input_name(const Input *input);
 
 /* Accepts NULL. */
 void input_close(Input *input);
-
-#endif

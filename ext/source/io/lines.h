@@ -1,7 +1,6 @@
 /* Lines of text. LF, CRLF and CR each end one. All the text that these functions take is followed
  * by SLACK. */
-#ifndef SECSORT_SOURCE_IO_LINES_H
-#define SECSORT_SOURCE_IO_LINES_H
+#pragma once
 
 #include "base/simd/masks.h"
 
@@ -59,5 +58,3 @@ static inline size_t whole_lines_size(const uint8_t *text, size_t size) {
 }
 
 uint64_t count_lines(const uint8_t *text, const uint8_t *end);
-
-#endif

@@ -1,6 +1,5 @@
 /* One file as UTF-8 text: read, decompressed and converted. For one thread at a time. */
-#ifndef SECSORT_SOURCE_IO_STREAM_H
-#define SECSORT_SOURCE_IO_STREAM_H
+#pragma once
 
 #include "source/fault.h"
 #include "source/io/find.h"
@@ -34,5 +33,3 @@ bool stream_read_at(const Stream *stream, uint64_t offset, uint8_t *to, size_t s
 
 /* Accepts NULL. */
 void stream_close(Stream *stream);
-
-#endif

@@ -1,6 +1,5 @@
 /* The SQL functions and collations that secsort.c registers. */
-#ifndef SECSORT_SQLITE_FUNCTIONS_FUNCTIONS_H
-#define SECSORT_SQLITE_FUNCTIONS_FUNCTIONS_H
+#pragma once
 
 #include "sqlite/host/api.h"
 
@@ -10,5 +9,3 @@ extern const Function partition_function, version_function;
 typedef int SqlCollation(void *unused, int a_size, const void *a, int b_size, const void *b);
 
 SqlCollation numeric_collation, natural_collation, natural_nocase_collation;
-
-#endif

@@ -1,6 +1,5 @@
 /* SQLite's interface as an extension sees it, and values on their way in and out. */
-#ifndef SECSORT_SQLITE_HOST_API_H
-#define SECSORT_SQLITE_HOST_API_H
+#pragma once
 
 #include "base/bytes.h"
 #include "value/cell.h"
@@ -71,5 +70,3 @@ static inline void result_cell(sqlite3_context *call, const Cell *cell) {
   case CELL_BLOB: sqlite3_result_blob64(call, cell->bytes, cell->size, SQLITE_TRANSIENT); break;
   }
 }
-
-#endif

@@ -1,7 +1,6 @@
 /* The arguments of a table-valued function, which SQLite passes as constraints on hidden columns.
  */
-#ifndef SECSORT_SQLITE_HOST_ARGUMENTS_H
-#define SECSORT_SQLITE_HOST_ARGUMENTS_H
+#pragma once
 
 #include "sqlite/host/session.h"
 
@@ -32,5 +31,3 @@ const char *argument_text(Session *session, sqlite3_value *argument, const char 
 static inline void argument_echo(sqlite3_context *call, sqlite3_value *argument) {
   if (argument) sqlite3_result_value(call, argument);
 }
-
-#endif

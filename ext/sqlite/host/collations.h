@@ -1,6 +1,5 @@
 /* Collations that only SQLite knows. It has no call for them, so they are reached through SQL. */
-#ifndef SECSORT_SQLITE_HOST_COLLATIONS_H
-#define SECSORT_SQLITE_HOST_COLLATIONS_H
+#pragma once
 
 #include "sqlite/host/session.h"
 #include "value/collations.h"
@@ -18,5 +17,3 @@ bool rank_in_sqlite(Session *session, const char *collation, const TextsToRank *
 /* The table that feeds texts to SQLite's sorter. */
 #define TEXTS_TABLE "secsort_internal_texts"
 extern const sqlite3_module texts_table_module;
-
-#endif

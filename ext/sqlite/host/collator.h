@@ -1,6 +1,5 @@
 /* The Collator that gives the engine SQLite's collations, with as few calls to them as will do. */
-#ifndef SECSORT_SQLITE_HOST_COLLATOR_H
-#define SECSORT_SQLITE_HOST_COLLATOR_H
+#pragma once
 
 #include "record/shape.h"
 #include "sqlite/host/session.h"
@@ -8,5 +7,3 @@
 /* Lets the session's job use the collations that the shape names. Fails if the connection lacks
  * one, even if no two texts ever meet. */
 bool use_host_collations(Session *session, const Shape *shape);
-
-#endif

@@ -1,6 +1,5 @@
 /* What secsort's tables share on one connection. It is the client data of every module. */
-#ifndef SECSORT_SQLITE_HOST_CONNECTION_H
-#define SECSORT_SQLITE_HOST_CONNECTION_H
+#pragma once
 
 #include "base/context.h"
 #include "sqlite/host/api.h"
@@ -32,5 +31,3 @@ static inline void stats_end(Connection *connection, Context *context) {
   stats_copy(connection);
   connection->last_job = NULL;
 }
-
-#endif

@@ -1,6 +1,5 @@
 /* What every virtual table needs: declaring columns, and allocating tables and cursors. */
-#ifndef SECSORT_SQLITE_HOST_MODULE_H
-#define SECSORT_SQLITE_HOST_MODULE_H
+#pragma once
 
 #include "sqlite/host/connection.h"
 
@@ -32,5 +31,3 @@ void *module_allocate(size_t size);
 /* xDisconnect and xClose for what holds nothing of its own. */
 int module_free_table(sqlite3_vtab *table);
 int module_free_cursor(sqlite3_vtab_cursor *cursor);
-
-#endif

@@ -1,7 +1,6 @@
 /* What one job needs of its connection: a Context, the Host that answers the engine, statements,
  * and the way that a failure goes back to SQLite. */
-#ifndef SECSORT_SQLITE_HOST_SESSION_H
-#define SECSORT_SQLITE_HOST_SESSION_H
+#pragma once
 
 #include "base/memory.h"
 #include "sqlite/host/api.h"
@@ -50,5 +49,3 @@ const char *const *session_protected_paths(Session *session);
  * `*message`, such as a table's zErrMsg, and returns the result code. */
 int session_report(Session *session, char **message);
 void session_report_to_call(Session *session, sqlite3_context *call);
-
-#endif

@@ -1,6 +1,5 @@
 /* The little that secsort reads of SQL itself: quoted names, and whether a text is a query. */
-#ifndef SECSORT_SQLITE_HOST_SQL_TEXT_H
-#define SECSORT_SQLITE_HOST_SQL_TEXT_H
+#pragma once
 
 #include "sqlite/host/session.h"
 
@@ -13,5 +12,3 @@ bool sql_is_query(const char *text);
 
 /* The size without the semicolons and comments at the end. */
 size_t sql_statement_size(const char *text);
-
-#endif

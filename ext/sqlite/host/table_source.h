@@ -1,6 +1,5 @@
 /* A table, a view or a SELECT as a Source. */
-#ifndef SECSORT_SQLITE_HOST_TABLE_SOURCE_H
-#define SECSORT_SQLITE_HOST_TABLE_SOURCE_H
+#pragma once
 
 #include "source/source.h"
 #include "sqlite/host/session.h"
@@ -24,5 +23,3 @@ Source *table_source_open(Session *session, TableSource *table);
 /* The aggregate that takes a source's rows. */
 #define SINK_FUNCTION "secsort_internal_sink"
 extern const Function sink_function;
-
-#endif

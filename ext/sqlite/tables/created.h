@@ -4,8 +4,7 @@
  * for each scan, which checks that they still hold. A pipe is opened only once: its first scan
  * takes the query that found its columns. A table that exists already must connect even if its
  * source cannot be read, or it could not be dropped: it then has one column, and refuses scans. */
-#ifndef SECSORT_SQLITE_TABLES_CREATED_H
-#define SECSORT_SQLITE_TABLES_CREATED_H
+#pragma once
 
 #include "sqlite/host/arguments.h"
 #include "sqlite/host/module.h"
@@ -33,5 +32,3 @@ int created_table_disconnect(sqlite3_vtab *base);
 /* Each gives a planned query for one scan, or else sets the table's error and returns its code. */
 int created_table_query(CreatedTable *table, Query **query);
 int function_query(CreatedTable *table, const Arguments *arguments, Query **query);
-
-#endif

@@ -1,6 +1,5 @@
 /* The columns that a table shows to SQL. */
-#ifndef SECSORT_SQLITE_TABLES_DECLARATION_H
-#define SECSORT_SQLITE_TABLES_DECLARATION_H
+#pragma once
 
 #include "sqlite/tables/query.h"
 
@@ -31,5 +30,3 @@ typedef struct {
 /* Each returns the list for CREATE TABLE, which lasts as long as the query. NULL on failure. */
 const char *declare_function(Query *query, Declaration *declared);
 const char *declare_planned_query(Query *query, Declaration *declared);
-
-#endif

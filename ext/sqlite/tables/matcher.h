@@ -2,8 +2,7 @@
  *
  * A virtual table cannot see the affinity of a comparison, so 7, 7.0, '7' and ' 07' all hash alike,
  * and SQLite checks each row that the hash lets through. */
-#ifndef SECSORT_SQLITE_TABLES_MATCHER_H
-#define SECSORT_SQLITE_TABLES_MATCHER_H
+#pragma once
 
 #include "sqlite/host/session.h"
 
@@ -27,5 +26,3 @@ typedef struct {
 
 /* A KeyFilter's `keep` for a SoughtKey. It gives one answer for all the keys of a group. */
 bool may_be_sought_key(const void *sought, const Cell *key);
-
-#endif

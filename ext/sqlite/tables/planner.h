@@ -1,6 +1,5 @@
 /* What secsort and secsort_file tell SQLite's planner, and how a scan reads that back. */
-#ifndef SECSORT_SQLITE_TABLES_PLANNER_H
-#define SECSORT_SQLITE_TABLES_PLANNER_H
+#pragma once
 
 #include "sqlite/tables/created.h"
 #include "sqlite/tables/results.h"
@@ -17,5 +16,3 @@ int plan_job_scan(sqlite3_vtab *base, sqlite3_index_info *index);
 
 /* Takes xFilter's idxNum, idxStr and `argv`. */
 ScanPlan read_scan_plan(int flags, const char *text, sqlite3_value **argv);
-
-#endif

@@ -1,7 +1,6 @@
 /* One job as SQL asks for it: a source and options, taken as far as a job that holds its input.
  * The tables and the writers differ only in what they do next. */
-#ifndef SECSORT_SQLITE_TABLES_QUERY_H
-#define SECSORT_SQLITE_TABLES_QUERY_H
+#pragma once
 
 #include "job/job.h"
 #include "job/plan.h"
@@ -58,5 +57,3 @@ static inline size_t query_cell_count(const Query *query) {
 static inline const ColumnSpec *query_result_column(const Query *query, size_t cell) {
   return &query->columns.columns[plan_result_column(&query->plan, cell)];
 }
-
-#endif

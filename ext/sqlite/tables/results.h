@@ -2,8 +2,7 @@
  *
  * The first scan reads from the job as it sorts. A second keeps every row in a store, and one that
  * looks for values in some columns gets an index on them, so that a join is not quadratic. */
-#ifndef SECSORT_SQLITE_TABLES_RESULTS_H
-#define SECSORT_SQLITE_TABLES_RESULTS_H
+#pragma once
 
 #include "job/result_store.h"
 #include "sqlite/tables/declaration.h"
@@ -58,5 +57,3 @@ bool results_cell(Results *results, size_t column, Cell *cell, bool *is_json);
 
 /* Accepts NULL. */
 void results_free(Results *results);
-
-#endif

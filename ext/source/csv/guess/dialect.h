@@ -1,6 +1,5 @@
 /* Finding a file's delimiter, and whether it quotes, from its first lines. */
-#ifndef SECSORT_SOURCE_CSV_GUESS_DIALECT_H
-#define SECSORT_SOURCE_CSV_GUESS_DIALECT_H
+#pragma once
 
 #include "source/csv/row.h"
 #include "source/file_options.h"
@@ -24,5 +23,3 @@ bool survey_dialect(Sample sample, const FileOptions *options, size_t index, Sur
 
 /* The one that best splits the sample, into `width` cells unless that is 0. */
 void survey_best_dialect(Sample sample, const FileOptions *options, size_t width, Survey *best);
-
-#endif

@@ -1,6 +1,5 @@
 /* All that guessing asks about the meaning of a cell. */
-#ifndef SECSORT_SOURCE_CSV_GUESS_KIND_H
-#define SECSORT_SOURCE_CSV_GUESS_KIND_H
+#pragma once
 
 #include "source/file_options.h"
 
@@ -13,5 +12,3 @@ typedef enum {
 } TextKind;
 
 TextKind kind_of_text(const Cell *cell, const FileOptions *options);
-
-#endif

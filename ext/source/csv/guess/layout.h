@@ -1,6 +1,5 @@
 /* Where a file's rows begin and how they are split: its dialect, title and header. */
-#ifndef SECSORT_SOURCE_CSV_GUESS_LAYOUT_H
-#define SECSORT_SOURCE_CSV_GUESS_LAYOUT_H
+#pragma once
 
 #include "base/memory.h"
 #include "source/csv/guess/dialect.h"
@@ -19,5 +18,3 @@ typedef struct {
 /* Depends on nothing but its arguments. `width` is the number of cells to expect, or 0. */
 bool guess_layout(Context *context, Sample sample, const FileOptions *given, size_t width,
                   Layout *layout);
-
-#endif
