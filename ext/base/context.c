@@ -50,30 +50,17 @@ static void make_one_line(char *message) {
   }
 }
 
-__attribute__((format(printf, 3, 0))) static void
-record_failure(Context *context, Status status, const char *format, va_list arguments) {
+bool fail_as(Context *context, Status status, const char *format, ...) {
   if (atomic_exchange(&context->failing, true)) {
     while (!failed(context)) os_yield();
-    return;
+    return false;
   }
+  va_list arguments;
+  va_start(arguments, format);
   vsnprintf(context->message, MESSAGE_MAX, format, arguments);
+  va_end(arguments);
   make_one_line(context->message);
   atomic_store_explicit(&context->status, status, memory_order_release);
-}
-
-bool fail(Context *context, const char *format, ...) {
-  va_list arguments;
-  va_start(arguments, format);
-  record_failure(context, STATUS_ERROR, format, arguments);
-  va_end(arguments);
-  return false;
-}
-
-bool fail_as(Context *context, Status status, const char *format, ...) {
-  va_list arguments;
-  va_start(arguments, format);
-  record_failure(context, status, format, arguments);
-  va_end(arguments);
   return false;
 }
 

@@ -72,7 +72,7 @@ void context_init(Context *context, const Host *host);
 void context_configure(Context *context, const RunOptions *options);
 
 /* Both return false, so that a caller can `return fail(...)`. */
-__attribute__((format(printf, 2, 3))) bool fail(Context *context, const char *format, ...);
+#define fail(context, ...) fail_as(context, STATUS_ERROR, __VA_ARGS__)
 __attribute__((format(printf, 3, 4))) bool fail_as(Context *context, Status status,
                                                    const char *format, ...);
 

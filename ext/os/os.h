@@ -14,8 +14,7 @@ enum { OS_ABSENT = -1, OS_EXISTS = -2, OS_NOT_READY = -3, OS_UNSUPPORTED = -4, O
 
 const char *os_error_text(OsError error);
 
-/* Threads, with the one lock and condition that they share. Where threads are left out of the
- * build, none starts and the other calls do nothing. */
+/* Threads, with the one lock and condition that they share. */
 typedef struct OsThreads OsThreads;
 
 /* NULL if memory has run out. */

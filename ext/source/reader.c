@@ -4,7 +4,6 @@
 #include "source/reader.h"
 
 #include "base/pipeline.h"
-#include "base/progress.h"
 #include "source/csv/csv.h"
 #include "source/io/utf8.h"
 

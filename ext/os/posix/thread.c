@@ -1,27 +1,10 @@
 /* Threads, on POSIX. */
 #include "os/os.h"
 
-#include <stdlib.h>
-
-#ifdef SECSORT_OMIT_THREADS
-#pragma GCC diagnostic push
-#pragma GCC diagnostic ignored "-Wunused-parameter"
-OsThreads *os_threads_new(unsigned most) { return malloc(1); }
-
-bool os_threads_start(OsThreads *threads, void *(*work)(void *), void *argument) { return false; }
-void os_threads_lock(OsThreads *threads) {}
-void os_threads_unlock(OsThreads *threads) {}
-void os_threads_wait(OsThreads *threads, bool briefly) {}
-void os_threads_wake(OsThreads *threads) {}
-void os_threads_free(OsThreads *threads) { free(threads); }
-uintptr_t os_thread_id(void) { return 0; }
-void os_yield(void) {}
-#pragma GCC diagnostic pop
-#else
-
 #include <pthread.h>
 #include <sched.h>
 #include <signal.h>
+#include <stdlib.h>
 #include <time.h>
 
 enum { WORKER_STACK = 512 << 10, BRIEF_NANOSECONDS = 5000000, NANOSECONDS = 1000000000 };
@@ -47,6 +30,10 @@ OsThreads *os_threads_new(unsigned most) {
 }
 
 bool os_threads_start(OsThreads *threads, void *(*work)(void *), void *argument) {
+#ifdef SECSORT_OMIT_THREADS
+  (void)threads, (void)work, (void)argument;
+  return false;
+#else
   pthread_attr_t attributes;
   sigset_t all, before;
   pthread_attr_init(&attributes);
@@ -59,6 +46,7 @@ bool os_threads_start(OsThreads *threads, void *(*work)(void *), void *argument)
   pthread_attr_destroy(&attributes);
   if (!error) threads->count++;
   return !error;
+#endif
 }
 
 void os_threads_lock(OsThreads *threads) { pthread_mutex_lock(&threads->lock); }
@@ -87,5 +75,3 @@ void os_threads_free(OsThreads *threads) {
 
 uintptr_t os_thread_id(void) { return (uintptr_t)pthread_self(); }
 void os_yield(void) { sched_yield(); }
-
-#endif

@@ -1,7 +1,6 @@
 /* The sample has a fixed size, so what is guessed from it never depends on threads or memory. */
 #include "source/io/input.h"
 
-#include "base/progress.h"
 #include "source/io/utf8.h"
 
 enum { SAMPLE_BYTES = 64 * KB };

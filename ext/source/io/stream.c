@@ -2,7 +2,6 @@
  * A layer that has nothing to do reads straight into its caller's memory. */
 #include "source/io/stream.h"
 
-#include "base/progress.h"
 #include "base/sizes.h"
 #include "os/file.h"
 #include "source/io/decompress.h"

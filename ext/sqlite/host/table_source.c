@@ -2,7 +2,6 @@
  * much as stepping to each, and keeps the order of a source that has an ORDER BY. */
 #include "sqlite/host/table_source.h"
 
-#include "base/progress.h"
 #include "base/text.h"
 #include "source/row_feed.h"
 #include "sqlite/host/sql_text.h"

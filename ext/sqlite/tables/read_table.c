@@ -1,6 +1,5 @@
 /* secsort_read: a file's rows as they stand. Other threads parse a few chunks ahead of the cursor,
  * so memory does not grow with the file, and only the columns that a query uses are touched. */
-#include "base/progress.h"
 #include "sqlite/tables/created.h"
 #include "sqlite/tables/tables.h"
 
