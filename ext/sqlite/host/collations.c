@@ -111,16 +111,15 @@ bool rank_in_sqlite(Session *session, const char *collation, const TextsToRank *
 enum { TEXTS_ID, TEXTS_TEXT, TEXTS_FEED };
 
 typedef struct {
-  sqlite3_vtab_cursor base;
-  const TextFeed *feed; /* NULL at the end */
-  uint64_t id;
+  Cursor at;
+  const TextFeed *feed;
   Cell text;
 } TextsCursor;
 
 static int texts_connect(sqlite3 *db, void *connection, int argc, const char *const *argv,
                          sqlite3_vtab **table, char **error) {
   (void)db, (void)argc, (void)argv;
-  return module_connect_function(connection, "id, text, feed HIDDEN", sizeof(FunctionTable), table,
+  return module_connect_function(connection, "id, text, feed HIDDEN", sizeof(TextsCursor), table,
                                  error);
 }
 
@@ -129,17 +128,13 @@ static int texts_best_index(sqlite3_vtab *table, sqlite3_index_info *index) {
   return plan_arguments(index, TEXTS_FEED, 1);
 }
 
-static int texts_open(sqlite3_vtab *table, sqlite3_vtab_cursor **cursor) {
-  (void)table;
-  return (*cursor = module_allocate(sizeof(TextsCursor))) ? SQLITE_OK : SQLITE_NOMEM;
-}
-
 static int texts_next(sqlite3_vtab_cursor *base) {
   TextsCursor *cursor = (TextsCursor *)base;
   const TextFeed *feed = cursor->feed;
-  if (!feed || feed->texts->next(feed->texts->self, &cursor->id, &cursor->text)) return SQLITE_OK;
-  cursor->feed = NULL;
-  return failed(feed->context) ? SQLITE_ERROR : SQLITE_OK;
+  uint64_t id = 0;
+  cursor->at.has_row = feed && feed->texts->next(feed->texts->self, &id, &cursor->text);
+  cursor->at.rowid = (sqlite3_int64)id;
+  return feed && failed(feed->context) ? SQLITE_ERROR : SQLITE_OK;
 }
 
 static int texts_filter(sqlite3_vtab_cursor *base, int given, const char *plan, int argc,
@@ -149,16 +144,9 @@ static int texts_filter(sqlite3_vtab_cursor *base, int given, const char *plan, 
   return texts_next(base);
 }
 
-static int texts_eof(sqlite3_vtab_cursor *base) { return !((TextsCursor *)base)->feed; }
-
-static int texts_rowid(sqlite3_vtab_cursor *base, sqlite3_int64 *rowid) {
-  *rowid = (sqlite3_int64)((TextsCursor *)base)->id;
-  return SQLITE_OK;
-}
-
 static int texts_column(sqlite3_vtab_cursor *base, sqlite3_context *call, int column) {
   const TextsCursor *cursor = (TextsCursor *)base;
-  if (column == TEXTS_ID) sqlite3_result_int64(call, (sqlite3_int64)cursor->id);
+  if (column == TEXTS_ID) sqlite3_result_int64(call, cursor->at.rowid);
   if (column == TEXTS_TEXT) result_cell(call, &cursor->text);
   return SQLITE_OK;
 }
@@ -166,13 +154,9 @@ static int texts_column(sqlite3_vtab_cursor *base, sqlite3_context *call, int co
 const sqlite3_module texts_table_module = {
     .xConnect = texts_connect,
     .xBestIndex = texts_best_index,
-    .xDisconnect = module_free_table,
-    .xDestroy = module_free_table,
-    .xOpen = texts_open,
+    MODULE_DEFAULTS(module_free_table),
     .xClose = module_free_cursor,
     .xFilter = texts_filter,
     .xNext = texts_next,
-    .xEof = texts_eof,
     .xColumn = texts_column,
-    .xRowid = texts_rowid,
 };

@@ -1,6 +1,12 @@
 /* The callbacks and steps that all of secsort's virtual tables share. */
 #include "sqlite/host/module.h"
 
+Use use_of_module(const char *const *argv) {
+  Use use = USE_TABLE;
+  while (sqlite3_stricmp(argv[MODULE_NAME], use_name(use)) != 0) use <<= 1;
+  return use;
+}
+
 bool module_is_function(int argc, const char *const *argv) {
   return argc == MODULE_SOURCE && sqlite3_stricmp(argv[MODULE_TABLE], argv[MODULE_NAME]) == 0;
 }
@@ -23,17 +29,29 @@ void *module_allocate(size_t size) {
   return block ? memset(block, 0, size) : NULL;
 }
 
-int module_connect_function(Connection *connection, const char *columns, size_t size,
+int module_connect_function(Connection *connection, const char *columns, size_t cursor_size,
                             sqlite3_vtab **table, char **error) {
   int code = module_declare(connection->db, columns);
   /* An interrupt can land here, and SQLite would say only that the constructor failed. */
   if (code == SQLITE_ERROR || code == SQLITE_INTERRUPT)
     *error = sqlite3_mprintf("secsort: %s", sqlite3_errmsg(connection->db));
   if (code != SQLITE_OK) return code;
-  FunctionTable *function = module_allocate(size);
+  Table *function = module_allocate(sizeof *function);
   if (!function) return SQLITE_NOMEM;
-  function->connection = connection;
+  *function = (Table){.connection = connection, .cursor_size = cursor_size};
   *table = &function->base;
+  return SQLITE_OK;
+}
+
+int module_open(sqlite3_vtab *table, sqlite3_vtab_cursor **cursor) {
+  *cursor = module_allocate(((Table *)table)->cursor_size);
+  return *cursor ? SQLITE_OK : SQLITE_NOMEM;
+}
+
+int module_eof(sqlite3_vtab_cursor *cursor) { return !((Cursor *)cursor)->has_row; }
+
+int module_rowid(sqlite3_vtab_cursor *cursor, sqlite3_int64 *rowid) {
+  *rowid = ((Cursor *)cursor)->rowid;
   return SQLITE_OK;
 }
 

@@ -1,6 +1,7 @@
 /* What every virtual table needs: declaring columns, and allocating tables and cursors. */
 #pragma once
 
+#include "job/options.h"
 #include "sqlite/host/connection.h"
 
 /* The places in xConnect's `argv`. */
@@ -10,7 +11,19 @@ enum { MODULE_NAME, MODULE_SCHEMA, MODULE_TABLE, MODULE_SOURCE, MODULE_OPTIONS }
 typedef struct {
   sqlite3_vtab base;
   Connection *connection;
-} FunctionTable;
+  Use use;
+  size_t cursor_size;
+} Table;
+
+/* Every cursor starts with this. */
+typedef struct {
+  sqlite3_vtab_cursor base;
+  sqlite3_int64 rowid;
+  bool has_row;
+} Cursor;
+
+/* The way in that xConnect's module is. */
+Use use_of_module(const char *const *argv);
 
 /* Whether this is the module's own table-valued function, not a table that someone created. */
 bool module_is_function(int argc, const char *const *argv);
@@ -18,8 +31,8 @@ bool module_is_function(int argc, const char *const *argv);
 /* Declares the table, as direct-only, from a list such as `"a" TEXT, b HIDDEN`. */
 int module_declare(sqlite3 *db, const char *columns);
 
-/* xConnect for a table that is only a function. `*table` is `size` bytes. */
-int module_connect_function(Connection *connection, const char *columns, size_t size,
+/* xConnect for a table that is only a function. */
+int module_connect_function(Connection *connection, const char *columns, size_t cursor_size,
                             sqlite3_vtab **table, char **error);
 
 /* Gives a copy of the message as the table's error, and returns the result code. */
@@ -27,6 +40,15 @@ int module_fail(sqlite3_vtab *table, const char *message);
 
 /* Zeroed, from sqlite3_malloc. */
 void *module_allocate(size_t size);
+
+int module_open(sqlite3_vtab *table, sqlite3_vtab_cursor **cursor);
+int module_eof(sqlite3_vtab_cursor *cursor);
+int module_rowid(sqlite3_vtab_cursor *cursor, sqlite3_int64 *rowid);
+
+/* The members of a sqlite3_module that most tables share. */
+#define MODULE_DEFAULTS(disconnect)                                                                \
+  .xDisconnect = (disconnect), .xDestroy = (disconnect), .xOpen = module_open, .xEof = module_eof, \
+  .xRowid = module_rowid
 
 /* xDisconnect and xClose for what holds nothing of its own. */
 int module_free_table(sqlite3_vtab *table);

@@ -16,7 +16,7 @@ static bool refuse_stored(const CreatedTable *table, Context *context, const cha
   return fail(context,
               "a table that %s cannot be stored in a database; create it in temp: "
               "CREATE VIRTUAL TABLE temp.%s USING %s(...)",
-              what, table->name, use_name(table->use));
+              what, table->name, use_name(table->head.use));
 }
 
 static bool refuse_second_read(const CreatedTable *table, Context *context) {
@@ -72,7 +72,7 @@ static bool take_arguments(CreatedTable *table, Session *session, int argc,
   bool stored = sqlite3_stricmp(argv[MODULE_SCHEMA], "temp") != 0;
   if (!copy_text(session, &table->name, argv[MODULE_TABLE])) return false;
   if (stored && !copy_text(session, &table->own_schema, argv[MODULE_SCHEMA])) return false;
-  if (stored && use_reads_files(table->use))
+  if (stored && use_reads_files(table->head.use))
     return refuse_stored(table, &session->context, "reads a file");
   if (argc <= MODULE_SOURCE)
     return fail(&session->context, "what to read comes first: USING %s(source, options...)",
@@ -86,7 +86,7 @@ static bool take_arguments(CreatedTable *table, Session *session, int argc,
 static const char *define_table(CreatedTable *table, Query *query, bool creating) {
   Context *context = &query->session.context;
   /* SQLite connects again when it reloads the schema, and by then a pipe has lost its start. */
-  if (use_reads_files(table->use) && !creating && path_is_stream(context, table->source))
+  if (use_reads_files(table->head.use) && !creating && path_is_stream(context, table->source))
     refuse_second_read(table, context);
   if (failed(context)) return NULL;
   const char *columns = plan_created_table(table, query, &table->declared);
@@ -102,7 +102,7 @@ static int connect_table(CreatedTable *table, Query *query, int argc, const char
   Session *session = &query->session;
   bool creating = is_being_created(session->db, argv[MODULE_SCHEMA]);
   const char *columns = NULL;
-  if (table->use != USE_READ && module_is_function(argc, argv))
+  if (table->head.use != USE_READ && module_is_function(argc, argv))
     columns = declare_function(query, &table->declared);
   else if (take_arguments(table, session, argc, argv))
     columns = define_table(table, query, creating);
@@ -122,19 +122,18 @@ int created_table_connect(sqlite3 *db, void *connection, int argc, const char *c
   (void)db;
   CreatedTable *table = module_allocate(sizeof *table);
   if (!table) return SQLITE_NOMEM;
-  table->function.connection = connection;
-  table->use = USE_TABLE;
-  while (sqlite3_stricmp(argv[MODULE_NAME], use_name(table->use)) != 0) table->use <<= 1;
-  Query *query = query_new(connection, table->use);
+  table->head.connection = connection;
+  table->head.use = use_of_module(argv);
+  Query *query = query_new(connection, table->head.use);
   int code = query ? connect_table(table, query, argc, argv, error) : SQLITE_NOMEM;
   if (table->read_once && !table->refusal)
     table->unread = query;
   else
     query_free(query);
   if (code == SQLITE_OK)
-    *base = &table->function.base;
+    *base = &table->head.base;
   else
-    created_table_disconnect(&table->function.base);
+    created_table_disconnect(&table->head.base);
   return code;
 }
 
@@ -157,14 +156,14 @@ static bool plan_table_again(const CreatedTable *table, Query *query) {
                 "%s was first used while %s could not be read; open the database again, or drop it "
                 "and create it again",
                 table->name, table->source);
-  bool is_empty_file = table->use == USE_READ && !query->source->column_count;
+  bool is_empty_file = table->head.use == USE_READ && !query->source->column_count;
   if (is_empty_file || strcmp(columns, table->columns) == 0) return true;
   return fail(context, "the columns of %s have changed; drop %s and create it again", table->source,
               table->name);
 }
 
 static int report_failed_query(CreatedTable *table, Query **query) {
-  int code = session_report(&(*query)->session, &table->function.base.zErrMsg);
+  int code = session_report(&(*query)->session, &table->head.base.zErrMsg);
   query_free(*query);
   *query = NULL;
   return code;
@@ -172,12 +171,12 @@ static int report_failed_query(CreatedTable *table, Query **query) {
 
 int created_table_query(CreatedTable *table, Query **query) {
   /* A table's source may be back by now, and planning says if it is not. */
-  if (table->refusal && (use_reads_files(table->use) || !table->options))
-    return module_fail(&table->function.base, table->refusal);
+  if (table->refusal && (use_reads_files(table->head.use) || !table->options))
+    return module_fail(&table->head.base, table->refusal);
   *query = table->unread;
   table->unread = NULL;
   if (*query) return SQLITE_OK;
-  *query = query_new(table->function.connection, table->use);
+  *query = query_new(table->head.connection, table->head.use);
   if (!*query) return SQLITE_NOMEM;
   return plan_table_again(table, *query) ? SQLITE_OK : report_failed_query(table, query);
 }
@@ -195,7 +194,7 @@ static bool plan_function_call(Query *query, const Arguments *arguments) {
 }
 
 int function_query(CreatedTable *table, const Arguments *arguments, Query **query) {
-  *query = query_new(table->function.connection, table->use);
+  *query = query_new(table->head.connection, table->head.use);
   if (!*query) return SQLITE_NOMEM;
   return plan_function_call(*query, arguments) ? SQLITE_OK : report_failed_query(table, query);
 }

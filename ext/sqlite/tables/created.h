@@ -11,8 +11,7 @@
 #include "sqlite/tables/declaration.h"
 
 typedef struct {
-  FunctionTable function;
-  Use use;
+  Table head;
   Declaration declared;
   sqlite3_vtab_cursor *opening; /* the newest cursor, until any is filtered or closed */
 

@@ -25,7 +25,7 @@ static int job_table_close(sqlite3_vtab_cursor *base) {
   JobCursor *heir = (JobCursor *)table->opening;
   table->opening = NULL;
   if (heir && heir != cursor &&
-      cursor->changes == sqlite3_total_changes64(table->function.connection->db)) {
+      cursor->changes == sqlite3_total_changes64(table->head.connection->db)) {
     *heir = *cursor;
   } else {
     results_free(cursor->results);

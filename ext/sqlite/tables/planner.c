@@ -96,10 +96,11 @@ static const char *options_at_plan_time(const CreatedTable *table, sqlite3_index
 /* Faults in the options wait for xFilter. */
 static bool order_by_holds(const CreatedTable *table, sqlite3_index_info *index) {
   Session session;
-  session_open(&session, table->function.connection->db);
+  session_open(&session, table->head.connection->db);
   Options options = {0};
   const char *text = options_at_plan_time(table, index, &session);
-  bool holds = text && options_parse(&session.context, table->use, text, strlen(text), &options) &&
+  bool holds = text &&
+               options_parse(&session.context, table->head.use, text, strlen(text), &options) &&
                results_are_in_order(table, &options, index);
   options_free(&session.context, &options);
   session_close(&session);

@@ -8,16 +8,15 @@
 enum { LAST_USED_BIT = 63 }; /* SQLite's last bit stands for every column from there on */
 
 typedef struct {
-  sqlite3_vtab_cursor base;
+  Cursor at;
   Query *query;
   Consumer consumer;
   uint32_t *wanted_at; /* for each column of the table, which of the wanted it is */
   Buffer *chunk;       /* its packed batches; the source's until it advances */
   const uint8_t *unread;
   BatchBuilder builder;
-  Batch batch; /* has no rows at the end */
+  Batch batch;
   size_t row;
-  sqlite3_int64 rowid;
 } ReadCursor;
 
 static Context *read_context(void *cursor) {
@@ -32,18 +31,12 @@ static int read_table_create(sqlite3 *db, void *connection, int argc, const char
 
 /* Each scan reads the whole file, so the cost asks for the outer loop of a join. */
 static int read_table_best_index(sqlite3_vtab *base, sqlite3_index_info *index) {
-  (void)base;
+  ((Table *)base)->cursor_size = sizeof(ReadCursor);
   index->estimatedCost = 1e9;
   index->estimatedRows = 1000000;
   index->idxStr = sqlite3_mprintf("%llx", index->colUsed);
   index->needToFreeIdxStr = 1;
   return index->idxStr ? SQLITE_OK : SQLITE_NOMEM;
-}
-
-static int read_table_open(sqlite3_vtab *base, sqlite3_vtab_cursor **opened) {
-  (void)base;
-  *opened = module_allocate(sizeof(ReadCursor));
-  return *opened ? SQLITE_OK : SQLITE_NOMEM;
 }
 
 static void end_read_scan(ReadCursor *cursor) {
@@ -52,7 +45,7 @@ static void end_read_scan(ReadCursor *cursor) {
   buffer_free(read_context(cursor), &cursor->builder.memory);
   progress_end(&read_context(cursor)->progress);
   query_free(cursor->query);
-  *cursor = (ReadCursor){.base = cursor->base};
+  *cursor = (ReadCursor){.at.base = cursor->at.base};
 }
 
 static int read_table_close(sqlite3_vtab_cursor *base) {
@@ -101,16 +94,17 @@ static bool take_next_batch(ReadCursor *cursor) {
   cursor->row = cursor->batch.row_count = 0;
   while (!cursor->chunk || !cursor->chunk->size || cursor->unread == buffer_end(cursor->chunk)) {
     if (cursor->chunk) cursor->chunk->size = 0;
-    if (!source->advance(source)) return !failed(context);
+    if (!source->advance(source)) return false;
   }
   return batch_unpack(context, &cursor->builder, &cursor->unread, 0, &cursor->batch);
 }
 
 static int read_table_next(sqlite3_vtab_cursor *base) {
   ReadCursor *cursor = (ReadCursor *)base;
-  cursor->rowid++;
+  cursor->at.rowid++;
   cursor->row++;
-  if (LIKELY(cursor->row < cursor->batch.row_count) || take_next_batch(cursor)) return SQLITE_OK;
+  cursor->at.has_row = LIKELY(cursor->row < cursor->batch.row_count) || take_next_batch(cursor);
+  if (cursor->at.has_row || !failed(read_context(cursor))) return SQLITE_OK;
   return session_report(&cursor->query->session, &base->pVtab->zErrMsg);
 }
 
@@ -126,10 +120,6 @@ static int read_table_filter(sqlite3_vtab_cursor *base, int flags, const char *u
   return read_table_next(base);
 }
 
-static int read_table_eof(sqlite3_vtab_cursor *base) {
-  return !((ReadCursor *)base)->batch.row_count;
-}
-
 static int read_table_column(sqlite3_vtab_cursor *base, sqlite3_context *call, int column) {
   const ReadCursor *cursor = (ReadCursor *)base;
   uint32_t wanted = cursor->wanted_at[column];
@@ -137,22 +127,13 @@ static int read_table_column(sqlite3_vtab_cursor *base, sqlite3_context *call, i
   return SQLITE_OK;
 }
 
-static int read_table_rowid(sqlite3_vtab_cursor *base, sqlite3_int64 *rowid) {
-  *rowid = ((ReadCursor *)base)->rowid;
-  return SQLITE_OK;
-}
-
 const sqlite3_module read_table_module = {
     .xCreate = read_table_create,
     .xConnect = created_table_connect,
     .xBestIndex = read_table_best_index,
-    .xDisconnect = created_table_disconnect,
-    .xDestroy = created_table_disconnect,
-    .xOpen = read_table_open,
+    MODULE_DEFAULTS(created_table_disconnect),
     .xClose = read_table_close,
     .xFilter = read_table_filter,
     .xNext = read_table_next,
-    .xEof = read_table_eof,
     .xColumn = read_table_column,
-    .xRowid = read_table_rowid,
 };

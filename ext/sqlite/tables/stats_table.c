@@ -5,8 +5,7 @@
 enum { STATS_STAGE, STATS_NAME, STATS_VALUE };
 
 typedef struct {
-  sqlite3_vtab_cursor base;
-  size_t row;
+  Cursor at;
   uint64_t counters[COUNTER_COUNT];
 } StatsCursor;
 
@@ -14,7 +13,7 @@ static int stats_connect(sqlite3 *db, void *connection, int argc, const char *co
                          sqlite3_vtab **table, char **error) {
   (void)db, (void)argc, (void)argv;
   return module_connect_function(connection, "stage TEXT, name TEXT, value INTEGER",
-                                 sizeof(FunctionTable), table, error);
+                                 sizeof(StatsCursor), table, error);
 }
 
 static int stats_best_index(sqlite3_vtab *table, sqlite3_index_info *index) {
@@ -24,29 +23,22 @@ static int stats_best_index(sqlite3_vtab *table, sqlite3_index_info *index) {
   return SQLITE_OK;
 }
 
-static int stats_open(sqlite3_vtab *table, sqlite3_vtab_cursor **cursor) {
-  (void)table;
-  return (*cursor = module_allocate(sizeof(StatsCursor))) ? SQLITE_OK : SQLITE_NOMEM;
-}
-
 static int stats_filter(sqlite3_vtab_cursor *base, int given, const char *plan, int argc,
                         sqlite3_value **argv) {
   (void)given, (void)plan, (void)argc, (void)argv;
   StatsCursor *cursor = (StatsCursor *)base;
-  Connection *connection = ((FunctionTable *)base->pVtab)->connection;
-  cursor->row = connection->has_run ? 0 : COUNTER_COUNT;
+  Connection *connection = ((Table *)base->pVtab)->connection;
+  cursor->at.rowid = 1;
+  cursor->at.has_row = connection->has_run;
   stats_copy(connection);
   memcpy(cursor->counters, connection->counters, sizeof cursor->counters);
   return SQLITE_OK;
 }
 
 static int stats_next(sqlite3_vtab_cursor *base) {
-  ((StatsCursor *)base)->row++;
+  Cursor *cursor = (Cursor *)base;
+  cursor->has_row = cursor->rowid++ < COUNTER_COUNT;
   return SQLITE_OK;
-}
-
-static int stats_eof(sqlite3_vtab_cursor *base) {
-  return ((StatsCursor *)base)->row == COUNTER_COUNT;
 }
 
 #define COUNTER_LABELS(identifier, stage, name) {stage, name},
@@ -55,27 +47,18 @@ static int stats_column(sqlite3_vtab_cursor *base, sqlite3_context *call, int co
   static const char *const labels[][2] = {COUNTERS(COUNTER_LABELS)};
   const StatsCursor *cursor = (StatsCursor *)base;
   if (column == STATS_VALUE)
-    sqlite3_result_int64(call, (sqlite3_int64)cursor->counters[cursor->row]);
+    sqlite3_result_int64(call, (sqlite3_int64)cursor->counters[cursor->at.rowid - 1]);
   else
-    sqlite3_result_text(call, labels[cursor->row][column], -1, SQLITE_STATIC);
-  return SQLITE_OK;
-}
-
-static int stats_rowid(sqlite3_vtab_cursor *base, sqlite3_int64 *rowid) {
-  *rowid = (sqlite3_int64)((StatsCursor *)base)->row + 1;
+    sqlite3_result_text(call, labels[cursor->at.rowid - 1][column], -1, SQLITE_STATIC);
   return SQLITE_OK;
 }
 
 const sqlite3_module stats_table_module = {
     .xConnect = stats_connect,
     .xBestIndex = stats_best_index,
-    .xDisconnect = module_free_table,
-    .xDestroy = module_free_table,
-    .xOpen = stats_open,
+    MODULE_DEFAULTS(module_free_table),
     .xClose = module_free_cursor,
     .xFilter = stats_filter,
     .xNext = stats_next,
-    .xEof = stats_eof,
     .xColumn = stats_column,
-    .xRowid = stats_rowid,
 };

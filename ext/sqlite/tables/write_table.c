@@ -13,32 +13,23 @@ enum { WRITTEN_COUNT = COUNT_OF(written_counters) };
 enum { WRITE_SOURCE, WRITE_DEST, WRITE_OPTIONS, WRITE_ARGUMENT_COUNT };
 
 typedef struct {
-  FunctionTable function;
-  Use use;
-  bool impostor; /* a stored table, which could lend an innocent name to a writer */
-} WriteTable;
-
-typedef struct {
-  sqlite3_vtab_cursor base;
+  Cursor at;
   Arguments arguments;
-  bool written, ended;
+  bool written;
   uint64_t counts[WRITTEN_COUNT];
 } WriteCursor;
 
 static int write_connect(sqlite3 *db, void *connection, int argc, const char *const *argv,
                          sqlite3_vtab **base, char **error) {
   (void)db;
-  bool files = sqlite3_stricmp(argv[0], use_name(USE_FILE_WRITE)) == 0;
-  int code = module_connect_function(
-      connection,
-      files ? WRITTEN_COLUMNS ", path HIDDEN, dest HIDDEN, options HIDDEN"
-            : WRITTEN_COLUMNS ", source HIDDEN, dest HIDDEN, options HIDDEN",
-      sizeof(WriteTable), base, error);
-  if (code != SQLITE_OK) return code;
-  WriteTable *table = (WriteTable *)*base;
-  table->use = files ? USE_FILE_WRITE : USE_TABLE_WRITE;
-  table->impostor = !module_is_function(argc, argv);
-  return SQLITE_OK;
+  Use use = use_of_module(argv);
+  const char *columns = use == USE_FILE_WRITE
+                            ? WRITTEN_COLUMNS ", path HIDDEN, dest HIDDEN, options HIDDEN"
+                            : WRITTEN_COLUMNS ", source HIDDEN, dest HIDDEN, options HIDDEN";
+  int code = module_connect_function(connection, columns, sizeof(WriteCursor), base, error);
+  /* A stored table, which could lend an innocent name to a writer, gets no use. */
+  if (code == SQLITE_OK && module_is_function(argc, argv)) ((Table *)*base)->use = use;
+  return code;
 }
 
 static int write_best_index(sqlite3_vtab *table, sqlite3_index_info *index) {
@@ -47,33 +38,19 @@ static int write_best_index(sqlite3_vtab *table, sqlite3_index_info *index) {
   return plan_arguments(index, WRITTEN_COUNT, WRITE_ARGUMENT_COUNT);
 }
 
-static int write_open(sqlite3_vtab *table, sqlite3_vtab_cursor **cursor) {
-  (void)table;
-  return (*cursor = module_allocate(sizeof(WriteCursor))) ? SQLITE_OK : SQLITE_NOMEM;
-}
-
 static int write_close(sqlite3_vtab_cursor *base) {
   arguments_free(&((WriteCursor *)base)->arguments);
   return module_free_cursor(base);
 }
 
-/* Copies of the result's column names. NULL on failure. */
-static const char *const *header_names(Query *query) {
+static bool write_planned_job(Query *query, Destination *destination) {
   Session *session = &query->session;
   size_t cell_count = query_cell_count(query);
   const char **names =
       arena_zeroed(&session->context, &session->arena, (cell_count + 1) * sizeof *names);
-  for (size_t i = 0; names && i < cell_count; i++) {
-    const char *name = query_result_column(query, i)->name;
-    names[i] = arena_string(&session->context, &session->arena, name, strlen(name));
-  }
-  return failed(&session->context) ? NULL : names;
-}
-
-static bool write_planned_job(Query *query, const char *source, Destination *destination) {
-  if (!query_plan(query, source)) return false;
-  const char *const *header = NULL;
-  if (query->options.write_header && !(header = header_names(query))) return false;
+  if (!names) return false;
+  for (size_t i = 0; i < cell_count; i++) names[i] = query_result_column(query, i)->name;
+  const char *const *header = query->options.write_header ? names : NULL;
   return query_load(query, NULL) && job_write(query->job, destination, header) &&
          destination_commit(destination);
 }
@@ -89,7 +66,7 @@ static bool write_job(Query *query, sqlite3_value *const *arguments) {
   DestinationOptions where = {path, query->options.parts, query->options.overwrite,
                               protected_paths};
   Destination *destination = destination_open(&session->context, &where);
-  bool written = destination && write_planned_job(query, source, destination);
+  bool written = destination && query_plan(query, source) && write_planned_job(query, destination);
   query_end_job(query); /* its threads may still be writing */
   destination_close(destination);
   return written;
@@ -99,15 +76,15 @@ static int write_filter(sqlite3_vtab_cursor *base, int given, const char *plan, 
                         sqlite3_value **argv) {
   (void)plan, (void)argc;
   WriteCursor *cursor = (WriteCursor *)base;
-  WriteTable *table = (WriteTable *)base->pVtab;
-  if (table->impostor)
-    return module_fail(base->pVtab, "secsort: a writer cannot be a stored table");
-  cursor->ended = false;
+  const Table *table = (Table *)base->pVtab;
+  if (!table->use) return module_fail(base->pVtab, "secsort: a writer cannot be a stored table");
+  cursor->at.has_row = true;
+  cursor->at.rowid = 1;
   /* A join asks again for each outer row. */
   if (cursor->written && arguments_unchanged(&cursor->arguments, given, argv)) return SQLITE_OK;
   cursor->written = false;
   if (!arguments_take(&cursor->arguments, given, argv)) return SQLITE_NOMEM;
-  Query *query = query_new(table->function.connection, table->use);
+  Query *query = query_new(table->connection, table->use);
   if (!query) return SQLITE_NOMEM;
   cursor->written = write_job(query, cursor->arguments.values);
   int code = cursor->written ? SQLITE_OK : session_report(&query->session, &base->pVtab->zErrMsg);
@@ -118,11 +95,9 @@ static int write_filter(sqlite3_vtab_cursor *base, int given, const char *plan, 
 }
 
 static int write_next(sqlite3_vtab_cursor *base) {
-  ((WriteCursor *)base)->ended = true;
+  ((Cursor *)base)->has_row = false;
   return SQLITE_OK;
 }
-
-static int write_eof(sqlite3_vtab_cursor *base) { return ((WriteCursor *)base)->ended; }
 
 static int write_column(sqlite3_vtab_cursor *base, sqlite3_context *call, int column) {
   const WriteCursor *cursor = (WriteCursor *)base;
@@ -133,22 +108,12 @@ static int write_column(sqlite3_vtab_cursor *base, sqlite3_context *call, int co
   return SQLITE_OK;
 }
 
-static int write_rowid(sqlite3_vtab_cursor *base, sqlite3_int64 *rowid) {
-  (void)base;
-  *rowid = 1;
-  return SQLITE_OK;
-}
-
 const sqlite3_module write_table_module = {
     .xConnect = write_connect,
     .xBestIndex = write_best_index,
-    .xDisconnect = module_free_table,
-    .xDestroy = module_free_table,
-    .xOpen = write_open,
+    MODULE_DEFAULTS(module_free_table),
     .xClose = write_close,
     .xFilter = write_filter,
     .xNext = write_next,
-    .xEof = write_eof,
     .xColumn = write_column,
-    .xRowid = write_rowid,
 };
