@@ -39,7 +39,6 @@ struct Frame {
   GroupedTask grouped;
   Selector selector;
   ListStyle style;
-  Reducer list_maker;
   FieldReader reader;
   Buffer text;
 };
@@ -64,8 +63,7 @@ Frame *frame_new(Context *context, const Shape *shape, const Listing *listing) {
       .block_size = SIZE_OR_TINY(chunk_size(context), 100),
       .set = {.context = context, .codec = codec},
       .cells = (Cell *)(frame + 1),
-      .style = list_style_for(listing, NULL),
-      .list_maker = {.kind = &list_reducer, .settings = &frame->style}};
+      .style = list_style_for(listing, NULL)};
   /* Only the host can tell repeats under its collation. They tie, so list_set drops them. */
   if (frame->needs_host && shape->orders[0].named && shape->orders[0].column == shape->values[0])
     frame->selecting.distinct = DISTINCT_NO;
@@ -180,15 +178,13 @@ static bool extend_text(Frame *frame) {
     return false;
   const Piece *piece = ITEMS(grouped->pieces, Piece);
   if (!field_reader_load(&frame->reader, ITEMS(grouped->task.entries, Entry), piece)) return false;
-  return list_reducer.partial(&frame->list_maker, &frame->reader, &frame->text);
+  return list_partial(&frame->style, &frame->reader, 0, &frame->text);
 }
 
 static bool end_text(Frame *frame) {
   Buffer *text = &frame->text;
-  Cell *list = &frame->list;
-  if (!list_reducer.finish(&frame->list_maker, frame->context, text, frame->selector.listed, list))
-    return false;
-  if (list->type == CELL_TEXT) *list = text_cell(text->bytes, text->size);
+  if (!list_finish(frame->context, &frame->style, frame->selector.listed, text)) return false;
+  if (frame->selector.listed) frame->list = text_cell(text->bytes, text->size);
   return check_list_length(frame->context, text->size);
 }
 

@@ -4,25 +4,10 @@
 
 #include "base/sizes.h"
 
-static bool begin_block(const Joiner *joiner, Buffer *block) {
+bool begin_list_block(const Joiner *joiner, Buffer *block) {
   block->size = 0;
-  if (!buffer_push(joiner->context, block, (joiner->reducer_count + 1) * sizeof(size_t)))
-    return false;
+  if (!buffer_push(joiner->context, block, (joiner->list_count + 1) * sizeof(size_t))) return false;
   ITEMS(*block, size_t)[0] = block->size;
-  return true;
-}
-
-static void end_block_column(Buffer *block, size_t column) {
-  ITEMS(*block, size_t)[column + 1] = block->size;
-}
-
-bool make_partials(const Joiner *joiner, FieldReader *rows, Buffer *block) {
-  if (!begin_block(joiner, block)) return false;
-  for (size_t column = 0; column < joiner->reducer_count; column++) {
-    const Reducer *reducer = &joiner->reducers[column];
-    if (!reducer->kind->partial(reducer, rows, block)) return false;
-    end_block_column(block, column);
-  }
   return true;
 }
 
@@ -33,24 +18,23 @@ static bool read_blocks(const Joiner *joiner, uint64_t offset, void *bytes, size
   return true;
 }
 
-bool joiner_read_list(const Joiner *joiner, size_t column, size_t block, Buffer *list) {
+bool joiner_read_list(const Joiner *joiner, size_t list, size_t block, Buffer *text) {
   uint64_t start = ITEMS(joiner->block_starts, uint64_t)[block];
   size_t bounds[2];
-  if (!read_blocks(joiner, start + column * sizeof(size_t), bounds, sizeof bounds)) return false;
+  if (!read_blocks(joiner, start + list * sizeof(size_t), bounds, sizeof bounds)) return false;
   size_t size = bounds[1] - bounds[0];
-  uint8_t *bytes = buffer_push(joiner->context, list, size);
+  uint8_t *bytes = buffer_push(joiner->context, text, size);
   return bytes && read_blocks(joiner, start + bounds[0], bytes, size);
 }
 
 /* Makes one block of the recent ones, so that a list is later read from disk in few steps. */
 static bool combine_recent_blocks(const Joiner *joiner, Buffer *combined) {
   if (!buffer_reserve(joiner->context, combined, joiner->recent.size)) return false;
-  if (!begin_block(joiner, combined)) return false;
-  for (size_t column = 0; column < joiner->reducer_count; column++) {
-    bool is_list = reducer_is_list(&joiner->reducers[column]);
-    for (size_t block = joiner->older_count; is_list && block < joiner_block_count(joiner); block++)
-      if (!joiner_read_list(joiner, column, block, combined)) return false;
-    end_block_column(combined, column);
+  if (!begin_list_block(joiner, combined)) return false;
+  for (size_t list = 0; list < joiner->list_count; list++) {
+    for (size_t block = joiner->older_count; block < joiner_block_count(joiner); block++)
+      if (!joiner_read_list(joiner, list, block, combined)) return false;
+    end_block_list(combined, list);
   }
   return true;
 }
@@ -66,29 +50,9 @@ static bool store_recent_blocks(Joiner *joiner) {
   return stored;
 }
 
-static bool merge_column(Joiner *joiner, size_t column, const Buffer *block) {
-  Context *context = joiner->context;
-  const Reducer *reducer = &joiner->reducers[column];
-  if (!joiner->states)
-    joiner->states = allocate_zeroed(context, joiner->reducer_count * sizeof(Buffer));
-  if (!joiner->states) return false;
-  const size_t *bounds = ITEMS(*block, size_t) + column;
-  const uint8_t *partial = block->bytes + bounds[0];
-  Buffer *state = &joiner->states[column];
-  if (!state->size) return buffer_append(context, state, partial, bounds[1] - bounds[0]);
-  return reducer->kind->merge(reducer, context, state, partial, bounds[1] - bounds[0]);
-}
-
 bool joiner_add(Joiner *joiner, const Buffer *block) {
   Context *context = joiner->context;
-  bool has_lists = false;
-  for (size_t column = 0; column < joiner->reducer_count; column++) {
-    if (reducer_is_list(&joiner->reducers[column]))
-      has_lists = true;
-    else if (!merge_column(joiner, column, block))
-      return false;
-  }
-  if (!has_lists) return true;
+  if (!joiner->list_count) return true;
   uint64_t start = spool_size(&joiner->older) + joiner->recent.size;
   if (!buffer_append(context, &joiner->block_starts, &start, sizeof start)) return false;
   if (!buffer_append(context, &joiner->recent, block->bytes, block->size)) return false;
@@ -97,16 +61,12 @@ bool joiner_add(Joiner *joiner, const Buffer *block) {
 }
 
 void joiner_clear(Joiner *joiner) {
-  for (size_t i = 0; joiner->states && i < joiner->reducer_count; i++) joiner->states[i].size = 0;
   if (joiner->older_count) spool_free(joiner->context, &joiner->older);
   joiner->recent.size = joiner->block_starts.size = joiner->older_count = 0;
 }
 
 void joiner_free(Joiner *joiner) {
   Context *context = joiner->context;
-  for (size_t i = 0; joiner->states && i < joiner->reducer_count; i++)
-    buffer_free(context, &joiner->states[i]);
-  release(context, joiner->states);
   spool_free(context, &joiner->older);
   buffer_free(context, &joiner->recent);
   buffer_free(context, &joiner->block_starts);

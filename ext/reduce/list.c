@@ -59,23 +59,17 @@ static bool append_item(const ListStyle *style, FieldReader *rows, size_t row, s
   return format_field(list, place, items) || append_any_item(style, rows, place, list);
 }
 
-static bool list_partial(const Reducer *reducer, FieldReader *rows, Buffer *list) {
-  const ListStyle *style = reducer->settings;
+bool list_partial(const ListStyle *style, FieldReader *rows, size_t value, Buffer *list) {
   for (size_t row = 0; row < rows->row_count; row++) {
-    row = format_items(rows, list, reducer->value, row, &style->items);
-    if (row < rows->row_count && !append_item(style, rows, row, reducer->value, list)) return false;
+    row = format_items(rows, list, value, row, &style->items);
+    if (row < rows->row_count && !append_item(style, rows, row, value, list)) return false;
   }
   return true;
 }
 
-static bool list_finish(const Reducer *reducer, Context *context, Buffer *list, uint64_t item_count,
-                        Cell *result) {
-  const ListStyle *style = reducer->settings;
-  *result = (Cell){.type = item_count ? CELL_TEXT : CELL_NULL};
+bool list_finish(Context *context, const ListStyle *style, uint64_t item_count, Buffer *list) {
   return !item_count || !style->items.json || buffer_append(context, list, "]", 1);
 }
-
-const ReducerKind list_reducer = {.partial = list_partial, .finish = list_finish};
 
 bool check_list_length(Context *context, size_t size) {
   return size <= context->host->max_length ||

@@ -1,9 +1,12 @@
-/* The reducer that makes lists: a group's values as text, quoted where the format asks. */
+/* Reduces a group's values to a list: text, quoted where the format asks.
+ *
+ * A group may span many tasks, so there are three steps. Each task makes a partial list of its own
+ * piece. Partial lists merge by being laid end to end, so they can be written as they come or wait
+ * on disk (join.h). The last step adds what closes the list. */
 #pragma once
 
-#include "record/format.h"
+#include "record/field_text.h"
 #include "reduce/listing.h"
-#include "reduce/reducer.h"
 
 /* Fails on an item that cannot go where the list is going. It sees none that is plain or JSON. */
 typedef bool ItemCheck(Context *context, const Cell *text);
@@ -16,8 +19,10 @@ typedef struct {
 
 ListStyle list_style_for(const Listing *listing, ItemCheck *check_item);
 
-/* Its settings are a ListStyle. */
-extern const ReducerKind list_reducer;
+/* Appends one value of the loaded rows as items. Any thread. */
+bool list_partial(const ListStyle *style, FieldReader *rows, size_t value, Buffer *list);
+
+bool list_finish(Context *context, const ListStyle *style, uint64_t item_count, Buffer *list);
 
 /* Fails if a list of this many bytes is too long to give to SQL. */
 bool check_list_length(Context *context, size_t size);

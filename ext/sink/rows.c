@@ -49,7 +49,8 @@ bool result_reader_start(ResultReader *reader) {
   sink->format = &packed_format;
   sink->joiner.older.allowance = side_share(sink->context);
   reader->cells = allocate(sink->context, sink_width(sink) * sizeof(Cell));
-  return reader->cells && sink_start(sink);
+  sink_start(sink);
+  return reader->cells != NULL;
 }
 
 static void turn_to_rows(ResultReader *reader, const Buffer *rows) {

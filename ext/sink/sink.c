@@ -1,47 +1,18 @@
 /* Builds rows from a task's pieces, and joins those of a group that spans tasks. */
 #include "sink/sink.h"
 
-static const Cell null_cell = {.type = CELL_NULL};
-
 static size_t sink_key_count(const Sink *sink) { return sink->codec->shape->key_count; }
+static size_t sink_list_count(const Sink *sink) { return sink->codec->shape->value_count; }
 
 static bool uses_value(const Sink *sink, size_t value) {
   return sink->used_values >> lesser(value, 63) & 1;
 }
 
-/* A first list goes into the open row as it comes. The joiner holds the other columns. */
-static size_t first_held_value(const Sink *sink) {
-  return sink->codec->shape->value_count - sink->joiner.reducer_count;
-}
-
-static bool skip_partial(const Reducer *reducer, FieldReader *rows, Buffer *list) {
-  (void)reducer, (void)rows, (void)list;
-  return true;
-}
-
-static bool finish_as_null(const Reducer *reducer, Context *context, Buffer *list,
-                           uint64_t item_count, Cell *result) {
-  (void)reducer, (void)context, (void)list, (void)item_count;
-  *result = null_cell;
-  return true;
-}
-
-static const ReducerKind unused_list = {.partial = skip_partial, .finish = finish_as_null};
-
-bool sink_start(Sink *sink) {
-  size_t value_count = sink->codec->shape->value_count;
+/* The first list goes into the open row as it comes, and the joiner holds the others. */
+void sink_start(Sink *sink) {
   sink->list_style = list_style_for(sink->listing, sink->format->check_item);
   sink->joiner.context = sink->context;
-  if (sink->listing->rows || !value_count) return true;
-  sink->reducers = allocate(sink->context, value_count * sizeof(Reducer));
-  if (!sink->reducers) return false;
-  for (size_t i = 0; i < value_count; i++)
-    sink->reducers[i] =
-        (Reducer){uses_value(sink, i) ? &list_reducer : &unused_list, &sink->list_style, i};
-  bool streams = reducer_is_list(sink->reducers);
-  sink->joiner.reducers = sink->reducers + streams;
-  sink->joiner.reducer_count = value_count - streams;
-  return true;
+  sink->joiner.list_count = greater(sink_list_count(sink), 1) - 1;
 }
 
 bool sink_add_cell(const Sink *sink, Buffer *rows, size_t column, const Cell *cell) {
@@ -62,7 +33,7 @@ static bool add_fields(const Sink *sink, FieldReader *reader, Buffer *rows, cons
       if (!buffer_reserve(sink->context, rows, field_room(record))) return false;
       if (format_field(rows, place, format->plain)) continue;
     }
-    Cell cell = null_cell;
+    Cell cell = {.type = CELL_NULL};
     bool used = column < key_count || uses_value(sink, column - key_count);
     if (used && !read_place(reader, place, &cell)) return false;
     if (!format->add_cell(sink, rows, &cell)) return false;
@@ -76,14 +47,14 @@ static bool begin_list(const Sink *sink, RowBuffer *rows, size_t value) {
   return begun;
 }
 
-/* A list's state is the rows themselves. */
-static bool finish_column(const Sink *sink, RowBuffer *rows, size_t value, Buffer *state,
-                          uint64_t item_count) {
-  const Reducer *reducer = &sink->reducers[value];
-  Cell result;
-  if (!reducer->kind->finish(reducer, sink->context, state, item_count, &result)) return false;
-  if (reducer_is_list(reducer)) return sink->format->end_list(sink, rows, result.type);
-  return sink_add_cell(sink, &rows->bytes, sink_key_count(sink) + value, &result);
+static bool add_items(const Sink *sink, FieldReader *reader, size_t value, Buffer *list) {
+  return !uses_value(sink, value) || list_partial(&sink->list_style, reader, value, list);
+}
+
+static bool end_list(const Sink *sink, RowBuffer *rows, size_t value, uint64_t item_count) {
+  if (!uses_value(sink, value)) item_count = 0;
+  if (!list_finish(sink->context, &sink->list_style, item_count, &rows->bytes)) return false;
+  return sink->format->end_list(sink, rows, item_count ? CELL_TEXT : CELL_NULL);
 }
 
 /* For a group that lies wholly in this task. */
@@ -93,13 +64,10 @@ static bool add_group(const Sink *sink, Output *output, const Entry *entries, co
   if (!add_fields(sink, reader, &rows->bytes, piece->key_record, sink_key_count(sink)))
     return false;
   if (!field_reader_load(reader, entries, piece)) return false;
-  for (size_t value = 0; value < sink->codec->shape->value_count; value++) {
-    const Reducer *reducer = &sink->reducers[value];
-    Buffer *state = reducer_is_list(reducer) ? &rows->bytes : &output->state;
-    output->state.size = 0;
-    if (reducer_is_list(reducer) && !begin_list(sink, rows, value)) return false;
-    if (!reducer->kind->partial(reducer, reader, state)) return false;
-    if (!finish_column(sink, rows, value, state, piece->count)) return false;
+  for (size_t value = 0; value < sink_list_count(sink); value++) {
+    if (!begin_list(sink, rows, value)) return false;
+    if (!add_items(sink, reader, value, &rows->bytes)) return false;
+    if (!end_list(sink, rows, value, piece->count)) return false;
   }
   return sink->format->end_row(sink, &rows->bytes, piece->count, piece->part);
 }
@@ -149,19 +117,23 @@ static bool add_span(const Sink *sink, Output *output, const Entry *entries, con
 static bool make_fragment(const Sink *sink, FieldReader *reader, const Entry *entries,
                           const Piece *piece, Fragment *fragment) {
   RowBuffer *row = &fragment->row;
-  bool streams = first_held_value(sink);
   fragment->present = true;
   fragment->part = piece->part;
   fragment->item_count = piece->count;
   row->bytes.size = 0;
-  if (piece->opens) {
-    if (!add_fields(sink, reader, &row->bytes, piece->key_record, sink_key_count(sink)))
-      return false;
-    if (streams && !begin_list(sink, row, 0)) return false;
-  }
+  if (piece->opens &&
+      !add_fields(sink, reader, &row->bytes, piece->key_record, sink_key_count(sink)))
+    return false;
+  if (!sink_list_count(sink)) return true;
+  if (piece->opens && !begin_list(sink, row, 0)) return false;
   if (!field_reader_load(reader, entries, piece)) return false;
-  if (streams && !sink->reducers->kind->partial(sink->reducers, reader, &row->bytes)) return false;
-  return make_partials(&sink->joiner, reader, &fragment->partials);
+  if (!add_items(sink, reader, 0, &row->bytes)) return false;
+  if (!begin_list_block(&sink->joiner, &fragment->partials)) return false;
+  for (size_t value = 1; value < sink_list_count(sink); value++) {
+    if (!add_items(sink, reader, value, &fragment->partials)) return false;
+    end_block_list(&fragment->partials, value - 1);
+  }
+  return true;
 }
 
 bool sink_format_task(const Sink *sink, const GroupedTask *grouped, Output *output) {
@@ -192,7 +164,7 @@ static bool add_fragment(Sink *sink, const Fragment *fragment) {
   const Buffer *text = &fragment->row.bytes;
   sink->open.item_count += fragment->item_count;
   if (!buffer_append(sink->context, &sink->open.row.bytes, text->bytes, text->size)) return false;
-  if (first_held_value(sink) && !sink->kind->list_grew(sink)) return false;
+  if (sink_list_count(sink) && !sink->kind->list_grew(sink)) return false;
   return joiner_add(&sink->joiner, &fragment->partials);
 }
 
@@ -201,8 +173,7 @@ static bool add_held_list(Sink *sink, size_t value) {
   if (!begin_list(sink, row, value)) return false;
   for (size_t block = 0; block < joiner_block_count(&sink->joiner); block++) {
     if (!keep_going(sink->context)) return false;
-    if (!joiner_read_list(&sink->joiner, value - first_held_value(sink), block, &row->bytes))
-      return false;
+    if (!joiner_read_list(&sink->joiner, value - 1, block, &row->bytes)) return false;
     if (!sink->kind->list_grew(sink)) return false;
   }
   return true;
@@ -210,12 +181,9 @@ static bool add_held_list(Sink *sink, size_t value) {
 
 static bool end_open_row(Sink *sink) {
   Fragment *open = &sink->open;
-  size_t first_held = first_held_value(sink);
-  for (size_t value = 0; value < sink->codec->shape->value_count; value++) {
-    bool is_list = reducer_is_list(&sink->reducers[value]);
-    if (is_list && value >= first_held && !add_held_list(sink, value)) return false;
-    Buffer *state = is_list ? &open->row.bytes : &sink->joiner.states[value - first_held];
-    if (!finish_column(sink, &open->row, value, state, open->item_count)) return false;
+  for (size_t value = 0; value < sink_list_count(sink); value++) {
+    if (value && !add_held_list(sink, value)) return false;
+    if (!end_list(sink, &open->row, value, open->item_count)) return false;
   }
   joiner_clear(&sink->joiner);
   open->present = false;
@@ -241,8 +209,7 @@ bool sink_open_tail(Sink *sink, const Output *output) {
 
 void output_free(Context *context, Output *output) {
   Buffer *buffers[] = {&output->head.row.bytes, &output->head.partials, &output->tail.row.bytes,
-                       &output->tail.partials,  &output->rows.bytes,    &output->spans,
-                       &output->state};
+                       &output->tail.partials,  &output->rows.bytes,    &output->spans};
   for (size_t i = 0; i < COUNT_OF(buffers); i++) buffer_free(context, buffers[i]);
   field_reader_free(&output->reader);
 }
@@ -250,5 +217,4 @@ void output_free(Context *context, Output *output) {
 void sink_stop(Sink *sink) {
   joiner_free(&sink->joiner);
   buffer_free(sink->context, &sink->open.row.bytes);
-  release(sink->context, sink->reducers);
 }

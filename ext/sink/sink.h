@@ -40,8 +40,8 @@ typedef struct {
   bool present;
   uint32_t part;
   uint64_t item_count;
-  RowBuffer row;   /* the key if the group starts here, and then the first column if it is a list */
-  Buffer partials; /* of the other columns: see join.h */
+  RowBuffer row;   /* the key if the group starts here, and then the first list */
+  Buffer partials; /* the other lists, as a block: see join.h */
 } Fragment;
 
 /* The rows of one part. */
@@ -59,7 +59,6 @@ typedef struct {
   Buffer spans;
   uint64_t row_count; /* with the tail */
   FieldReader reader;
-  Buffer state; /* of a reducer */
 } Output;
 
 typedef struct {
@@ -81,12 +80,11 @@ struct Sink {
   uint64_t used_values; /* as for job_rewind */
 
   ListStyle list_style;
-  Reducer *reducers; /* one for each value column; NULL with `rows` */
   Joiner joiner;
   Fragment open; /* the group that is being joined */
 };
 
-bool sink_start(Sink *sink);
+void sink_start(Sink *sink);
 
 /* Replaces `output` with the results of a selected task. Any thread. */
 bool sink_format_task(const Sink *sink, const GroupedTask *grouped, Output *output);
@@ -106,5 +104,5 @@ static inline size_t sink_width(const Sink *sink) {
 
 void output_free(Context *context, Output *output);
 
-/* Frees what sink_start and later calls allocated. */
+/* Frees the open row. */
 void sink_stop(Sink *sink);

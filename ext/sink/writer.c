@@ -101,7 +101,7 @@ bool writer_start(Writer *writer, const char *const *header) {
   sink->kind = &writer_kind;
   sink->format = &writer->format->rows;
   if (!writer->format->check_listing(sink->context, sink->listing)) return false;
-  if (!sink_start(sink)) return false;
+  sink_start(sink);
   if (header && !format_header(writer, header)) return false;
   return emit(writer, writer->header.bytes, writer->header.size);
 }

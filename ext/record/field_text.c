@@ -1,6 +1,6 @@
 /* A field is checked a vector at a time while it is copied. The put_ functions write to room that
  * is already made, and return the end of what they wrote, or NULL if the field is not plain. */
-#include "record/format.h"
+#include "record/field_text.h"
 
 /* Stores the block, and finds a control byte, a quote or `special`. */
 ALWAYS_INLINE size_t copy_until_special(uint8_t *to, Bytes16 block, uint8_t special) {
