@@ -11,7 +11,7 @@ sqlite3_stmt *comparison_for(Session *session, const char *collation);
 bool compare_in_sqlite(void *session, const char *collation, const Cell *a, const Cell *b,
                        int *order);
 
-/* Takes the texts in any order of ids. */
+/* The Collator's `rank`, by SQLite's sorter. */
 bool rank_in_sqlite(Session *session, const char *collation, const TextsToRank *texts);
 
 /* The table that feeds texts to SQLite's sorter. */
