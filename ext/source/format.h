@@ -29,7 +29,16 @@ typedef struct {
 
 /* Applies null= and the declared types, hands the builder's rows on, and empties it. A TEXT cell
  * that follows a double quote in memory is never NULL. False if the context has failed. */
-bool deliver_batch(Parser *parser);
+static inline bool deliver_batch(Parser *parser) {
+  Batch batch = builder_batch(&parser->builder, parser->row_count);
+  batch.lines = parser->row_lines;
+  parser->delivered += parser->row_count;
+  parser->row_count = 0;
+  if (!batch.row_count) return true;
+  if (!finish_cells(parser->context, &parser->columns, &parser->builder, batch.row_count))
+    return false;
+  return parser->consumer->take(parser->consumer->self, parser->state, &batch);
+}
 
 /* Each format's own struct starts with this, and serves one reader. What is wrong with a file goes
  * in `input->fault` or `parser->fault`; a call returns false only if the context has failed. */

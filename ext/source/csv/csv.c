@@ -3,7 +3,7 @@
 #include "source/csv/csv.h"
 
 #include "base/names.h"
-#include "source/csv/names.h"
+#include "source/csv/column_names.h"
 #include "source/csv/parser.h"
 
 typedef struct {

@@ -5,13 +5,6 @@
 
 #include "source/csv/scanner.h"
 
-/* clang unrolls unasked, and warns where it is asked and cannot. */
-#ifdef __clang__
-#define UNROLL_FOUR
-#else
-#define UNROLL_FOUR _Pragma("GCC unroll 4")
-#endif
-
 typedef struct {
   Parser *parser;
   const Layout *layout;
@@ -130,7 +123,6 @@ static size_t count_well_ended(const Parse *parse, const uint16_t *starts, size_
   const uint16_t *ends = starts + layout->width;
   const uint8_t *tails = parse->window - 2;
   size_t stride = parse->stride;
-  UNROLL_FOUR
   for (size_t rows = 0; rows < most; rows++, ends += stride) {
     uint32_t last = (load32(tails + *ends) & mask) ^ ending; /* a byte, if the line end is right */
     if (LIKELY(last - '!' <= UINT8_MAX - '!' && last != delimiter)) continue;
@@ -178,7 +170,6 @@ ALWAYS_INLINE void fill_column(const Parse *parse, const uint16_t *starts, Cell 
                                size_t row_count, bool quotes) {
   size_t stride = parse->stride;
   const uint8_t *window = parse->window;
-  UNROLL_FOUR
   for (; row_count; row_count--, starts += stride, cell++) {
     const uint8_t *bytes = window + starts[0];
     uint64_t size = (uint64_t)starts[1] - starts[0] - 1, quoted = quotes && *bytes == '"';

@@ -1,6 +1,6 @@
 /* Names are compared in lower case, through a dictionary, so that a wide header takes little time.
  */
-#include "source/csv/names.h"
+#include "source/csv/column_names.h"
 
 #include "base/text.h"
 #include "value/dictionary.h"
