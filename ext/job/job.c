@@ -5,7 +5,6 @@
  * The last two are the sink's. The sink for SQL has neither, as the caller reads its outputs. */
 #include "job/job.h"
 
-#include "os/os.h"
 #include "reduce/distinct_sort.h"
 #include "sink/writer.h"
 #include "source/row_feed.h"

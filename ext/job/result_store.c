@@ -2,9 +2,7 @@
  * directory in memory that the hash's top bits pick from, so a search reads only a few entries. */
 #include "job/result_store.h"
 
-#include "base/sizes.h"
 #include "job/plan.h"
-#include "value/packed.h"
 
 /* A stored row is this, and then its packed cells. */
 typedef struct {

@@ -2,8 +2,6 @@
  */
 #include "reduce/gap.h"
 
-#include "value/decimal.h"
-
 #define POSITION_UNIT 1000000000000000000
 enum { POSITION_PLACES = 18, POSITION_WHOLE_MAX = 19, SECONDS_A_DAY = 86400 };
 

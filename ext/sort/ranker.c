@@ -12,7 +12,6 @@
 #include "sort/sorter.h"
 #include "value/collations.h"
 #include "value/dictionary.h"
-#include "value/packed.h"
 
 #define NO_TEXT UINT32_MAX /* in place of an id, for a cell that stands for itself */
 

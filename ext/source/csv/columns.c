@@ -1,7 +1,6 @@
 /* Each pass goes down one column of a batch, and only a column that needs it pays for it. */
 #include "source/csv/columns.h"
 
-#include "base/simd/vector.h"
 #include "value/decimal.h"
 
 enum { RULE_ROWS_MAX = 1000 }; /* of the sample */

@@ -1,8 +1,6 @@
 /* Cutting is the only work that must be done in order, and it looks at little but a block's end. */
 #include "source/io/chunk.h"
 
-#include "base/sizes.h"
-
 /* A remainder of this size or less is copied in front of the next block. */
 static size_t chunk_headroom(size_t block_size) { return block_size / 16 + 8; }
 

@@ -1,8 +1,6 @@
 /* Takes a job from its arguments to the end of its input, from a table or from files. */
 #include "sqlite/tables/query.h"
 
-#include "base/sizes.h"
-#include "os/os.h"
 #include "sqlite/host/collator.h"
 #include "sqlite/host/module.h"
 

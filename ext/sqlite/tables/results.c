@@ -2,7 +2,6 @@
 #include "sqlite/tables/results.h"
 
 #include "base/hash.h"
-#include "os/os.h"
 #include "sqlite/host/module.h"
 #include "value/json.h"
 
