@@ -4,11 +4,12 @@
  *
  * - once, of a few rows: one task, with buffers that are reused from group to group;
  * - once, of many: a job, with its threads and its runs on disk;
- * - again after a change: an ordered set that follows the frame, while that fits the budget. */
+ * - again after a change: a Window that follows the frame, while that fits the budget. */
 #include "job/frame.h"
 
+#include "job/frame_rows.h"
 #include "job/job.h"
-#include "reduce/ordered_set.h"
+#include "reduce/window.h"
 
 /* Up to here, asking the host about each pair is cheaper than having it rank them. */
 enum { COMPARED_ROWS_MAX = 32 };
@@ -21,16 +22,11 @@ struct Frame {
   bool needs_host;
   Codec *codec;
 
-  /* Packed rows: blocks of older ones, then the recent. The first `gone` have left the frame. */
-  Spool older;
-  Buffer recent, block;
-  uint64_t older_count, recent_count, gone;
-  size_t block_size;
-
-  enum { SET_UNUSED, SET_CURRENT, SET_TOO_BIG } set_state;
-  OrderedSet set;
+  FrameRows rows;
+  enum { WINDOW_UNUSED, WINDOW_CURRENT, WINDOW_TOO_BIG } window_state;
+  Window window;
   Job *job;
-  bool has_listed, has_removed, list_is_current;
+  bool has_listed, list_is_current;
   Cell list;
 
   Cell *cells;
@@ -52,21 +48,21 @@ Frame *frame_new(Context *context, const Shape *shape, const Listing *listing) {
     return NULL;
   }
   size_t allowance = side_share(context);
-  *frame = (Frame){
-      .context = context,
-      .shape = shape,
-      .listing = listing,
-      .selecting = *listing,
-      .needs_host = shape_needs_host(shape),
-      .codec = codec,
-      .older = {.allowance = listing->limit < UINT64_MAX ? lesser(allowance, 16 * MB) : allowance},
-      .block_size = SIZE_OR_TINY(chunk_size(context), 100),
-      .set = {.context = context, .codec = codec},
-      .cells = (Cell *)(frame + 1),
-      .style = list_style_for(listing, NULL)};
-  /* Only the host can tell repeats under its collation. They tie, so list_set drops them. */
-  if (frame->needs_host && shape->orders[0].named && shape->orders[0].column == shape->values[0])
-    frame->selecting.distinct = DISTINCT_NO;
+  if (listing->limit < UINT64_MAX) allowance = lesser(allowance, 16 * MB);
+  *frame = (Frame){.context = context,
+                   .shape = shape,
+                   .listing = listing,
+                   .selecting = *listing,
+                   .needs_host = shape_needs_host(shape),
+                   .codec = codec,
+                   .rows = {.context = context,
+                            .width = shape->width,
+                            .block_size = SIZE_OR_TINY(chunk_size(context), 100),
+                            .older = {.allowance = allowance}},
+                   .window = window_for(context, codec, listing),
+                   .cells = (Cell *)(frame + 1),
+                   .style = list_style_for(listing, NULL)};
+  if (frame->window.ties_are_repeats) frame->selecting.distinct = DISTINCT_NO;
   frame->selector = selector_for(context, codec, &frame->selecting);
   return frame;
 }
@@ -91,74 +87,52 @@ static bool encode_rows(Frame *frame, const uint8_t *rows, size_t row_count) {
   return true;
 }
 
-/* A set that outgrows the budget is given up, and jobs take over. */
-static bool add_to_set(Frame *frame, const uint8_t *row) {
+/* A window that outgrows the budget is given up, and jobs take over. */
+static bool add_to_window(void *self, const uint8_t *row, uint64_t number) {
+  Frame *frame = self;
   Context *context = frame->context;
-  if (frame->set_state != SET_CURRENT) return true;
+  if (frame->window_state != WINDOW_CURRENT) return true;
   if (!encode_rows(frame, row, 1)) return false;
-  if (!ordered_set_add(&frame->set, frame->encoder.records.bytes.bytes)) return false;
+  if (!window_add(&frame->window, (Entry){number, frame->encoder.records.bytes.bytes}))
+    return false;
   if (context->held > context->options.memory / 4 * 3) {
-    ordered_set_free(&frame->set);
-    frame->set_state = SET_TOO_BIG;
+    window_free(&frame->window);
+    frame->window_state = WINDOW_TOO_BIG;
   }
   return true;
 }
 
 bool frame_add(Frame *frame, const Cell *cells) {
-  Context *context = frame->context;
   if (frame->list_is_current) forget_list(frame);
-  if (UNLIKELY(frame->recent.size >= frame->block_size)) {
-    if (!spool_append_block(context, &frame->older, frame->recent.bytes, frame->recent.size))
-      return false;
-    frame->older_count += frame->recent_count;
-    frame->recent.size = frame->recent_count = 0;
-  }
-  size_t start = frame->recent.size;
-  if (!pack_cells(context, &frame->recent, cells, frame->shape->width)) return false;
-  frame->recent_count++;
-  return add_to_set(frame, frame->recent.bytes + start);
+  const uint8_t *row = frame_rows_add(&frame->rows, cells);
+  if (!row) return false;
+  return frame->window_state != WINDOW_CURRENT || add_to_window(frame, row, frame->rows.end - 1);
 }
 
 bool frame_remove_oldest(Frame *frame) {
+  uint64_t oldest = frame->rows.first;
   forget_list(frame);
-  if (++frame->gone >= frame->older_count && frame->older_count) {
-    spool_free(frame->context, &frame->older);
-    frame->gone -= frame->older_count;
-    frame->older_count = 0;
-  }
-  frame->has_removed = true;
-  if (frame->set_state == SET_CURRENT && ordered_set_only_grows(&frame->set)) {
-    ordered_set_free(&frame->set);
-    frame->set_state = SET_UNUSED;
-  }
-  return frame->set_state != SET_CURRENT || ordered_set_remove_oldest(&frame->set);
-}
-
-static bool replay_rows(Frame *frame, bool (*add)(Frame *frame, const uint8_t *row)) {
-  uint64_t offset = 0, row = 0;
-  for (const Buffer *rows = NULL; rows != &frame->recent;) {
-    rows = offset < spool_size(&frame->older) ? &frame->block : &frame->recent;
-    if (!keep_going(frame->context) ||
-        (rows == &frame->block &&
-         !spool_read_block(frame->context, &frame->older, &offset, &frame->block)))
-      return false;
-    for (const uint8_t *at = rows->bytes; rows->size && at < buffer_end(rows);) {
-      const uint8_t *start = at;
-      at = unpack_cells(at, frame->cells, frame->shape->width);
-      if (row++ >= frame->gone && !add(frame, start)) return false;
-    }
-  }
+  frame_rows_remove_oldest(&frame->rows);
+  if (frame->window_state != WINDOW_CURRENT) return true;
+  if (window_can_remove(&frame->window, oldest))
+    return window_remove_oldest(&frame->window, oldest);
+  window_free(&frame->window);
+  frame->window_state = WINDOW_UNUSED;
   return true;
 }
 
-static bool add_to_job(Frame *frame, const uint8_t *row) {
+static bool add_to_job(void *self, const uint8_t *row, uint64_t number) {
+  (void)number;
+  Frame *frame = self;
   unpack_cells(row, frame->cells, frame->shape->width);
   return job_add_row(frame->job, frame->cells);
 }
 
 static bool list_by_job(Frame *frame) {
   frame->job = job_new(frame->context, frame->shape, frame->listing, NULL);
-  if (!frame->job || !replay_rows(frame, add_to_job) || !job_rewind(frame->job, 1)) return false;
+  if (!frame->job || !frame_rows_replay(&frame->rows, false, add_to_job, frame) ||
+      !job_rewind(frame->job, 1))
+    return false;
   const Result *result = job_next(frame->job);
   if (result) frame->list = result->cells[0];
   return !failed(frame->context);
@@ -191,7 +165,8 @@ static bool end_text(Frame *frame) {
 static bool list_by_task(Frame *frame) {
   Context *context = frame->context;
   const Buffer *records = &frame->encoder.records.bytes;
-  if (!encode_rows(frame, frame->recent.bytes, frame->recent_count) ||
+  const FrameRows *rows = &frame->rows;
+  if (!encode_rows(frame, rows->recent.bytes + rows->recent_start, rows->end - rows->first) ||
       !task_add_slice(context, &frame->grouped.task, (Slice){records->bytes, buffer_end(records)}))
     return false;
   frame->selector.has_unlisted = frame->encoder.records.has_unlisted;
@@ -199,58 +174,37 @@ static bool list_by_task(Frame *frame) {
          end_text(frame);
 }
 
-/* Copies a leaf to the task, less repeats that tie, of which a long frame may have leaves full. */
-static bool load_leaf(Frame *frame, const Leaf *leaf, const uint8_t **previous) {
+static bool list_by_window(Frame *frame) {
   Buffer *entries = &frame->grouped.task.entries;
-  const uint8_t *last = leaf->entries[leaf->count - 1].record;
-  bool drops_ties = frame->selecting.distinct != frame->listing->distinct ||
-                    (frame->listing->distinct && !frame->needs_host && !frame->set.has_payloads);
-  entries->size = 0;
-  if (!drops_ties)
-    return buffer_append(frame->context, entries, leaf->entries, leaf->count * sizeof(Entry));
-  if (*previous && !ordered_set_compare(&frame->set, *previous, last))
-    return !failed(frame->context);
-  for (const Entry *entry = leaf->entries; entry < leaf->entries + leaf->count;
-       *previous = entry++->record)
-    if ((!*previous || ordered_set_compare(&frame->set, *previous, entry->record)) &&
-        !buffer_append(frame->context, entries, entry, sizeof *entry))
-      return false;
-  return !failed(frame->context);
-}
-
-static bool list_set(Frame *frame) {
-  const uint8_t *previous = NULL;
+  window_rewind(&frame->window);
   frame->selector.has_unlisted = false;
   if (!begin_text(frame)) return false;
-  for (size_t i = 0;
-       i < ITEM_COUNT(frame->set.leaves, Leaf *) && frame->selector.listed < frame->listing->limit;
-       i++)
-    if (!load_leaf(frame, ITEMS(frame->set.leaves, Leaf *)[i], &previous) || !extend_text(frame))
-      return false;
+  do {
+    if (!window_read(&frame->window, entries) || !extend_text(frame)) return false;
+  } while (entries->size && frame->selector.listed < frame->listing->limit);
   return end_text(frame);
 }
 
 /* Until a row leaves, the frame is taken for a running total. */
-static bool start_set(Frame *frame) {
-  const Listing *listing = frame->listing;
-  bool is_cut = !frame->has_removed && !listing->distinct && listing->limit < UINT64_MAX;
-  frame->set.most = is_cut ? listing->limit : 0;
-  frame->set.drops_copies = !frame->has_removed && listing->distinct;
-  frame->set_state = SET_CURRENT;
-  return replay_rows(frame, add_to_set);
+static bool fill_window(Frame *frame) {
+  Window *window = &frame->window;
+  frame->window_state = WINDOW_CURRENT;
+  if (frame->rows.first) window_slide(window, frame->rows.end);
+  return frame_rows_replay(&frame->rows, window->slides && window->prunes, add_to_window, frame);
 }
 
 static bool make_list(Frame *frame, bool final) {
-  uint64_t row_count = frame->older_count + frame->recent_count - frame->gone;
+  uint64_t row_count = frame->rows.end - frame->rows.first;
+  if (frame->window_state == WINDOW_CURRENT && !frame->window.has_changed) return true;
   frame->list = (Cell){.type = CELL_NULL};
   if (!row_count) return true;
-  bool slides = (frame->has_listed && !final) || (frame->gone && !frame->older_count);
-  if (frame->set_state == SET_UNUSED &&
-      (slides || (frame->needs_host && row_count <= COMPARED_ROWS_MAX)) && !start_set(frame))
+  bool lists_again = frame->has_listed && !final;
+  bool compares = frame->needs_host && row_count <= COMPARED_ROWS_MAX;
+  if (frame->window_state == WINDOW_UNUSED && (lists_again || compares) && !fill_window(frame))
     return false;
-  if (frame->set_state == SET_CURRENT) return list_set(frame);
-  return frame->older_count || frame->gone || frame->needs_host ? list_by_job(frame)
-                                                                : list_by_task(frame);
+  if (frame->window_state == WINDOW_CURRENT) return list_by_window(frame);
+  if (frame_rows_are_recent(&frame->rows) && !frame->needs_host) return list_by_task(frame);
+  return list_by_job(frame);
 }
 
 bool frame_list(Frame *frame, bool final, Cell *list) {
@@ -263,21 +217,18 @@ bool frame_list(Frame *frame, bool final, Cell *list) {
 void frame_clear(Frame *frame) {
   Context *context = frame->context;
   forget_list(frame);
-  if (frame->set_state == SET_CURRENT) ordered_set_free(&frame->set);
-  if (spool_size(&frame->older) || frame->older.file.handle) spool_free(context, &frame->older);
+  if (frame->window_state == WINDOW_CURRENT) window_free(&frame->window);
   if (frame->text.capacity > MB) buffer_free(context, &frame->text);
-  frame->older_count = frame->recent_count = frame->gone = frame->recent.size = 0;
-  frame->set_state = SET_UNUSED;
-  frame->has_listed = frame->has_removed = false;
+  frame_rows_clear(&frame->rows);
+  frame->window_state = WINDOW_UNUSED;
+  frame->has_listed = false;
 }
 
 void frame_free(Frame *frame) {
   if (!frame) return;
   Context *context = frame->context;
   frame_clear(frame);
-  spool_free(context, &frame->older);
-  buffer_free(context, &frame->recent);
-  buffer_free(context, &frame->block);
+  frame_rows_free(&frame->rows);
   buffer_free(context, &frame->text);
   buffer_free(context, &frame->builder.memory);
   encoder_free(context, &frame->encoder);

@@ -3,6 +3,13 @@
 
 #include "value/collations.h"
 
+enum { LEAF_ENTRIES = 256 };
+
+typedef struct {
+  size_t count; /* never 0 */
+  Entry entries[LEAF_ENTRIES];
+} Leaf;
+
 static int compare_by_host(OrderedSet *set, size_t index, const uint8_t *a, const uint8_t *b) {
   Context *context = set->context;
   const TermKey *term = &set->codec->terms[index];
@@ -35,34 +42,56 @@ int ordered_set_compare(OrderedSet *set, const uint8_t *a, const uint8_t *b) {
   return order;
 }
 
-typedef struct {
-  size_t leaf, entry;
-} Spot;
+bool ordered_set_precedes(OrderedSet *set, Entry a, Entry b) {
+  int order = ordered_set_compare(set, a.record, b.record);
+  return order ? order < 0 : a.word < b.word;
+}
+
+static size_t leaf_count(const OrderedSet *set) { return ITEM_COUNT(set->leaves, Leaf *); }
 
 static Leaf *leaf_at(const OrderedSet *set, size_t index) {
   return ITEMS(set->leaves, Leaf *)[index];
 }
 
-/* The place before the record's ties, or after them. It may be a leaf's end only in the last. */
-static Spot find_spot(OrderedSet *set, const uint8_t *record, bool after_ties) {
-  size_t low = 0, high = ITEM_COUNT(set->leaves, Leaf *) - 1;
-  while (low < high) {
-    size_t middle = (low + high) / 2;
-    const Leaf *leaf = leaf_at(set, middle);
-    bool before =
-        ordered_set_compare(set, leaf->entries[leaf->count - 1].record, record) < after_ties;
-    low = before ? middle + 1 : low;
+static const Entry *last_of_leaf(const OrderedSet *set, size_t index) {
+  return &leaf_at(set, index)->entries[leaf_at(set, index)->count - 1];
+}
+
+/* Only in the last leaf can a position be past the entries. */
+SetPosition ordered_set_find(OrderedSet *set, Entry entry) {
+  SetPosition low = {0};
+  if (!set->count) return low;
+  for (size_t high = leaf_count(set) - 1; low.leaf < high;) {
+    size_t middle = (low.leaf + high) / 2;
+    bool before = ordered_set_precedes(set, *last_of_leaf(set, middle), entry);
+    low.leaf = before ? middle + 1 : low.leaf;
     high = before ? high : middle;
   }
-  Spot spot = {.leaf = low};
-  const Leaf *leaf = leaf_at(set, spot.leaf);
-  for (high = leaf->count; spot.entry < high;) {
-    size_t middle = (spot.entry + high) / 2;
-    bool before = ordered_set_compare(set, leaf->entries[middle].record, record) < after_ties;
-    spot.entry = before ? middle + 1 : spot.entry;
+  const Leaf *leaf = leaf_at(set, low.leaf);
+  for (size_t high = leaf->count; low.entry < high;) {
+    size_t middle = (low.entry + high) / 2;
+    bool before = ordered_set_precedes(set, leaf->entries[middle], entry);
+    low.entry = before ? middle + 1 : low.entry;
     high = before ? high : middle;
   }
-  return spot;
+  return low;
+}
+
+const Entry *ordered_set_before(const OrderedSet *set, SetPosition position) {
+  if (position.entry) return &leaf_at(set, position.leaf)->entries[position.entry - 1];
+  return position.leaf ? last_of_leaf(set, position.leaf - 1) : NULL;
+}
+
+const Entry *ordered_set_last(const OrderedSet *set) {
+  return ordered_set_before(set, (SetPosition){.leaf = leaf_count(set)});
+}
+
+const Entry *ordered_set_next(const OrderedSet *set, SetPosition *position) {
+  for (; position->leaf < leaf_count(set); *position = (SetPosition){.leaf = position->leaf + 1}) {
+    const Leaf *leaf = leaf_at(set, position->leaf);
+    if (position->entry < leaf->count) return &leaf->entries[position->entry++];
+  }
+  return NULL;
 }
 
 static Leaf *insert_leaf(OrderedSet *set, size_t index) {
@@ -75,96 +104,59 @@ static Leaf *insert_leaf(OrderedSet *set, size_t index) {
   Leaf **at = ITEMS(set->leaves, Leaf *) + index;
   memmove(at + 1, at, later);
   leaf->count = 0;
-  return *at = leaf;
+  *at = leaf;
+  return leaf;
 }
 
-static bool insert_at(OrderedSet *set, Spot spot, const uint8_t *record) {
-  Leaf *leaf = leaf_at(set, spot.leaf);
-  Entry *at = leaf->entries + spot.entry;
-  memmove(at + 1, at, (leaf->count++ - spot.entry) * sizeof *at);
-  *at = (Entry){.record = record};
-  set->count++;
-  if (leaf->count < LEAF_ENTRIES) return true;
-  Leaf *upper = insert_leaf(set, spot.leaf + 1);
+static bool split_leaf(OrderedSet *set, size_t index) {
+  Leaf *leaf = leaf_at(set, index), *upper = insert_leaf(set, index + 1);
   if (!upper) return false;
-  upper->count = leaf->count /= 2;
-  memcpy(upper->entries, leaf->entries + leaf->count, upper->count * sizeof *at);
+  upper->count = leaf->count = LEAF_ENTRIES / 2;
+  memcpy(upper->entries, leaf->entries + leaf->count, upper->count * sizeof(Entry));
   return true;
 }
 
-static void erase_at(OrderedSet *set, Spot spot) {
-  Leaf *leaf = leaf_at(set, spot.leaf);
-  Entry *at = leaf->entries + spot.entry;
-  release(set->context, (void *)at->record);
-  memmove(at, at + 1, (--leaf->count - spot.entry) * sizeof *at);
-  set->count--;
-  if (leaf->count) return;
-  Leaf **gone = ITEMS(set->leaves, Leaf *) + spot.leaf;
-  set->leaves.size -= sizeof(Leaf *);
-  memmove(gone, gone + 1, set->leaves.size - spot.leaf * sizeof(Leaf *));
-  release(set->context, leaf);
+const uint8_t *ordered_set_insert(OrderedSet *set, SetPosition position, Entry entry) {
+  if (!set->leaves.size && !insert_leaf(set, 0)) return NULL;
+  uint8_t *copy = allocate(set->context, record_size(entry.record));
+  if (!copy) return NULL;
+  memcpy(copy, entry.record, record_size(entry.record));
+  Leaf *leaf = leaf_at(set, position.leaf);
+  Entry *at = leaf->entries + position.entry;
+  memmove(at + 1, at, (leaf->count - position.entry) * sizeof *at);
+  *at = (Entry){entry.word, copy};
+  leaf->count++;
+  set->count++;
+  if (leaf->count == LEAF_ENTRIES && !split_leaf(set, position.leaf)) return NULL;
+  return copy;
 }
 
-static Spot end_of_leaf(const OrderedSet *set, size_t leaf) {
-  return (Spot){leaf, leaf_at(set, leaf)->count - 1};
-}
-
-static bool follows_a_copy(const OrderedSet *set, Spot spot, const uint8_t *record) {
-  if (!spot.leaf && !spot.entry) return false;
-  Spot before = spot.entry ? (Spot){spot.leaf, spot.entry - 1} : end_of_leaf(set, spot.leaf - 1);
-  return records_are_identical(leaf_at(set, before.leaf)->entries[before.entry].record, record);
-}
-
-bool ordered_set_add(OrderedSet *set, const uint8_t *record) {
-  uint8_t *copy = NULL;
-  if (!record_is_unlisted(record)) {
-    if (!set->leaves.size && !insert_leaf(set, 0)) return false;
-    Spot spot = find_spot(set, record, true);
-    if (set->drops_copies && follows_a_copy(set, spot, record)) return !failed(set->context);
-    set->has_payloads |=
-        record_body(record) + record_sort_size(record) < record + record_size(record);
-    copy = allocate(set->context, record_size(record));
-    if (!copy || !insert_at(set, spot, memcpy(copy, record, record_size(record)))) return false;
-    if (set->most && set->count > set->most)
-      erase_at(set, end_of_leaf(set, ITEM_COUNT(set->leaves, Leaf *) - 1));
-  }
-  return !failed(set->context) && (ordered_set_only_grows(set) ||
-                                   buffer_append(set->context, &set->arrivals, &copy, sizeof copy));
-}
-
-static bool is_at(const OrderedSet *set, Spot spot, const uint8_t *record) {
-  const Leaf *leaf = leaf_at(set, spot.leaf);
-  return spot.entry < leaf->count && leaf->entries[spot.entry].record == record;
-}
-
-/* The oldest record is the first of its ties, unless the host's collation is no true order. */
-static bool remove_record(OrderedSet *set, const uint8_t *record) {
-  Spot spot = find_spot(set, record, false);
-  if (!is_at(set, spot, record))
+bool ordered_set_remove(OrderedSet *set, Entry entry) {
+  SetPosition position = ordered_set_find(set, entry);
+  Leaf *leaf = leaf_at(set, position.leaf);
+  Entry *at = leaf->entries + position.entry;
+  if (position.entry == leaf->count || at->word != entry.word)
     return fail(set->context, "a collation gave answers that contradict each other");
-  erase_at(set, spot);
+  release(set->context, (void *)at->record);
+  leaf->count--;
+  set->count--;
+  memmove(at, at + 1, (leaf->count - position.entry) * sizeof *at);
+  if (!leaf->count) {
+    Leaf **gone = ITEMS(set->leaves, Leaf *) + position.leaf;
+    set->leaves.size -= sizeof(Leaf *);
+    memmove(gone, gone + 1, set->leaves.size - position.leaf * sizeof(Leaf *));
+    release(set->context, leaf);
+  }
   return !failed(set->context);
 }
 
-bool ordered_set_remove_oldest(OrderedSet *set) {
-  uint8_t **arrivals = ITEMS(set->arrivals, uint8_t *), *record = arrivals[set->oldest];
-  if (record && !remove_record(set, record)) return false;
-  if (2 * ++set->oldest >= ITEM_COUNT(set->arrivals, uint8_t *)) {
-    set->arrivals.size -= set->oldest * sizeof *arrivals;
-    memmove(arrivals, arrivals + set->oldest, set->arrivals.size);
-    set->oldest = 0;
-  }
-  return true;
-}
-
 void ordered_set_free(OrderedSet *set) {
-  for (size_t i = 0; i < ITEM_COUNT(set->leaves, Leaf *); i++) {
+  for (size_t i = 0; i < leaf_count(set); i++) {
     Leaf *leaf = leaf_at(set, i);
     while (leaf->count) release(set->context, (void *)leaf->entries[--leaf->count].record);
     release(set->context, leaf);
   }
-  Buffer *buffers[] = {&set->leaves, &set->arrivals, &set->texts[0], &set->texts[1]};
+  Buffer *buffers[] = {&set->leaves, &set->texts[0], &set->texts[1]};
   for (size_t i = 0; i < COUNT_OF(buffers); i++) buffer_free(set->context, buffers[i]);
-  set->oldest = set->count = 0;
-  set->has_payloads = false;
+  set->count = 0;
 }

@@ -1,41 +1,39 @@
-/* Records kept in order while they come and go, oldest first: a window's frame. */
+/* Records kept in order while they come and go. An entry's word is the number of its row, which
+ * orders records that tie. */
 #pragma once
 
 #include "record/codec.h"
-
-enum { LEAF_ENTRIES = 256 };
-
-typedef struct {
-  size_t count; /* never 0 */
-  Entry entries[LEAF_ENTRIES];
-} Leaf;
 
 /* Set the first members, and zero the rest. The codec is not ranked: the host compares instead. */
 typedef struct {
   Context *context;
   const Codec *codec;
-  /* A set that only grows need not keep what no list will show, and so cannot remove. */
-  uint64_t most;     /* records; 0 for all */
-  bool drops_copies; /* of the record before */
 
-  Buffer leaves; /* Leaf *, in order; they own their records */
+  Buffer leaves; /* pointers, in order; a leaf owns its records */
   uint64_t count;
-  Buffer arrivals; /* the records, oldest first; NULL for an unlisted one */
-  size_t oldest;
-  bool has_payloads; /* else records that tie are identical */
   Buffer texts[2];
 } OrderedSet;
 
-static inline bool ordered_set_only_grows(const OrderedSet *set) {
-  return set->most || set->drops_copies;
-}
+/* Zero-initialised is the first entry's. It holds until the set changes. */
+typedef struct {
+  size_t leaf, entry;
+} SetPosition;
 
-/* An unlisted record takes a turn in the order of arrival, but no place in a leaf. */
-bool ordered_set_add(OrderedSet *set, const uint8_t *record);
-bool ordered_set_remove_oldest(OrderedSet *set);
-
-/* Meaningless once the context has failed. */
+/* Both are meaningless once the context has failed. */
 int ordered_set_compare(OrderedSet *set, const uint8_t *a, const uint8_t *b);
+bool ordered_set_precedes(OrderedSet *set, Entry a, Entry b);
+
+/* Where the entry is, or would go. */
+SetPosition ordered_set_find(OrderedSet *set, Entry entry);
+
+/* These three return NULL if there is no such entry. The last moves the position on. */
+const Entry *ordered_set_before(const OrderedSet *set, SetPosition position);
+const Entry *ordered_set_last(const OrderedSet *set);
+const Entry *ordered_set_next(const OrderedSet *set, SetPosition *position);
+
+/* Returns the set's copy of the record, or NULL on failure. */
+const uint8_t *ordered_set_insert(OrderedSet *set, SetPosition position, Entry entry);
+bool ordered_set_remove(OrderedSet *set, Entry entry);
 
 /* Leaves it empty. */
 void ordered_set_free(OrderedSet *set);
