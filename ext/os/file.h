@@ -11,6 +11,8 @@ typedef struct {
   intptr_t handle;
   bool borrowed;  /* it is the host's, which secsort neither closes nor changes */
   bool may_block; /* it is borrowed, and a write may wait for a reader */
+  bool is_input;
+  bool stays_open; /* set it on input that the host may come to lock: see os_close */
 } OsFile;
 
 #define OS_CURRENT_FOLDER ((OsFile){0})
@@ -24,8 +26,13 @@ typedef struct {
   bool is_ours, is_removed;
 } OsStatus;
 
+static inline bool os_is_same(const OsStatus *a, const OsStatus *b) {
+  return a->volume == b->volume && a->number == b->number;
+}
+
 typedef enum {
   OS_OPEN_INPUT,     /* "-" is standard input; OS_READ_TWICE for a pipe that was read before */
+  OS_OPEN_PEEK,      /* a regular input, for os_read_at alone */
   OS_OPEN_STREAM,    /* "-" is standard output; OS_NOT_READY while it has no reader or no room */
   OS_OPEN_OUTPUT,    /* a regular file, which is made if need be */
   OS_OPEN_DIRECTORY, /* to lock or sync it; never through a link */
@@ -35,7 +42,8 @@ typedef enum {
 } OsOpenMode;
 
 OsError os_open(OsFile folder, const char *path, OsOpenMode mode, OsFile *file);
-/* Accepts a closed file. Network file systems report a failed write only here. */
+/* Accepts a closed file. Network file systems report a failed write only here.
+ * Where closing would drop the process's locks on an input, the file really stays open. */
 OsError os_close(OsFile *file);
 OsError os_file_status(OsFile file, OsStatus *status);
 
@@ -53,6 +61,8 @@ OsError os_sync_range(OsFile file, uint64_t offset, uint64_t size);
 OsError os_sync(OsFile file);
 /* Holds until the file is closed. OS_NOT_READY if another holds it. */
 OsError os_try_lock(OsFile file);
+/* Whether any process, this one too, has locked a range of the file, and where one such starts. */
+bool os_find_lock(OsFile file, uint64_t *offset);
 
 /* ---- Paths */
 
@@ -64,11 +74,9 @@ OsError os_resolve_path(const char *path, char resolved[OS_PATH_MAX]);
 OsError os_check_writable(const char *path);
 const char *os_temporary_folder(void);
 
-/* These two visit, in any order, until a visit returns false. A listing leaves out . and .., and a
- * glob gives OS_ABSENT if nothing matches. */
+/* Visits the names in a directory, but for . and .., in any order, until a visit returns false. */
 typedef bool OsVisitor(void *self, const char *name);
 OsError os_list(OsFile folder, const char *path, OsVisitor *visit, void *self);
-OsError os_glob(const char *pattern, OsVisitor *visit, void *self);
 
 OsError os_make_directory(OsFile folder, const char *name, bool is_private);
 OsError os_remove(OsFile folder, const char *name, OsKind kind);

@@ -10,7 +10,14 @@
 
 /* Zero is success. The causes that callers act on have names; any other is the system's number. */
 typedef int OsError;
-enum { OS_ABSENT = -1, OS_EXISTS = -2, OS_NOT_READY = -3, OS_UNSUPPORTED = -4, OS_READ_TWICE = -5 };
+enum {
+  OS_ABSENT = -1,
+  OS_EXISTS = -2,
+  OS_NOT_READY = -3,
+  OS_UNSUPPORTED = -4,
+  OS_READ_TWICE = -5,
+  OS_NOT_DIRECTORY = -6
+};
 
 const char *os_error_text(OsError error);
 

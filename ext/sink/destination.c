@@ -3,7 +3,7 @@
 
 #include "base/memory.h"
 #include "sink/publish.h"
-#include "source/io/find.h"
+#include "source/io/database.h"
 
 #include <stdio.h>
 
@@ -52,7 +52,7 @@ static bool approve_entry(void *self, const char *name) {
   snprintf(path, sizeof path, "%s/%s", destination->target.path, name);
   os_path_status(OS_CURRENT_FOLDER, path, false, &status);
   if (!is_job_file(name) || status.kind != OS_REGULAR ||
-      is_protected_path(path, destination->options.protected_paths))
+      describe_database_file(path, destination->options.protected_paths))
     return fail(destination->context,
                 "%s holds %s, and overwrite replaces only a directory of part files",
                 destination->target.shown, name);
@@ -64,8 +64,8 @@ static bool approve_target(Destination *destination, OsKind kind) {
   Context *context = destination->context;
   const DestinationOptions *options = &destination->options;
   const char *path = options->path;
-  if (is_protected_path(path, options->protected_paths))
-    return fail(context, "cannot write to %s: it is the database's own file", path);
+  const char *database = describe_database_file(path, options->protected_paths);
+  if (database) return fail(context, "cannot write to %s: it is %s", path, database);
   bool directory = kind == OS_DIRECTORY || path[strlen(path) - 1] == '/';
   if (directory && !options->parts)
     return fail(context, "%s is a directory; name a file, or give partitions=N", path);

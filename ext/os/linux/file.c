@@ -52,6 +52,14 @@ ssize_t native_write_without_waiting(int file, const void *bytes, size_t size) {
 /* A roomier pipe lets its writer run while a chunk is parsed. */
 void native_widen_pipe(int file) { fcntl(file, F_SETPIPE_SZ, 1 << 20); }
 
+/* Unlike F_GETLK, this also sees the locks of the process that asks. */
+bool os_find_lock(OsFile file, uint64_t *offset) {
+  struct flock lock = {.l_type = F_WRLCK, .l_whence = SEEK_SET};
+  if (fcntl(posix_descriptor(file), F_OFD_GETLK, &lock) != 0) return false;
+  *offset = (uint64_t)lock.l_start;
+  return lock.l_type != F_UNLCK;
+}
+
 void os_discard(OsFile file, uint64_t offset, uint64_t size) {
   int mode = FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE;
   fallocate(posix_descriptor(file), mode, (off_t)offset, (off_t)size);

@@ -58,16 +58,23 @@ static bool was_read_before(OsFile file, const OsStatus *status) {
   return false;
 }
 
-static OsError open_input(int folder, const char *path, OsFile *file) {
+static OsError open_to_read(OsFile folder, const char *path, OsFile *file) {
   /* Without O_NONBLOCK, opening a named pipe would wait for its writer, deaf to interrupts. */
   enum { FLAGS = O_RDONLY | O_CLOEXEC | O_NOCTTY | O_NONBLOCK };
-  OsError error = OS_NOT_READY;
-  if (strcmp(path, "-") == 0) *file = (OsFile){.handle = STDIN_FILENO + 1, .borrowed = true};
-  while (!file->handle && error == OS_NOT_READY)
-    error = take_descriptor(openat(folder, path, FLAGS), file);
+  *file = strcmp(path, "-") == 0 ? (OsFile){.handle = STDIN_FILENO + 1, .borrowed = true}
+                                 : posix_take_kept(folder, path);
+  while (!file->handle) {
+    *file = (OsFile){.handle = openat(posix_descriptor(folder), path, FLAGS) + 1, .is_input = true};
+    if (!file->handle && errno != EINTR) return posix_error(errno);
+  }
+  return 0;
+}
+
+static OsError open_input(OsFile folder, const char *path, OsFile *file) {
   OsStatus status;
-  if (file->handle) error = os_file_status(*file, &status);
-  if (!file->handle || error || status.kind == OS_DEVICE) return error;
+  OsError error = open_to_read(folder, path, file);
+  if (!error) error = os_file_status(*file, &status);
+  if (error || status.kind == OS_DEVICE) return error;
   if (status.kind == OS_REGULAR && !file->borrowed) return 0;
   native_widen_pipe(posix_descriptor(*file));
   bool inherited = file->borrowed || !strncmp(path, "/dev/", 5) || !strncmp(path, "/proc/", 6);
@@ -113,7 +120,8 @@ OsError os_open(OsFile folder, const char *path, OsOpenMode mode, OsFile *file) 
   int in = posix_descriptor(folder), flags = O_NOFOLLOW | O_CLOEXEC;
   *file = (OsFile){0};
   switch (mode) {
-  case OS_OPEN_INPUT: return open_input(in, path, file);
+  case OS_OPEN_INPUT: return open_input(folder, path, file);
+  case OS_OPEN_PEEK: return open_to_read(folder, path, file);
   case OS_OPEN_STREAM: return open_stream(in, path, file);
   case OS_OPEN_FOLDER: return take_descriptor(native_open_folder(in, path), file);
   case OS_OPEN_TEMPORARY: return take_descriptor(open_temporary(in, path), file);
@@ -125,7 +133,9 @@ OsError os_open(OsFile folder, const char *path, OsOpenMode mode, OsFile *file) 
 }
 
 OsError os_close(OsFile *file) {
-  int result = file->handle && !file->borrowed ? close(posix_descriptor(*file)) : 0;
+  bool closes = file->handle && !file->borrowed;
+  if (closes && file->is_input) closes = !posix_keep_if_locked(*file);
+  int result = closes ? close(posix_descriptor(*file)) : 0;
   *file = (OsFile){0};
   return errno == EINTR ? 0 : posix_check(result);
 }

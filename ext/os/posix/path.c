@@ -2,7 +2,6 @@
 #include "os/posix/posix.h"
 
 #include <dirent.h>
-#include <glob.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -98,22 +97,6 @@ OsError os_list(OsFile folder, const char *path, OsVisitor *visit, void *self) {
   }
   if (entries) closedir(entries);
   if (!entries && directory >= 0) close(directory);
-  return error;
-}
-
-/* A folder that cannot be listed must not lose its rows without a word. */
-static int stop_unless_absent(const char *path, int error) {
-  (void)path;
-  return error != ENOENT && error != ENOTDIR;
-}
-
-OsError os_glob(const char *pattern, OsVisitor *visit, void *self) {
-  glob_t matches = {0};
-  int result = glob(pattern, GLOB_NOSORT, stop_unless_absent, &matches);
-  OsError error = result == 0 ? 0 : posix_error(result == GLOB_NOMATCH ? ENOENT : errno);
-  for (size_t i = 0; !error && i < matches.gl_pathc; i++)
-    if (!visit(self, matches.gl_pathv[i])) break;
-  globfree(&matches);
   return error;
 }
 

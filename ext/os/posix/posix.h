@@ -17,6 +17,11 @@ static inline int posix_descriptor(OsFile file) {
   return file.handle ? (int)file.handle - 1 : AT_FDCWD;
 }
 
+/* Keeps an input open, and returns true, if closing it could drop a lock. */
+bool posix_keep_if_locked(OsFile file);
+/* The kept descriptor of this file, if there is one. */
+OsFile posix_take_kept(OsFile folder, const char *path);
+
 /* Each Unix provides these, and the calls of os.h and file.h that posix/ leaves out. They return
  * as system calls do, and may fail with ENOTSUP. */
 int native_open_folder(int folder, const char *path);

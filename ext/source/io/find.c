@@ -1,9 +1,13 @@
-/* A directory stands for its files, but for those that Hadoop hides, such as _SUCCESS. */
+/* A directory stands for its files, and a glob for its matches, but for the names that Hadoop
+ * hides, such as _SUCCESS. Whatever cannot be looked at is an error, since it might have held rows.
+ */
 #include "source/io/find.h"
 
+#include "base/text.h"
 #include "os/file.h"
+#include "source/io/database.h"
+#include "source/io/glob.h"
 
-#include <stdio.h>
 #include <stdlib.h>
 
 typedef struct {
@@ -11,35 +15,37 @@ typedef struct {
   Arena *names;
   Buffer *found;
   const char *const *protected_paths;
-  const char *directory; /* that is being listed */
+  size_t match_count;
+  char path[OS_PATH_MAX]; /* what is being looked at; it grows and shrinks as the search goes */
 } InputSearch;
 
-bool is_protected_path(const char *path, const char *const *protected_paths) {
-  static const char *const suffixes[] = {"", "-journal", "-wal", "-shm"};
-  if (!protected_paths || !*protected_paths) return false;
-  char resolved[OS_PATH_MAX], own[OS_PATH_MAX];
-  OsStatus status, own_status;
-  bool exists = os_path_status(OS_CURRENT_FOLDER, path, true, &status) == 0;
-  if (!exists && os_resolve_path(path, resolved)) return false;
-  for (; *protected_paths; protected_paths++) {
-    for (size_t i = 0; i < COUNT_OF(suffixes); i++) {
-      if (snprintf(own, sizeof own, "%s%s", *protected_paths, suffixes[i]) >= OS_PATH_MAX) continue;
-      /* SQLite's own names are absolute and free of links already. */
-      if (!exists && strcmp(own, resolved) == 0) return true;
-      if (!exists || os_path_status(OS_CURRENT_FOLDER, own, true, &own_status)) continue;
-      if (own_status.volume == status.volume && own_status.number == status.number) return true;
-    }
-  }
-  return false;
-}
+/* A directory that is being listed. */
+typedef struct {
+  InputSearch *search;
+  size_t path_size;    /* bytes in its path, with the last slash */
+  const char *pattern; /* the rest of the glob, or NULL for all of its files */
+} InputFolder;
 
-static bool cannot_read(InputSearch *search, const char *path, OsError error) {
+static bool cannot_read(InputSearch *search, OsError error) {
+  const char *path = *search->path ? search->path : ".";
   return fail(search->context, "cannot read %s: %s", path, os_error_text(error));
 }
 
-static bool add_input_file(InputSearch *search, const char *path, const OsStatus *status) {
-  if (is_protected_path(path, search->protected_paths))
-    return fail(search->context, "cannot read %s: it is the database's own file", path);
+/* Keeps the first `kept` bytes of the path, and adds to them. */
+static bool extend_path(InputSearch *search, size_t kept, const char *text, size_t size) {
+  if (kept + size >= OS_PATH_MAX)
+    return fail(search->context, "a path may be %d bytes at most", OS_PATH_MAX - 1);
+  memcpy(search->path + kept, text, size);
+  search->path[kept + size] = '\0';
+  return true;
+}
+
+static bool is_hidden_name(const char *name) { return *name == '_' || *name == '.'; }
+
+static bool add_input_file(InputSearch *search, const OsStatus *status) {
+  const char *path = search->path;
+  const char *database = describe_database_file(path, search->protected_paths);
+  if (database) return fail(search->context, "cannot read %s: it is %s", path, database);
   InputPath input = {.path = arena_string(search->context, search->names, path, strlen(path)),
                      .regular = status->kind == OS_REGULAR && strcmp(path, "-") != 0};
   if (input.regular) input.size = status->size;
@@ -48,48 +54,123 @@ static bool add_input_file(InputSearch *search, const char *path, const OsStatus
 }
 
 static bool add_directory_entry(void *self, const char *name) {
-  InputSearch *search = self;
-  if (*name == '_' || *name == '.') return true;
-  const char *directory = search->directory;
-  char path[2 * OS_PATH_MAX];
-  const char *slash = directory[strlen(directory) - 1] == '/' ? "" : "/";
-  (void)snprintf(path, sizeof path, "%s%s%s", directory, slash, name);
+  const InputFolder *folder = self;
+  InputSearch *search = folder->search;
+  if (is_hidden_name(name)) return true;
+  if (!extend_path(search, folder->path_size, name, strlen(name))) return false;
   OsStatus status;
-  OsError error = os_path_status(OS_CURRENT_FOLDER, path, true, &status);
-  if (error) return cannot_read(search, path, error);
-  if (status.kind == OS_DIRECTORY)
-    return fail(search->context, "%s is a directory inside the input: use a glob such as %s%s*/*",
-                path, directory, slash);
-  return add_input_file(search, path, &status);
+  OsError error = os_path_status(OS_CURRENT_FOLDER, search->path, true, &status);
+  if (error) return cannot_read(search, error);
+  if (status.kind != OS_DIRECTORY) return add_input_file(search, &status);
+  return fail(search->context, "%s is a directory inside the input: use a glob such as %.*s*/*",
+              search->path, (int)folder->path_size, search->path);
 }
 
-static bool add_input(void *self, const char *path) {
-  InputSearch *search = self;
+static bool add_input(InputSearch *search) {
   OsStatus status;
-  OsError error = os_path_status(OS_CURRENT_FOLDER, path, true, &status);
-  if (error) return cannot_read(search, path, error);
-  if (status.kind != OS_DIRECTORY) return add_input_file(search, path, &status);
-  search->directory = path;
-  error = os_list(OS_CURRENT_FOLDER, path, add_directory_entry, search);
-  return error ? cannot_read(search, path, error) : !failed(search->context);
+  OsError error = os_path_status(OS_CURRENT_FOLDER, search->path, true, &status);
+  if (error) return cannot_read(search, error);
+  search->match_count++;
+  if (status.kind != OS_DIRECTORY) return add_input_file(search, &status);
+  size_t size = strlen(search->path);
+  InputFolder folder = {search, size + (search->path[size - 1] != '/'), NULL};
+  if (!extend_path(search, folder.path_size - 1, "/", 1)) return false;
+  error = os_list(OS_CURRENT_FOLDER, search->path, add_directory_entry, &folder);
+  search->path[size] = '\0';
+  return error ? cannot_read(search, error) : !failed(search->context);
+}
+
+/* ---- Globs */
+
+static bool is_no_match(OsError error) { return error == OS_ABSENT || error == OS_NOT_DIRECTORY; }
+
+static bool add_matches(InputSearch *search, const char *pattern);
+
+/* A hidden name is matched only by a pattern that spells its first character. */
+static bool add_entry_if_matching(void *self, const char *name) {
+  const InputFolder *folder = self;
+  InputSearch *search = folder->search;
+  size_t size = strcspn(folder->pattern, "/");
+  if (is_hidden_name(name) && *name != *folder->pattern) return true;
+  if (!glob_matches(folder->pattern, size, name)) return keep_going(search->context);
+  /* A file that is named - is not standard input. */
+  if (!folder->path_size && strcmp(name, "-") == 0) name = "./-";
+  if (!extend_path(search, folder->path_size, name, strlen(name))) return false;
+  return folder->pattern[size] ? add_matches(search, folder->pattern + size) : add_input(search);
+}
+
+/* Goes on from the present path, as far as the pattern is plain, and lists the folder there. */
+static bool add_matches(InputSearch *search, const char *pattern) {
+  size_t size = strlen(search->path), plain = strcspn(pattern, "*?[");
+  bool is_last = !pattern[plain];
+  while (!is_last && plain && pattern[plain - 1] != '/') plain--;
+  for (size_t i = 0; i < plain; i++) {
+    if (pattern[i] == '\\' && i + 1 < plain) i++;
+    if (!extend_path(search, size++, pattern + i, 1)) return false;
+  }
+  OsStatus status;
+  if (is_last)
+    return is_no_match(os_path_status(OS_CURRENT_FOLDER, search->path, false, &status)) ||
+           add_input(search);
+  InputFolder folder = {search, size, pattern + plain};
+  OsError error =
+      os_list(OS_CURRENT_FOLDER, size ? search->path : ".", add_entry_if_matching, &folder);
+  search->path[size] = '\0';
+  return error && !is_no_match(error) ? cannot_read(search, error) : !failed(search->context);
+}
+
+static bool is_existing_path(const char *path) {
+  OsStatus status;
+  return os_path_status(OS_CURRENT_FOLDER, path, false, &status) == 0;
 }
 
 static int compare_input_paths(const void *a, const void *b) {
   return strcmp(((const InputPath *)a)->path, ((const InputPath *)b)->path);
 }
 
+static bool add_path(InputSearch *search, const char *path) {
+  size_t first = ITEM_COUNT(*search->found, InputPath);
+  search->match_count = 0;
+  search->path[0] = '\0';
+  if (!*path) return fail(search->context, "the path is empty; give a file, or '-'");
+  if (strpbrk(path, "*?[") && !is_existing_path(path)) {
+    if (!add_matches(search, path)) return false;
+    if (!search->match_count) return fail(search->context, "no file matches %s", path);
+  } else if (!extend_path(search, 0, path, strlen(path)) || !add_input(search)) {
+    return false;
+  }
+  size_t added = ITEM_COUNT(*search->found, InputPath) - first;
+  if (added)
+    qsort(ITEMS(*search->found, InputPath) + first, added, sizeof(InputPath), compare_input_paths);
+  return true;
+}
+
+/* ---- Lists, such as ("a.tsv", "logs/") */
+
+static const char *after_blanks(const char *text) {
+  while (is_blank(*text)) text++;
+  return text;
+}
+
+static bool add_listed_paths(InputSearch *search, const char *list) {
+  const char *at = list, *end = list + strlen(list);
+  do {
+    at = after_blanks(at + 1);
+    size_t size = quoted_size(at, (size_t)(end - at));
+    if (!size) break;
+    char *path = arena_zeroed(search->context, search->names, size);
+    if (!path) return false;
+    unquote(path, at, size);
+    if (!add_path(search, path)) return false;
+    at = after_blanks(at + size);
+    if (*at == ')' && !*after_blanks(at + 1)) return true;
+  } while (*at == ',');
+  return fail(search->context, "a list of paths is written (\"a.tsv\", \"b.tsv\"), not %s", list);
+}
+
 bool find_inputs(Context *context, const char *path, const char *const *protected_paths,
                  Arena *names, Buffer *found) {
-  InputSearch search = {context, names, found, protected_paths, NULL};
-  OsStatus status;
-  if (strpbrk(path, "*?[") && os_path_status(OS_CURRENT_FOLDER, path, true, &status)) {
-    OsError error = os_glob(path, add_input, &search);
-    if (error == OS_ABSENT) return fail(context, "no file matches %s", path);
-    if (error) return cannot_read(&search, path, error);
-  } else {
-    add_input(&search, path);
-  }
-  if (found->size)
-    qsort(found->bytes, ITEM_COUNT(*found, InputPath), sizeof(InputPath), compare_input_paths);
-  return !failed(context);
+  InputSearch search = {context, names, found, protected_paths, 0, ""};
+  bool is_list = *path == '(' && strspn(after_blanks(path + 1), "'\"") && !is_existing_path(path);
+  return is_list ? add_listed_paths(&search, path) : add_path(&search, path);
 }

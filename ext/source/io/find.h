@@ -1,4 +1,5 @@
-/* Finds the files that a path stands for: itself, those in a directory, or a glob's matches. */
+/* Finds the files that a path stands for: itself, those in a directory, a glob's matches, or those
+ * of each path in a list. */
 #pragma once
 
 #include "base/memory.h"
@@ -9,10 +10,7 @@ typedef struct {
   bool regular;     /* it can be read at any offset, and again */
 } InputPath;
 
-/* Appends an InputPath for each file to `found`, in name order. None may be a protected path. */
+/* Appends an InputPath for each file to `found`, in name order within each path. None may be a
+ * database. `protected_paths` lists the connection's own up to a NULL, or is NULL. */
 bool find_inputs(Context *context, const char *path, const char *const *protected_paths,
                  Arena *names, Buffer *found);
-
-/* Whether `path` is, or would be, one of the NULL-terminated databases or a journal of one. It
- * opens nothing, since closing a database's file drops the host's locks on it. */
-bool is_protected_path(const char *path, const char *const *protected_paths);
