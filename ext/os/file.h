@@ -56,8 +56,8 @@ OsError os_write_at(OsFile file, uint64_t offset, const void *bytes, size_t size
 
 /* Gives back the disk space of a range, where the system can. */
 void os_discard(OsFile file, uint64_t offset, uint64_t size);
-/* Does part of the work of os_sync, where the system can. */
-OsError os_sync_range(OsFile file, uint64_t offset, uint64_t size);
+/* Does part of the work of os_sync, where the system can: it waits for the disk, or only starts. */
+OsError os_sync_range(OsFile file, uint64_t offset, uint64_t size, bool wait);
 OsError os_sync(OsFile file);
 /* Holds until the file is closed. OS_NOT_READY if another holds it. */
 OsError os_try_lock(OsFile file);
@@ -71,7 +71,11 @@ OsError os_path_status(OsFile folder, const char *path, bool follow_link, OsStat
 /* Makes a path absolute and free of links. Its last name, or the end of its links, may be absent.
  */
 OsError os_resolve_path(const char *path, char resolved[OS_PATH_MAX]);
-OsError os_check_writable(const char *path);
+/* Whether the process may write to what an absolute path names, and take that name from it. */
+OsError os_check_replaceable(const char *path);
+bool os_is_mount_point(OsFile folder, const char *name);
+/* Whether it is on a union of layers, as in a container, where some directories cannot move. */
+bool os_is_overlay(OsFile folder);
 const char *os_temporary_folder(void);
 
 /* Visits the names in a directory, but for . and .., in any order, until a visit returns false. */
@@ -87,5 +91,6 @@ OsError os_copy_permissions(OsFile folder, const char *name, OsFile to_folder, c
 typedef enum { OS_REPLACE, OS_REFUSE, OS_EXCHANGE } OsRenameMode;
 OsError os_rename(OsFile folder, const char *name, OsFile to_folder, const char *to,
                   OsRenameMode mode);
+/* OS_UNSUPPORTED if the file system has no hard links. */
 OsError os_link(OsFile folder, const char *name, OsFile to_folder, const char *to);
 OsError os_link_unnamed(OsFile file, OsFile to_folder, const char *to);

@@ -16,7 +16,8 @@ enum {
   OS_NOT_READY = -3,
   OS_UNSUPPORTED = -4,
   OS_READ_TWICE = -5,
-  OS_NOT_DIRECTORY = -6
+  OS_NOT_DIRECTORY = -6,
+  OS_OTHER_VOLUME = -7
 };
 
 const char *os_error_text(OsError error);

@@ -2,6 +2,7 @@
 #include "sink/destination.h"
 
 #include "base/memory.h"
+#include "base/sizes.h"
 #include "sink/publish.h"
 #include "source/io/database.h"
 
@@ -15,6 +16,8 @@ struct Destination {
   Target target;
   Staging *staging; /* NULL for a stream */
   OsFile stream;
+  Buffer block; /* the end of one file, which is not yet written */
+  uint64_t block_offset;
 };
 
 static void name_part_file(uint32_t index, uint32_t file_count, char name[OUTPUT_NAME_MAX]) {
@@ -74,7 +77,7 @@ static bool approve_target(Destination *destination, OsKind kind) {
     return fail(context, "%s is a file, and even with overwrite partitions= needs a directory",
                 path);
   if (!options->overwrite) return fail(context, "%s exists; give overwrite to replace it", path);
-  OsError error = os_check_writable(path);
+  OsError error = os_check_replaceable(destination->target.path);
   if (!error && directory) error = os_list(OS_CURRENT_FOLDER, path, approve_entry, destination);
   return check_output(context, &destination->target, error) && !failed(context);
 }
@@ -115,7 +118,8 @@ static bool open_target(Destination *destination) {
   if (is_stream_kind(kind)) return open_output_stream(destination, path);
   if (!approve_target(destination, kind)) return false;
   destination->staging = staging_new(destination->context, &destination->target);
-  return destination->staging != NULL;
+  if (!destination->staging) return false;
+  return kind == OS_NOTHING || staging_check_replaceable(destination->staging);
 }
 
 Destination *destination_open(Context *context, const DestinationOptions *options) {
@@ -136,9 +140,36 @@ bool destination_has_parts(const Destination *destination) {
   return destination->staging && destination->options.parts;
 }
 
+static bool write_block(Destination *destination, const void *bytes, size_t size) {
+  uint64_t offset = destination->block_offset;
+  destination->block_offset += size;
+  return staging_write(destination->staging, 0, offset, bytes, size);
+}
+
+/* The kernel caches large aligned writes in large pages. Gathering them is worth the copy: writing
+ * and syncing then take half the time. */
+static bool append_to_file(Destination *destination, const uint8_t *bytes, size_t size) {
+  Buffer *block = &destination->block;
+  size_t block_size = chunk_size(destination->context);
+  if (block->size) {
+    size_t taken = lesser(size, block_size - block->size);
+    if (!buffer_append(destination->context, block, bytes, taken)) return false;
+    if (block->size < block_size) return true;
+    block->size = 0;
+    if (!write_block(destination, block->bytes, block_size)) return false;
+    bytes += taken;
+    size -= taken;
+  }
+  size_t whole = size - size % block_size;
+  if (whole && !write_block(destination, bytes, whole)) return false;
+  return buffer_append(destination->context, block, bytes + whole, size - whole);
+}
+
 bool destination_write(Destination *destination, uint32_t part, uint64_t offset, const void *bytes,
                        size_t size) {
-  if (destination->staging) return staging_write(destination->staging, part, offset, bytes, size);
+  if (destination_has_parts(destination))
+    return staging_write(destination->staging, part, offset, bytes, size);
+  if (destination->staging) return append_to_file(destination, bytes, size);
   for (size_t done = 0, wrote = 0; done < size && keep_going(destination->context); done += wrote) {
     OsError error = os_write(destination->stream, (const char *)bytes + done, size - done, &wrote);
     if (error != OS_NOT_READY) check_output(destination->context, &destination->target, error);
@@ -149,6 +180,8 @@ bool destination_write(Destination *destination, uint32_t part, uint64_t offset,
 bool destination_commit(Destination *destination) {
   if (failed(destination->context)) return false;
   if (!destination->staging) return true;
+  const Buffer *block = &destination->block;
+  if (block->size && !write_block(destination, block->bytes, block->size)) return false;
   bool taken;
   if (!staging_publish(destination->staging, &taken)) return false;
   if (!taken) return true;
@@ -167,5 +200,6 @@ void destination_close(Destination *destination) {
   if (!destination) return;
   staging_free(destination->staging);
   os_close(&destination->stream);
+  buffer_free(destination->context, &destination->block);
   release(destination->context, destination);
 }

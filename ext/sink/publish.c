@@ -109,6 +109,13 @@ static bool open_hidden(Staging *staging) {
   return true;
 }
 
+static void close_hidden(Staging *staging) {
+  if (!staging->hidden.handle) return;
+  discard_staged(staging);
+  os_remove(staging->folder, staging->hidden_name, OS_DIRECTORY);
+  os_close(&staging->hidden);
+}
+
 /* ---- Writing */
 
 static bool open_staging(Staging *staging) {
@@ -136,71 +143,75 @@ Staging *staging_new(Context *context, const Target *target) {
   return NULL;
 }
 
+bool staging_check_replaceable(Staging *staging) {
+  const char *shown = staging->target->shown;
+  if (os_is_mount_point(staging->folder, staging->name))
+    return fail(staging->context,
+                "%s is a mount point, which overwrite cannot replace whole; write to a path inside "
+                "a mounted folder",
+                shown);
+  if (!stages_directory(staging) || !os_is_overlay(staging->folder)) return true;
+  if (!open_hidden(staging)) return false;
+  /* A rename onto a directory that is not empty always fails, and its error tells what we need. */
+  OsError error =
+      os_rename(staging->folder, staging->name, staging->folder, staging->hidden_name, OS_REPLACE);
+  if (staging->unnamed_count == staging->file_count) close_hidden(staging);
+  if (error != OS_OTHER_VOLUME) return true;
+  return fail(
+      staging->context,
+      "%s is in a lower layer of an overlay, which overwrite cannot replace whole; remove it first",
+      shown);
+}
+
+/* A file that has a name is open only while in use. Follow this with close_staged. */
 static bool open_staged(const Staging *staging, uint32_t index, OsFile *file) {
+  if (index < staging->unnamed_count) {
+    *file = staging->unnamed[index];
+    return true;
+  }
   StagedPath path = staged_path(staging, index);
   return check_staging(staging, os_open(staging->hidden, path.text, OS_OPEN_OUTPUT, file));
 }
 
+static bool close_staged(const Staging *staging, uint32_t index, OsFile *file) {
+  if (index >= staging->unnamed_count) check_staging(staging, os_close(file));
+  return !failed(staging->context);
+}
+
+/* Each step of a file sets off for the disk once it is full, so the last sync has little to do. */
 bool staging_write(Staging *staging, uint32_t index, uint64_t offset, const void *bytes,
                    size_t size) {
-  if (index < staging->unnamed_count)
-    return check_staging(staging, os_write_at(staging->unnamed[index], offset, bytes, size));
   OsFile file;
   if (!open_staged(staging, index, &file)) return false;
-  bool wrote = check_staging(staging, os_write_at(file, offset, bytes, size));
-  return check_staging(staging, os_close(&file)) && wrote;
+  uint64_t start = offset / SYNC_STEP * SYNC_STEP, end = (offset + size) / SYNC_STEP * SYNC_STEP;
+  OsError error = os_write_at(file, offset, bytes, size);
+  if (!error && end > start) error = os_sync_range(file, start, end - start, false);
+  check_staging(staging, error);
+  return close_staged(staging, index, &file);
 }
 
-/* ---- Publishing */
+/* ---- Syncing */
 
-/* Gives every file its name in the hidden directory, also those that got no write. */
-static bool name_staged_files(Staging *staging) {
-  if (!open_hidden(staging)) return false;
-  for (uint32_t index = staging->unnamed_count; index < staging->file_count; index++)
-    if (!keep_going(staging->context) || !staging_write(staging, index, 0, "", 0)) return false;
-  for (; staging->unnamed_count > 0; staging->unnamed_count--) {
-    OsFile *file = &staging->unnamed[staging->unnamed_count - 1];
-    StagedPath path = staged_path(staging, staging->unnamed_count - 1);
-    if (!check_staging(staging, os_link_unnamed(*file, staging->hidden, path.text))) return false;
-    os_close(file);
-  }
-  return true;
-}
-
-static OsError rename_unless_taken(const Staging *staging) {
-  OsFile hidden = staging->hidden, folder = staging->folder;
-  OsError error = os_rename(hidden, STAGED, folder, staging->name, OS_REFUSE);
-  if (error != OS_UNSUPPORTED) return error;
-  if (!stages_directory(staging)) return os_link(hidden, STAGED, folder, staging->name);
-  /* A plain rename replaces only an empty directory, and this one is ours. */
-  error = os_make_directory(folder, staging->name, true);
-  if (error) return error;
-  error = os_rename(hidden, STAGED, folder, staging->name, OS_REPLACE);
-  if (error) os_remove(folder, staging->name, OS_DIRECTORY);
-  return error;
-}
-
-bool staging_publish(Staging *staging, bool *taken) {
-  bool direct = !stages_directory(staging) && staging->unnamed_count == 1;
-  if (!direct && !name_staged_files(staging)) return false;
-  OsError error = direct ? os_link_unnamed(staging->unnamed[0], staging->folder, staging->name)
-                         : rename_unless_taken(staging);
-  *taken = error == OS_EXISTS;
-  return *taken || check_staging(staging, error);
-}
-
-/* In steps, since one sync of a large file would hold off an interrupt for seconds. */
-static bool sync_staged_file(const Staging *staging, uint32_t index) {
+/* It waits in steps, since one sync of a large file would hold off an interrupt for seconds. */
+static bool sync_staged_file(const Staging *staging, uint32_t index, bool wait) {
+  Context *context = staging->context;
   OsFile file;
   OsStatus status;
   if (!open_staged(staging, index, &file)) return false;
   check_staging(staging, os_file_status(file, &status));
-  for (uint64_t at = 0; at + SYNC_STEP < status.size && keep_going(staging->context);
-       at += SYNC_STEP)
-    check_staging(staging, os_sync_range(file, at, SYNC_STEP));
-  if (keep_going(staging->context)) check_staging(staging, os_sync(file));
-  check_staging(staging, os_close(&file));
-  return !failed(staging->context);
+  for (uint64_t at = 0; at < status.size && keep_going(context); at += SYNC_STEP)
+    check_staging(staging, os_sync_range(file, at, SYNC_STEP, wait));
+  if (keep_going(context) && wait) check_staging(staging, os_sync(file));
+  return close_staged(staging, index, &file);
+}
+
+/* All files start before any is waited for, so that many parts share the disk's delays. This also
+ * makes the files that got no write. */
+static bool sync_staged_files(const Staging *staging) {
+  for (int wait = 0; wait <= 1; wait++)
+    for (uint32_t index = 0; index < staging->file_count; index++)
+      if (!sync_staged_file(staging, index, wait)) return false;
+  return true;
 }
 
 /* Not every file system syncs directories, and a folder may be writable but not readable. */
@@ -210,10 +221,48 @@ static void sync_directory(OsFile folder, const char *name) {
   os_close(&directory);
 }
 
+/* ---- Publishing */
+
+/* Gives every file its name in the hidden directory. */
+static bool name_staged_files(Staging *staging) {
+  if (!open_hidden(staging)) return false;
+  for (; staging->unnamed_count > 0; staging->unnamed_count--) {
+    OsFile *file = &staging->unnamed[staging->unnamed_count - 1];
+    StagedPath path = staged_path(staging, staging->unnamed_count - 1);
+    if (!check_staging(staging, os_link_unnamed(*file, staging->hidden, path.text))) return false;
+    os_close(file);
+  }
+  if (stages_directory(staging)) sync_directory(staging->hidden, STAGED);
+  return true;
+}
+
+static OsError rename_unless_taken(const Staging *staging) {
+  OsFile hidden = staging->hidden, folder = staging->folder;
+  OsError error = os_rename(hidden, STAGED, folder, staging->name, OS_REFUSE);
+  if (error == OS_UNSUPPORTED && !stages_directory(staging))
+    error = os_link(hidden, STAGED, folder, staging->name);
+  if (error != OS_UNSUPPORTED) return error;
+  /* All that is left is to look first. Reserving the name would show an empty result for a time. */
+  OsStatus status;
+  error = os_path_status(folder, staging->name, false, &status);
+  if (error != OS_ABSENT) return error ? error : OS_EXISTS;
+  return os_rename(hidden, STAGED, folder, staging->name, OS_REPLACE);
+}
+
+bool staging_publish(Staging *staging, bool *taken) {
+  if (!sync_staged_files(staging)) return false;
+  bool direct = !stages_directory(staging) && staging->unnamed_count == 1;
+  if (!direct && !name_staged_files(staging)) return false;
+  OsError error = direct ? os_link_unnamed(staging->unnamed[0], staging->folder, staging->name)
+                         : rename_unless_taken(staging);
+  if (!error) sync_directory(staging->folder, ".");
+  *taken = error == OS_EXISTS;
+  return *taken || check_staging(staging, error);
+}
+
 /* Leaves the old directory where the new one was. */
 static OsError exchange_directories(const Staging *staging) {
   OsFile hidden = staging->hidden, folder = staging->folder;
-  sync_directory(hidden, STAGED);
   OsError error = os_rename(hidden, STAGED, folder, staging->name, OS_EXCHANGE);
   if (error != OS_UNSUPPORTED) return error;
   error = os_rename(folder, staging->name, hidden, RETIRED, OS_REPLACE);
@@ -228,8 +277,6 @@ static OsError exchange_directories(const Staging *staging) {
 
 bool staging_replace(Staging *staging) {
   if (!stages_directory(staging) && !name_staged_files(staging)) return false;
-  for (uint32_t index = 0; index < staging->file_count; index++)
-    if (!sync_staged_file(staging, index)) return false;
   OsFile hidden = staging->hidden, folder = staging->folder;
   OsError error = os_copy_permissions(folder, staging->name, hidden, STAGED);
   if (!error)
@@ -243,11 +290,7 @@ bool staging_replace(Staging *staging) {
 void staging_free(Staging *staging) {
   if (!staging) return;
   for (uint32_t i = 0; i < staging->unnamed_count; i++) os_close(&staging->unnamed[i]);
-  if (staging->hidden.handle) {
-    discard_staged(staging);
-    os_remove(staging->folder, staging->hidden_name, OS_DIRECTORY);
-  }
-  os_close(&staging->hidden);
+  close_hidden(staging);
   os_close(&staging->folder);
   release(staging->context, staging);
 }

@@ -1,5 +1,5 @@
 /* A file, or a directory of files, that is staged out of sight and then published in one step.
- * Whatever stops the process, the target is as it was or is the whole new one. */
+ * Whatever stops the process or the machine, the target is as it was or is the whole new one. */
 #pragma once
 
 #include "base/context.h"
@@ -24,14 +24,17 @@ typedef struct Staging Staging;
 /* The target outlives the staging. */
 Staging *staging_new(Context *context, const Target *target);
 
+/* For a target that exists: fails, before any work is done, if no rename can replace it. */
+bool staging_check_replaceable(Staging *staging);
+
 /* Any thread. One file has the index 0. */
 bool staging_write(Staging *staging, uint32_t index, uint64_t offset, const void *bytes,
                    size_t size);
 
-/* Sets `*taken`, and changes nothing, if the target exists. */
+/* Syncs the output first. Sets `*taken`, and changes nothing, if the target exists. */
 bool staging_publish(Staging *staging, bool *taken);
 
-/* For a target that was found taken. The old one stays until the new one is on disk. */
+/* For a target that was found taken. */
 bool staging_replace(Staging *staging);
 
 /* Removes what was not published, and what was replaced. Accepts NULL. */

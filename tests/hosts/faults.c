@@ -14,8 +14,8 @@
 #include <unistd.h>
 
 static const char *const fault_names[FAULT_COUNT] = {
-    "none",   "allocation", "sqlite-allocation", "thread", "open",     "read",     "write",
-    "commit", "signal",     "old-file-system",   "kill",   "progress", "interrupt"};
+    "none",   "allocation", "sqlite-allocation", "thread",   "open", "read",     "write",
+    "commit", "signal",     "old-file-system",   "no-links", "kill", "progress", "interrupt"};
 
 static struct {
   Fault fault;
@@ -104,7 +104,8 @@ static void report_once(const char *message) {
 static void check_error(sqlite3 *db, int code) {
   const char *message = sqlite3_errmsg(db);
   Fault fault = trial.fault;
-  require(fault != FAULT_THREAD && fault != FAULT_SIGNAL && fault != FAULT_OLD_FILE_SYSTEM,
+  require(fault != FAULT_THREAD && fault != FAULT_SIGNAL && fault != FAULT_OLD_FILE_SYSTEM &&
+              fault != FAULT_NO_LINKS,
           "this fault is no reason to fail", db);
   if (fault == FAULT_PROGRESS || fault == FAULT_INTERRUPT)
     require(code == SQLITE_INTERRUPT || strstr(message, "interrupted"), "it is an interrupt", db);
@@ -133,6 +134,7 @@ static bool run_and_fail(sqlite3 *db, bool *undone) {
   *undone = after == before;
   if (code == SQLITE_OK) {
     require(rows == trial.rows && after == trial.output, "a result is the right one", db);
+    require(!inject_published_unsynced(), "output is synced before it is published", db);
     return struck;
   }
   require(struck, "only a fault makes it fail", db);
@@ -201,9 +203,13 @@ int main(int argc, char **argv) {
   sqlite3_close(db);
 
   long struck = 0;
-  for (int lasting = 0; lasting <= (trial.fault < FAULT_KILL); lasting++) {
+  for (int lasting = trial.fault == FAULT_NO_LINKS; lasting <= (trial.fault < FAULT_KILL);
+       lasting++) {
     trial.lasting = lasting;
-    for (trial.nth = 1; run_trial(); trial.nth += stride()) struck++;
+    for (trial.nth = 1; run_trial(); trial.nth += stride()) {
+      struck++;
+      if (trial.fault == FAULT_NO_LINKS) break; /* a file system does not lose them midway */
+    }
   }
   printf("%ld faults struck\n", struck);
   return 0;

@@ -9,7 +9,9 @@
 #include <stdarg.h>
 #include <stdatomic.h>
 #include <stdint.h>
+#include <string.h>
 #include <sys/mman.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 /* NOLINTBEGIN(bugprone-reserved-identifier, bugprone-macro-parentheses): the linker's names */
@@ -17,14 +19,18 @@
   type __real_##name parameters;                                                                   \
   type __wrap_##name parameters
 
+enum { UNSYNCED_MAX = 64 };
+
 static _Atomic Fault armed;
 static atomic_long calls_to_go, live_blocks, live_mapped_bytes, live_threads;
-static atomic_bool is_lasting, has_struck;
+static atomic_bool is_lasting, has_struck, published_unsynced;
+static _Atomic ino_t unsynced_files[UNSYNCED_MAX];
 
 void inject_arm(Fault fault, long nth, bool lasting) {
   calls_to_go = nth;
   is_lasting = lasting;
-  has_struck = false;
+  has_struck = published_unsynced = false;
+  for (size_t i = 0; i < UNSYNCED_MAX; i++) unsynced_files[i] = 0;
   armed = fault;
 }
 
@@ -149,6 +155,26 @@ int __wrap_openat(int folder, const char *path, int flags, ...) {
   return file;
 }
 
+bool inject_published_unsynced(void) { return published_unsynced; }
+
+/* Output is opened only to write; temporary files, which need no sync, also to read. */
+static void note_output(int file, bool synced) {
+  struct stat status;
+  if ((fcntl(file, F_GETFL) & O_ACCMODE) != O_WRONLY || fstat(file, &status) != 0) return;
+  for (size_t i = 0; i < UNSYNCED_MAX; i++) {
+    ino_t expected = synced ? status.st_ino : 0;
+    bool changed =
+        atomic_compare_exchange_strong(&unsynced_files[i], &expected, synced ? 0 : status.st_ino);
+    if (!synced && (changed || expected == status.st_ino)) return;
+  }
+}
+
+static bool fails_to_name(const char *name) {
+  for (size_t i = 0; i < UNSYNCED_MAX; i++)
+    if (unsynced_files[i] && strcmp(name, "out") == 0) published_unsynced = true;
+  return fails(FAULT_COMMIT, ENOSPC);
+}
+
 /* False if the transfer is to fail. A signal takes turns to stop one and to shorten one. */
 static bool transfers(Fault fault, int error, size_t *size) {
   static _Thread_local bool stopped_last;
@@ -171,10 +197,15 @@ WRAP(ssize_t, write, (int file, const void *bytes, size_t size)) {
 }
 
 WRAP(ssize_t, pwrite, (int file, const void *bytes, size_t size, off_t offset)) {
+  note_output(file, false);
   return transfers(FAULT_WRITE, ENOSPC, &size) ? __real_pwrite(file, bytes, size, offset) : -1;
 }
 
-WRAP(int, fsync, (int file)) { return fails(FAULT_COMMIT, EIO) ? -1 : __real_fsync(file); }
+WRAP(int, fsync, (int file)) {
+  if (fails(FAULT_COMMIT, EIO)) return -1;
+  note_output(file, true);
+  return __real_fsync(file);
+}
 
 WRAP(int, flock, (int file, int operation)) {
   return fails(FAULT_OLD_FILE_SYSTEM, ENOLCK) ? -1 : __real_flock(file, operation);
@@ -185,15 +216,18 @@ WRAP(int, mkdirat, (int folder, const char *name, mode_t mode)) {
 }
 
 WRAP(int, linkat, (int from, const char *old, int to, const char *name, int flags)) {
-  return fails(FAULT_COMMIT, ENOSPC) ? -1 : __real_linkat(from, old, to, name, flags);
+  return fails_to_name(name) || fails(FAULT_NO_LINKS, EPERM)
+             ? -1
+             : __real_linkat(from, old, to, name, flags);
 }
 
 WRAP(int, renameat, (int from, const char *old, int to, const char *name)) {
-  return fails(FAULT_COMMIT, ENOSPC) ? -1 : __real_renameat(from, old, to, name);
+  return fails_to_name(name) ? -1 : __real_renameat(from, old, to, name);
 }
 
 WRAP(int, renameat2, (int from, const char *old, int to, const char *name, unsigned flags)) {
-  if (fails(FAULT_COMMIT, ENOSPC) || fails(FAULT_OLD_FILE_SYSTEM, EINVAL)) return -1;
+  if (fails_to_name(name) || fails(FAULT_OLD_FILE_SYSTEM, EINVAL) || fails(FAULT_NO_LINKS, EINVAL))
+    return -1;
   return __real_renameat2(from, old, to, name, flags);
 }
 /* NOLINTEND(bugprone-reserved-identifier, bugprone-macro-parentheses) */

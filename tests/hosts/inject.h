@@ -16,6 +16,7 @@ typedef enum {
   FAULT_COMMIT,          /* making a directory, a link or a new name, or syncing */
   FAULT_SIGNAL,          /* a read or write is cut short, or returns EINTR */
   FAULT_OLD_FILE_SYSTEM, /* no unnamed files, rename flags or locks, as on NFS */
+  FAULT_NO_LINKS,        /* nor hard links, as on FAT */
   FAULT_KILL,            /* the process dies before a change to the file system */
   FAULT_PROGRESS,        /* these two are for the program's own callbacks */
   FAULT_INTERRUPT,
@@ -31,6 +32,9 @@ void inject_arm(Fault fault, long nth, bool lasting);
 bool inject_disarm(void);
 /* Counts one call, and says whether it is to fail. */
 bool inject_strikes(Fault fault);
+
+/* Whether, since it was armed, `out` got its name while something written was not yet synced. */
+bool inject_published_unsynced(void);
 
 /* What secsort holds now. */
 typedef struct {

@@ -2,6 +2,8 @@
 #include "os/posix/posix.h"
 
 #include <stdio.h>
+#include <sys/statfs.h>
+#include <sys/sysmacros.h>
 #include <sys/uio.h>
 
 typedef struct {
@@ -22,8 +24,10 @@ int native_open_unnamed(int folder, const char *path, bool to_be_named) {
   int flags = O_TMPFILE | O_CLOEXEC | (to_be_named ? O_WRONLY : O_RDWR | O_EXCL);
   int file = openat(folder, path, flags, to_be_named ? 0666 : 0600);
   if (file < 0 && errno == EISDIR) errno = ENOTSUP;
-  /* Only /proc can give it a name later. */
-  if (file < 0 || !to_be_named || access(descriptor_path(file).text, F_OK) == 0) return file;
+  if (file < 0 || !to_be_named) return file;
+  /* Naming it later takes /proc and hard links. With those, this link fails only as "." exists. */
+  int linked = linkat(AT_FDCWD, descriptor_path(file).text, folder, ".", AT_SYMLINK_FOLLOW);
+  if (linked < 0 && errno == EEXIST) return file;
   close(file);
   errno = ENOTSUP;
   return -1;
@@ -65,8 +69,28 @@ void os_discard(OsFile file, uint64_t offset, uint64_t size) {
   fallocate(posix_descriptor(file), mode, (off_t)offset, (off_t)size);
 }
 
-OsError os_sync_range(OsFile file, uint64_t offset, uint64_t size) {
-  enum { ALL = SYNC_FILE_RANGE_WAIT_BEFORE | SYNC_FILE_RANGE_WRITE | SYNC_FILE_RANGE_WAIT_AFTER };
-  int result = sync_file_range(posix_descriptor(file), (off_t)offset, (off_t)size, ALL);
-  return errno == ENOSYS ? 0 : posix_check(result);
+OsError os_sync_range(OsFile file, uint64_t offset, uint64_t size, bool wait) {
+  unsigned flags = SYNC_FILE_RANGE_WRITE;
+  if (wait) flags |= SYNC_FILE_RANGE_WAIT_BEFORE | SYNC_FILE_RANGE_WAIT_AFTER;
+  OsError error =
+      posix_check(sync_file_range(posix_descriptor(file), (off_t)offset, (off_t)size, flags));
+  /* A failed write is reported once, here or by fsync. Other errors leave the work to fsync. */
+  return error == EIO || error == ENOSPC || error == EDQUOT ? error : 0;
+}
+
+bool os_is_mount_point(OsFile folder, const char *name) {
+  struct statx status;
+  struct stat parent;
+  if (statx(posix_descriptor(folder), name, 0, 0, &status) != 0) return false;
+  if (status.stx_attributes_mask & STATX_ATTR_MOUNT_ROOT)
+    return status.stx_attributes & STATX_ATTR_MOUNT_ROOT;
+  /* Before Linux 5.8, only another device gives it away. */
+  return S_ISDIR(status.stx_mode) && fstat(posix_descriptor(folder), &parent) == 0 &&
+         parent.st_dev != makedev(status.stx_dev_major, status.stx_dev_minor);
+}
+
+bool os_is_overlay(OsFile folder) {
+  enum { OVERLAY_TYPE = 0x794C7630 };
+  struct statfs status;
+  return fstatfs(posix_descriptor(folder), &status) == 0 && status.f_type == OVERLAY_TYPE;
 }

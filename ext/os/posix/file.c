@@ -41,7 +41,13 @@ static OsError await_file(OsFile file, short event) {
 
 /* ---- Opening */
 
+/* If the host has closed a standard stream, what it prints there must not land in a job's file. */
 static OsError take_descriptor(int descriptor, OsFile *file) {
+  if (descriptor >= 0 && descriptor <= STDERR_FILENO) {
+    int low = descriptor;
+    descriptor = fcntl(low, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+    close(low);
+  }
   *file = (OsFile){.handle = descriptor + 1};
   return posix_check(descriptor);
 }
@@ -197,7 +203,13 @@ OsError os_write_at(OsFile file, uint64_t offset, const void *bytes, size_t size
   return error;
 }
 
-OsError os_sync(OsFile file) { return posix_check(fsync(posix_descriptor(file))); }
+/* A file system that cannot sync has done all that it can. */
+OsError os_sync(OsFile file) {
+  OsError error;
+  do error = posix_check(fsync(posix_descriptor(file)));
+  while (error && errno == EINTR);
+  return error == EINVAL || error == OS_UNSUPPORTED ? 0 : error;
+}
 
 OsError os_try_lock(OsFile file) {
   return posix_check(flock(posix_descriptor(file), LOCK_EX | LOCK_NB));

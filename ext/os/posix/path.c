@@ -71,8 +71,18 @@ OsError os_resolve_path(const char *path, char resolved[OS_PATH_MAX]) {
   return ELOOP;
 }
 
-OsError os_check_writable(const char *path) {
-  return posix_check(faccessat(AT_FDCWD, path, W_OK, AT_EACCESS));
+OsError os_check_replaceable(const char *path) {
+  if (faccessat(AT_FDCWD, path, W_OK, AT_EACCESS) != 0) return posix_error(errno);
+  char copy[OS_PATH_MAX];
+  const char *name;
+  struct stat file, folder;
+  snprintf(copy, sizeof copy, "%s", path);
+  if (stat(path, &file) != 0 || stat(split_path(copy, &name), &folder) != 0)
+    return posix_error(errno);
+  /* In a sticky folder, such as /tmp, only an owner may. */
+  uid_t user = geteuid();
+  bool is_owner = user == 0 || user == file.st_uid || user == folder.st_uid;
+  return is_owner || !(folder.st_mode & S_ISVTX) ? 0 : EPERM;
 }
 
 /* The folders that SQLite tries for its own files, in its order. */
@@ -123,5 +133,7 @@ OsError os_copy_permissions(OsFile folder, const char *name, OsFile to_folder, c
 }
 
 OsError os_link(OsFile folder, const char *name, OsFile to_folder, const char *to) {
-  return posix_check(linkat(posix_descriptor(folder), name, posix_descriptor(to_folder), to, 0));
+  OsError error =
+      posix_check(linkat(posix_descriptor(folder), name, posix_descriptor(to_folder), to, 0));
+  return error == EPERM || error == ENOSYS ? OS_UNSUPPORTED : error;
 }

@@ -7,7 +7,7 @@
 #include <time.h>
 
 /* In the order of the named errors, from -1 downwards. */
-static const int named_errors[] = {ENOENT, EEXIST, EAGAIN, ENOTSUP, EALREADY, ENOTDIR};
+static const int named_errors[] = {ENOENT, EEXIST, EAGAIN, ENOTSUP, EALREADY, ENOTDIR, EXDEV};
 
 OsError posix_error(int number) {
   if (number == EINTR) return OS_NOT_READY;
