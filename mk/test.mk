@@ -22,10 +22,12 @@ sanitizer_runtime = SANITIZER_RUNTIME=$$($(CC) -print-file-name=lib$(1).so)
 
 .PHONY: test test-release test-tiny test-asan test-tsan test-newest test-programs
 
-# What the tests need of one flavour.
-test-programs: $(if $(filter release,$(FLAVOUR)),all,$(LOADABLE)) $(BUILD)/faults $(BUILD)/connections
+HOSTS = $(addprefix $(BUILD)/,faults connections forks)
 
-$(BUILD)/faults $(BUILD)/connections: $(BUILD)/%: $(BUILD)/tests/hosts/%.o $(OBJECTS)
+# What the tests need of one flavour.
+test-programs: $(if $(filter release,$(FLAVOUR)),all,$(LOADABLE)) $(HOSTS)
+
+$(HOSTS): $(BUILD)/%: $(BUILD)/tests/hosts/%.o $(OBJECTS)
 	$(CC) $(CFLAGS) $(FLAVOUR_FLAGS) -pthread $(LDFLAGS) $(WRAPS) -o $@ $^ -lsqlite3 $(LIBS)
 
 # The product's own objects, with each call that inject.c has a wrapper for sent there.

@@ -3,7 +3,7 @@
 
 #include "base/sizes.h"
 #include "base/text.h"
-#include "os/os.h"
+#include "os/file.h"
 
 #include <stdarg.h>
 #include <stdio.h>
@@ -28,8 +28,11 @@ static size_t default_memory(const Host *host) {
 
 void context_configure(Context *context, const RunOptions *options) {
   size_t memory = options->memory ? options->memory : default_memory(context->host);
-  memory = greater(memory, MEMORY_LEAST);
+  /* Under a cap, records may take half of the address space that is left, and threads the rest. */
+  size_t room = os_free_address_space();
+  memory = greater(lesser(memory, room / 2), MEMORY_LEAST);
   size_t threads = options->threads ? options->threads : os_usable_cpus();
+  threads = lesser(threads, 1 + (room - lesser(memory, room)) / OS_THREAD_ADDRESS_SPACE);
   context->options = *options;
   context->options.memory = memory;
   context->progress.wanted = options->progress;
@@ -64,9 +67,30 @@ bool fail_as(Context *context, Status status, const char *format, ...) {
   return false;
 }
 
+void context_bind_to_process(Context *context) {
+  if (!context->process) context->process = os_process_id();
+}
+
+bool context_is_forked(Context *context) {
+  if (!context->process || context->process == os_process_id()) return false;
+  context->forked = true;
+  context->failing = failed(context);
+  fail(context, "this query began before fork(); run it anew in the child process");
+  return true;
+}
+
+const char *context_temp_folder(Context *context) {
+  const Host *host = context->host;
+  if (!context->options.temp)
+    context->options.temp =
+        os_temporary_folder(host->temp_folder ? host->temp_folder(host->self) : NULL);
+  return context->options.temp;
+}
+
 bool keep_going(Context *context) {
   if (failed(context)) return false;
   if (context->caller != os_thread_id()) return true;
+  if (context_is_forked(context)) return false;
   /* Asking costs a prepared statement, which a short job is spared. */
   uint64_t now = os_microseconds();
   if (!context->checked_at) context->checked_at = now;

@@ -58,6 +58,8 @@ struct Context {
   RunOptions options;
   _Atomic uintptr_t caller; /* the thread that may call the host */
   uint64_t checked_at;      /* microseconds; when the host was last asked whether to go on */
+  _Atomic uint64_t process; /* that has the job's threads and open files; 0 while it has none */
+  bool forked;              /* this is a child's copy of such a job */
   _Atomic bool failing;     /* a thread is writing the message, or has */
   _Atomic Status status;
   _Atomic size_t held; /* bytes allocated now */
@@ -86,6 +88,14 @@ bool keep_going(Context *context);
 
 /* A host may step one statement from different threads: each entry names the present one. */
 void context_enter(Context *context);
+
+/* Call it before a job starts a thread or opens a file, which a child of fork() cannot share. */
+void context_bind_to_process(Context *context);
+/* If so, the job has failed. Its threads stopped at any point, so nothing of it is freed. */
+bool context_is_forked(Context *context);
+
+/* The folder for temporary files. The first call asks the host, so it precedes any thread. */
+const char *context_temp_folder(Context *context);
 
 static inline void count(Context *context, Counter counter, uint64_t amount) {
   atomic_fetch_add_explicit(&context->counters[counter], amount, memory_order_relaxed);

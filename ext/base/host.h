@@ -15,6 +15,8 @@ typedef struct {
   size_t max_length; /* bytes in the longest text that can be returned */
   size_t heap_limit; /* bytes; 0 if there is none */
   bool (*keep_going)(void *self, Context *context);
+  /* Where it wants temporary files, or NULL if it has no wish. The member may be NULL too. */
+  const char *(*temp_folder)(void *self);
   /* Formats a REAL as the host does, and returns the size. Must take no lock. */
   size_t (*real_text)(const void *self, double real, char text[NUMBER_TEXT_MAX]);
   const struct Collator *collator; /* set for a job that names a collation of the host's */

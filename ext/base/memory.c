@@ -19,6 +19,11 @@ static size_t footprint_for(size_t size) {
   return is_mapped(footprint) ? (footprint + HUGE_PAGE - 1) / HUGE_PAGE * HUGE_PAGE : footprint;
 }
 
+void count_memory(Context *context, ptrdiff_t change) {
+  size_t before = atomic_fetch_add(&context->held, (size_t)change);
+  count_at_least(context, COUNT_MEMORY_PEAK, before + (size_t)change);
+}
+
 void *allocate(Context *context, size_t size) {
   size_t footprint = footprint_for(size);
   BlockHeader *header = NULL;
@@ -29,8 +34,7 @@ void *allocate(Context *context, size_t size) {
     return NULL;
   }
   header->footprint = footprint;
-  count_at_least(context, COUNT_MEMORY_PEAK,
-                 atomic_fetch_add(&context->held, footprint) + footprint);
+  count_memory(context, (ptrdiff_t)footprint);
   return header + 1;
 }
 
@@ -41,7 +45,7 @@ void *allocate_zeroed(Context *context, size_t size) {
 }
 
 void release(Context *context, void *block) {
-  if (!block) return;
+  if (!block || context->forked) return;
   BlockHeader *header = (BlockHeader *)block - 1;
   context->held -= header->footprint;
   if (is_mapped(header->footprint))

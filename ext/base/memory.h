@@ -7,6 +7,8 @@
 void *allocate(Context *context, size_t size);
 void *allocate_zeroed(Context *context, size_t size);
 void release(Context *context, void *block);
+/* For memory that a library takes, or gives back, by itself. */
+void count_memory(Context *context, ptrdiff_t change);
 
 /* Zero-initialised is empty. */
 typedef struct {

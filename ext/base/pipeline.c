@@ -111,6 +111,8 @@ static void enter_unit(Pipeline *pipeline, Unit *unit) {
   unit->stage = 0;
   unit->sequence = pipeline->entered++;
   if (pipeline->entered < 3 || !pipeline->helpers_left || pipeline->stopping) return;
+  context_bind_to_process(pipeline->context);
+  context_temp_folder(pipeline->context);
   if (os_threads_start(pipeline->threads, help_pipeline, pipeline)) {
     pipeline->helpers_left--;
     count_at_least(pipeline->context, COUNT_THREADS, 1 + ++pipeline->helpers);
@@ -211,6 +213,7 @@ bool pipeline_drain(Pipeline *pipeline) {
 }
 
 void *pipeline_vacant(Pipeline *pipeline) {
+  if (context_is_forked(pipeline->context)) return NULL;
   os_threads_lock(pipeline->threads);
   take_back_unit(pipeline);
   Unit *unit = pipeline->lent = vacant_unit(pipeline);
@@ -220,6 +223,7 @@ void *pipeline_vacant(Pipeline *pipeline) {
 }
 
 void pipeline_submit(Pipeline *pipeline) {
+  if (context_is_forked(pipeline->context)) return;
   os_threads_lock(pipeline->threads);
   enter_unit(pipeline, pipeline->lent);
   pipeline->lent->phase = UNIT_PARKED;
@@ -229,7 +233,7 @@ void pipeline_submit(Pipeline *pipeline) {
 }
 
 void pipeline_free(Pipeline *pipeline) {
-  if (!pipeline) return;
+  if (!pipeline || context_is_forked(pipeline->context)) return;
   os_threads_lock(pipeline->threads);
   pipeline->stopping = true;
   announce_change(pipeline);

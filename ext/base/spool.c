@@ -1,20 +1,18 @@
 /* A spool's tail is its write buffer: it goes to the file when it would pass the allowance. */
 #include "base/spool.h"
 
-static const char *spool_folder(const Context *context) {
-  return context->options.temp ? context->options.temp : os_temporary_folder();
-}
-
 static bool fail_on_spool(Context *context, const char *action, const char *cause) {
   return fail(context,
               "cannot %s a temporary file in %s: %s; name another folder with temp=", action,
-              spool_folder(context), cause);
+              context_temp_folder(context), cause);
 }
 
 static bool write_to_spool_file(Context *context, Spool *spool, const void *bytes, size_t size) {
   OsError error = 0;
+  context_bind_to_process(context);
   if (!spool->file.handle)
-    error = os_open(OS_CURRENT_FOLDER, spool_folder(context), OS_OPEN_TEMPORARY, &spool->file);
+    error =
+        os_open(OS_CURRENT_FOLDER, context_temp_folder(context), OS_OPEN_TEMPORARY, &spool->file);
   if (error) return fail_on_spool(context, "create", os_error_text(error));
   error = os_write_at(spool->file, spool->flushed, bytes, size);
   if (error) return fail_on_spool(context, "write", os_error_text(error));

@@ -76,7 +76,8 @@ OsError os_check_replaceable(const char *path);
 bool os_is_mount_point(OsFile folder, const char *name);
 /* Whether it is on a union of layers, as in a container, where some directories cannot move. */
 bool os_is_overlay(OsFile folder);
-const char *os_temporary_folder(void);
+/* `preferred` may be NULL. */
+const char *os_temporary_folder(const char *preferred);
 
 /* Visits the names in a directory, but for . and .., in any order, until a visit returns false. */
 typedef bool OsVisitor(void *self, const char *name);

@@ -37,17 +37,23 @@ void os_threads_wake(OsThreads *threads);
 /* Joins the threads first. */
 void os_threads_free(OsThreads *threads);
 
+uint64_t os_process_id(void);
 uintptr_t os_thread_id(void);
 void os_yield(void);
 uint64_t os_microseconds(void);
 /* Differs from job to job, so that no input can be made to collide. */
 uint64_t os_random_seed(void);
+/* Writes to standard error, unless it is closed or stays full. */
 void os_print_status(const char *text);
 
 /* What the process may use, by its affinity, resource limits and control groups. */
 unsigned os_usable_cpus(void);
 size_t os_usable_memory(void);
 size_t os_usable_files(void);
+/* Bytes that may yet be mapped, or SIZE_MAX if the address space has no cap. */
+size_t os_free_address_space(void);
+/* What a thread may take of that. glibc maps 128 MB to set up a thread's heap, and keeps half. */
+enum { OS_THREAD_ADDRESS_SPACE = 128 << 20 };
 
 /* Zeroed memory on huge pages where the system has them. `size` is a multiple of HUGE_PAGE. */
 enum { HUGE_PAGE = 2 << 20 };

@@ -138,6 +138,7 @@ Staging *staging_new(Context *context, const Target *target) {
   if (!staging) return NULL;
   *staging = (Staging){.context = context, .target = target};
   staging->file_count = (uint32_t)greater(target->file_count, 1);
+  context_bind_to_process(context);
   if (open_staging(staging)) return staging;
   staging_free(staging);
   return NULL;
@@ -290,7 +291,8 @@ bool staging_replace(Staging *staging) {
 void staging_free(Staging *staging) {
   if (!staging) return;
   for (uint32_t i = 0; i < staging->unnamed_count; i++) os_close(&staging->unnamed[i]);
-  close_hidden(staging);
+  if (!context_is_forked(staging->context)) close_hidden(staging);
+  os_close(&staging->hidden);
   os_close(&staging->folder);
   release(staging->context, staging);
 }

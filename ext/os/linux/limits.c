@@ -14,7 +14,7 @@
 enum { LIMITS_FRESH_MICROSECONDS = 1000000 };
 
 typedef struct {
-  uint64_t cpus, memory;
+  uint64_t cpus, memory, address_space;
 } Limits;
 
 static void lower_limit(uint64_t *limit, uint64_t to) {
@@ -22,9 +22,9 @@ static void lower_limit(uint64_t *limit, uint64_t to) {
 }
 
 /* The file's first or second number. 0 if it is missing, "max" or negative. */
-static uint64_t group_number(const char *group, const char *name, bool second) {
+static uint64_t number_in_file(const char *folder, const char *name, bool second) {
   char path[2 * OS_PATH_MAX], words[2][32] = {"", ""};
-  snprintf(path, sizeof path, "%s/%s", group, name);
+  snprintf(path, sizeof path, "%s/%s", folder, name);
   FILE *file = fopen(path, "re");
   if (!file) return 0;
   bool found = fscanf(file, "%31s %31s", words[0], words[1]) > second;
@@ -38,12 +38,13 @@ static void apply_quota(Limits *limits, uint64_t quota, uint64_t period) {
 
 /* Control groups of version 2 and of version 1 have different files. */
 static void apply_group(Limits *limits, const char *group) {
-  lower_limit(&limits->memory, group_number(group, "memory.max", false));
-  lower_limit(&limits->memory, group_number(group, "memory.high", false));
-  lower_limit(&limits->memory, group_number(group, "memory.limit_in_bytes", false));
-  apply_quota(limits, group_number(group, "cpu.max", false), group_number(group, "cpu.max", true));
-  apply_quota(limits, group_number(group, "cpu.cfs_quota_us", false),
-              group_number(group, "cpu.cfs_period_us", false));
+  lower_limit(&limits->memory, number_in_file(group, "memory.max", false));
+  lower_limit(&limits->memory, number_in_file(group, "memory.high", false));
+  lower_limit(&limits->memory, number_in_file(group, "memory.limit_in_bytes", false));
+  apply_quota(limits, number_in_file(group, "cpu.max", false),
+              number_in_file(group, "cpu.max", true));
+  apply_quota(limits, number_in_file(group, "cpu.cfs_quota_us", false),
+              number_in_file(group, "cpu.cfs_period_us", false));
 }
 
 /* Each line is ID:CONTROLLERS:PATH, and version 2 names no controllers. Every ancestor's limit
@@ -75,7 +76,8 @@ static Limits measure_limits(void) {
                                                                   : sysconf(_SC_NPROCESSORS_ONLN);
   Limits limits = {.cpus = cpus < 1 ? 1 : (uint64_t)cpus,
                    .memory = (uint64_t)sysconf(_SC_PHYS_PAGES) * (uint64_t)sysconf(_SC_PAGESIZE)};
-  if (getrlimit(RLIMIT_AS, &limit) == 0) lower_limit(&limits.memory, limit.rlim_cur);
+  limits.address_space = getrlimit(RLIMIT_AS, &limit) == 0 ? limit.rlim_cur : RLIM_INFINITY;
+  lower_limit(&limits.memory, limits.address_space);
   if (getrlimit(RLIMIT_DATA, &limit) == 0) lower_limit(&limits.memory, limit.rlim_cur);
   apply_control_groups(&limits);
   return limits;
@@ -83,15 +85,23 @@ static Limits measure_limits(void) {
 
 /* Threads that find them stale together each measure, and store the same. */
 static Limits present_limits(void) {
-  static _Atomic uint64_t cpus, memory, stale_at;
+  static _Atomic uint64_t cpus, memory, address_space, stale_at;
   uint64_t now = os_microseconds();
-  if (now < stale_at) return (Limits){cpus, memory};
+  if (now < stale_at) return (Limits){cpus, memory, address_space};
   Limits limits = measure_limits();
   cpus = limits.cpus;
   memory = limits.memory;
+  address_space = limits.address_space;
   stale_at = now + LIMITS_FRESH_MICROSECONDS;
   return limits;
 }
 
 unsigned os_usable_cpus(void) { return (unsigned)present_limits().cpus; }
 size_t os_usable_memory(void) { return present_limits().memory; }
+
+size_t os_free_address_space(void) {
+  uint64_t cap = present_limits().address_space;
+  if (cap == RLIM_INFINITY) return SIZE_MAX;
+  uint64_t used = number_in_file("/proc/self", "statm", false) * (uint64_t)sysconf(_SC_PAGESIZE);
+  return used < cap ? cap - used : 0;
+}

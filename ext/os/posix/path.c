@@ -86,8 +86,8 @@ OsError os_check_replaceable(const char *path) {
 }
 
 /* The folders that SQLite tries for its own files, in its order. */
-const char *os_temporary_folder(void) {
-  const char *folders[] = {getenv("SQLITE_TMPDIR"), getenv("TMPDIR"), "/var/tmp"};
+const char *os_temporary_folder(const char *preferred) {
+  const char *folders[] = {preferred, getenv("SQLITE_TMPDIR"), getenv("TMPDIR"), "/var/tmp"};
   for (size_t i = 0; i < sizeof folders / sizeof *folders; i++)
     if (folders[i] && access(folders[i], W_OK | X_OK) == 0) return folders[i];
   return "/tmp";

@@ -1,7 +1,6 @@
 /* Errors, the clock and standard error. */
 #include "os/posix/posix.h"
 
-#include <stdio.h>
 #include <string.h>
 #include <sys/resource.h>
 #include <time.h>
@@ -34,9 +33,12 @@ uint64_t os_random_seed(void) {
   return (now ^ (uintptr_t)&now << 16) * 0x9E3779B97F4A7C15U;
 }
 
+uint64_t os_process_id(void) { return (uint64_t)getpid(); }
+
 void os_print_status(const char *text) {
-  fputs(text, stderr);
-  fflush(stderr);
+  OsFile errors = {.handle = STDERR_FILENO + 1, .borrowed = true, .may_block = true};
+  size_t wrote;
+  os_write(errors, text, strlen(text), &wrote);
 }
 
 size_t os_usable_files(void) {

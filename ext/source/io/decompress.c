@@ -7,8 +7,8 @@
 #include <zlib.h>
 #endif
 #ifndef SECSORT_OMIT_ZSTD
-#define ZSTD_STATIC_LINKING_ONLY /* for its allocator hooks */
 #include <zstd.h>
+#include <zstd_errors.h>
 #endif
 
 typedef struct {
@@ -84,28 +84,32 @@ static const PackedCodec gzip_codec = {gzip_start, gzip_step, gzip_finish};
 #else
 #define ZSTD_CODEC (&zstd_codec)
 
-static void *zstd_allocate(void *context, size_t size) { return allocate(context, size); }
-
-static void zstd_release(void *context, void *block) { release(context, block); }
-
+/* Its allocator hooks are not in its stable interface, so its size is counted as it changes. */
 static bool zstd_start(Decompressor *decompressor) {
-  ZSTD_customMem memory = {zstd_allocate, zstd_release, decompressor->context};
-  decompressor->state = ZSTD_createDCtx_advanced(memory);
-  return decompressor->state != NULL;
+  decompressor->state = ZSTD_createDCtx();
+  count_memory(decompressor->context, (ptrdiff_t)ZSTD_sizeof_DCtx(decompressor->state));
+  return decompressor->state || fail_as(decompressor->context, STATUS_NO_MEMORY, "out of memory");
 }
 
 static const char *zstd_step(Decompressor *decompressor, ByteRange *input, ByteRange *output) {
   if (decompressor->whole && input->at == input->end) return NULL;
   ZSTD_inBuffer from = {input->at, range_size(*input), 0};
   ZSTD_outBuffer to = {output->at, range_size(*output), 0};
+  size_t held = ZSTD_sizeof_DCtx(decompressor->state);
   size_t result = ZSTD_decompressStream(decompressor->state, &to, &from);
+  count_memory(decompressor->context, (ptrdiff_t)(ZSTD_sizeof_DCtx(decompressor->state) - held));
+  if (ZSTD_getErrorCode(result) == ZSTD_error_memory_allocation)
+    fail_as(decompressor->context, STATUS_NO_MEMORY, "out of memory");
   input->at += from.pos;
   output->at += to.pos;
   decompressor->whole = result == 0;
   return ZSTD_isError(result) ? ZSTD_getErrorName(result) : NULL;
 }
 
-static void zstd_finish(Decompressor *decompressor) { ZSTD_freeDCtx(decompressor->state); }
+static void zstd_finish(Decompressor *decompressor) {
+  count_memory(decompressor->context, -(ptrdiff_t)ZSTD_sizeof_DCtx(decompressor->state));
+  ZSTD_freeDCtx(decompressor->state);
+}
 
 static const PackedCodec zstd_codec = {zstd_start, zstd_step, zstd_finish};
 #endif
@@ -157,7 +161,7 @@ bool decompress(Decompressor *decompressor, ByteRange *input, ByteRange *output,
 }
 
 void decompressor_free(Decompressor *decompressor) {
-  if (!decompressor) return;
+  if (!decompressor || decompressor->context->forked) return;
   if (decompressor->state) decompressor->format->codec->finish(decompressor);
   release(decompressor->context, decompressor);
 }

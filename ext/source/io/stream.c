@@ -147,6 +147,7 @@ static bool open_converter(Stream *stream, const char *encoding) {
 static bool open_layers(Stream *stream, const char *encoding) {
   if (encoding && !open_converter(stream, encoding)) return false;
   OsStatus status;
+  context_bind_to_process(stream->context);
   OsError error = os_open(OS_CURRENT_FOLDER, stream->path->path, OS_OPEN_INPUT, &stream->file);
   if (!error) error = os_file_status(stream->file, &status);
   if (error == OS_READ_TWICE)

@@ -32,11 +32,27 @@ static size_t host_real_text(const void *self, double real, char text[NUMBER_TEX
   return strlen(sqlite3_snprintf(NUMBER_TEXT_MAX, text, "%!.*g", session->real_digits, real));
 }
 
+/* A host that forbids the pragma, or was built without it, has no wish. */
+static const char *host_temp_folder(void *self) {
+  Session *session = self;
+  sqlite3_stmt *pragma = NULL;
+  const char *folder = NULL;
+  int code = sqlite3_prepare_v2(session->db, "PRAGMA temp_store_directory", -1, &pragma, NULL);
+  if (code == SQLITE_OK) code = sqlite3_step(pragma);
+  const char *text = code == SQLITE_ROW ? (const char *)sqlite3_column_text(pragma, 0) : NULL;
+  if (text) folder = arena_string(&session->context, &session->arena, text, strlen(text));
+  if (code == SQLITE_ROW && !text) code = SQLITE_NOMEM;
+  if (code == SQLITE_NOMEM || code == SQLITE_INTERRUPT) session_fail(session, code);
+  sqlite3_finalize(pragma);
+  return folder;
+}
+
 void session_open(Session *session, sqlite3 *db) {
   session->host = (Host){.self = session,
                          .max_length = (size_t)sqlite3_limit(db, SQLITE_LIMIT_LENGTH, -1),
                          .heap_limit = (size_t)sqlite3_hard_heap_limit64(-1),
                          .keep_going = host_keep_going,
+                         .temp_folder = host_temp_folder,
                          .real_text = host_real_text};
   context_init(&session->context, &session->host);
   session->db = db;
