@@ -1,4 +1,4 @@
-# make            builds secsort.so
+# make            builds secsort.so and bin/secsort
 # make deps       installs the packages that building and testing need
 # make demo       runs the main job on a sample
 # make test       runs the tests
@@ -42,7 +42,7 @@ demo: $(LOADABLE)
 	$(SQLITE3) -tabs :memory: '.load ./secsort' "SELECT * FROM secsort_file('examples/data/pairs.tsv')"
 
 clean:
-	rm -rf build secsort.so secsort_icu.so libsecsort.a secsort-*.tar.gz
+	rm -rf bin build secsort.so secsort_icu.so libsecsort.a secsort-*.tar.gz
 
 include $(sort $(wildcard mk/*.mk))
 -include $(OBJECTS:.o=.d)

@@ -42,7 +42,7 @@ SUBMIT = SPARK_PREFIX="$(abspath $(SPARK_PREFIX))" tests/spark/submit
 spark-environment:
 	@mk/conda-env $(SPARK_PREFIX) pyspark=4.1 pyarrow=24 python=3.14 openjdk=17
 
-test-spark: $(LOADABLE) build/bench/gen spark-environment
+test-spark: all build/bench/gen spark-environment
 	$(SUBMIT) tests/spark/check.py
 
 bench-spark: $(LOADABLE) build/bench/gen spark-environment

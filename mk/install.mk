@@ -52,8 +52,8 @@ install: all libsecsort.a
 	install -m 644 ext/secsort.h "$(INCLUDE_FOLDER)"
 	sed 's|@PREFIX@|$(PREFIX)|; s|@LIBDIR@|$(LIBDIR)|; s|@VERSION@|$(VERSION)|; s|@LIBS@|$(LIBS)|' \
 	  mk/secsort.pc.in > "$(LIB_FOLDER)/pkgconfig/secsort.pc"
-	sed 's|^folder=.*|folder="$(LIBDIR)"|' examples/secsort > "$(BIN_FOLDER)/secsort"
-	chmod 644 "$(LIB_FOLDER)/pkgconfig/secsort.pc" && chmod 755 "$(BIN_FOLDER)/secsort"
+	chmod 644 "$(LIB_FOLDER)/pkgconfig/secsort.pc"
+	install -m 755 $(COMMAND) "$(BIN_FOLDER)"
 	$(refresh_loader_cache)
 
 uninstall:

@@ -35,7 +35,7 @@ void context_configure(Context *context, const RunOptions *options) {
   threads = lesser(threads, 1 + (room - lesser(memory, room)) / OS_THREAD_ADDRESS_SPACE);
   context->options = *options;
   context->options.memory = memory;
-  context->progress.wanted = options->progress;
+  progress_open(&context->progress, options->progress);
   context->options.threads =
       (unsigned)clamp(threads, 1, lesser(THREADS_MAX, memory / MEMORY_PER_THREAD));
   count_at_least(context, COUNT_MEMORY_BUDGET, memory);

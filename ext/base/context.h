@@ -25,7 +25,7 @@ typedef struct {
   unsigned threads;
   size_t memory; /* bytes */
   const char *temp;
-  bool progress;
+  ProgressMode progress;
 } RunOptions;
 
 /* X(identifier, stage, name), in the order that secsort_stats lists them. */

@@ -5,14 +5,21 @@
 
 #include <stdatomic.h>
 
+/* An automatic bar is only for a terminal. It waits for a second, and is erased at the end. */
+typedef enum { PROGRESS_UNSET, PROGRESS_NO, PROGRESS_YES, PROGRESS_AUTO } ProgressMode;
+
 typedef struct {
-  bool wanted;
-  const char *activity;
+  ProgressMode mode;
+  bool output_may_show; /* the job's output may reach the same terminal, as through a pipe */
+  bool has_begun;
+  uint64_t opened_at;           /* microseconds */
+  const char *activity;         /* NULL while there is no bar to draw */
   _Atomic uint64_t done, total; /* in any one unit; a total of 0 is unknown */
   uint64_t drawn_at;            /* microseconds; 0 while the line is clear */
 } Progress;
 
-/* These three are for the caller's thread. */
+/* These four are for the caller's thread. */
+void progress_open(Progress *progress, ProgressMode mode);
 void progress_begin(Progress *progress, const char *activity, uint64_t total);
 void progress_draw(Progress *progress);
 void progress_end(Progress *progress);

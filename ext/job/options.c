@@ -214,7 +214,14 @@ static void set_temp(OptionParser *parser, Options *options) {
 }
 
 static void set_progress(OptionParser *parser, Options *options) {
-  read_flag(parser, &options->run.progress);
+  size_t size = parser->bare ? 0 : option_word_size(&parser->text);
+  bool automatic = is_word(parser->text.at, size, "auto"), wanted = false;
+  if (automatic)
+    parser->text.at += size;
+  else
+    read_flag(parser, &wanted);
+  options->run.progress = wanted ? PROGRESS_YES : PROGRESS_NO;
+  if (automatic) options->run.progress = PROGRESS_AUTO;
 }
 
 enum {
@@ -229,8 +236,9 @@ typedef struct {
   const char *name;
   unsigned uses;
   void (*set)(OptionParser *parser, Options *options);
-  const char *example; /* of a value; NULL for a flag, which may stand bare */
-  const char *help;    /* for the command's --help */
+  const char
+      *example;     /* of a value; NULL for a flag, which may stand bare. Free text is in quotes */
+  const char *help; /* for the command's --help */
 } OptionRule;
 
 static const OptionRule option_rules[] = {
@@ -254,7 +262,7 @@ static const OptionRule option_rules[] = {
     {"quote", FOR_FILES, set_quote, NULL, "cells may be in double quotes"},
     {"skip", FOR_FILES, set_skip, "2", "lines to pass over at the start"},
     {"comment", FOR_FILES, set_comment, "'#'", "pass over lines that start so"},
-    {"null", FOR_FILES, set_null, "NA", "the text that stands for NULL"},
+    {"null", FOR_FILES, set_null, "'NA'", "the text that stands for NULL"},
     {"decimal", FOR_FILES, set_decimal, "','", "the decimal mark"},
     {"dates", FOR_FILES, set_dates, "dmy", "mdy, dmy or ymd"},
     {"encoding", FOR_FILES, set_encoding, "latin1", "the input's, if it is not UTF-8"},
@@ -264,9 +272,18 @@ static const OptionRule option_rules[] = {
     {"write_header", FOR_WRITERS, set_write_header, NULL, "write the columns' names first"},
     {"threads", FOR_ALL, set_threads, "2", "the most threads to use"},
     {"memory", FOR_ALL, set_memory, "256MB", "spill to disk beyond this"},
-    {"temp", FOR_JOBS | USE_READ, set_temp, "/var/tmp", "the folder to spill to"},
+    {"temp", FOR_JOBS | USE_READ, set_temp, "'/var/tmp'", "the folder to spill to"},
     {"progress", FOR_JOBS | USE_READ, set_progress, NULL, "draw a bar on standard error"},
 };
+
+bool next_option_help(Use use, size_t *place, OptionHelp *help) {
+  while (*place < COUNT_OF(option_rules)) {
+    const OptionRule *rule = &option_rules[(*place)++];
+    *help = (OptionHelp){rule->name, rule->example, rule->help};
+    if (rule->uses & use) return true;
+  }
+  return false;
+}
 
 const char *use_name(Use use) {
   static const char *const names[] = {"secsort_group",      "secsort",

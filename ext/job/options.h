@@ -48,5 +48,14 @@ typedef struct {
 bool options_parse(Context *context, Use use, const char *text, size_t size, Options *options);
 void options_free(Context *context, Options *options);
 
+typedef struct {
+  const char *name;
+  const char *example; /* of a value: NULL for a flag, and in single quotes if it is free text */
+  const char *help;
+} OptionHelp;
+
+/* Gives each option of a way in, in turn. `*place` starts at 0. */
+bool next_option_help(Use use, size_t *place, OptionHelp *help);
+
 /* The SQL name of a way in. */
 const char *use_name(Use use);

@@ -43,6 +43,9 @@ void os_yield(void);
 uint64_t os_microseconds(void);
 /* Differs from job to job, so that no input can be made to collide. */
 uint64_t os_random_seed(void);
+/* Standard input is 0, output 1 and error 2. */
+typedef enum { OS_CLOSED, OS_TERMINAL, OS_REDIRECTED } OsStandardStream;
+OsStandardStream os_standard_stream(int number);
 /* Writes to standard error, unless it is closed or stays full. */
 void os_print_status(const char *text);
 

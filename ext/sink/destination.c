@@ -111,7 +111,9 @@ static bool open_target(Destination *destination) {
   if (!*path) return fail(destination->context, "the destination is empty; give a path, or '-'");
   if (strcmp(path, "-") == 0 || strcmp(path, "/dev/stdout") == 0) {
     destination->target.shown = "standard output";
-    return open_output_stream(destination, "-");
+    bool opened = open_output_stream(destination, "-");
+    destination->context->progress.output_may_show = destination->stream.may_block;
+    return opened;
   }
   OsKind kind;
   if (!find_target(destination, &kind, destination->target.path)) return false;

@@ -58,7 +58,7 @@ class Scratch(unittest.TestCase):
 
     def assert_same_as_one_machine(self, options: str) -> None:
         local = self.folder / "local"
-        subprocess.run(["examples/secsort", "-i", self.source, "-o", local, options], check=True)
+        subprocess.run(["bin/secsort", "-i", self.source, "-o", local, options], check=True)
         expected = contents(local)
         self.assertTrue(any(expected.values()))
         self.assertEqual(contents(self.dest), expected)

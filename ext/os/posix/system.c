@@ -35,6 +35,11 @@ uint64_t os_random_seed(void) {
 
 uint64_t os_process_id(void) { return (uint64_t)getpid(); }
 
+OsStandardStream os_standard_stream(int number) {
+  if (isatty(number)) return OS_TERMINAL;
+  return errno == EBADF ? OS_CLOSED : OS_REDIRECTED;
+}
+
 void os_print_status(const char *text) {
   OsFile errors = {.handle = STDERR_FILENO + 1, .borrowed = true, .may_block = true};
   size_t wrote;

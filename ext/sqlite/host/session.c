@@ -65,6 +65,7 @@ void session_open(Session *session, sqlite3 *db) {
 }
 
 void session_close(Session *session) {
+  progress_end(&session->context.progress);
   sqlite3_finalize(session->pulse);
   for (size_t i = 0; i < ITEM_COUNT(session->comparers, Comparer); i++)
     sqlite3_finalize(ITEMS(session->comparers, Comparer)[i].statement);

@@ -28,7 +28,8 @@ static bool confine_to_own_schema(const CreatedTable *table, Query *query) {
   Context *context = &query->session.context;
   if (query->table.query) return refuse_stored(table, context, "runs a SELECT");
   if (query->options.run.temp) return refuse_stored(table, context, "has temp=");
-  if (query->options.run.progress) return refuse_stored(table, context, "has progress");
+  if (query->options.run.progress >= PROGRESS_YES)
+    return refuse_stored(table, context, "has progress");
   /* A database may later be attached under any name, so only `main` can stand for it. */
   const char *schema = query->table.schema;
   bool main_is_another = sqlite3_stricmp(table->own_schema, "main") != 0 &&

@@ -1,0 +1,199 @@
+/* The secsort command. It runs secsort_file_write on a database in memory, so that a job means here
+ * exactly what it means in SQL. */
+#include "job/options.h"
+#include "os/file.h"
+#include "secsort.h"
+#include "words.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#define PREFIX "secsort: "
+
+/* The last is what a shell reports of a program that a closed pipe has ended. */
+enum { EXIT_MISUSED = 2, EXIT_CLOSED_PIPE = 141 };
+
+typedef enum { ACTION_JOB, ACTION_HELP, ACTION_VERSION } Action;
+
+typedef struct {
+  Action action;
+  sqlite3_str *paths, *options;
+  const char *output;
+  bool reads_standard_input;
+} Command;
+
+static sqlite3 *connection;
+static volatile sig_atomic_t caught_signal;
+
+__attribute__((format(printf, 2, 3))) static int complain(int status, const char *format, ...) {
+  va_list arguments;
+  va_start(arguments, format);
+  fputs(PREFIX, stderr);
+  vfprintf(stderr, format, arguments);
+  fputs(status == EXIT_MISUSED ? "; see secsort --help\n" : "\n", stderr);
+  va_end(arguments);
+  return status;
+}
+
+static void print_help(void) {
+  puts("usage: secsort [OPTION ...] [FILE ...] [-o OUTPUT]\n\n"
+       "Groups rows by key, and lists each key's values in order.\n\n"
+       "  secsort key=user value=page order=time sep=' > ' clicks.csv -o paths.tsv\n"
+       "  cut -f 1,3 access.tsv | secsort desc limit=3\n\n"
+       "  FILE, -i FILE   a file, a glob or a directory; standard input if none, or for -\n"
+       "  -o OUTPUT       a file, or with partitions=N a directory; standard output if none\n"
+       "  --              the words after it are files\n"
+       "  --version       print the version\n"
+       "  -h, --help      print this text\n\n"
+       "Options, each with an example:\n");
+  OptionHelp option;
+  for (size_t place = 0; next_option_help(USE_FILE_WRITE, &place, &option);) {
+    enum { HELP_COLUMN = 34 };
+    const char *example = option.example ? option.example : "";
+    const char *quote = *example != '\'' && strpbrk(example, " ()<>*") ? "\"" : "";
+    int width = printf("  %s%s%s%s%s", option.name, *example ? "=" : "", quote, example, quote);
+    printf("%*s %s\n", width < HELP_COLUMN ? HELP_COLUMN - width : 1, "", option.help);
+  }
+}
+
+/* ---- The words */
+
+static void add_input(Command *command, const char *path) {
+  append_input_word(command->paths, path);
+  command->reads_standard_input |= strcmp(path, "-") == 0;
+}
+
+/* Takes the flag at `(*word)[0]`, and moves on to its name if it has one. Returns an exit status.
+ */
+static int read_flag(Command *command, char ***word) {
+  const char *flag = **word;
+  if (strcmp(flag, "-i") == 0 || strcmp(flag, "-o") == 0) {
+    const char *name = *++*word;
+    if (!name) return complain(EXIT_MISUSED, "%s needs a name", flag);
+    if (flag[1] == 'i')
+      add_input(command, name);
+    else if (command->output)
+      return complain(EXIT_MISUSED, "-o is given twice");
+    else
+      command->output = name;
+  } else if (strcmp(flag, "-h") == 0 || strcmp(flag, "--help") == 0) {
+    command->action = ACTION_HELP;
+  } else if (strcmp(flag, "--version") == 0) {
+    command->action = ACTION_VERSION;
+  } else {
+    return complain(EXIT_MISUSED, "there is no flag %s", flag);
+  }
+  return EXIT_SUCCESS;
+}
+
+static int read_words(Command *command, char **word) {
+  int status = EXIT_SUCCESS;
+  for (bool only_files = false; !status && command->action < ACTION_HELP && *word; word++) {
+    if (!only_files && strcmp(*word, "--") == 0)
+      only_files = true;
+    else if (!only_files && (*word)[0] == '-' && (*word)[1])
+      status = read_flag(command, &word);
+    else if (only_files || is_input_word(*word))
+      add_input(command, *word);
+    else
+      append_option_word(command->options, *word);
+  }
+  if (!sqlite3_str_length(command->paths)) add_input(command, "-");
+  sqlite3_str_appendall(command->paths, ")");
+  return status;
+}
+
+static const char *text_of(sqlite3_str *text) {
+  return sqlite3_str_length(text) ? sqlite3_str_value(text) : "";
+}
+
+/* ---- Running */
+
+/* The job stops and tidies up, and main then raises the signal again. A second one ends it at once.
+ */
+static void interrupt_job(int number) {
+  signal(number, SIG_DFL);
+  caught_signal = number;
+  sqlite3_interrupt(connection); /* NOLINT(bugprone-signal-handler): it only sets a flag */
+}
+
+static void handle_stop_signals(void (*handler)(int)) {
+  static const int numbers[] = {SIGINT, SIGTERM};
+  for (size_t i = 0; i < COUNT_OF(numbers); i++)
+    if (signal(numbers[i], handler) == SIG_IGN) signal(numbers[i], SIG_IGN);
+}
+
+static int report_failure(void) {
+  const char *message = sqlite3_errmsg(connection);
+  if (strncmp(message, PREFIX, strlen(PREFIX)) == 0) message += strlen(PREFIX);
+  char closed_pipe[MESSAGE_MAX];
+  snprintf(closed_pipe, sizeof closed_pipe, "cannot write to standard output: %s", strerror(EPIPE));
+  if (strcmp(message, closed_pipe) == 0) return EXIT_CLOSED_PIPE;
+  return caught_signal ? EXIT_FAILURE : complain(EXIT_FAILURE, "%s", message);
+}
+
+static int run_query(const Command *command) {
+  const char *paths = text_of(command->paths), *options = text_of(command->options);
+  char *sql = sqlite3_mprintf("SELECT * FROM secsort_file_write(%Q, %Q, %Q)", paths,
+                              command->output, options);
+  if (!sql || sqlite3_str_errcode(command->paths) || sqlite3_str_errcode(command->options)) {
+    sqlite3_free(sql);
+    return complain(EXIT_FAILURE, "out of memory");
+  }
+  handle_stop_signals(interrupt_job);
+  int code = sqlite3_exec(connection, sql, NULL, NULL, NULL);
+  handle_stop_signals(SIG_DFL);
+  sqlite3_free(sql);
+  return code == SQLITE_OK ? EXIT_SUCCESS : report_failure();
+}
+
+static int open_connection(void) {
+  sqlite3_auto_extension((void (*)(void))sqlite3_secsort_init);
+  if (sqlite3_open(":memory:", &connection) != SQLITE_OK) return report_failure();
+  const char *extension = getenv("SECSORT_EXTENSION");
+  if (!extension || !*extension) return EXIT_SUCCESS;
+  char *message = NULL;
+  /* This switch leaves SQL's load_extension() off, so that no option can call it. */
+  sqlite3_db_config(connection, SQLITE_DBCONFIG_ENABLE_LOAD_EXTENSION, 1, NULL);
+  int code = sqlite3_load_extension(connection, extension, NULL, &message);
+  sqlite3_db_config(connection, SQLITE_DBCONFIG_ENABLE_LOAD_EXTENSION, 0, NULL);
+  if (code != SQLITE_OK)
+    complain(EXIT_FAILURE, "SECSORT_EXTENSION: %s", message ? message : sqlite3_errstr(code));
+  sqlite3_free(message);
+  return code == SQLITE_OK ? EXIT_SUCCESS : EXIT_FAILURE;
+}
+
+static int run_job(Command *command) {
+  if (!command->output) command->output = "-";
+  if (command->reads_standard_input && os_standard_stream(0) == OS_CLOSED)
+    return complain(EXIT_MISUSED, "standard input is closed");
+  if (strcmp(command->output, "-") == 0 && os_standard_stream(1) == OS_CLOSED)
+    return complain(EXIT_MISUSED, "standard output is closed");
+  bool is_typed = command->reads_standard_input && os_standard_stream(0) == OS_TERMINAL;
+  if (!is_typed && leaves_progress_open(text_of(command->options)))
+    append_option_word(command->options, "progress=auto");
+  int status = open_connection();
+  if (!status) status = run_query(command);
+  sqlite3_close(connection);
+  return status;
+}
+
+int main(int argc, char **argv) {
+  Command command = {.paths = sqlite3_str_new(NULL), .options = sqlite3_str_new(NULL)};
+  int status = read_words(&command, argv + (argc > 0));
+  if (!status && command.action == ACTION_HELP)
+    print_help();
+  else if (!status && command.action == ACTION_VERSION)
+    printf("secsort %s (SQLite %s)\n", SECSORT_VERSION, sqlite3_libversion());
+  else if (!status)
+    status = run_job(&command);
+  sqlite3_free(sqlite3_str_finish(command.paths));
+  sqlite3_free(sqlite3_str_finish(command.options));
+  if (caught_signal) raise(caught_signal);
+  if (fflush(stdout) == 0 || status) return status;
+  if (errno == EPIPE) return EXIT_CLOSED_PIPE;
+  return complain(EXIT_FAILURE, "cannot write to standard output: %s", strerror(errno));
+}

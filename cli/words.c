@@ -1,0 +1,84 @@
+/* The shell has already taken one layer of quotes, and nobody wants to type two. So a word is tried
+ * on the option parser, and only one that does not pass is changed:
+ *
+ *   typed               the word         the option text
+ *   sep=' > '           sep= >           sep=' > '
+ *   key=user,day        key=user,day     key=(user,day)
+ *   "key=a, limit=3"    key=a, limit=3   key=a, limit=3 */
+#include "words.h"
+
+#include "base/names.h"
+#include "base/text.h"
+#include "job/options.h"
+#include "os/file.h"
+
+/* `run` may be NULL. */
+static bool options_pass(const char *text, RunOptions *run) {
+  static const Host no_host;
+  Context context;
+  Options options;
+  context_init(&context, &no_host);
+  bool passed = options_parse(&context, USE_FILE_WRITE, text, strlen(text), &options);
+  if (run) run->progress = options.run.progress;
+  options_free(&context, &options);
+  return passed;
+}
+
+bool leaves_progress_open(const char *options) {
+  RunOptions run;
+  return options_pass(options, &run) && run.progress == PROGRESS_UNSET;
+}
+
+/* Finds the option that the word starts with. */
+static bool find_option_of_word(const char *word, OptionHelp *option) {
+  size_t size = strcspn(word, "=, ");
+  for (size_t place = 0; next_option_help(USE_FILE_WRITE, &place, option);)
+    if (is_word(word, size, option->name)) return true;
+  return false;
+}
+
+/* A file named rows needs ./ before it, and date=2024/a.tsv is a file if there is one. What is
+ * neither is taken for whichever gives the more helpful error. */
+bool is_input_word(const char *word) {
+  OsStatus status;
+  OptionHelp option;
+  bool exists = os_path_status(OS_CURRENT_FOLDER, word, false, &status) == 0;
+  if (find_option_of_word(word, &option)) return exists && strpbrk(word, "./");
+  if (exists || strcmp(word, "-") == 0) return true;
+  return strpbrk(word, strchr(word, '=') ? "/" : "./*?[") != NULL;
+}
+
+/* The parser would drop a blank or a comma at either end of a text, without a word. */
+static bool needs_quotes(const char *word, const char *value) {
+  size_t size = strlen(value);
+  if (!size || is_blank(value[0]) || is_blank(value[size - 1]) || value[size - 1] == ',')
+    return true;
+  bool is_quoted = strchr("'\"", *value) && quoted_size(value, size) == size;
+  return !is_quoted && !options_pass(word, NULL);
+}
+
+void append_option_word(sqlite3_str *options, const char *word) {
+  int size = (int)strlen(word), name_size = (int)strcspn(word, "=, ");
+  if (!size) return;
+  if (sqlite3_str_length(options)) sqlite3_str_appendall(options, ", ");
+  OptionHelp option;
+  const char *value = word[name_size] == '=' ? word + name_size + 1 : NULL;
+  if (value && find_option_of_word(word, &option) && option.example) {
+    bool takes_text = *option.example == '\'';
+    if (takes_text && needs_quotes(word, value)) {
+      sqlite3_str_appendf(options, "%.*s=%Q", name_size, word, value);
+      return;
+    }
+    char *listed = sqlite3_mprintf("%.*s=(%s)", name_size, word, value);
+    bool lacks_parentheses =
+        listed && *value && !options_pass(word, NULL) && options_pass(listed, NULL);
+    if (lacks_parentheses) sqlite3_str_appendall(options, listed);
+    sqlite3_free(listed);
+    if (lacks_parentheses) return;
+  }
+  sqlite3_str_append(options, word, size - (word[size - 1] == ','));
+}
+
+void append_input_word(sqlite3_str *paths, const char *word) {
+  sqlite3_str_appendf(paths, "%s%Q", sqlite3_str_length(paths) ? ", " : "(", word);
+}
