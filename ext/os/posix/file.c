@@ -189,6 +189,12 @@ OsError os_write(OsFile file, const void *bytes, size_t size, size_t *wrote) {
   return error;
 }
 
+void os_print_status(const char *text) {
+  OsFile errors = {.handle = STDERR_FILENO + 1, .borrowed = true, .may_block = true};
+  size_t wrote;
+  os_write(errors, text, strlen(text), &wrote);
+}
+
 OsError os_write_at(OsFile file, uint64_t offset, const void *bytes, size_t size) {
   sigset_t before = hold_write_signals();
   OsError error = 0;

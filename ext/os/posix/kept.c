@@ -38,8 +38,8 @@ OsFile posix_take_kept(OsFile folder, const char *path) {
     OsFile file = {.handle = entry < 0 ? -entry : entry, .is_input = true, .stays_open = entry < 0};
     if (!found.handle && os_file_status(file, &status) == 0 && os_is_same(&status, &wanted))
       found = file;
-    else
-      os_close(&file);
+    else if (!posix_keep_if_locked(file))
+      close(posix_descriptor(file));
   }
   if (found.handle) lseek(posix_descriptor(found), 0, SEEK_SET);
   return found;

@@ -1,4 +1,4 @@
-/* Errors, the clock and standard error. */
+/* Errors, the clock and the process. */
 #include "os/posix/posix.h"
 
 #include <string.h>
@@ -38,12 +38,6 @@ uint64_t os_process_id(void) { return (uint64_t)getpid(); }
 OsStandardStream os_standard_stream(int number) {
   if (isatty(number)) return OS_TERMINAL;
   return errno == EBADF ? OS_CLOSED : OS_REDIRECTED;
-}
-
-void os_print_status(const char *text) {
-  OsFile errors = {.handle = STDERR_FILENO + 1, .borrowed = true, .may_block = true};
-  size_t wrote;
-  os_write(errors, text, strlen(text), &wrote);
 }
 
 size_t os_usable_files(void) {
