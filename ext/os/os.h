@@ -1,4 +1,4 @@
-/* The operating system: errors, threads, the clock and memory. os/file.h has the files.
+/* The operating system: errors, threads, the clock, memory and encodings. os/file.h has the files.
  *
  * These two headers are all that the rest of secsort knows of a system. posix/ implements what
  * every Unix can do, and linux/ the rest. Another system is another folder. */
@@ -62,3 +62,14 @@ enum { OS_THREAD_ADDRESS_SPACE = 128 << 20 };
 enum { HUGE_PAGE = 2 << 20 };
 void *os_map_pages(size_t size);
 void os_unmap_pages(void *pages, size_t size);
+
+/* Turns text of a named encoding into UTF-8. Opening gives OS_UNSUPPORTED for an unknown name. */
+typedef struct OsDecoder OsDecoder;
+/* Why decoding stopped. Input is cut if it ends inside a character. */
+typedef enum { OS_DECODED_ALL, OS_DECODED_NO_ROOM, OS_DECODED_CUT, OS_DECODED_INVALID } OsDecoded;
+
+OsError os_decoder_open(const char *encoding, OsDecoder **decoder);
+/* Advances both pointers. With no input, it gives up any character that it has held back. */
+OsDecoded os_decode(OsDecoder *decoder, uint8_t **from, size_t size, uint8_t **to, size_t room);
+/* Accepts NULL. */
+void os_decoder_close(OsDecoder *decoder);

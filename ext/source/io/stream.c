@@ -1,15 +1,12 @@
-/* A stream is three layers, each pulling on the one below: the file, its decompressor, and iconv.
- * A layer that has nothing to do reads straight into its caller's memory. */
+/* A stream is three layers, each pulling on the one below: the file, its decompressor, and a
+ * decoder. A layer that has nothing to do reads straight into its caller's memory. */
 #include "source/io/stream.h"
 
 #include "base/sizes.h"
 #include "os/file.h"
 #include "source/io/decompress.h"
 
-#include <errno.h>
-#include <iconv.h>
-
-enum { CHARACTER_MAX = 16 }; /* bytes that one character may take, before or after iconv */
+enum { CHARACTER_MAX = 16 }; /* bytes that one character may take, in any encoding */
 
 /* Input that waits for a layer. */
 typedef struct {
@@ -27,8 +24,8 @@ struct Stream {
   Context *context;
   const InputPath *path;
   const _Atomic bool *stop;
-  const char *encoding; /* NULL unless `converter` is open */
-  iconv_t converter;
+  const char *encoding; /* NULL unless `decoder` is open */
+  OsDecoder *decoder;
   Decompressor *decompressor;
   OsFile file;
   uint64_t file_size; /* when it was opened */
@@ -95,16 +92,6 @@ static void read_unpacked_bytes(Stream *stream, ByteRange *to) {
                              !decompress(stream->decompressor, raw, to, &stream->fault);
 }
 
-/* Returns 0 or iconv's errno. With no input, it flushes a character that iconv holds back. */
-static int convert_bytes(Stream *stream, ByteRange *from, ByteRange *to) {
-  size_t size = range_size(*from), room = range_size(*to);
-  char *input = (char *)from->at, *output = (char *)to->at;
-  size_t result = iconv(stream->converter, size ? &input : NULL, &size, &output, &room);
-  from->at = (uint8_t *)input;
-  to->at = (uint8_t *)output;
-  return result == (size_t)-1 ? errno : 0;
-}
-
 static void read_converted_bytes(Stream *stream, ByteRange *to) {
   ByteRange *from = &stream->unconverted.unread;
   while (!stream->text_ended) {
@@ -113,9 +100,10 @@ static void read_converted_bytes(Stream *stream, ByteRange *to) {
                       read_unpacked_bytes))
       break;
     bool flushing = range_size(*from) == 0;
-    int error = convert_bytes(stream, from, to);
-    if (error == E2BIG) return;
-    if (error == EILSEQ || (error && stream->unpacked_ended))
+    OsDecoded end =
+        os_decode(stream->decoder, &from->at, range_size(*from), &to->at, range_size(*to));
+    if (end == OS_DECODED_NO_ROOM) return;
+    if (end == OS_DECODED_INVALID || (end == OS_DECODED_CUT && stream->unpacked_ended))
       set_fault(&stream->fault,
                 "the text is not %s: name its true encoding with encoding=", stream->encoding);
     else if (!flushing)
@@ -136,10 +124,11 @@ static void read_text(Stream *stream, ByteRange *to) {
 }
 
 static bool open_converter(Stream *stream, const char *encoding) {
-  stream->converter = iconv_open("UTF-8", encoding);
-  if ((intptr_t)stream->converter == -1)
+  OsError error = os_decoder_open(encoding, &stream->decoder);
+  if (error)
     return fail(stream->context, "encoding=%s: %s", encoding,
-                errno == EINVAL ? "no such encoding (iconv -l lists them)" : strerror(errno));
+                error == OS_UNSUPPORTED ? "no such encoding (iconv -l lists them)"
+                                        : os_error_text(error));
   stream->encoding = encoding;
   return true;
 }
@@ -229,7 +218,7 @@ bool stream_read_at(const Stream *stream, uint64_t offset, uint8_t *to, size_t s
 void stream_close(Stream *stream) {
   if (!stream) return;
   while (stream->oldest) drop_oldest_block(stream);
-  if (stream->encoding) iconv_close(stream->converter);
+  os_decoder_close(stream->decoder);
   os_close(&stream->file);
   decompressor_free(stream->decompressor);
   buffer_free(stream->context, &stream->raw.memory);
