@@ -59,6 +59,8 @@ void os_discard(OsFile file, uint64_t offset, uint64_t size);
 /* Does part of the work of os_sync, where the system can: it waits for the disk, or only starts. */
 OsError os_sync_range(OsFile file, uint64_t offset, uint64_t size, bool wait);
 OsError os_sync(OsFile file);
+/* Syncs every file of the file system that this one is on. May give OS_UNSUPPORTED. */
+OsError os_sync_volume(OsFile file);
 /* Holds until the file is closed. OS_NOT_READY if another holds it. */
 OsError os_try_lock(OsFile file);
 /* Whether any process, this one too, has locked a range of the file, and where one such starts. */

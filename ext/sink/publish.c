@@ -193,26 +193,37 @@ bool staging_write(Staging *staging, uint32_t index, uint64_t offset, const void
 
 /* ---- Syncing */
 
+typedef enum { SYNC_START, SYNC_AWAIT_DATA, SYNC_WHOLLY } SyncPass;
+
 /* It waits in steps, since one sync of a large file would hold off an interrupt for seconds. */
-static bool sync_staged_file(const Staging *staging, uint32_t index, bool wait) {
+static bool sync_staged_file(const Staging *staging, uint32_t index, SyncPass pass) {
   Context *context = staging->context;
   OsFile file;
   OsStatus status;
   if (!open_staged(staging, index, &file)) return false;
   check_staging(staging, os_file_status(file, &status));
   for (uint64_t at = 0; at < status.size && keep_going(context); at += SYNC_STEP)
-    check_staging(staging, os_sync_range(file, at, SYNC_STEP, wait));
-  if (keep_going(context) && wait) check_staging(staging, os_sync(file));
+    check_staging(staging, os_sync_range(file, at, SYNC_STEP, pass != SYNC_START));
+  if (keep_going(context) && pass == SYNC_WHOLLY) check_staging(staging, os_sync(file));
   return close_staged(staging, index, &file);
 }
 
-/* All files start before any is waited for, so that many parts share the disk's delays. This also
- * makes the files that got no write. */
-static bool sync_staged_files(const Staging *staging) {
-  for (int wait = 0; wait <= 1; wait++)
-    for (uint32_t index = 0; index < staging->file_count; index++)
-      if (!sync_staged_file(staging, index, wait)) return false;
+static bool sync_each_file(const Staging *staging, SyncPass pass) {
+  for (uint32_t index = 0; index < staging->file_count; index++)
+    if (!sync_staged_file(staging, index, pass)) return false;
   return true;
+}
+
+/* All files start before any is waited for; that pass also makes those that got no write. Each
+ * file's sync flushes the disk's cache, so very many share one sync of their file system. */
+static bool sync_staged_files(const Staging *staging) {
+  if (!sync_each_file(staging, SYNC_START)) return false;
+  if (staging->file_count > UNNAMED_MAX) {
+    if (!sync_each_file(staging, SYNC_AWAIT_DATA)) return false;
+    OsError error = os_sync_volume(staging->hidden);
+    if (error != OS_UNSUPPORTED) return check_staging(staging, error);
+  }
+  return sync_each_file(staging, SYNC_WHOLLY);
 }
 
 /* Not every file system syncs directories, and a folder may be writable but not readable. */

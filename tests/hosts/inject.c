@@ -207,6 +207,12 @@ WRAP(int, fsync, (int file)) {
   return __real_fsync(file);
 }
 
+WRAP(int, syncfs, (int file)) {
+  if (fails(FAULT_COMMIT, EIO)) return -1;
+  for (size_t i = 0; i < UNSYNCED_MAX; i++) unsynced_files[i] = 0;
+  return __real_syncfs(file);
+}
+
 WRAP(int, flock, (int file, int operation)) {
   return fails(FAULT_OLD_FILE_SYSTEM, ENOLCK) ? -1 : __real_flock(file, operation);
 }

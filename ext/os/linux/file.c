@@ -78,6 +78,11 @@ OsError os_sync_range(OsFile file, uint64_t offset, uint64_t size, bool wait) {
   return error == EIO || error == ENOSPC || error == EDQUOT ? error : 0;
 }
 
+OsError os_sync_volume(OsFile file) {
+  OsError error = posix_check(syncfs(posix_descriptor(file)));
+  return error == ENOSYS || error == EPERM ? OS_UNSUPPORTED : error;
+}
+
 bool os_is_mount_point(OsFile folder, const char *name) {
   struct statx status;
   struct stat parent;
