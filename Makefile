@@ -14,7 +14,9 @@ CFLAGS ?= -O2 -g
 REQUIRED_CFLAGS = -std=c11 -D_GNU_SOURCE -Wall -Wextra $(WERROR) -Iext -fPIC -fvisibility=hidden -pthread
 # SQLite loads extensions with global symbols, so all but the entry points stay hidden.
 SHARED_LDFLAGS = -shared -pthread -Wl,-z,defs,-z,nodelete,--exclude-libs,ALL
-LIBS ?= -l:libz.a -l:libzstd.a -lm
+# `make deps` builds this. Without it, secsort.so needs the system's shared ISA-L where it runs.
+IGZIP ?= /usr/local/lib/libigzip.a
+LIBS ?= $(shell [ -e "$(IGZIP)" ] && echo $(IGZIP) || echo -lisal) -l:libzstd.a -lm
 
 SOURCES := $(filter-out ext/icu/%,$(sort $(wildcard ext/*.c ext/*/*.c ext/*/*/*.c ext/*/*/*/*.c)))
 OBJECTS := $(SOURCES:%.c=$(BUILD)/%.o)
@@ -35,8 +37,9 @@ $(BUILD)/%.o: %.c | $(AFTER_DEPS)
 	$(CC) $(REQUIRED_CFLAGS) $(CPPFLAGS) $(CFLAGS) $(FLAVOUR_FLAGS) -MMD -MP -c -o $@ $<
 
 deps:
-	@mk/install-packages gcc libc6-dev sqlite3 libsqlite3-dev libxxhash-dev zlib1g-dev libzstd-dev \
+	@mk/install-packages gcc libc6-dev sqlite3 libsqlite3-dev libxxhash-dev libisal-dev libzstd-dev \
 	  tcl libsqlite3-tcl zstd
+	@mk/install-igzip $(IGZIP) || echo "ISA-L will be linked as a shared library." >&2
 
 demo: $(LOADABLE)
 	$(SQLITE3) -tabs :memory: '.load ./secsort' "SELECT * FROM secsort_file('examples/data/pairs.tsv')"

@@ -1,10 +1,10 @@
-/* zlib and libzstd, with their memory counted against the job's budget. */
+/* ISA-L and libzstd, with their memory counted against the job's budget. */
 #include "source/io/decompress.h"
 
 #include "base/memory.h"
 
-#ifndef SECSORT_OMIT_ZLIB
-#include <zlib.h>
+#ifndef SECSORT_OMIT_GZIP
+#include <isa-l/igzip_lib.h>
 #endif
 #ifndef SECSORT_OMIT_ZSTD
 #include <zstd.h>
@@ -32,47 +32,68 @@ struct Decompressor {
   bool whole; /* the input so far ends with a complete member or frame */
 };
 
-#ifdef SECSORT_OMIT_ZLIB
+#ifdef SECSORT_OMIT_GZIP
 #define GZIP_CODEC NULL
 #else
 #define GZIP_CODEC (&gzip_codec)
 
-static void *gzip_allocate(void *context, unsigned items, unsigned size) {
-  return allocate(context, (size_t)items * size);
+typedef struct {
+  struct inflate_state inflater;
+  struct isal_gzip_header header; /* kept here, as it may come in several pieces */
+  bool in_header;
+} GzipReader;
+
+static void begin_gzip_member(GzipReader *gzip) {
+  isal_inflate_reset(&gzip->inflater);
+  isal_gzip_header_init(&gzip->header);
+  gzip->inflater.crc_flag = ISAL_GZIP_NO_HDR_VER;
+  gzip->in_header = true;
 }
 
-static void gzip_release(void *context, void *block) { release(context, block); }
-
 static bool gzip_start(Decompressor *decompressor) {
-  enum { GZIP_WRAPPER = 16 };
-  z_stream *gzip = decompressor->state = allocate(decompressor->context, sizeof *gzip);
+  GzipReader *gzip = decompressor->state = allocate(decompressor->context, sizeof *gzip);
   if (!gzip) return false;
-  *gzip =
-      (z_stream){.zalloc = gzip_allocate, .zfree = gzip_release, .opaque = decompressor->context};
-  return inflateInit2(gzip, GZIP_WRAPPER + MAX_WBITS) == Z_OK;
+  isal_inflate_init(&gzip->inflater);
+  begin_gzip_member(gzip);
+  return true;
+}
+
+static const char *gzip_damage(int code) {
+  switch (code) {
+  case ISAL_DECOMP_OK:
+  case ISAL_END_INPUT: return NULL;
+  case ISAL_INVALID_WRAPPER:
+  case ISAL_UNSUPPORTED_METHOD: return "a member does not start with a gzip header";
+  case ISAL_INCORRECT_CHECKSUM: return "its checksum is wrong";
+  default: return "it is damaged";
+  }
 }
 
 static const char *gzip_step(Decompressor *decompressor, ByteRange *input, ByteRange *output) {
-  z_stream *gzip = decompressor->state;
+  GzipReader *gzip = decompressor->state;
+  struct inflate_state *inflater = &gzip->inflater;
   if (decompressor->whole) {
     while (input->at < input->end && *input->at == 0) input->at++; /* padding, as tapes have */
     if (input->at == input->end) return NULL;
-    inflateReset(gzip);
+    if (*input->at != 0x1f) return gzip_damage(ISAL_INVALID_WRAPPER);
+    begin_gzip_member(gzip);
   }
-  gzip->next_in = input->at;
-  gzip->avail_in = (unsigned)range_size(*input);
-  gzip->next_out = output->at;
-  gzip->avail_out = (unsigned)range_size(*output);
-  int result = inflate(gzip, Z_NO_FLUSH);
-  input->at = input->end - gzip->avail_in;
-  output->at = gzip->next_out;
-  decompressor->whole = result == Z_STREAM_END;
-  if (result == Z_OK || result == Z_STREAM_END || result == Z_BUF_ERROR) return NULL;
-  return gzip->msg ? gzip->msg : zError(result);
+  inflater->next_in = input->at;
+  inflater->avail_in = (uint32_t)range_size(*input);
+  inflater->next_out = output->at;
+  inflater->avail_out = (uint32_t)range_size(*output);
+  int code = gzip->in_header ? isal_read_gzip_header(inflater, &gzip->header) : ISAL_DECOMP_OK;
+  if (code == ISAL_DECOMP_OK) {
+    gzip->in_header = false;
+    code = isal_inflate(inflater);
+  }
+  input->at = input->end - inflater->avail_in;
+  output->at = inflater->next_out;
+  decompressor->whole = inflater->block_state == ISAL_BLOCK_FINISH;
+  return gzip_damage(code);
 }
 
 static void gzip_finish(Decompressor *decompressor) {
-  inflateEnd(decompressor->state);
   release(decompressor->context, decompressor->state);
 }
 
