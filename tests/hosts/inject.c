@@ -201,16 +201,23 @@ WRAP(ssize_t, pwrite, (int file, const void *bytes, size_t size, off_t offset)) 
   return transfers(FAULT_WRITE, ENOSPC, &size) ? __real_pwrite(file, bytes, size, offset) : -1;
 }
 
+/* Syncs are only noted, since thousands of real ones would make the tests wait for the disk. */
 WRAP(int, fsync, (int file)) {
   if (fails(FAULT_COMMIT, EIO)) return -1;
   note_output(file, true);
-  return __real_fsync(file);
+  return 0;
 }
 
 WRAP(int, syncfs, (int file)) {
+  (void)file;
   if (fails(FAULT_COMMIT, EIO)) return -1;
   for (size_t i = 0; i < UNSYNCED_MAX; i++) unsynced_files[i] = 0;
-  return __real_syncfs(file);
+  return 0;
+}
+
+WRAP(int, sync_file_range, (int file, off_t offset, off_t size, unsigned flags)) {
+  (void)file, (void)offset, (void)size, (void)flags;
+  return fails(FAULT_COMMIT, EIO) ? -1 : 0;
 }
 
 WRAP(int, flock, (int file, int operation)) {
