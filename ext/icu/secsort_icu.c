@@ -23,13 +23,24 @@ static void locale_error(sqlite3_context *call, char *message) {
   sqlite3_free(message);
 }
 
+/* ICU's list of ISO codes lacks the retired ones, such as iw and sh, that it still has data for. */
+static bool has_collation_data(const char *language) {
+  UErrorCode status = U_ZERO_ERROR;
+  UCollator *collator = ucol_open(language, &status);
+  const char *found = ucol_getLocaleByType(collator, ULOC_VALID_LOCALE, &status);
+  bool has_data = U_SUCCESS(status) && found && *found && strcmp(found, "root") != 0;
+  ucol_close(collator);
+  return has_data;
+}
+
 static bool language_is_known(const char *locale) {
   char language[ULOC_LANG_CAPACITY + 1] = "";
   UErrorCode status = U_ZERO_ERROR;
   uloc_getLanguage(locale, language, ULOC_LANG_CAPACITY, &status);
   for (const char *const *known = uloc_getISOLanguages(); *known; known++)
     if (strcmp(*known, language) == 0) return true;
-  return U_SUCCESS(status) && (!*language || strcmp(language, "root") == 0);
+  if (U_FAILURE(status)) return false;
+  return !*language || strcmp(language, "root") == 0 || has_collation_data(language);
 }
 
 /* Such as the phonebook order of German. */
