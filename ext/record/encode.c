@@ -126,7 +126,7 @@ static size_t survey_column(RowRange rows, size_t column, bool *all_text) {
   return any.size;
 }
 
-/* Room for the longest cell of every column. Only a stored number may need room for many digits. */
+/* Room for the longest cell of every column. */
 static size_t slot_size(const Codec *codec, RowRange rows, bool *all_text) {
   size_t size = 2 * RECORD_LONG_HEADER;
   *all_text = true;
@@ -134,7 +134,7 @@ static size_t slot_size(const Codec *codec, RowRange rows, bool *all_text) {
     size += TERM_GROWTH * survey_column(rows, codec->terms[i].column, all_text);
   for (size_t i = 0; i < codec->carried_count; i++)
     size += survey_column(rows, codec->carried[i], all_text) + PACKED_OVERHEAD;
-  size += codec->term_count * (*all_text ? TEXT_KEY_ROOM : NUMBER_KEY_ROOM);
+  size += codec->term_count * TEXT_KEY_ROOM;
   return (size + 63) / 64 * 64 | 64; /* an odd count of cache lines uses all the cache's sets */
 }
 

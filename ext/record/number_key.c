@@ -1,9 +1,19 @@
-/* The numbers that the short paths of number_key.h leave: long, oddly written, or REAL. */
+/* The numbers that the short paths of number_key.h leave: long, oddly written, or REAL.
+ *
+ * A REAL compares by its exact value, which may have hundreds of digits. But no two REALs share
+ * their first 19, so its key has just those, and then a mark that is above any digit. A number in
+ * text that starts with the same digits takes its side of the mark:
+ *
+ *   '0.10000000000000000551'   0.1000000000000000055 1     below the REAL, so as it is
+ *   0.1                        0.1000000000000000055 :     and so is any text that equals it
+ *   '0.10000000000000000559'   0.1000000000000000055 ; 9   above it */
 #include "record/number_key.h"
 
 #include <math.h>
 
-enum { EXPONENT_WIDTH = 19 };
+enum { EXPONENT_WIDTH = 19, MARK_REAL = '9' + 1, MARK_ABOVE_REAL };
+
+#define EXPONENT_BIAS 3000000000000000000 /* past any 18-digit exponent and count of digits */
 
 static uint8_t *put_zeros(uint8_t *to, size_t zero_count) {
   memset(to, '0', zero_count);
@@ -12,15 +22,14 @@ static uint8_t *put_zeros(uint8_t *to, size_t zero_count) {
 
 static uint8_t *put_significant(uint8_t *to, const Decimal *decimal) {
   memcpy(to, decimal->head, decimal->head_size);
-  memcpy(to + decimal->head_size, decimal->tail, decimal->tail_size);
+  memmove(to + decimal->head_size, decimal->tail, decimal->tail_size);
   return to + decimal_digit_count(decimal);
 }
 
 /* Digits of one width that rise with the exponent. */
 static uint8_t *put_exponent(uint8_t *to, int64_t exponent) {
-  const int64_t bias = 3000000000000000000; /* past any 18-digit exponent and count of digits */
   uint8_t text[NUMBER_TEXT_MAX];
-  integer_text(bias + exponent, text);
+  integer_text(EXPONENT_BIAS + exponent, text);
   memcpy(to, text, EXPONENT_WIDTH);
   return to + EXPONENT_WIDTH;
 }
@@ -44,7 +53,7 @@ static uint8_t *put_key_digits(uint8_t *to, const Decimal *decimal, uint8_t *tag
   return put_significant(to, decimal);
 }
 
-uint8_t *pack_decimal(uint8_t *key, const Decimal *decimal) {
+static uint8_t *pack_key_digits(uint8_t *key, const Decimal *decimal) {
   uint8_t *digits = key + 1, tag;
   uint64_t flip = -(uint64_t)decimal->negative;
   size_t digit_count = (size_t)(put_key_digits(digits, decimal, &tag) - digits);
@@ -55,15 +64,47 @@ uint8_t *pack_decimal(uint8_t *key, const Decimal *decimal) {
   return key + 2 + digit_count / 2;
 }
 
+static uint8_t *pack_marked(uint8_t *key, const Decimal *decimal, uint8_t mark) {
+  uint8_t head[NUMBER_TEXT_MAX];
+  for (size_t i = 0; i < LEADING_DIGITS; i++) head[i] = (uint8_t)('0' + decimal_digit(decimal, i));
+  head[LEADING_DIGITS] = mark;
+  Decimal marked = {head, head, LEADING_DIGITS + 1, 0, decimal->exponent, decimal->negative};
+  if (mark == MARK_ABOVE_REAL) {
+    /* The other digits wait further on in the key's room, and move down from there. */
+    uint8_t *rest = key + TEXT_KEY_ROOM / 2;
+    marked.tail = rest + LEADING_DIGITS;
+    marked.tail_size = (size_t)(put_significant(rest, decimal) - marked.tail);
+  }
+  return pack_key_digits(key, &marked);
+}
+
+/* The mark that a number's key has, or 0. */
+static uint8_t mark_of(const Decimal *decimal) {
+  int order = 0;
+  if (decimal_digit_count(decimal) <= LEADING_DIGITS || !compare_with_like_real(decimal, &order))
+    return 0;
+  if (order == 0) return MARK_REAL;
+  return (order > 0) != decimal->negative ? MARK_ABOVE_REAL : 0;
+}
+
+uint8_t *pack_decimal(uint8_t *key, const Decimal *decimal) {
+  uint8_t mark = mark_of(decimal);
+  return mark ? pack_marked(key, decimal, mark) : pack_key_digits(key, decimal);
+}
+
 uint8_t *pack_real(uint8_t *key, double real) {
   if (isinf(real)) {
     key[0] = real < 0 ? (uint8_t)~NUMBER_TAG_INFINITY : NUMBER_TAG_INFINITY;
     key[1] = real < 0 ? UINT8_MAX : 0;
     return key + 2;
   }
-  uint8_t digits[REAL_DIGITS_MAX];
-  Decimal decimal = decimal_from_real(real, digits);
-  return pack_decimal(key, &decimal);
+  uint8_t digits[NUMBER_TEXT_MAX];
+  Decimal decimal;
+  if (!leading_real_digits(real, digits, &decimal)) {
+    digits[decimal.head - digits + LEADING_DIGITS] = MARK_REAL;
+    decimal.head_size = LEADING_DIGITS + 1;
+  }
+  return pack_key_digits(key, &decimal);
 }
 
 bool is_plain_form(const Decimal *decimal, const uint8_t *text, size_t size) {
@@ -75,7 +116,29 @@ bool is_plain_form(const Decimal *decimal, const uint8_t *text, size_t size) {
   if (size != point + (fraction ? 1 + fraction : 0)) return false;
   for (size_t i = decimal->negative; i < size; i++)
     if (i == point ? text[i] != '.' : !is_digit(text[i])) return false;
-  return true;
+  return mark_of(decimal) != MARK_REAL; /* whose text is far longer than its key */
+}
+
+/* Gives the digits that the key would have without a mark, and returns their count. */
+static size_t remove_mark(uint8_t *digits, size_t digit_count, size_t whole) {
+  size_t mark = LEADING_DIGITS;
+  while (mark < digit_count && is_digit(digits[mark])) mark++;
+  if (mark >= digit_count) return digit_count;
+  if (digits[mark] == MARK_ABOVE_REAL) {
+    memmove(digits + mark, digits + mark + 1, digit_count - mark - 1);
+    digits[digit_count - 1] = '0';
+    return digit_count - (digit_count > whole || whole > PLAIN_DIGITS_MAX);
+  }
+  size_t start = mark - LEADING_DIGITS;
+  Decimal decimal = {digits + start, digits, LEADING_DIGITS, 0, (int64_t)whole - (int64_t)start,
+                     false};
+  if (whole > PLAIN_DIGITS_MAX || start > PLAIN_DIGITS_MAX) {
+    Decimal exponent = {.head = decimal.head - EXPONENT_WIDTH, .head_size = EXPONENT_WIDTH};
+    decimal.exponent = (int64_t)decimal_leading_digits(&exponent, EXPONENT_WIDTH) - EXPONENT_BIAS;
+  }
+  uint8_t all[REAL_DIGITS_MAX], tag;
+  decimal = decimal_from_real(decimal_to_real(&decimal), all);
+  return (size_t)(put_key_digits(digits, &decimal, &tag) - digits);
 }
 
 /* A key with an exponent comes out as its bare digits: the same for equal numbers, and no more. */
@@ -84,6 +147,7 @@ uint8_t *format_long_magnitude(uint8_t *text, const uint8_t *key) {
   size_t whole = (uint8_t)(key[0] ^ undo) - NUMBER_TAG, digit_count = number_key_digit_count(key);
   for (size_t done = 0; done < digit_count; done += 16)
     store16(text + done, unpack_digits(load64(key + 1 + done / 2) ^ undo));
+  digit_count = remove_mark(text, digit_count, whole);
   if (digit_count <= whole) return text + digit_count;
   memmove(text + whole + 1, text + whole, digit_count - whole);
   text[whole] = '.';

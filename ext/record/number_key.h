@@ -12,16 +12,15 @@
 #pragma once
 
 #include "base/simd/vector.h"
-#include "value/decimal.h"
+#include "value/real.h"
 
 enum {
   NUMBER_TAG = 0x80,
   PLAIN_DIGITS_MAX = 32, /* before the point, and zeros after it; past that a key has an exponent */
   NUMBER_TAG_HUGE = NUMBER_TAG + PLAIN_DIGITS_MAX + 1,
   NUMBER_TAG_INFINITY,
-  /* Bytes that packing needs beyond the size of the text: for a number in text, and for any. */
-  TEXT_KEY_ROOM = 192,
-  NUMBER_KEY_ROOM = REAL_DIGITS_MAX + TEXT_KEY_ROOM
+  TEXT_KEY_ROOM = 192, /* bytes that packing needs beyond the size of the text */
+  NUMBER_KEY_ROOM = REAL_DIGITS_MAX + TEXT_KEY_ROOM /* and that formatting may, for a REAL */
 };
 
 static inline bool is_number_tag(uint8_t tag) {

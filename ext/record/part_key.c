@@ -37,7 +37,7 @@ static bool hash_part(Context *context, const Codec *codec, Encoder *encoder, co
       return false;
   }
   if (shape->key_count > 1) unpack_cells(encoder->key_texts.bytes, cells, shape->key_count);
-  *part = part_by_hash(context->host, &shape->partitioning, cells, shape->key_count);
+  *part = part_by_hash(&shape->partitioning, cells, shape->key_count);
   return true;
 }
 

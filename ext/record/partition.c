@@ -1,7 +1,7 @@
 /* Hadoop's hash partitioner over its two usual key types, and parts by range or by column. */
 #include "record/partition.h"
 
-#include "value/decimal.h"
+#include "value/real.h"
 
 enum { REPLACEMENT_CHARACTER = 0xFFFD, FIRST_SUPPLEMENTARY = 0x10000 };
 
@@ -25,13 +25,14 @@ static uint32_t hash_as_java_string(uint32_t hash, const Cell *text) {
   return hash;
 }
 
-uint32_t part_by_hash(const Host *host, const Partitioning *partitioning, const Cell *key,
-                      size_t cell_count) {
+uint32_t part_by_hash(const Partitioning *partitioning, const Cell *key, size_t cell_count) {
+  /* Whatever this SQLite prints, so that a stored part number holds on every version. */
+  static const Host portable = {.real_digits = PORTABLE_DIGITS};
   bool java = partitioning->partitioner == PARTITION_JAVA;
   uint32_t hash = java ? 0 : 1;
   for (size_t i = 0; i < cell_count; i++) {
     uint8_t number[NUMBER_TEXT_MAX];
-    Cell text = key[i].type == CELL_TEXT ? key[i] : cell_as_text(host, &key[i], number);
+    Cell text = key[i].type == CELL_TEXT ? key[i] : cell_as_text(&portable, &key[i], number);
     if (i > 0) hash = 31 * hash + '\t';
     hash = java ? hash_as_java_string(hash, &text) : hash_as_hadoop_text(hash, &text);
   }

@@ -19,8 +19,7 @@ static inline bool partitions_by_hash(const Partitioning *partitioning) {
 }
 
 /* The part of a key of `cell_count` columns, under PARTITION_HADOOP or PARTITION_JAVA. */
-uint32_t part_by_hash(const Host *host, const Partitioning *partitioning, const Cell *key,
-                      size_t cell_count);
+uint32_t part_by_hash(const Partitioning *partitioning, const Cell *key, size_t cell_count);
 
 /* The part that a source's own cell names. */
 bool part_from_cell(Context *context, const Partitioning *partitioning, const Cell *cell,

@@ -116,8 +116,7 @@ int decimal_compare(const Decimal *a, const Decimal *b) {
   return 0;
 }
 
-/* The first digits, 19 at most, as a whole number. */
-static uint64_t leading_digits(const Decimal *decimal, size_t digit_count) {
+uint64_t decimal_leading_digits(const Decimal *decimal, size_t digit_count) {
   uint64_t value = 0;
   for (size_t i = 0; i < digit_count; i++) value = value * 10 + decimal_digit(decimal, i);
   return value;
@@ -126,7 +125,7 @@ static uint64_t leading_digits(const Decimal *decimal, size_t digit_count) {
 bool decimal_to_integer(const Decimal *decimal, int64_t *integer) {
   if (decimal->exponent > 19 || decimal->exponent < (int64_t)decimal_digit_count(decimal))
     return false;
-  uint64_t magnitude = leading_digits(decimal, (size_t)decimal->exponent);
+  uint64_t magnitude = decimal_leading_digits(decimal, (size_t)decimal->exponent);
   if (magnitude > (uint64_t)INT64_MAX + decimal->negative) return false;
   *integer = (int64_t)(decimal->negative ? -magnitude : magnitude);
   return true;
@@ -153,7 +152,7 @@ double decimal_to_real(const Decimal *decimal) {
   double magnitude;
   if (digit_count <= 15 && llabs(scale) < (int64_t)COUNT_OF(powers)) {
     /* Both operands are exact, so the one rounding is the right one. */
-    magnitude = (double)leading_digits(decimal, digit_count);
+    magnitude = (double)decimal_leading_digits(decimal, digit_count);
     magnitude = scale < 0 ? magnitude / powers[-scale] : magnitude * powers[scale];
   } else {
     magnitude = magnitude_by_strtod(decimal);
@@ -173,13 +172,4 @@ size_t integer_text(int64_t integer, uint8_t text[NUMBER_TEXT_MAX]) {
   for (size += 8 - zeros; lower_count; size += 8)
     store64(text + size, eight_digits(lower[--lower_count]));
   return size;
-}
-
-Cell cell_as_text(const Host *host, const Cell *cell, uint8_t text[NUMBER_TEXT_MAX]) {
-  switch (cell->type) {
-  case CELL_NULL: return text_cell(text, 0);
-  case CELL_INTEGER: return text_cell(text, integer_text(cell->integer, text));
-  case CELL_REAL: return text_cell(text, host->real_text(host->self, cell->real, (char *)text));
-  default: return text_cell(cell->bytes, cell->size);
-  }
 }

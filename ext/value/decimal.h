@@ -36,6 +36,9 @@ Decimal decimal_from_real(double real, uint8_t digits[REAL_DIGITS_MAX]);
 
 int decimal_compare(const Decimal *a, const Decimal *b);
 
+/* The first digits, 19 at most, as a whole number. */
+uint64_t decimal_leading_digits(const Decimal *decimal, size_t digit_count);
+
 /* False if the value has a fraction or is out of range. */
 bool decimal_to_integer(const Decimal *decimal, int64_t *integer);
 
@@ -57,6 +60,3 @@ ALWAYS_INLINE unsigned leading_zero_digits(uint64_t digits) {
 }
 
 size_t integer_text(int64_t integer, uint8_t text[NUMBER_TEXT_MAX]);
-
-/* The cell as TEXT: a number is formatted into `text`, and NULL is empty. */
-Cell cell_as_text(const Host *host, const Cell *cell, uint8_t text[NUMBER_TEXT_MAX]);

@@ -2,7 +2,7 @@
 #include "value/json.h"
 
 #include "base/simd/vector.h"
-#include "value/decimal.h"
+#include "value/real.h"
 
 #include <math.h>
 

@@ -42,7 +42,7 @@ static bool find_part(Session *session, int argc, sqlite3_value **argv, uint32_t
   if (!read_part_count(session, argv[1], &partitioning.parts) ||
       (argc == 3 && !read_hash_partitioner(session, argv[2], &partitioning.partitioner)))
     return false;
-  *part = part_by_hash(&session->host, &partitioning, &key, 1);
+  *part = part_by_hash(&partitioning, &key, 1);
   return true;
 }
 

@@ -2,6 +2,7 @@
 #include "sqlite/host/session.h"
 
 #include "base/sizes.h"
+#include "value/real.h"
 
 #include <stdarg.h>
 
@@ -26,12 +27,6 @@ static bool host_keep_going(void *self, Context *context) {
   return code == SQLITE_DONE;
 }
 
-/* sqlite3_snprintf neither locks nor allocates for a number this short. */
-static size_t host_real_text(const void *self, double real, char text[NUMBER_TEXT_MAX]) {
-  const Session *session = self;
-  return strlen(sqlite3_snprintf(NUMBER_TEXT_MAX, text, "%!.*g", session->real_digits, real));
-}
-
 /* A host that forbids the pragma, or was built without it, has no wish. */
 static const char *host_temp_folder(void *self) {
   Session *session = self;
@@ -47,17 +42,22 @@ static const char *host_temp_folder(void *self) {
   return folder;
 }
 
+/* sqlite3_snprintf works on the stack alone for up to 18 digits. */
+static size_t host_format_real(double real, int digit_count, char text[NUMBER_TEXT_MAX]) {
+  return strlen(sqlite3_snprintf(NUMBER_TEXT_MAX, text, "%!.*g", digit_count, real));
+}
+
 void session_open(Session *session, sqlite3 *db) {
   session->host = (Host){.self = session,
                          .max_length = (size_t)sqlite3_limit(db, SQLITE_LIMIT_LENGTH, -1),
                          .heap_limit = (size_t)sqlite3_hard_heap_limit64(-1),
                          .keep_going = host_keep_going,
                          .temp_folder = host_temp_folder,
-                         .real_text = host_real_text};
+                         .real_digits = PORTABLE_DIGITS};
   context_init(&session->context, &session->host);
   session->db = db;
-  if (sqlite3_db_config(db, SQLITE_DBCONFIG_FP_DIGITS, 0, &session->real_digits) != SQLITE_OK)
-    session->real_digits = 15;
+  sqlite3_db_config(db, SQLITE_DBCONFIG_FP_DIGITS, 0, &session->host.real_digits);
+  if (session->host.real_digits <= 18) session->host.format_close_real = host_format_real;
   session->code = SQLITE_OK;
   session->pulse = NULL;
   session->comparers = (Buffer){0};

@@ -16,7 +16,6 @@ typedef struct {
   Context context;
   Host host;
   sqlite3 *db;
-  int real_digits;     /* that SQLite prints of a REAL */
   int code;            /* SQLite's own, if the failure was SQLite's; else 0 */
   sqlite3_stmt *pulse; /* notices interrupts */
   Buffer comparers;    /* a Comparer for each host collation in use */

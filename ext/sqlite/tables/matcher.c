@@ -60,8 +60,8 @@ bool matcher_hash(Matcher *matcher, const Cell *cell, bool text_column, uint64_t
   if (!text_column || cell->type != CELL_REAL) return true;
   /* The REAL may be compared as its text, which can be that of another number. */
   char digits[NUMBER_TEXT_MAX];
-  const Host *host = &matcher->session->host;
-  Cell text = text_cell(digits, host->real_text(host->self, cell->real, digits));
+  sqlite3_snprintf(sizeof digits, digits, "%!.*g", matcher->session->host.real_digits, cell->real);
+  Cell text = text_cell(digits, strlen(digits));
   uint64_t text_hash = 0;
   return hash_as_number(matcher, &text, &text_hash) && text_hash == *hash;
 }

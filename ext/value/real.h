@@ -1,0 +1,20 @@
+/* The first decimal digits of a REAL, in the same time for any exponent, and its text. */
+#pragma once
+
+#include "value/decimal.h"
+
+enum {
+  LEADING_DIGITS = 19, /* no two REALs share that many, and no INTEGER has more */
+  PORTABLE_DIGITS = 15 /* that SQLite prints before 3.52 */
+};
+
+/* The first LEADING_DIGITS of a finite REAL, cut off and not rounded. Returns whether they are all
+ * that it has. The result borrows from `digits`. */
+bool leading_real_digits(double real, uint8_t digits[NUMBER_TEXT_MAX], Decimal *decimal);
+
+/* Takes a number of more than LEADING_DIGITS. If a REAL starts with the same digits and has more
+ * too, returns true, with the number's order against it. */
+bool compare_with_like_real(const Decimal *decimal, int *order);
+
+/* The cell as TEXT: a number is formatted into `text` as the host would, and NULL is empty. */
+Cell cell_as_text(const Host *host, const Cell *cell, uint8_t text[NUMBER_TEXT_MAX]);
