@@ -4,7 +4,7 @@
 #include "sqlite/functions/functions.h"
 #include "sqlite/host/collations.h"
 #include "sqlite/host/connection.h"
-#include "sqlite/host/table_source.h"
+#include "sqlite/host/table_scan.h"
 #include "sqlite/tables/tables.h"
 
 SQLITE_EXTENSION_INIT1
@@ -73,7 +73,13 @@ static int register_functions(sqlite3 *db) {
 
 static void release_connection(void *data) {
   Connection *connection = data;
-  if (--connection->references == 0) sqlite3_free(connection);
+  if (--connection->references) return;
+  while (connection->known_tables) {
+    KnownTable *known = connection->known_tables;
+    connection->known_tables = known->next;
+    sqlite3_free(known);
+  }
+  sqlite3_free(connection);
 }
 
 static int register_modules(sqlite3 *db, bool files) {

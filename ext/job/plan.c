@@ -300,3 +300,18 @@ uint32_t plan_result_column(const Plan *plan, size_t cell) {
       cell < shape->key_count ? shape->keys[cell].column : shape->values[cell - shape->key_count];
   return plan->wanted[column].source;
 }
+
+bool plan_keys_are_independent(const Plan *plan) {
+  const Shape *shape = &plan->shape;
+  if (shape->partitioning.partitioner == PARTITION_RANGE) return false;
+  /* Under a host's collation, a key's part is that of its first spelling in any row. */
+  for (size_t i = 0; shape->partitioning.parts > 1 && i < shape->key_count; i++)
+    if (shape->keys[i].collation == COLLATE_HOST) return false;
+  return true;
+}
+
+uint64_t plan_rows_that_count(const Plan *plan) {
+  const Listing *listing = &plan->listing;
+  if (listing->gap || listing->distinct || plan->shape.partitioning.parts > 1) return 0;
+  return listing->limit == UINT64_MAX ? 0 : listing->limit;
+}

@@ -36,3 +36,9 @@ uint32_t plan_result_column(const Plan *plan, size_t cell);
 
 /* Whether a key term gives the order of a bare ORDER BY in its direction. */
 bool term_orders_as_sql(const TermSpec *term);
+
+/* Whether a job over just some of the keys gives those keys the same results as the whole job. */
+bool plan_keys_are_independent(const Plan *plan);
+
+/* N if no row after the first N that a group lists, and their ties, can change a result; else 0. */
+uint64_t plan_rows_that_count(const Plan *plan);

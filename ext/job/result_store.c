@@ -4,6 +4,8 @@
 
 #include "job/plan.h"
 
+#include <stdlib.h>
+
 /* A stored row is this, and then its packed cells. */
 typedef struct {
   uint64_t number, n, part;
@@ -48,15 +50,59 @@ bool result_store_seek(Context *context, ResultStore *store, const HashIndex *in
   return true;
 }
 
+/* False after the last under the hash, and on failure. */
+static bool next_indexed_offset(Context *context, ResultStore *store, uint64_t *offset) {
+  IndexEntry entry;
+  if (store->next == spool_size(&store->index->entries)) return false;
+  if (!spool_read(context, &store->index->entries, store->next, &entry, sizeof entry)) return false;
+  store->next += sizeof entry;
+  *offset = entry.offset;
+  return entry.hash == store->hash;
+}
+
+bool result_store_choose(Context *context, ResultStore *store, const HashIndex *index,
+                         uint64_t hash) {
+  if (!result_store_seek(context, store, index, hash)) return false;
+  for (uint64_t offset = 0; next_indexed_offset(context, store, &offset);) {
+    if (store->chosen.size > context->options.memory / 32) return false;
+    if (!buffer_append(context, &store->chosen, &offset, sizeof offset)) return false;
+  }
+  return !failed(context);
+}
+
+static int compare_offsets(const void *a, const void *b) {
+  uint64_t first = *(const uint64_t *)a, second = *(const uint64_t *)b;
+  return (first > second) - (first < second);
+}
+
+void result_store_begin_chosen(ResultStore *store) {
+  uint64_t *offsets = ITEMS(store->chosen, uint64_t);
+  size_t offset_count = ITEM_COUNT(store->chosen, uint64_t), distinct = 0;
+  if (offset_count) qsort(offsets, offset_count, sizeof *offsets, compare_offsets);
+  for (size_t i = 0; i < offset_count; i++)
+    if (!i || offsets[i] != offsets[i - 1]) offsets[distinct++] = offsets[i];
+  store->chosen.size = distinct * sizeof *offsets;
+  store->has_chosen = true;
+  store->next = 0;
+}
+
+static bool next_stored_offset(Context *context, ResultStore *store, uint64_t *offset) {
+  if (store->has_chosen) {
+    if (store->next == store->chosen.size) return false;
+    *offset = load64(store->chosen.bytes + store->next);
+    store->next += sizeof *offset;
+    return true;
+  }
+  if (store->index) return next_indexed_offset(context, store, offset);
+  *offset = store->next;
+  return store->next < spool_size(&store->rows);
+}
+
 const Result *result_store_next(Context *context, ResultStore *store, uint64_t *number) {
-  const Spool *scanned = store->index ? &store->index->entries : &store->rows;
-  if (store->next == spool_size(scanned)) return NULL;
-  IndexEntry entry = {store->hash, store->next};
-  if (store->index && !spool_read(context, scanned, store->next, &entry, sizeof entry)) return NULL;
-  if (entry.hash != store->hash) return NULL;
-  store->row_offset = entry.offset;
-  if (!spool_read_block(context, &store->rows, &entry.offset, &store->block)) return NULL;
-  store->next = store->index ? store->next + sizeof entry : entry.offset;
+  if (!next_stored_offset(context, store, &store->row_offset)) return NULL;
+  uint64_t end = store->row_offset;
+  if (!spool_read_block(context, &store->rows, &end, &store->block)) return NULL;
+  if (!store->index && !store->has_chosen) store->next = end;
 
   const StoredRowHead *head = ITEMS(store->block, StoredRowHead);
   unpack_cells(store->block.bytes + sizeof *head, ITEMS(store->cells, Cell), store->cell_count);
@@ -69,6 +115,7 @@ void result_store_free(Context *context, ResultStore *store) {
   spool_free(context, &store->rows);
   buffer_free(context, &store->block);
   buffer_free(context, &store->cells);
+  buffer_free(context, &store->chosen);
 }
 
 /* The entries are sorted by a job of their own, since they may not fit in memory either. */

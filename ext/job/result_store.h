@@ -22,7 +22,9 @@ typedef struct {
   uint64_t row_offset;
   const HashIndex *index; /* that the scan follows, or NULL */
   int64_t hash;           /* that it follows */
-  uint64_t next;          /* the offset of the index's next entry, or else of the next row */
+  Buffer chosen;          /* uint64_t: the offsets of the rows to scan, if `has_chosen` */
+  bool has_chosen;
+  uint64_t next; /* the offset of the next entry, chosen offset or row */
 } ResultStore;
 
 /* Takes all the results that the job has yet to give. */
@@ -31,11 +33,19 @@ bool result_store_fill(Context *context, ResultStore *store, Job *job, size_t ce
 /* Begins a scan of every row. */
 static inline void result_store_rewind(ResultStore *store) {
   store->index = NULL;
+  store->has_chosen = false;
+  store->chosen.size = 0;
   store->next = 0;
 }
 
 /* Begins a scan of the rows that the index has under this hash. */
 bool result_store_seek(Context *context, ResultStore *store, const HashIndex *index, uint64_t hash);
+
+/* A scan of the rows under several hashes: rewind, choose each hash, and begin. Choosing is false
+ * on failure, and if the rows are too many to list; the scan is then to be of every row. */
+bool result_store_choose(Context *context, ResultStore *store, const HashIndex *index,
+                         uint64_t hash);
+void result_store_begin_chosen(ResultStore *store);
 
 /* Also sets the row's number among all, from 1. NULL at the end or on failure. */
 const Result *result_store_next(Context *context, ResultStore *store, uint64_t *number);

@@ -1,6 +1,7 @@
 /* Cells laid end to end as bytes: the form in which rows wait in buffers and spools. */
 #pragma once
 
+#include "base/hash.h"
 #include "base/memory.h"
 #include "value/cell.h"
 
@@ -57,4 +58,14 @@ ALWAYS_INLINE bool pack_cells(Context *context, Buffer *to, const Cell *cells, s
 static inline const uint8_t *unpack_cells(const uint8_t *from, Cell *cells, size_t cell_count) {
   for (size_t i = 0; i < cell_count; i++) from = unpack_cell(from, &cells[i]);
   return from;
+}
+
+/* Equal just for cells of the same types and bytes. */
+static inline uint64_t hash_cells(const Cell *cells, size_t cell_count, uint64_t hash) {
+  for (const Cell *cell = cells; cell < cells + cell_count; cell++) {
+    int64_t bits = cell->type == CELL_NULL ? 0 : cell->integer;
+    hash = cell->type >= CELL_TEXT ? hash_bytes(cell->bytes, cell->size, hash + cell->type)
+                                   : hash_bytes(&bits, sizeof bits, hash + cell->type);
+  }
+  return hash;
 }

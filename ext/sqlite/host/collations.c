@@ -63,6 +63,30 @@ bool compare_in_sqlite(void *session, const char *collation, const Cell *a, cons
   return compared;
 }
 
+static int order_of_texts(Session *session, const char *collation, const char *a, const char *b) {
+  Cell first = text_cell(a, strlen(a)), second = text_cell(b, strlen(b));
+  int order = 0;
+  compare_in_sqlite(session, collation, &first, &second, &order);
+  return order;
+}
+
+/* A host replaces these to follow a language: to fold more letters, or to pass over accents, blanks
+ * or punctuation. SQLite's own put each of these pairs in the order of their bytes. */
+bool host_collation_is_builtin(Session *session, const char *collation) {
+  static const char *const rising[][2] = {{"É", "é"},   {"Ж", "ж"},     {"Σ", "σ"},    {"i", "İ"},
+                                          {"ss", "ß"},  {"z", "é"},     {"a", "ａ"},   {"10", "9"},
+                                          {"01", "1"},  {"_", "a"},     {"a-b", "ab"}, {" a", "a"},
+                                          {"a", "a\t"}, {"a  b", "a b"}};
+  bool folds = sqlite3_stricmp(collation, "NOCASE") == 0;
+  if (!folds && sqlite3_stricmp(collation, "RTRIM") != 0) return false;
+  bool agrees = order_of_texts(session, collation, "A", "a") == (folds ? 0 : -1) &&
+                order_of_texts(session, collation, "a", "a ") == (folds ? -1 : 0) &&
+                order_of_texts(session, collation, "Z", "_") == (folds ? 1 : -1);
+  for (size_t i = 0; agrees && i < COUNT_OF(rising); i++)
+    agrees = order_of_texts(session, collation, rising[i][0], rising[i][1]) == -1;
+  return agrees;
+}
+
 /* What the table below reads. It comes as a bound pointer, which no other SQL can supply. */
 typedef struct {
   Context *context;

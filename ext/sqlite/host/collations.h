@@ -7,6 +7,9 @@
 /* The session keeps the statement. NULL, having failed, if the connection lacks the collation. */
 sqlite3_stmt *comparison_for(Session *session, const char *collation);
 
+/* Whether it is NOCASE or RTRIM and the host has not replaced it, as far as trials can tell. */
+bool host_collation_is_builtin(Session *session, const char *collation);
+
 /* The Collator's `compare`. */
 bool compare_in_sqlite(void *session, const char *collation, const Cell *a, const Cell *b,
                        int *order);

@@ -4,11 +4,26 @@
 #include "base/context.h"
 #include "sqlite/host/api.h"
 
+enum { IDLE_JOBS_MOST = 16 };
+
+typedef struct {
+  uint64_t serial;         /* of a scan's plan */
+  struct Results *results; /* NULL until that scan has run twice, and while it runs */
+} IdleJob;
+
+typedef struct KnownTable {
+  struct KnownTable *next; /* each is one block from sqlite3_malloc */
+} KnownTable;
+
 typedef struct {
   sqlite3 *db;
   unsigned references; /* one for each module */
   bool files;          /* false under the nofiles entry point */
   unsigned depth;      /* sources being read, one inside another */
+  uint64_t plan_count;
+  IdleJob idle[IDLE_JOBS_MOST]; /* the last used comes first; see tables/idle.h */
+  bool stats_is_connected, a_source_reads_stats;
+  KnownTable *known_tables; /* see tables/known.h */
   bool has_run;
   Context *last_job;                /* until it ends */
   uint64_t counters[COUNTER_COUNT]; /* of the last job, once it has ended */

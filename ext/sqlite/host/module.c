@@ -11,11 +11,12 @@ bool module_is_function(int argc, const char *const *argv) {
   return argc == MODULE_SOURCE && sqlite3_stricmp(argv[MODULE_TABLE], argv[MODULE_NAME]) == 0;
 }
 
-int module_declare(sqlite3 *db, const char *columns) {
+int module_declare(sqlite3 *db, const char *columns, bool is_innocuous) {
   char *sql = sqlite3_mprintf("CREATE TABLE x(%s)", columns);
   int code = sql ? sqlite3_declare_vtab(db, sql) : SQLITE_NOMEM;
   sqlite3_free(sql);
-  return code == SQLITE_OK ? sqlite3_vtab_config(db, SQLITE_VTAB_DIRECTONLY) : code;
+  if (code != SQLITE_OK) return code;
+  return sqlite3_vtab_config(db, is_innocuous ? SQLITE_VTAB_INNOCUOUS : SQLITE_VTAB_DIRECTONLY);
 }
 
 int module_fail(sqlite3_vtab *table, const char *message) {
@@ -31,7 +32,7 @@ void *module_allocate(size_t size) {
 
 int module_connect_function(Connection *connection, const char *columns, size_t cursor_size,
                             sqlite3_vtab **table, char **error) {
-  int code = module_declare(connection->db, columns);
+  int code = module_declare(connection->db, columns, false);
   /* An interrupt can land here, and SQLite would say only that the constructor failed. */
   if (code == SQLITE_ERROR || code == SQLITE_INTERRUPT)
     *error = sqlite3_mprintf("secsort: %s", sqlite3_errmsg(connection->db));

@@ -28,8 +28,9 @@ Use use_of_module(const char *const *argv);
 /* Whether this is the module's own table-valued function, not a table that someone created. */
 bool module_is_function(int argc, const char *const *argv);
 
-/* Declares the table, as direct-only, from a list such as `"a" TEXT, b HIDDEN`. */
-int module_declare(sqlite3 *db, const char *columns);
+/* Declares the table from a list such as `"a" TEXT, b HIDDEN`. Unless it is innocuous, a stored
+ * view or trigger may not use it. */
+int module_declare(sqlite3 *db, const char *columns, bool is_innocuous);
 
 /* xConnect for a table that is only a function. */
 int module_connect_function(Connection *connection, const char *columns, size_t cursor_size,

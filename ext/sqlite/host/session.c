@@ -61,7 +61,22 @@ void session_open(Session *session, sqlite3 *db) {
   session->code = SQLITE_OK;
   session->pulse = NULL;
   session->comparers = (Buffer){0};
+  session->statements = (Buffer){0};
   session->arena = (Arena){0};
+}
+
+void session_renew(Session *session) {
+  Context *context = &session->context;
+  size_t held = context->held;
+  session->host.max_length = (size_t)sqlite3_limit(session->db, SQLITE_LIMIT_LENGTH, -1);
+  session->host.heap_limit = (size_t)sqlite3_hard_heap_limit64(-1);
+  context_init(context, &session->host);
+  context->held = held;
+}
+
+void session_forget_statements(Session *session) {
+  session->pulse = NULL;
+  session->comparers.size = session->statements.size = 0;
 }
 
 void session_close(Session *session) {
@@ -70,6 +85,9 @@ void session_close(Session *session) {
   for (size_t i = 0; i < ITEM_COUNT(session->comparers, Comparer); i++)
     sqlite3_finalize(ITEMS(session->comparers, Comparer)[i].statement);
   buffer_free(&session->context, &session->comparers);
+  for (size_t i = 0; i < ITEM_COUNT(session->statements, sqlite3_stmt *); i++)
+    sqlite3_finalize(ITEMS(session->statements, sqlite3_stmt *)[i]);
+  buffer_free(&session->context, &session->statements);
   arena_free(&session->context, &session->arena);
 }
 
@@ -89,21 +107,62 @@ bool session_fail(Session *session, int code) {
                  "%s", message);
 }
 
+/* Takes the text, which is NULL if memory ran out. */
+static sqlite3_stmt *prepare_text(Session *session, char *sql, bool is_optional) {
+  sqlite3_stmt *statement = NULL;
+  const char *tail = "";
+  int code = sql ? SQLITE_OK : SQLITE_NOMEM;
+  if (sql && !failed(&session->context))
+    code = sqlite3_prepare_v2(session->db, sql, -1, &statement, &tail);
+  bool refused = (code & 0xFF) == SQLITE_ERROR || (code & 0xFF) == SQLITE_AUTH;
+  if (code != SQLITE_OK && !(refused && is_optional)) session_fail(session, code);
+  if (statement && (*tail || !sqlite3_stmt_readonly(statement))) {
+    if (!is_optional) fail(&session->context, "the source must be a single SELECT");
+    sqlite3_finalize(statement);
+    statement = NULL;
+  }
+  sqlite3_free(sql);
+  return statement;
+}
+
 sqlite3_stmt *session_prepare(Session *session, const char *format, ...) {
   va_list arguments;
   va_start(arguments, format);
   char *sql = sqlite3_vmprintf(format, arguments);
   va_end(arguments);
-  sqlite3_stmt *statement = NULL;
-  const char *tail = "";
-  int code = sql ? sqlite3_prepare_v2(session->db, sql, -1, &statement, &tail) : SQLITE_NOMEM;
-  bool prepared = code == SQLITE_OK || session_fail(session, code);
-  if (prepared && (*tail || !sqlite3_stmt_readonly(statement)))
-    prepared = fail(&session->context, "the source must be a single SELECT");
-  sqlite3_free(sql);
-  if (prepared) return statement;
+  return prepare_text(session, sql, false);
+}
+
+sqlite3_stmt *session_try(Session *session, const char *format, ...) {
+  va_list arguments;
+  va_start(arguments, format);
+  char *sql = sqlite3_vmprintf(format, arguments);
+  va_end(arguments);
+  return prepare_text(session, sql, true);
+}
+
+sqlite3_stmt *session_keep(Session *session, sqlite3_stmt *statement) {
+  if (statement &&
+      buffer_append(&session->context, &session->statements, &statement, sizeof(sqlite3_stmt *)))
+    return statement;
   sqlite3_finalize(statement);
   return NULL;
+}
+
+bool session_step(Session *session, sqlite3_stmt *statement) {
+  int code = statement ? sqlite3_step(statement) : SQLITE_DONE;
+  if (code != SQLITE_ROW && code != SQLITE_DONE) session_fail(session, code);
+  return code == SQLITE_ROW;
+}
+
+const char *session_format(Session *session, const char *format, ...) {
+  sqlite3_str *string = sqlite3_str_new(NULL);
+  va_list arguments;
+  va_start(arguments, format);
+  sqlite3_str_vappendf(string, format, arguments);
+  va_end(arguments);
+  const char *text = session_finish_text(session, string);
+  return text ? text : "";
 }
 
 const char *session_finish_text(Session *session, sqlite3_str *string) {
@@ -115,16 +174,18 @@ const char *session_finish_text(Session *session, sqlite3_str *string) {
 }
 
 const char *session_first_text(Session *session, sqlite3_stmt *statement) {
-  if (!statement) return NULL;
-  int code = sqlite3_step(statement);
-  const char *text = code == SQLITE_DONE ? "" : NULL;
-  if (code == SQLITE_ROW) text = (const char *)sqlite3_column_text(statement, 0);
-  if (text)
-    text = arena_string(&session->context, &session->arena, text, strlen(text));
-  else
-    session_fail(session, code == SQLITE_ROW ? SQLITE_NOMEM : code);
+  const char *text = "";
+  if (session_step(session, statement))
+    text = session_format(session, "%s", session_column_text(session, statement, 0));
   sqlite3_finalize(statement);
-  return text;
+  return failed(&session->context) ? NULL : text;
+}
+
+const char *session_column_text(Session *session, sqlite3_stmt *statement, int column) {
+  if (sqlite3_column_type(statement, column) == SQLITE_NULL) return "";
+  const char *text = (const char *)sqlite3_column_text(statement, column);
+  if (!text) session_out_of_memory(session);
+  return text ? text : "";
 }
 
 const char *const *session_protected_paths(Session *session) {

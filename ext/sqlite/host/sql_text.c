@@ -25,6 +25,13 @@ static const char *past_blanks_and_comments(const char *text) {
   }
 }
 
+bool sql_creates_virtual_table(const char *text) {
+  text = past_blanks_and_comments(text);
+  while (*text == ';') text = past_blanks_and_comments(text + 1);
+  if (sqlite3_strlike("create%", text, 0) != 0) return false;
+  return sqlite3_strlike("virtual%", past_blanks_and_comments(text + strlen("create")), 0) == 0;
+}
+
 bool sql_is_query(const char *text) {
   text = past_blanks_and_comments(text);
   while (*text == '(') text = past_blanks_and_comments(text + 1);

@@ -12,3 +12,5 @@ bool sql_is_query(const char *text);
 
 /* The size without the semicolons and comments at the end. */
 size_t sql_statement_size(const char *text);
+
+bool sql_creates_virtual_table(const char *text);

@@ -1,217 +1,245 @@
-/* Reads a source through SQL. Rows arrive as the arguments of an aggregate, which costs half as
- * much as stepping to each, and keeps the order of a source that has an ORDER BY. */
+/* Finds out what a source is. A table or a view is asked for its columns without being read, so a
+ * host's authorizer is only ever asked about the columns that a job uses. */
 #include "sqlite/host/table_source.h"
 
 #include "base/text.h"
-#include "source/row_feed.h"
 #include "sqlite/host/sql_text.h"
 
 #include <stdio.h>
 
-#define ROW_SINK_TYPE "secsort_row_sink"
+/* Each check prepares the whole query, so the columns after these keep their types unchecked. */
+enum { TYPES_CHECKED_MOST = 64 };
 
-bool table_source_parse(Session *session, const char *text, TableSource *source) {
-  *source = (TableSource){0};
+bool table_parse(Session *session, const char *text, TableSource *table) {
+  table->session = session;
   if (sql_is_query(text)) {
-    source->query =
-        arena_string(&session->context, &session->arena, text, sql_statement_size(text));
-    return source->query != NULL;
+    table->query = arena_string(&session->context, &session->arena, text, sql_statement_size(text));
+    return table->query != NULL;
   }
   /* A dot is part of the name unless a schema stands before it. */
   const char *dot = strchr(text + quoted_size(text, strlen(text)), '.');
   if (dot) {
     const char *schema = sql_unquote(session, text, (size_t)(dot - text));
     if (!schema) return false;
-    if (sqlite3_txn_state(session->db, schema) >= 0) source->schema = schema;
-    if (source->schema) text = dot + 1;
+    if (sqlite3_txn_state(session->db, schema) >= 0) table->schema = schema;
+    if (table->schema) text = dot + 1;
   }
-  source->name = sql_unquote(session, text, strlen(text));
-  return source->name != NULL;
+  table->name = sql_unquote(session, text, strlen(text));
+  return table->name != NULL;
 }
 
-bool table_source_is_in_schema(Session *session, const TableSource *source) {
-  sqlite3_stmt *listed = session_prepare(session,
-                                         "SELECT 1 FROM \"%w\".sqlite_schema WHERE type IN "
-                                         "('table', 'view') AND name = %Q COLLATE NOCASE",
-                                         source->schema, source->name);
-  const char *found = session_first_text(session, listed);
-  if (found && *found) return true;
-  return fail(
-      &session->context,
-      "no such table: %s.%s; a stored table reads only its own database, so create any other "
-      "in temp",
-      source->schema, source->name);
-}
-
-/* Inside FROM, nothing but a query parses. A table is read in its own order, whichever index
- * covers the wanted columns, as ties keep that order. */
-static void append_source_query(sqlite3_str *sql, const TableSource *source) {
-  sqlite3_str_appendall(sql, "SELECT * FROM ");
-  if (source->query) sqlite3_str_appendf(sql, "(%s\n)", source->query);
-  if (source->schema) sqlite3_str_appendf(sql, "\"%w\".", source->schema);
-  if (source->own_index)
-    sqlite3_str_appendf(sql, "\"%w\" INDEXED BY \"%w\"", source->name, source->own_index);
-  else if (source->name)
-    sqlite3_str_appendf(sql, "\"%w\" NOT INDEXED", source->name);
-}
-
-static sqlite3_stmt *prepare_built_sql(Session *session, sqlite3_str *sql) {
-  const char *text = session_finish_text(session, sql);
-  return text ? session_prepare(session, "%s", text) : NULL;
-}
-
-static bool copy_column_specs(Session *session, sqlite3_stmt *query, Source *columns) {
-  Context *context = &session->context;
-  int column_count = sqlite3_column_count(query);
-  ColumnSpec *specs = arena_zeroed(context, &session->arena, (size_t)column_count * sizeof *specs);
-  for (int i = 0; specs && i < column_count; i++) {
-    const char *name = sqlite3_column_name(query, i);
-    const char *type = sqlite3_column_decltype(query, i);
-    if (!name) return session_out_of_memory(session);
-    specs[i].name = arena_string(context, &session->arena, name, strlen(name));
-    if (type) specs[i].declared_type = arena_string(context, &session->arena, type, strlen(type));
-  }
-  columns->columns = specs;
-  columns->column_count = (size_t)column_count;
-  return !failed(context);
-}
-
-/* With a NULL column, whether it is a table at all. */
-static bool table_has_column(sqlite3 *db, const TableSource *source, const char *column) {
-  return sqlite3_table_column_metadata(db, source->schema, source->name, column, NULL, NULL, NULL,
-                                       NULL, NULL) == SQLITE_OK;
-}
-
-/* NOT INDEXED does not bind a WITHOUT ROWID table. */
-static bool find_own_index(Session *session, TableSource *source) {
-  if (!source->name || table_has_column(session->db, source, "_rowid_") ||
-      !table_has_column(session->db, source, NULL))
+bool table_find_in_schema(TableSource *table) {
+  Session *session = table->session;
+  /* SQLite goes by an entry's SQL, whatever its other cells say. */
+  sqlite3_stmt *listed = session_prepare(
+      session,
+      "SELECT iif(sql LIKE 'CREATE TABLE %%' OR sql LIKE 'CREATE VIEW %%', 'plain', 'virtual') "
+      "FROM \"%w\".sqlite_schema WHERE type IN ('table', 'view') AND name = %Q COLLATE NOCASE",
+      table->schema, table->name);
+  const char *kind = session_first_text(session, listed);
+  if (kind && *kind) {
+    table->is_virtual = strcmp(kind, "plain") != 0;
     return true;
-  sqlite3_stmt *key = session_prepare(
-      session, "SELECT name FROM temp.pragma_index_list(%Q, %Q) WHERE origin = 'pk'", source->name,
-      source->schema);
-  const char *name = session_first_text(session, key);
-  if (name && *name) source->own_index = name;
-  return name != NULL;
+  }
+  return fail(&session->context,
+              "no such table: %s.%s; a stored table reads only its own database, so create any "
+              "other in temp",
+              table->schema, table->name);
+}
+
+/* A query's own names for its columns need not be usable, so they go by position. */
+const char *table_column(const TableSource *table, size_t column) {
+  if (table->query) return session_format(table->session, "s.c%u", (unsigned)column);
+  return session_format(table->session, "s.\"%w\"", table->columns[column].name);
+}
+
+static Affinity affinity_in_comparisons(const char *declared_type) {
+  Affinity affinity = affinity_of(declared_type);
+  return affinity == AFFINITY_NONE || affinity == AFFINITY_TEXT ? affinity : AFFINITY_NUMERIC;
+}
+
+/* ANY means no affinity, but only in a STRICT table. */
+static bool type_gives_affinity(const TableSource *table, size_t column) {
+  const char *type = table->columns[column].declared_type;
+  return table->is_table && (!type || sqlite3_stricmp(type, "ANY") != 0);
+}
+
+/* A subquery has the affinity of its last SELECT and the value of its first row. So it shows how
+ * the column compares, and never gets as far as reading the source. */
+Affinity table_affinity(const TableSource *table, size_t column) {
+  if (type_gives_affinity(table, column))
+    return affinity_in_comparisons(table->columns[column].declared_type);
+  Session *session = table->session;
+  const char *name = table_column(table, column);
+  sqlite3_stmt *trial =
+      session_try(session,
+                  "%sSELECT CASE '1' WHEN (SELECT '01' UNION ALL SELECT %s FROM %s) THEN 'NUMERIC' "
+                  "WHEN (SELECT 1 UNION ALL SELECT %s FROM %s) THEN 'TEXT' END",
+                  table->with, name, table->from, name, table->from);
+  return affinity_in_comparisons(session_first_text(session, trial));
+}
+
+/* SQLite leaves this call out if it was built with SQLITE_OMIT_DECLTYPE. */
+static bool has_declared_types(void) { return !sqlite3_compileoption_used("OMIT_DECLTYPE"); }
+
+/* SQLite gives a compound query the types of one of its parts, which need not be how it compares.
+ */
+static void check_declared_types(TableSource *table) {
+  for (size_t i = 0; i < lesser(table->column_count, TYPES_CHECKED_MOST); i++) {
+    const char **type = &table->columns[i].declared_type;
+    bool is_unknown = table->query && !has_declared_types();
+    if (!is_unknown && (!*type || type_gives_affinity(table, i))) continue;
+    Affinity actual = table_affinity(table, i);
+    if (is_unknown && actual != AFFINITY_NONE) *type = actual == AFFINITY_TEXT ? "TEXT" : "NUMERIC";
+    if (affinity_in_comparisons(*type) != actual) *type = NULL;
+  }
+}
+
+static void add_table_column(Session *session, Buffer *columns, const char *name,
+                             const char *type) {
+  ColumnSpec column = {.name = session_format(session, "%s", name)};
+  if (type && *type) column.declared_type = session_format(session, "%s", type);
+  buffer_append(&session->context, columns, &column, sizeof column);
+}
+
+static void list_columns_by_pragma(const TableSource *table, const char *schema, Buffer *columns) {
+  enum { NAME = 1, TYPE = 2, HIDDEN = 6 };
+  Session *session = table->session;
+  sqlite3_stmt *list = session_try(session, "PRAGMA %stable_xinfo(%Q)", schema, table->name);
+  while (session_step(session, list))
+    if (sqlite3_column_int(list, HIDDEN) != 1) /* 2 and 3 are generated columns */
+      add_table_column(session, columns, session_column_text(session, list, NAME),
+                       session_column_text(session, list, TYPE));
+  sqlite3_finalize(list);
 }
 
 /* Adds what a name that no table has was probably meant as. */
-static bool advise_on_name(Session *session, const char *name) {
+static void advise_on_name(Session *session, const char *name) {
   char *message = session->context.message;
-  if (!name || strncmp(message, "no such table", strlen("no such table")) != 0) return false;
-  const char *advice = strpbrk(name, " \t\n(;") ? "; give a table, a view or one whole SELECT"
-                       : strpbrk(name, "./")    ? "; a file is read by secsort_file"
-                                                : "";
+  if (strncmp(message, "no such table", strlen("no such table")) != 0) return;
+  const char *advice = "";
+  if (strpbrk(name, "./")) advice = "; a file is read by secsort_file";
+  if (strpbrk(name, " \t\n(;")) advice = "; give a table, a view or one whole SELECT";
   size_t size = strlen(message);
   snprintf(message + size, sizeof session->context.message - size, "%s", advice);
-  return false;
 }
 
-static bool describe_table(Session *session, TableSource *source, Source *columns) {
-  sqlite3_str *sql = sqlite3_str_new(NULL);
-  append_source_query(sql, source);
-  sqlite3_stmt *query = prepare_built_sql(session, sql);
-  if (!query) return advise_on_name(session, source->name);
-  bool described = sqlite3_bind_parameter_count(query)
-                       ? fail(&session->context, "the source has a parameter, which nothing can "
-                                                 "bind; put its value in the text with quote()")
-                       : copy_column_specs(session, query, columns);
-  sqlite3_finalize(query);
-  return described && find_own_index(session, source);
-}
-
-/* It reaches the aggregate as a bound pointer, which no other SQL can supply. */
-typedef struct {
-  Source source;
-  Session *session;
-  const TableSource *table;
-  const WantedColumn *wanted;
-  RowFeed feed;
-  Cell *cells; /* one row */
-} TableScan;
-
-static void sink_step(sqlite3_context *call, int argc, sqlite3_value **argv) {
-  TableScan **held = sqlite3_aggregate_context(call, sizeof(TableScan *));
-  if (UNLIKELY(!held)) {
-    sqlite3_result_error_nomem(call);
-    return;
+/* Returns the number of parameters. */
+static int list_columns_by_select(const TableSource *table, Buffer *columns) {
+  Session *session = table->session;
+  sqlite3_stmt *select = session_prepare(session, "SELECT * FROM %s", table->from);
+  if (!select && table->name) advise_on_name(session, table->name);
+  bool has_types = has_declared_types();
+  for (int i = 0; i < sqlite3_column_count(select); i++) {
+    const char *name = sqlite3_column_name(select, i);
+    if (!name) session_out_of_memory(session);
+    add_table_column(session, columns, name, has_types ? sqlite3_column_decltype(select, i) : NULL);
   }
-  if (UNLIKELY(!*held) && !(argc && (*held = sqlite3_value_pointer(argv[0], ROW_SINK_TYPE)))) {
-    sqlite3_result_error(call, "secsort: " SINK_FUNCTION " is for secsort's own use", -1);
-    return;
+  int parameter_count = sqlite3_bind_parameter_count(select);
+  sqlite3_finalize(select);
+  return parameter_count;
+}
+
+static bool check_value_count(const TableSource *table, int parameter_count) {
+  Context *context = &table->session->context;
+  if (parameter_count == table->value_count) return true;
+  if (!parameter_count)
+    return fail(context, "the options go in one text, as in secsort(source, 'desc, limit=3'); what "
+                         "follows them is for the source's ? parameters, and it has none");
+  if (!table->value_count)
+    return fail(context, "the source has a parameter; give its value after the options, as in "
+                         "secsort(source, '', value)");
+  return fail(context, "the source has %d parameter%s, but the call gives %d value%s",
+              parameter_count, parameter_count == 1 ? "" : "s", table->value_count,
+              table->value_count == 1 ? "" : "s");
+}
+
+static void name_query_columns(TableSource *table) {
+  sqlite3_str *with = sqlite3_str_new(NULL);
+  sqlite3_str_appendall(with, "WITH \"secsort source\"(c0");
+  for (unsigned i = 1; i < table->column_count; i++) sqlite3_str_appendf(with, ",c%u", i);
+  sqlite3_str_appendf(with, ") AS (SELECT * FROM %s) ", table->from);
+  table->with = session_finish_text(table->session, with);
+  table->from = "\"secsort source\" AS s";
+}
+
+/* With a NULL column, whether it is a table at all. */
+static bool table_has_column(const TableSource *table, const char *column) {
+  int code = sqlite3_table_column_metadata(table->session->db, table->schema, table->name, column,
+                                           NULL, NULL, NULL, NULL, NULL);
+  if (code == SQLITE_NOMEM) session_out_of_memory(table->session);
+  return code == SQLITE_OK;
+}
+
+/* NULL if columns have taken all its names. */
+static const char *unused_rowid_name(const TableSource *table) {
+  static const char *const names[] = {"_rowid_", "rowid", "oid"};
+  for (size_t name = 0; name < COUNT_OF(names); name++) {
+    size_t i = 0;
+    while (i < table->column_count && sqlite3_stricmp(table->columns[i].name, names[name]) != 0)
+      i++;
+    if (i == table->column_count) return names[name];
   }
-  TableScan *sink = *held;
-  bool taken = true;
-  for (int i = 1; i < argc; i++) taken &= cell_from_value(argv[i], &sink->cells[i - 1]);
-  if (UNLIKELY(!taken)) session_out_of_memory(sink->session);
-  if (UNLIKELY(!taken || !row_feed_add(&sink->feed, sink->cells)))
-    sqlite3_result_error_code(call, SQLITE_ERROR);
+  return NULL;
 }
 
-static void sink_final(sqlite3_context *call) { (void)call; }
-
-const Function sink_function = {.step = sink_step, .final = sink_final};
-
-/* Columns go by position, as a query's own names for them need not be usable. */
-static sqlite3_stmt *prepare_scan(const TableScan *scan, bool into_sink) {
-  sqlite3_str *sql = sqlite3_str_new(NULL);
-  sqlite3_str_appendall(sql, "WITH \"secsort source\"(c0");
-  for (unsigned i = 1; i < scan->source.column_count; i++) sqlite3_str_appendf(sql, ",c%u", i);
-  sqlite3_str_appendall(sql, ") AS (");
-  append_source_query(sql, scan->table);
-  sqlite3_str_appendall(sql, into_sink ? ") SELECT " SINK_FUNCTION "(?1," : ") SELECT ");
-  for (size_t i = 0; i < scan->feed.width; i++)
-    sqlite3_str_appendf(sql, i ? ",c%u" : "c%u", scan->wanted[i].source);
-  sqlite3_str_appendf(sql, "%s FROM \"secsort source\"", into_sink ? ")" : "");
-  return prepare_built_sql(scan->session, sql);
+/* A WITHOUT ROWID table lies in the index of its primary key, and NOT INDEXED does not bind it. */
+static void follow_primary_key(TableSource *table) {
+  Session *session = table->session;
+  sqlite3_stmt *key = session_prepare(
+      session,
+      "SELECT printf(' INDEXED BY \"%%w\"', list.name), group_concat(printf("
+      "'s.\"%%w\" COLLATE \"%%w\" %%s', term.name, term.coll, iif(term.\"desc\", 'DESC', ''))) "
+      "FROM temp.pragma_index_list(%Q, %Q) AS list, temp.pragma_index_xinfo(list.name, %Q) AS term "
+      "WHERE list.origin = 'pk' AND term.\"key\" GROUP BY list.name",
+      table->name, table->schema, table->schema);
+  if (session_step(session, key)) {
+    table->in_own_order = session_format(session, "%s", session_column_text(session, key, 0));
+    table->own_order = session_format(session, "%s", session_column_text(session, key, 1));
+  }
+  sqlite3_finalize(key);
 }
 
-static bool sink_present_row(TableScan *sink, sqlite3_stmt *scan) {
-  for (int i = 0; i < sqlite3_column_count(scan); i++)
-    if (!cell_from_value(sqlite3_column_value(scan, i), &sink->cells[i]))
-      return session_out_of_memory(sink->session);
-  return row_feed_add(&sink->feed, sink->cells);
+/* Ties keep a table's own order, whichever index covers the wanted columns. */
+static void find_own_order(TableSource *table) {
+  table->in_own_order = " NOT INDEXED";
+  table->is_table = table_has_column(table, NULL);
+  const char *rowid = table->is_table ? unused_rowid_name(table) : NULL;
+  if (!rowid) return;
+  if (table_has_column(table, rowid))
+    table->own_order = table->rowid = session_format(table->session, "s.%s", rowid);
+  else
+    follow_primary_key(table);
 }
 
-static bool start_table_scan(Source *source, const WantedColumn *wanted, size_t wanted_count,
-                             const Consumer *consumer) {
-  TableScan *scan = (TableScan *)source;
-  Context *context = &scan->session->context;
-  scan->wanted = wanted;
-  scan->feed = (RowFeed){.context = context, .consumer = consumer, .width = wanted_count};
-  scan->cells = arena_zeroed(context, &scan->session->arena, wanted_count * sizeof(Cell));
-  progress_begin(&context->progress, "map", 0);
-  return scan->cells != NULL;
+bool table_describe(TableSource *table) {
+  Session *session = table->session;
+  Context *context = &session->context;
+  const char *schema = table->schema ? session_format(session, "\"%w\".", table->schema) : "";
+  table->with = table->in_own_order = "";
+  /* Inside FROM, nothing but a query parses. */
+  table->from = table->query ? session_format(session, "(%s\n)", table->query)
+                             : session_format(session, "%s\"%w\" AS s", schema, table->name);
+  Buffer columns = {0};
+  if (table->name) list_columns_by_pragma(table, schema, &columns);
+  int parameter_count = columns.size ? 0 : list_columns_by_select(table, &columns);
+  table->column_count = ITEM_COUNT(columns, ColumnSpec);
+  table->columns = arena_zeroed(context, &session->arena, columns.size);
+  if (table->columns && columns.size) memcpy(table->columns, columns.bytes, columns.size);
+  buffer_free(context, &columns);
+  if (failed(context) || !check_value_count(table, parameter_count)) return false;
+  if (table->query)
+    name_query_columns(table);
+  else
+    find_own_order(table);
+  if (table->shows_types && !failed(context)) check_declared_types(table);
+  return !failed(context);
 }
 
-/* SQLite runs an aggregate to its end in one step, so this hands on every row. */
-static bool advance_table_scan(Source *source) {
-  TableScan *scan = (TableScan *)source;
-  /* Rows wider than a function's arguments are stepped through instead. */
-  int most_arguments = sqlite3_limit(scan->session->db, SQLITE_LIMIT_FUNCTION_ARG, -1);
-  bool into_sink = scan->feed.width < (size_t)most_arguments;
-  sqlite3_stmt *rows = prepare_scan(scan, into_sink);
-  if (!rows) return false;
-  if (into_sink) sqlite3_bind_pointer(rows, 1, scan, ROW_SINK_TYPE, NULL);
-  int code = sqlite3_step(rows);
-  while (code == SQLITE_ROW && (into_sink || sink_present_row(scan, rows)))
-    code = sqlite3_step(rows);
-  if (code != SQLITE_DONE) session_fail(scan->session, code);
-  sqlite3_finalize(rows);
-  row_feed_finish(&scan->feed);
-  return false;
-}
-
-static void stop_table_scan(Source *source) { row_feed_stop(&((TableScan *)source)->feed); }
-
-Source *table_source_open(Session *session, TableSource *table) {
-  TableScan *scan = arena_zeroed(&session->context, &session->arena, sizeof *scan);
-  if (!scan) return NULL;
-  scan->source = (Source){.start = start_table_scan,
-                          .advance = advance_table_scan,
-                          .stop = stop_table_scan,
-                          .free = stop_table_scan};
-  scan->session = session;
-  scan->table = table;
-  return describe_table(session, table, &scan->source) ? &scan->source : NULL;
+bool table_bind_values(const TableSource *table, sqlite3_stmt *statement) {
+  for (int i = 0; i < table->value_count; i++) {
+    int code = sqlite3_bind_value(statement, i + 1, table->values[i]);
+    if (code != SQLITE_OK) return session_fail(table->session, code);
+  }
+  return true;
 }

@@ -2,13 +2,17 @@
 #include "sqlite/tables/created.h"
 
 #include "sqlite/host/sql_text.h"
+#include "sqlite/tables/known.h"
 
-/* A module that is also a function must use one callback for xCreate and xConnect. The first is
- * called by a running statement that writes the schema; the second while one is prepared. */
-static bool is_being_created(sqlite3 *db, const char *schema) {
-  if (sqlite3_txn_state(db, schema) != SQLITE_TXN_WRITE) return false;
+/* A module that is also a function must use one callback for xCreate and xConnect. Only the first
+ * is called by a running CREATE VIRTUAL TABLE, but that may connect the tables of its source. */
+static bool is_being_created(const CreatedTable *table) {
+  sqlite3 *db = table->head.connection->db;
+  if (table->head.connection->depth) return false;
   for (sqlite3_stmt *each = sqlite3_next_stmt(db, NULL); each; each = sqlite3_next_stmt(db, each))
-    if (sqlite3_stmt_busy(each) && !sqlite3_stmt_readonly(each)) return true;
+    if (sqlite3_stmt_busy(each) && sqlite3_sql(each) &&
+        sql_creates_virtual_table(sqlite3_sql(each)))
+      return true;
   return false;
 }
 
@@ -24,7 +28,7 @@ static bool refuse_second_read(const CreatedTable *table, Context *context) {
               table->source);
 }
 
-static bool confine_to_own_schema(const CreatedTable *table, Query *query) {
+static bool confine_to_own_schema(const CreatedTable *table, Query *query, bool creating) {
   Context *context = &query->session.context;
   if (query->table.query) return refuse_stored(table, context, "runs a SELECT");
   if (query->options.run.temp) return refuse_stored(table, context, "has temp=");
@@ -32,22 +36,22 @@ static bool confine_to_own_schema(const CreatedTable *table, Query *query) {
     return refuse_stored(table, context, "has progress");
   /* A database may later be attached under any name, so only `main` can stand for it. */
   const char *schema = query->table.schema;
-  bool main_is_another = sqlite3_stricmp(table->own_schema, "main") != 0 &&
-                         is_being_created(query->session.db, table->own_schema);
+  bool main_is_another = sqlite3_stricmp(table->own_schema, "main") != 0 && creating;
   if (schema && (sqlite3_stricmp(schema, "main") != 0 || main_is_another))
     return fail(context,
                 "a stored table reads only its own database; name its source without '%s.', or "
                 "create it in temp",
                 schema);
   query->table.schema = table->own_schema;
-  return table_source_is_in_schema(&query->session, &query->table);
+  return table_find_in_schema(&query->table);
 }
 
 /* Returns the list of columns, or NULL on failure. */
-static const char *plan_created_table(const CreatedTable *table, Query *query,
+static const char *plan_created_table(const CreatedTable *table, Query *query, bool creating,
                                       Declaration *declared) {
+  query->table.shows_types = true;
   if (!query_parse(query, table->source, table->options)) return NULL;
-  if (table->own_schema && !confine_to_own_schema(table, query)) return NULL;
+  if (table->own_schema && !confine_to_own_schema(table, query, creating)) return NULL;
   if (!query_plan_columns(query, table->source)) return NULL;
   return declare_planned_query(query, declared);
 }
@@ -90,24 +94,28 @@ static const char *define_table(CreatedTable *table, Query *query, bool creating
   if (use_reads_files(table->head.use) && !creating && path_is_stream(context, table->source))
     refuse_second_read(table, context);
   if (failed(context)) return NULL;
-  const char *columns = plan_created_table(table, query, &table->declared);
+  const char *columns = plan_created_table(table, query, creating, &table->declared);
   if (!copy_text(&query->session, &table->columns, columns)) return NULL;
   /* A host may register its collations after it has opened the database. */
   if (creating && !query_check_collations(query)) return NULL;
   table->read_once = query->read_once;
-  return columns;
+  /* Our own statement would lend its rights to a virtual table, which might read a file. */
+  table->is_innocuous = table->own_schema && !query->table.is_virtual;
+  if (table->head.use == USE_TABLE && !known_table_note(table))
+    session_out_of_memory(&query->session);
+  return failed(context) ? NULL : columns;
 }
 
 static int connect_table(CreatedTable *table, Query *query, int argc, const char *const *argv,
                          char **error) {
   Session *session = &query->session;
-  bool creating = is_being_created(session->db, argv[MODULE_SCHEMA]);
+  bool creating = is_being_created(table);
   const char *columns = NULL;
-  if (table->head.use != USE_READ && module_is_function(argc, argv))
+  if (module_is_function(argc, argv))
     columns = declare_function(query, &table->declared);
   else if (take_arguments(table, session, argc, argv))
     columns = define_table(table, query, creating);
-  int code = columns ? module_declare(session->db, columns) : SQLITE_ERROR;
+  int code = columns ? module_declare(session->db, columns, table->is_innocuous) : SQLITE_ERROR;
   if (code == SQLITE_OK) return code;
   session_fail(session, code);
   code = session_report(session, error);
@@ -115,7 +123,13 @@ static int connect_table(CreatedTable *table, Query *query, int argc, const char
   if (code != SQLITE_ERROR || creating) return code;
   table->refusal = *error;
   *error = NULL;
-  return module_declare(session->db, "unavailable");
+  sqlite3_free(table->columns);
+  table->columns = NULL;
+  table->is_innocuous = true;
+  if (table->head.use == USE_TABLE && table->options && !known_table_recall(table))
+    return SQLITE_NOMEM;
+  return module_declare(session->db, table->columns ? table->columns : "unavailable",
+                        table->is_innocuous);
 }
 
 int created_table_connect(sqlite3 *db, void *connection, int argc, const char *const *argv,
@@ -147,20 +161,35 @@ int created_table_disconnect(sqlite3_vtab *base) {
   return module_free_table(base);
 }
 
+int created_table_destroy(sqlite3_vtab *base) {
+  known_table_forget((CreatedTable *)base);
+  return created_table_disconnect(base);
+}
+
 static bool plan_table_again(const CreatedTable *table, Query *query) {
   Context *context = &query->session.context;
   if (table->read_once) return refuse_second_read(table, context);
-  const char *columns = plan_created_table(table, query, &(Declaration){0});
+  const char *columns = plan_created_table(table, query, false, &(Declaration){0});
   if (!columns || !query_check_collations(query)) return false;
-  if (table->refusal)
+  if (!table->columns)
     return fail(context,
                 "%s was first used while %s could not be read; open the database again, or drop it "
                 "and create it again",
                 table->name, table->source);
   bool is_empty_file = table->head.use == USE_READ && !query->source->column_count;
-  if (is_empty_file || strcmp(columns, table->columns) == 0) return true;
+  bool became_virtual = table->is_innocuous && query->table.is_virtual;
+  if (is_empty_file || (strcmp(columns, table->columns) == 0 && !became_virtual)) return true;
   return fail(context, "the columns of %s have changed; drop %s and create it again", table->source,
               table->name);
+}
+
+static bool plan_function_call(Query *query, const Arguments *arguments) {
+  Session *session = &query->session;
+  const char *source =
+      argument_text(session, arguments->values[CALL_SOURCE], source_argument_name(query->use));
+  const char *options = argument_text(session, arguments->values[CALL_OPTIONS], NULL);
+  if (!source || !options || !query_bind(query, arguments, CALL_VALUES)) return false;
+  return query_parse(query, source, options) && query_plan(query, source);
 }
 
 static int report_failed_query(CreatedTable *table, Query **query) {
@@ -170,7 +199,7 @@ static int report_failed_query(CreatedTable *table, Query **query) {
   return code;
 }
 
-int created_table_query(CreatedTable *table, Query **query) {
+int created_table_query(CreatedTable *table, const Arguments *call, Query **query) {
   /* A table's source may be back by now, and planning says if it is not. */
   if (table->refusal && (use_reads_files(table->head.use) || !table->options))
     return module_fail(&table->head.base, table->refusal);
@@ -179,23 +208,7 @@ int created_table_query(CreatedTable *table, Query **query) {
   if (*query) return SQLITE_OK;
   *query = query_new(table->head.connection, table->head.use);
   if (!*query) return SQLITE_NOMEM;
-  return plan_table_again(table, *query) ? SQLITE_OK : report_failed_query(table, query);
-}
-
-static bool plan_function_call(Query *query, const Arguments *arguments) {
-  Session *session = &query->session;
-  const char *name = source_argument_name(query->use);
-  const char *source = argument_text(session, arguments->values[0], name);
-  const char *options = argument_text(session, arguments->values[1], NULL);
-  if (arguments->values[2])
-    return fail(&session->context, "the options go in one text, as in %s(%s, 'desc, limit=3')",
-                use_name(query->use), name);
-  if (!source || !options) return false;
-  return query_parse(query, source, options) && query_plan(query, source);
-}
-
-int function_query(CreatedTable *table, const Arguments *arguments, Query **query) {
-  *query = query_new(table->head.connection, table->head.use);
-  if (!*query) return SQLITE_NOMEM;
-  return plan_function_call(*query, arguments) ? SQLITE_OK : report_failed_query(table, query);
+  bool planned =
+      table->declared.packed ? plan_function_call(*query, call) : plan_table_again(table, *query);
+  return planned ? SQLITE_OK : report_failed_query(table, query);
 }

@@ -2,6 +2,8 @@
  * both may come from a stranger's file. */
 #include "sqlite/tables/declaration.h"
 
+#include "value/json.h"
+
 const char *declare_function(Query *query, Declaration *declared) {
   bool files = use_reads_files(query->use);
   *declared = (Declaration){.packed = true,
@@ -10,10 +12,10 @@ const char *declare_function(Query *query, Declaration *declared) {
                             .n_column = FUNCTION_N,
                             .part_column = FUNCTION_PART};
   sqlite3_str *list = sqlite3_str_new(NULL);
-  sqlite3_str_appendf(list,
-                      "key %s, value, %s HIDDEN, options HIDDEN, \"surplus argument\" HIDDEN, "
-                      "n INTEGER HIDDEN, part INTEGER HIDDEN",
-                      files ? "TEXT" : "", source_argument_name(query->use));
+  sqlite3_str_appendf(list, "key %s, value, %s HIDDEN, options HIDDEN", files ? "TEXT" : "",
+                      source_argument_name(query->use));
+  declare_source_values(list);
+  sqlite3_str_appendall(list, ", n INTEGER HIDDEN, part INTEGER HIDDEN");
   return session_finish_text(&query->session, list);
 }
 
@@ -79,4 +81,44 @@ const char *declare_planned_query(Query *query, Declaration *declared) {
   else
     list_result_columns(query, list, declared);
   return session_finish_text(&query->session, list);
+}
+
+static bool pack_as_json(Context *context, Buffer *json, const Cell *cells, size_t cell_count,
+                         bool nested, Cell *array) {
+  json->size = 0;
+  for (size_t i = 0; i < cell_count; i++) {
+    bool verbatim = nested && cells[i].type == CELL_TEXT;
+    if (!buffer_append(context, json, i ? "," : "[", 1)) return false;
+    bool added = verbatim ? buffer_append(context, json, cells[i].bytes, cells[i].size)
+                          : json_append(context, json, &cells[i]);
+    if (!added) return false;
+  }
+  if (!buffer_append(context, json, "]", 1)) return false;
+  *array = text_cell(json->bytes, json->size);
+  return json->size <= context->host->max_length ||
+         fail_as(context, STATUS_TOO_BIG,
+                 "a row's columns are too long to pack in one JSON array; CREATE VIRTUAL TABLE "
+                 "gives each its own column");
+}
+
+bool declared_cell(Query *query, const Declaration *declared, const Result *row, size_t column,
+                   Buffer *json, Cell *cell, bool *is_json) {
+  const Plan *plan = &query->plan;
+  size_t key_count = plan->shape.key_count;
+  size_t first = column;
+  size_t cell_count = 1;
+  bool is_value = column >= key_count;
+  if (declared->packed) {
+    is_value = column == 1;
+    first = is_value ? key_count : 0;
+    cell_count = is_value ? plan->shape.value_count : key_count;
+  }
+  *is_json = is_value && !plan->listing.rows && plan->listing.format == FORMAT_JSON;
+  if (cell_count <= 1) {
+    *cell = cell_count ? row->cells[first] : (Cell){.type = CELL_NULL};
+    return true;
+  }
+  bool nested = *is_json;
+  *is_json = true;
+  return pack_as_json(&query->session.context, json, row->cells + first, cell_count, nested, cell);
 }

@@ -3,17 +3,16 @@
 
 #include "sqlite/tables/query.h"
 
-/* The function form's columns. SQLite would take a third argument as a filter on the next hidden
- * column, so one is there to catch it. */
+/* The function form's columns. Its arguments are those from FUNCTION_SOURCE up to FUNCTION_N. */
 enum {
   FUNCTION_KEY,
   FUNCTION_VALUE,
   FUNCTION_SOURCE,
   FUNCTION_OPTIONS,
-  FUNCTION_SURPLUS,
-  FUNCTION_N,
+  FUNCTION_N = FUNCTION_OPTIONS + SOURCE_VALUES_MOST + 2,
   FUNCTION_PART
 };
+enum { CALL_SOURCE, CALL_OPTIONS, CALL_VALUES };
 
 enum { ROWID_COLUMN = -1, NO_SUCH_COLUMN = -2 };
 
@@ -30,3 +29,7 @@ typedef struct {
 /* Each returns the list for CREATE TABLE, which lasts as long as the query. NULL on failure. */
 const char *declare_function(Query *query, Declaration *declared);
 const char *declare_planned_query(Query *query, Declaration *declared);
+
+/* A visible column of a result. One that packs several cells is left in `json`. */
+bool declared_cell(Query *query, const Declaration *declared, const Result *row, size_t column,
+                   Buffer *json, Cell *cell, bool *is_json);

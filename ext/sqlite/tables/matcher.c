@@ -5,15 +5,15 @@
 #include "base/text.h"
 
 /* Some versions of SQLite stop reading at a NUL. */
-static bool may_read_as_number(const Cell *text) {
+size_t number_like_size(const Cell *text) {
   int before = ' ';
   for (size_t i = 0; i < text->size && text->bytes[i]; before = text->bytes[i++]) {
     int byte = text->bytes[i];
     bool signs = (byte == '-' || byte == '+') && !is_digit(before);
     if (!is_digit(byte) && !is_blank(byte) && byte != '.' && (byte | 0x20) != 'e' && !signs)
-      return false;
+      return i;
   }
-  return true;
+  return text->size;
 }
 
 /* Takes text as text. */
@@ -30,12 +30,13 @@ static bool hash_unaided(const Cell *cell, uint64_t seed, uint64_t *hash) {
   if (cell->type == CELL_TEXT && parse_short_integer(cell->bytes, cell->size, &number.integer))
     cell = &number;
   *hash = hash_as_typed(cell, seed);
-  return cell->type != CELL_TEXT || !may_read_as_number(cell);
+  return cell->type != CELL_TEXT || number_like_size(cell) < cell->size;
 }
 
 static bool hash_converted(Matcher *matcher, const Cell *text, uint64_t *hash) {
   Session *session = matcher->session;
-  if (!matcher->converter) matcher->converter = session_prepare(session, "SELECT ?1");
+  if (!matcher->converter)
+    matcher->converter = session_keep(session, session_prepare(session, "SELECT ?1"));
   if (!matcher->converter) return false;
   int code = bind_text_cell(matcher->converter, 1, text);
   if (code == SQLITE_OK) code = sqlite3_step(matcher->converter);
@@ -65,8 +66,6 @@ bool matcher_hash(Matcher *matcher, const Cell *cell, bool text_column, uint64_t
   uint64_t text_hash = 0;
   return hash_as_number(matcher, &text, &text_hash) && text_hash == *hash;
 }
-
-void matcher_close(Matcher *matcher) { sqlite3_finalize(matcher->converter); }
 
 bool may_be_sought_key(const void *sought, const Cell *key) {
   const SoughtKey *wanted = sought;

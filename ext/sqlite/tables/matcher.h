@@ -16,7 +16,10 @@ typedef struct {
 /* `text_column`: the comparison is with a column of TEXT affinity. False on failure, and for a
  * value that could equal others of more than one hash. */
 bool matcher_hash(Matcher *matcher, const Cell *cell, bool text_column, uint64_t *hash);
-void matcher_close(Matcher *matcher);
+
+/* The size of the longest start of the text that could be the start of a number to SQLite. It is
+ * the whole size if the text itself could be one. */
+size_t number_like_size(const Cell *text);
 
 /* A constant that keys are compared with. */
 typedef struct {

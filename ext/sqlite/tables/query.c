@@ -26,7 +26,17 @@ bool query_parse(Query *query, const char *source, const char *options) {
     run.threads = (unsigned)lesser(os_usable_cpus(), READ_THREADS_MOST);
   if (query->use == USE_READ && !run.memory) run.memory = READ_MEMORY_MOST;
   context_configure(context, &run);
-  return use_reads_files(query->use) || table_source_parse(&query->session, source, &query->table);
+  return use_reads_files(query->use) || table_parse(&query->session, source, &query->table);
+}
+
+bool query_bind(Query *query, const Arguments *arguments, int first) {
+  query->table.values = arguments->values + first;
+  query->table.value_count = count_source_values(&query->session, arguments, first);
+  if (query->table.value_count <= 0 || !use_reads_files(query->use))
+    return query->table.value_count >= 0;
+  return fail(&query->session.context,
+              "the options go in one text, as in %s(path, %s'desc, limit=3')", use_name(query->use),
+              query->use == USE_FILE_WRITE ? "dest, " : "");
 }
 
 /* A source may read secsort tables in turn, and even itself, which would overflow the stack. */
@@ -46,7 +56,7 @@ static Source *open_files(Query *query, const char *path) {
 static bool open_source(Query *query, const char *text) {
   if (enter_source(query))
     query->source = use_reads_files(query->use) ? open_files(query, text)
-                                                : table_source_open(&query->session, &query->table);
+                                                : table_scan_open(&query->scan, &query->table);
   query->connection->depth--;
   if (!query->source) return false;
   query->read_once = query->source->read_once;
@@ -79,6 +89,7 @@ bool query_load(Query *query, const KeyFilter *filter) {
   Session *session = &query->session;
   const Plan *plan = &query->plan;
   context_enter(&session->context);
+  job_free(query->job);
   query->job = job_new(&session->context, &plan->shape, &plan->listing, filter);
   if (enter_source(query) && query->job) job_add_source(query->job, query->source, plan->wanted);
   query->connection->depth--;
@@ -89,9 +100,7 @@ bool query_load(Query *query, const KeyFilter *filter) {
 
 void query_end_job(Query *query) {
   context_enter(&query->session.context);
-  source_free(query->source);
   job_free(query->job);
-  query->source = NULL;
   query->job = NULL;
   stats_end(query->connection, &query->session.context);
 }
@@ -99,6 +108,7 @@ void query_end_job(Query *query) {
 void query_free(Query *query) {
   if (!query) return;
   query_end_job(query);
+  source_free(query->source);
   options_free(&query->session.context, &query->options);
   session_close(&query->session);
   sqlite3_free(query);

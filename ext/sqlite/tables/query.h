@@ -4,8 +4,9 @@
 
 #include "job/job.h"
 #include "job/plan.h"
+#include "sqlite/host/arguments.h"
 #include "sqlite/host/connection.h"
-#include "sqlite/host/table_source.h"
+#include "sqlite/host/table_scan.h"
 
 enum { SOURCE_DEPTH_MAX = 32 };
 
@@ -15,7 +16,8 @@ typedef struct {
   Use use;
   Options options;
   TableSource table;
-  Source *source; /* until the job ends */
+  TableScan scan;
+  Source *source;
   bool read_once; /* the source is a pipe or the like */
   SourceColumns columns;
   Plan plan;
@@ -27,6 +29,9 @@ Query *query_new(Connection *connection, Use use);
 
 bool query_parse(Query *query, const char *source, const char *options);
 
+/* Gives the source's parameters the arguments from `first` on, which must outlive each job. */
+bool query_bind(Query *query, const Arguments *arguments, int first);
+
 /* Finds the source's columns, and plans the job over them. secsort_read has no job. */
 bool query_plan(Query *query, const char *source);
 
@@ -34,7 +39,7 @@ bool query_plan(Query *query, const char *source);
 bool query_plan_columns(Query *query, const char *source);
 bool query_check_collations(Query *query);
 
-/* Makes the job and gives it all the input. `filter` may be NULL. */
+/* Makes a job, in place of any other, and gives it the input. `filter` may be NULL. */
 bool query_load(Query *query, const KeyFilter *filter);
 
 /* Frees the job alone, and settles its counters. */
@@ -56,4 +61,10 @@ static inline size_t query_cell_count(const Query *query) {
 /* The source column behind a result's cell. */
 static inline const ColumnSpec *query_result_column(const Query *query, size_t cell) {
   return &query->columns.columns[plan_result_column(&query->plan, cell)];
+}
+
+/* The column of the source that is this one of the job's, or -1 if the job computes it. */
+static inline int query_source_column(const Query *query, uint32_t column) {
+  uint32_t source = query->plan.wanted[column].source;
+  return source < query->table.column_count ? (int)source : -1;
 }

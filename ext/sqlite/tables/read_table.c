@@ -23,15 +23,22 @@ static Context *read_context(void *cursor) {
   return &((ReadCursor *)cursor)->query->session.context;
 }
 
-/* With an xCreate of its own, a module is not also a table-valued function. */
-static int read_table_create(sqlite3 *db, void *connection, int argc, const char *const *argv,
-                             sqlite3_vtab **base, char **error) {
-  return created_table_connect(db, connection, argc, argv, base, error);
+static int read_table_connect(sqlite3 *db, void *connection, int argc, const char *const *argv,
+                              sqlite3_vtab **base, char **error) {
+  if (module_is_function(argc, argv)) {
+    *error = sqlite3_mprintf(
+        "secsort: secsort_read is not a function, as its columns depend on the file; write "
+        "CREATE VIRTUAL TABLE temp.f USING secsort_read('path'), and select from f");
+    return SQLITE_ERROR;
+  }
+  int code = created_table_connect(db, connection, argc, argv, base, error);
+  if (code == SQLITE_OK) ((Table *)*base)->cursor_size = sizeof(ReadCursor);
+  return code;
 }
 
 /* Each scan reads the whole file, so the cost asks for the outer loop of a join. */
 static int read_table_best_index(sqlite3_vtab *base, sqlite3_index_info *index) {
-  ((Table *)base)->cursor_size = sizeof(ReadCursor);
+  (void)base;
   index->estimatedCost = 1e9;
   index->estimatedRows = 1000000;
   index->idxStr = sqlite3_mprintf("%llx", index->colUsed);
@@ -41,7 +48,8 @@ static int read_table_best_index(sqlite3_vtab *base, sqlite3_index_info *index) 
 
 static void end_read_scan(ReadCursor *cursor) {
   if (!cursor->query) return;
-  query_end_job(cursor->query);
+  context_enter(read_context(cursor));
+  cursor->query->source->stop(cursor->query->source);
   buffer_free(read_context(cursor), &cursor->builder.memory);
   progress_end(&read_context(cursor)->progress);
   query_free(cursor->query);
@@ -113,7 +121,7 @@ static int read_table_filter(sqlite3_vtab_cursor *base, int flags, const char *u
   (void)flags, (void)argc, (void)argv;
   ReadCursor *cursor = (ReadCursor *)base;
   end_read_scan(cursor);
-  int code = created_table_query((CreatedTable *)base->pVtab, &cursor->query);
+  int code = created_table_query((CreatedTable *)base->pVtab, NULL, &cursor->query);
   if (code != SQLITE_OK) return code;
   if (!start_read_scan(cursor, strtoull(used, NULL, 16)))
     return session_report(&cursor->query->session, &base->pVtab->zErrMsg);
@@ -128,8 +136,8 @@ static int read_table_column(sqlite3_vtab_cursor *base, sqlite3_context *call, i
 }
 
 const sqlite3_module read_table_module = {
-    .xCreate = read_table_create,
-    .xConnect = created_table_connect,
+    .xCreate = read_table_connect,
+    .xConnect = read_table_connect,
     .xBestIndex = read_table_best_index,
     MODULE_DEFAULTS(created_table_disconnect),
     .xClose = read_table_close,

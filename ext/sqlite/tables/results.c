@@ -1,207 +1,237 @@
-/* Streams, keeps and indexes a job's results, all within the job's memory budget. */
+/* Chooses how much of the job each scan runs, and reads its rows. */
 #include "sqlite/tables/results.h"
 
-#include "base/hash.h"
-#include "sqlite/host/module.h"
-#include "value/json.h"
+#include "os/os.h"
+#include "sqlite/host/explain.h"
+#include "value/packed.h"
 
 static Context *results_context(const Results *results) { return &results->query->session.context; }
 
-Results *results_new(Query *query, const Declaration *declared) {
+int results_new(CreatedTable *table, const ScanPlan *scan, int given, sqlite3_value **argv,
+                Results **made) {
   Results *results = module_allocate(sizeof *results);
-  if (!results) {
-    query_free(query);
-    return NULL;
+  if (!results) return SQLITE_NOMEM;
+  int code = arguments_take(&results->arguments, given, argv) ? SQLITE_OK : SQLITE_NOMEM;
+  if (code == SQLITE_OK) code = created_table_query(table, &results->arguments, &results->query);
+  if (code != SQLITE_OK) {
+    arguments_free(&results->arguments);
+    sqlite3_free(results);
+    return code;
   }
-  results->query = query;
-  results->declared = declared;
+  Query *query = results->query;
+  results->declared = table->declared;
+  results->serial = scan->serial;
+  results->used_values = scan->used_values;
+  results->own_limit = query->plan.listing.limit;
   results->matcher = (Matcher){.session = &query->session, .seed = os_random_seed()};
-  return results;
+  results->narrowing =
+      (Narrowing){.query = query, .declared = &results->declared, .matcher = &results->matcher};
+  results->kept =
+      (KeptResults){.query = query, .declared = &results->declared, .matcher = &results->matcher};
+  *made = results;
+  return SQLITE_OK;
+}
+
+void results_clear(Results *results) {
+  query_end_job(results->query);
+  if (results->is_kept) kept_free(&results->kept);
+  buffer_free(results_context(results), &results->json);
+  narrowing_end(&results->narrowing);
+  lookup_renew(&results->narrowing.lookup);
+  results->scope = SCOPE_NONE;
+  results->wants_all = results->is_kept = false;
+  results->row = NULL;
 }
 
 void results_free(Results *results) {
   if (!results) return;
-  Context *context = results_context(results);
-  query_end_job(results->query); /* its threads may be reading the filter */
-  matcher_close(&results->matcher);
-  buffer_free(context, &results->json);
-  result_store_free(context, &results->store);
-  for (size_t i = 0; i < RESULT_INDEXES_MAX; i++)
-    hash_index_free(context, &results->indexes[i].index);
+  results_clear(results);
+  lookup_close(&results->narrowing.lookup);
   query_free(results->query);
+  arguments_free(&results->arguments);
   sqlite3_free(results);
 }
 
-static bool hash_column(Results *results, size_t column, const Cell *cell, uint64_t *hash) {
-  return matcher_hash(&results->matcher, cell, results->declared->text_columns >> column & 1, hash);
-}
+/* ---- Loading */
 
-static bool hash_sought_value(Results *results, size_t column, sqlite3_value *value,
-                              uint64_t *hash) {
-  Cell cell;
-  return cell_from_value(value, &cell) ? hash_column(results, column, &cell, hash)
-                                       : session_out_of_memory(&results->query->session);
-}
-
-/* Whether leaving out the rows of other keys changes nothing about the rest. A pipe is read
- * whole, as it could not be read again if a rowid were asked for. */
-static bool can_filter_keys(const Results *results) {
-  const Shape *shape = &results->query->plan.shape;
-  return (results->declared->packed ? shape->key_count == 1 : shape->key_count >= 1) &&
-         shape->keys->collation == COLLATE_BINARY &&
-         shape->partitioning.partitioner != PARTITION_RANGE && !results->query->read_once;
-}
-
-bool results_load(Results *results, const Shortcuts *shortcuts) {
-  Plan *plan = &results->query->plan;
-  results->used_values = shortcuts->used_values;
-  results->row_limit = UINT64_MAX;
-  /* The first rows of one big group are its top N. */
-  if (plan->listing.rows && !plan->shape.key_count &&
-      plan->shape.partitioning.partitioner != PARTITION_RANGE) {
-    results->row_limit = greater(shortcuts->row_limit, 1);
-    plan->listing.limit = lesser(plan->listing.limit, results->row_limit);
-  }
-  results->sought = (SoughtKey){.seed = results->matcher.seed,
-                                .text_column = results->declared->text_columns & 1};
-  results->filter = (KeyFilter){&results->sought, may_be_sought_key};
-  results->filtered = shortcuts->first_key && can_filter_keys(results) &&
-                      hash_sought_value(results, 0, shortcuts->first_key, &results->sought.hash);
-  return !failed(results_context(results)) &&
-         query_load(results->query, results->filtered ? &results->filter : NULL);
-}
-
-bool results_suffice(Results *results, const Shortcuts *shortcuts) {
-  if (failed(results_context(results)) || shortcuts->used_values & ~results->used_values ||
-      shortcuts->row_limit > results->row_limit)
-    return false;
-  uint64_t hash = 0;
-  return !results->filtered ||
-         (shortcuts->first_key && hash_sought_value(results, 0, shortcuts->first_key, &hash) &&
-          hash == results->sought.hash);
-}
-
-static bool pack_as_json(Results *results, const Cell *cells, size_t cell_count, bool nested,
-                         Cell *array) {
-  Context *context = results_context(results);
-  Buffer *json = &results->json;
-  json->size = 0;
-  for (size_t i = 0; i < cell_count; i++) {
-    bool verbatim = nested && cells[i].type == CELL_TEXT;
-    if (!buffer_append(context, json, i ? "," : "[", 1)) return false;
-    bool added = verbatim ? buffer_append(context, json, cells[i].bytes, cells[i].size)
-                          : json_append(context, json, &cells[i]);
-    if (!added) return false;
-  }
-  if (!buffer_append(context, json, "]", 1)) return false;
-  *array = text_cell(json->bytes, json->size);
-  return json->size <= context->host->max_length ||
-         fail_as(context, STATUS_TOO_BIG,
-                 "a row's columns are too long to pack in one JSON array; CREATE VIRTUAL TABLE "
-                 "gives each its own column");
-}
-
-bool results_cell(Results *results, size_t column, Cell *cell, bool *is_json) {
-  const Plan *plan = &results->query->plan;
-  size_t key_count = plan->shape.key_count;
-  size_t first = column;
-  size_t cell_count = 1;
-  bool is_value = column >= key_count;
-  if (results->declared->packed) {
-    is_value = column == 1;
-    first = is_value ? key_count : 0;
-    cell_count = is_value ? plan->shape.value_count : key_count;
-  }
-  *is_json = is_value && !plan->listing.rows && plan->listing.format == FORMAT_JSON;
-  if (cell_count <= 1) {
-    *cell = cell_count ? results->row->cells[first] : (Cell){.type = CELL_NULL};
-    return true;
-  }
-  bool nested = *is_json;
-  *is_json = true;
-  return pack_as_json(results, results->row->cells + first, cell_count, nested, cell);
-}
-
-static bool keep_rows(Results *results) {
+static bool load_job(Results *results, Scope scope, Lookup *lookup, const KeyFilter *filter) {
   Query *query = results->query;
-  if (!job_rewind(query->job, results->used_values)) return false;
-  results->kept = result_store_fill(results_context(results), &results->store, query->job,
-                                    query_cell_count(query));
-  query_end_job(query);
-  return results->kept;
+  if (results->is_kept) kept_free(&results->kept);
+  results->is_scanned = results->is_kept = false;
+  results->scope = scope;
+  results->changes = sqlite3_total_changes64(query->session.db);
+  query->scan.read_part = lookup ? lookup_read : NULL;
+  query->scan.part = lookup;
+  return query_load(query, filter);
 }
 
-static bool sought_cell(Results *results, size_t column, Cell *cell) {
-  bool is_json = false;
-  if (column < SOUGHT_COLUMNS_MAX) return results_cell(results, column, cell, &is_json);
-  uint64_t number = column == SOUGHT_N ? results->row->n : results->rowid;
-  *cell = (Cell){.integer = (int64_t)number, .type = CELL_INTEGER};
-  return true;
-}
-
-/* Of the `values`, or without them of the present row. False as matcher_hash is. */
-static bool hash_columns(Results *results, uint64_t columns, sqlite3_value **values,
-                         uint64_t *combined) {
-  for (*combined = 0; columns; columns &= columns - 1) {
-    size_t column = (size_t)__builtin_ctzll(columns);
-    uint64_t hash = 0;
-    Cell cell;
-    if (values && !hash_sought_value(results, column, *values++, &hash)) return false;
-    if (!values && !sought_cell(results, column, &cell)) return false;
-    if (!values && !hash_column(results, column, &cell, &hash)) return false;
-    *combined = hash_bytes(&hash, sizeof hash, *combined);
-  }
-  return true;
-}
-
-static bool build_index(Results *results, HashIndex *index, uint64_t columns) {
-  Context *context = results_context(results);
-  result_store_rewind(&results->store);
-  while (results_next(results) && results->row) {
-    uint64_t hash = 0;
-    if (!hash_columns(results, columns, NULL, &hash)) return false;
-    if (!hash_index_add(context, index, &results->store, hash)) return false;
-  }
-  return hash_index_finish(context, index, &results->store);
-}
-
-/* NULL if there can be none. */
-static const HashIndex *index_on(Results *results, uint64_t columns) {
-  for (size_t i = 0; i < RESULT_INDEXES_MAX; i++) {
-    HashIndex *index = &results->indexes[i].index;
-    if (!results->indexes[i].columns) {
-      results->indexes[i].columns = columns;
-      results->indexes[i].usable = build_index(results, index, columns);
-    }
-    if (results->indexes[i].columns == columns) return results->indexes[i].usable ? index : NULL;
-  }
-  return NULL;
-}
-
-bool results_start(Results *results, uint64_t columns, sqlite3_value **values) {
-  Context *context = results_context(results);
-  context_enter(context);
-  if (!results->scanned) {
-    results->scanned = true;
-    return job_rewind(results->query->job, results->used_values) && results_next(results);
-  }
-  if (!results->kept && !keep_rows(results)) return false;
+static uint64_t hash_all_results(Results *results) {
+  Job *job = results->query->job;
   uint64_t hash = 0;
-  const HashIndex *index = NULL;
-  if (columns && hash_columns(results, columns, values, &hash)) index = index_on(results, columns);
-  result_store_rewind(&results->store);
-  if (index) result_store_seek(context, &results->store, index, hash);
-  return !failed(context) && results_next(results);
+  if (!job_rewind(job, results->used_values)) return 0;
+  for (const Result *row = job_next(job); row; row = job_next(job))
+    hash = hash_cells(row->cells, query_cell_count(results->query), hash + row->n);
+  return hash;
+}
+
+/* False if the whole job must run after all, and on failure. See table_lookup.c for the two runs.
+ */
+static bool load_by_lookup(Results *results) {
+  Narrowing *narrowing = &results->narrowing;
+  Lookup *lookup = &narrowing->lookup;
+  lookup->reverses = false;
+  if (!load_job(results, SCOPE_ONE_SCAN, lookup, NULL) || lookup->gave_up) return false;
+  if (!results->query->table.is_table) {
+    uint64_t hash = hash_all_results(results);
+    lookup->reverses = true;
+    if (!load_job(results, SCOPE_ONE_SCAN, lookup, NULL) || hash_all_results(results) != hash)
+      return false;
+  }
+  if (narrowing->is_constant && !lookup->next_key)
+    results->scope = narrowing->condition_count ? SCOPE_ONE_PLAN : SCOPE_ALL;
+  return !failed(results_context(results));
+}
+
+/* Without an index, the rows of other keys than a constant can still be dropped as they are read. A
+ * pipe is read whole, as it could not be read again if a rowid were asked for. */
+static bool can_filter_keys(Results *results, const ScanPlan *scan) {
+  const Query *query = results->query;
+  const Shape *shape = &query->plan.shape;
+  const Constraint *first = scan->constraints;
+  if (!scan->constraint_count || first->column || !first->is_constant || is_range(first) ||
+      first->collation)
+    return false;
+  if (scan->constraints[scan->constraint_count - 1].column == SOUGHT_ROWID || query->read_once)
+    return false;
+  if (!shape->key_count || (results->declared.packed && shape->key_count > 1)) return false;
+  if (shape->keys->collation != COLLATE_BINARY || !plan_keys_are_independent(&query->plan))
+    return false;
+  Cell key;
+  if (!cell_from_value(first->value, &key)) return session_out_of_memory(&results->query->session);
+  results->sought =
+      (SoughtKey){.seed = results->matcher.seed, .text_column = results->declared.text_columns & 1};
+  results->filter = (KeyFilter){&results->sought, may_be_sought_key};
+  return matcher_hash(&results->matcher, &key, results->sought.text_column, &results->sought.hash);
+}
+
+static bool lists_are_binary(Results *results, const ScanPlan *scan) {
+  bool has_list = false;
+  for (size_t i = 0; i < scan->constraint_count; i++)
+    has_list |= scan->constraints[i].comparison == COMPARE_IN;
+  if (has_list && scan->serial != results->lists_serial) {
+    results->lists_are_binary = !running_sql_may_collate(&results->query->session);
+    results->lists_serial = scan->serial;
+  }
+  return results->lists_are_binary;
+}
+
+/* The first rows of one big group are its top N. */
+static uint64_t limit_for_scan(const Results *results, const ScanPlan *scan) {
+  const Plan *plan = &results->query->plan;
+  if (!plan->listing.rows || plan->shape.key_count || !plan_keys_are_independent(plan))
+    return results->own_limit;
+  return lesser(results->own_limit, greater(scan->most_rows, 1));
+}
+
+static bool load_for_scan(Results *results, const ScanPlan *scan) {
+  Query *query = results->query;
+  bool is_first = results->scope == SCOPE_NONE, is_own_plan = scan->serial == results->serial;
+  /* The job may still be reading its listing. */
+  query_end_job(query);
+  query->plan.listing.limit = limit_for_scan(results, scan);
+  if (is_own_plan && !results->wants_all &&
+      narrowing_begin(&results->narrowing, scan, lists_are_binary(results, scan)) &&
+      load_by_lookup(results))
+    return true;
+  results->wants_all = true;
+  narrowing_end(&results->narrowing);
+  if (is_first && is_own_plan && can_filter_keys(results, scan))
+    return load_job(results, SCOPE_ONE_PLAN, NULL, &results->filter);
+  return !failed(results_context(results)) && load_job(results, SCOPE_ALL, NULL, NULL);
+}
+
+/* ---- Scanning */
+
+static bool keep_results(Results *results) {
+  Query *query = results->query;
+  results->is_kept = true;
+  if (!job_rewind(query->job, results->used_values)) return false;
+  bool kept = result_store_fill(results_context(results), &results->kept.store, query->job,
+                                query_cell_count(query));
+  query_end_job(query);
+  return kept;
+}
+
+/* Goes to before the first of the results at hand. */
+static bool rewind_results(Results *results) {
+  results->number = 0;
+  results->is_scanned = true;
+  if (!results->is_kept) return job_rewind(results->query->job, results->used_values);
+  result_store_rewind(&results->kept.store);
+  return true;
+}
+
+static bool next_result_at_hand(Results *results) {
+  if (results->is_kept) {
+    results->row =
+        result_store_next(results_context(results), &results->kept.store, &results->number);
+  } else {
+    results->row = job_next(results->query->job);
+    results->number++;
+  }
+  return results->row != NULL;
 }
 
 bool results_next(Results *results) {
   Context *context = results_context(results);
   context_enter(context);
-  if (results->kept) {
-    results->row = result_store_next(context, &results->store, &results->rowid);
-  } else {
-    results->row = job_next(results->query->job);
-    results->rowid++;
+  while (!next_result_at_hand(results)) {
+    if (failed(context) || !narrowing_go_on(&results->narrowing)) break;
+    if (!load_job(results, SCOPE_ONE_SCAN, &results->narrowing.lookup, NULL) ||
+        !rewind_results(results))
+      break;
   }
   return results->row || !failed(context);
+}
+
+bool results_start(Results *results, const ScanPlan *scan) {
+  context_enter(results_context(results));
+  results->row = NULL;
+  bool is_at_hand = results->scope == SCOPE_ALL ||
+                    (results->scope == SCOPE_ONE_PLAN && scan->serial == results->serial);
+  if (!is_at_hand || limit_for_scan(results, scan) > results->query->plan.listing.limit) {
+    if (!load_for_scan(results, scan)) return false;
+  }
+  if (!results->is_scanned) return rewind_results(results) && results_next(results);
+  if (!results->is_kept && !keep_results(results)) return false;
+  return kept_search(&results->kept, scan, lists_are_binary(results, scan)) &&
+         results_next(results);
+}
+
+static uint64_t hash_of_row_key(const Results *results) {
+  return hash_cells(results->row->cells, results->query->plan.shape.key_count,
+                    results->matcher.seed);
+}
+
+/* A job that left keys out does not know its rowids. SQLite gives no warning that it will ask, and
+ * seldom does: the whole job is then run up to this row, which is the Nth with its key in both. */
+static bool move_to_whole_job(Results *results) {
+  uint64_t key = hash_of_row_key(results), number = results->number, with_key = 0;
+  if (!rewind_results(results)) return false;
+  while (results->number < number && next_result_at_hand(results))
+    with_key += hash_of_row_key(results) == key;
+  results->row = NULL;
+  results->wants_all = true;
+  narrowing_end(&results->narrowing);
+  if (!load_job(results, SCOPE_ALL, NULL, NULL) || !rewind_results(results)) return false;
+  while (with_key && next_result_at_hand(results)) with_key -= hash_of_row_key(results) == key;
+  return results->row ||
+         fail(results_context(results), "the source changed while it was being read");
+}
+
+bool results_rowid(Results *results, uint64_t *rowid) {
+  context_enter(results_context(results));
+  if (results->scope != SCOPE_ALL && !move_to_whole_job(results)) return false;
+  *rowid = results->number;
+  return true;
 }

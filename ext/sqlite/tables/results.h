@@ -1,59 +1,60 @@
-/* A job's results as a table's rows, which SQLite may scan many times while the job runs once.
+/* A job's results as a table's rows, which SQLite may scan many times in one statement.
  *
- * The first scan reads from the job as it sorts. A second keeps every row in a store, and one that
- * looks for values in some columns gets an index on them, so that a join is not quadratic. */
+ * If the source's indexes can serve a scan, it gets a small job of its own over just its keys. That
+ * goes on for as long as it is cheaper than one whole job. Otherwise the whole job runs once: the
+ * first scan reads from it as it sorts, and a second keeps every row for those that follow. */
 #pragma once
 
-#include "job/result_store.h"
-#include "sqlite/tables/declaration.h"
-#include "sqlite/tables/matcher.h"
+#include "sqlite/tables/kept.h"
+#include "sqlite/tables/narrowing.h"
 
-enum { RESULT_INDEXES_MAX = 3 };
+/* Which of the whole job's results are at hand. */
+typedef enum {
+  SCOPE_NONE,
+  SCOPE_ONE_SCAN, /* those that the present scan may want */
+  SCOPE_ONE_PLAN, /* those that any scan under the same plan may want */
+  SCOPE_ALL
+} Scope;
 
-/* What the statement lets a job leave out. */
-typedef struct {
-  uint64_t used_values;
-  uint64_t row_limit;       /* only this many rows will be read; UINT64_MAX for all */
-  sqlite3_value *first_key; /* only rows where column 0 equals this will pass; or NULL */
-} Shortcuts;
-
-typedef struct {
+/* It must not move. */
+typedef struct Results {
   Query *query;
-  const Declaration *declared;
-  uint64_t used_values, row_limit;
-  bool filtered; /* the job has only the groups that may be `sought` */
+  Arguments arguments;
+  Declaration declared;
+  uint64_t serial, used_values; /* of the plan that it was made for */
+  uint64_t own_limit;           /* the job's, which a LIMIT may lower */
+  Matcher matcher;
+  Narrowing narrowing;
+  uint64_t lists_serial; /* the plan that this is known for: */
+  bool lists_are_binary;
+  sqlite3_stmt *sentinel; /* see idle.h */
+
+  Scope scope;
+  bool wants_all;        /* lookups have stopped paying, for the rest of the statement */
+  sqlite3_int64 changes; /* that the connection had made when the job ran */
   SoughtKey sought;
   KeyFilter filter;
-  Matcher matcher;
+  bool is_scanned, is_kept;
+  KeptResults kept;
 
   const Result *row; /* NULL at the end */
-  uint64_t rowid;    /* the row's number among the job's results, from 1 */
+  uint64_t number;   /* the row's, among those at hand, from 1 */
   Buffer json;
-
-  bool scanned, kept;
-  ResultStore store;
-  struct {
-    uint64_t columns; /* bits */
-    bool usable;
-    HashIndex index;
-  } indexes[RESULT_INDEXES_MAX];
 } Results;
 
-/* Takes a planned query, even if it fails for want of memory. */
-Results *results_new(Query *query, const Declaration *declared);
+/* Plans the job for xFilter's arguments. On failure it sets the table's error. */
+int results_new(CreatedTable *table, const ScanPlan *scan, int given, sqlite3_value **argv,
+                Results **made);
 
-/* These leave a failure in the query's session. */
-bool results_load(Results *results, const Shortcuts *shortcuts);
-
-/* Whether a job that was loaded under other shortcuts has every row that these ask for. */
-bool results_suffice(Results *results, const Shortcuts *shortcuts);
-
-/* Goes to the first row. The scan may pass over rows unless the `columns` (bits) equal `values`. */
-bool results_start(Results *results, uint64_t columns, sqlite3_value **values);
+/* These leave a failure in the query's session. The first goes to the scan's first row. */
+bool results_start(Results *results, const ScanPlan *scan);
 bool results_next(Results *results);
 
-/* A visible column of the row. It lasts until the next call. */
-bool results_cell(Results *results, size_t column, Cell *cell, bool *is_json);
+/* The row's number among all the job's results. */
+bool results_rowid(Results *results, uint64_t *rowid);
+
+/* Frees the job and its results, and keeps the plan. */
+void results_clear(Results *results);
 
 /* Accepts NULL. */
 void results_free(Results *results);

@@ -1,5 +1,6 @@
 /* secsort_stats: the counters of the connection's last job. */
 #include "sqlite/host/module.h"
+#include "sqlite/tables/idle.h"
 #include "sqlite/tables/tables.h"
 
 enum { STATS_STAGE, STATS_NAME, STATS_VALUE };
@@ -16,8 +17,15 @@ static int stats_connect(sqlite3 *db, void *connection, int argc, const char *co
                                  sizeof(StatsCursor), table, error);
 }
 
+static int stats_disconnect(sqlite3_vtab *table) {
+  idle_jobs_drop(((Table *)table)->connection);
+  return module_free_table(table);
+}
+
 static int stats_best_index(sqlite3_vtab *table, sqlite3_index_info *index) {
-  (void)table;
+  Connection *connection = ((Table *)table)->connection;
+  connection->stats_is_connected = true;
+  connection->a_source_reads_stats |= connection->depth > 0;
   index->estimatedCost = COUNTER_COUNT;
   index->estimatedRows = COUNTER_COUNT;
   return SQLITE_OK;
@@ -56,7 +64,7 @@ static int stats_column(sqlite3_vtab_cursor *base, sqlite3_context *call, int co
 const sqlite3_module stats_table_module = {
     .xConnect = stats_connect,
     .xBestIndex = stats_best_index,
-    MODULE_DEFAULTS(module_free_table),
+    MODULE_DEFAULTS(stats_disconnect),
     .xClose = module_free_cursor,
     .xFilter = stats_filter,
     .xNext = stats_next,

@@ -10,7 +10,7 @@ static const Counter written_counters[] = {COUNT_ROWS_READ, COUNT_BAD_ROWS, COUN
                                            COUNT_LINES_WRITTEN, COUNT_BYTES_WRITTEN};
 
 enum { WRITTEN_COUNT = COUNT_OF(written_counters) };
-enum { WRITE_SOURCE, WRITE_DEST, WRITE_OPTIONS, WRITE_ARGUMENT_COUNT };
+enum { WRITE_SOURCE, WRITE_DEST, WRITE_OPTIONS, WRITE_VALUES };
 
 typedef struct {
   Cursor at;
@@ -23,10 +23,15 @@ static int write_connect(sqlite3 *db, void *connection, int argc, const char *co
                          sqlite3_vtab **base, char **error) {
   (void)db;
   Use use = use_of_module(argv);
-  const char *columns = use == USE_FILE_WRITE
-                            ? WRITTEN_COLUMNS ", path HIDDEN, dest HIDDEN, options HIDDEN"
-                            : WRITTEN_COLUMNS ", source HIDDEN, dest HIDDEN, options HIDDEN";
-  int code = module_connect_function(connection, columns, sizeof(WriteCursor), base, error);
+  sqlite3_str *list = sqlite3_str_new(NULL);
+  sqlite3_str_appendf(list, WRITTEN_COLUMNS ", %s HIDDEN, dest HIDDEN, options HIDDEN",
+                      source_argument_name(use));
+  declare_source_values(list);
+  char *columns = sqlite3_str_finish(list);
+  int code = columns
+                 ? module_connect_function(connection, columns, sizeof(WriteCursor), base, error)
+                 : SQLITE_NOMEM;
+  sqlite3_free(columns);
   /* A stored table, which could lend an innocent name to a writer, gets no use. */
   if (code == SQLITE_OK && module_is_function(argc, argv)) ((Table *)*base)->use = use;
   return code;
@@ -35,7 +40,7 @@ static int write_connect(sqlite3 *db, void *connection, int argc, const char *co
 static int write_best_index(sqlite3_vtab *table, sqlite3_index_info *index) {
   (void)table;
   index->estimatedRows = 1;
-  return plan_arguments(index, WRITTEN_COUNT, WRITE_ARGUMENT_COUNT);
+  return plan_arguments(index, WRITTEN_COUNT, ARGUMENTS_MAX);
 }
 
 static int write_close(sqlite3_vtab_cursor *base) {
@@ -81,12 +86,14 @@ static int write_filter(sqlite3_vtab_cursor *base, int given, const char *plan, 
   cursor->at.has_row = true;
   cursor->at.rowid = 1;
   /* A join asks again for each outer row. */
-  if (cursor->written && arguments_unchanged(&cursor->arguments, given, argv)) return SQLITE_OK;
+  if (cursor->written && arguments_unchanged(&cursor->arguments, ARGUMENTS_MAX, given, argv))
+    return SQLITE_OK;
   cursor->written = false;
   if (!arguments_take(&cursor->arguments, given, argv)) return SQLITE_NOMEM;
   Query *query = query_new(table->connection, table->use);
   if (!query) return SQLITE_NOMEM;
-  cursor->written = write_job(query, cursor->arguments.values);
+  cursor->written = query_bind(query, &cursor->arguments, WRITE_VALUES) &&
+                    write_job(query, cursor->arguments.values);
   int code = cursor->written ? SQLITE_OK : session_report(&query->session, &base->pVtab->zErrMsg);
   for (size_t i = 0; i < WRITTEN_COUNT; i++)
     cursor->counts[i] = query->session.context.counters[written_counters[i]];

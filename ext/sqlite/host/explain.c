@@ -1,0 +1,158 @@
+/* Reads the rows of EXPLAIN and of EXPLAIN QUERY PLAN. */
+#include "sqlite/host/explain.h"
+
+enum { PLAN_DETAIL = 3 };
+enum { PROGRAM_ADDRESS, PROGRAM_OPCODE, PROGRAM_P1, PROGRAM_P2, PROGRAM_P3, PROGRAM_P4 };
+
+/* A search shows as "SEARCH s USING INDEX i (k=? AND at>?)". */
+IndexUse explain_index_use(Session *session, const char *sql) {
+  sqlite3_stmt *plan = session_try(session, "EXPLAIN QUERY PLAN %s", sql);
+  IndexUse use = {.terms = plan ? 0 : -1};
+  while (session_step(session, plan)) {
+    const char *detail = session_column_text(session, plan, PLAN_DETAIL);
+    use.sorts |= strstr(detail, "TEMP B-TREE") != NULL;
+    if (strncmp(detail, "SEARCH ", strlen("SEARCH ")) != 0 || strstr(detail, " AUTOMATIC "))
+      continue;
+    for (const char *at = strrchr(detail, '('); at && *at; at++) use.terms += *at == '?';
+  }
+  sqlite3_finalize(plan);
+  return use;
+}
+
+static bool opcode_is(Session *session, sqlite3_stmt *program, const char *opcode) {
+  return strcmp(session_column_text(session, program, PROGRAM_OPCODE), opcode) == 0;
+}
+
+/* A call shows as "name(2)". */
+static bool calls_deterministic_function(Session *session, const char *call) {
+  const char *parenthesis = strrchr(call, '(');
+  if (!parenthesis) return false;
+  sqlite3_stmt *flags = session_try(
+      session,
+      "SELECT min(flags & %d) FROM temp.pragma_function_list WHERE name = '%.*q' AND type = 's'",
+      SQLITE_DETERMINISTIC, (int)(parenthesis - call), call);
+  bool deterministic = session_step(session, flags) && sqlite3_column_int(flags, 0);
+  sqlite3_finalize(flags);
+  return deterministic;
+}
+
+/* An aggregate such as group_concat or sum may depend on the order of its rows. */
+bool explain_is_repeatable(Session *session, const char *sql) {
+  sqlite3_stmt *program = session_try(session, "EXPLAIN %s", sql);
+  bool repeatable = true, understood = false;
+  while (repeatable && session_step(session, program)) {
+    understood |= opcode_is(session, program, "OpenRead");
+    if (opcode_is(session, program, "Function"))
+      repeatable =
+          calls_deterministic_function(session, session_column_text(session, program, PROGRAM_P4));
+    if (opcode_is(session, program, "AggStep") || opcode_is(session, program, "VOpen"))
+      repeatable = false;
+  }
+  sqlite3_finalize(program);
+  return repeatable && understood;
+}
+
+static sqlite3_stmt *next_running_writer(sqlite3 *db, sqlite3_stmt *after) {
+  sqlite3_stmt *next = sqlite3_next_stmt(db, after);
+  while (next && (!sqlite3_stmt_busy(next) || sqlite3_stmt_readonly(next)))
+    next = sqlite3_next_stmt(db, next);
+  return next;
+}
+
+bool writer_is_running(sqlite3 *db) {
+  return sqlite3_txn_state(db, NULL) == SQLITE_TXN_WRITE && next_running_writer(db, NULL);
+}
+
+/* A table or an index, as its database and root page. */
+static uint64_t tree_of(sqlite3_stmt *program, int database_column, int root_column) {
+  return (uint64_t)sqlite3_column_int(program, database_column) << 32 |
+         (uint32_t)sqlite3_column_int(program, root_column);
+}
+
+static bool is_listed_tree(const Buffer *trees, uint64_t tree) {
+  for (size_t i = 0; i < ITEM_COUNT(*trees, uint64_t); i++)
+    if (ITEMS(*trees, uint64_t)[i] == tree) return true;
+  return false;
+}
+
+/* What one program does. A statement's comes first, and then one for each trigger. */
+typedef struct {
+  bool scans_virtual_table, writes, fires_triggers;
+} ProgramEffects;
+
+/* A cursor ends with its program. So a trigger may read what its statement changes, as each firing
+ * is a new scan, and any program may write elsewhere. */
+static bool writer_may_change(Session *session, const char *sql, const Buffer *trees) {
+  sqlite3_stmt *program = NULL;
+  char *explained = sql ? sqlite3_mprintf("EXPLAIN %s", sql) : NULL;
+  if (explained) sqlite3_prepare_v2(session->db, explained, -1, &program, NULL);
+  sqlite3_free(explained);
+  ProgramEffects effects = {0};
+  bool understood = false, in_trigger = false, trigger_writes = false, scanner_fires = false;
+  bool may_change = false;
+  while (session_step(session, program)) {
+    if (sqlite3_column_int(program, PROGRAM_ADDRESS) == 0 && understood) {
+      effects = (ProgramEffects){0};
+      in_trigger = true;
+    }
+    bool opens = opcode_is(session, program, "OpenWrite");
+    understood |= opcode_is(session, program, "Transaction");
+    effects.writes |= opens && is_listed_tree(trees, tree_of(program, PROGRAM_P3, PROGRAM_P2));
+    effects.writes |= opcode_is(session, program, "Clear") &&
+                      is_listed_tree(trees, tree_of(program, PROGRAM_P2, PROGRAM_P1));
+    effects.writes |= opcode_is(session, program, "VUpdate"); /* FTS5, for one, writes tables */
+    effects.scans_virtual_table |= opcode_is(session, program, "VFilter");
+    effects.fires_triggers |= opcode_is(session, program, "Program");
+    trigger_writes |= in_trigger && effects.writes;
+    scanner_fires |= effects.scans_virtual_table && effects.fires_triggers;
+    may_change |= effects.scans_virtual_table && effects.writes;
+  }
+  sqlite3_finalize(program);
+  return !understood || may_change || (scanner_fires && trigger_writes);
+}
+
+bool writers_may_change(Session *session, const char *sql) {
+  Buffer trees = {0};
+  sqlite3_stmt *program = session_try(session, "EXPLAIN %s", sql);
+  while (session_step(session, program)) {
+    uint64_t tree = tree_of(program, PROGRAM_P3, PROGRAM_P2);
+    if (opcode_is(session, program, "OpenRead") || opcode_is(session, program, "ReopenIdx"))
+      buffer_append(&session->context, &trees, &tree, sizeof tree);
+  }
+  sqlite3_finalize(program);
+  bool may_change = !trees.size;
+  sqlite3_stmt *writer = next_running_writer(session->db, NULL);
+  for (; writer && !may_change; writer = next_running_writer(session->db, writer))
+    may_change = writer_may_change(session, sqlite3_sql(writer), &trees);
+  buffer_free(&session->context, &trees);
+  return may_change;
+}
+
+#define WORD_OR "*[^a-zA-Z0-9_][oO][rR][^a-zA-Z0-9_]*"
+
+/* A column's own collation counts only beside an OR: SQLite may turn `a = key OR b = key` into an
+ * IN, and forget that each comparison had the collation of its left side. */
+bool running_sql_may_collate(Session *session) {
+  sqlite3 *db = session->db;
+  bool has_or = false;
+  for (sqlite3_stmt *each = sqlite3_next_stmt(db, NULL); each; each = sqlite3_next_stmt(db, each)) {
+    if (!sqlite3_stmt_busy(each)) continue;
+    const char *sql = sqlite3_sql(each);
+    if (!sql || sqlite3_strlike("%collate%", sql, 0) == 0) return true;
+    has_or |= sqlite3_strglob(WORD_OR, sql) == 0;
+  }
+  bool table_collates = false;
+  for (int i = 0; sqlite3_db_name(db, i); i++) {
+    sqlite3_stmt *found = session_try(
+        session,
+        "SELECT max(type <> 'table' AND sql LIKE '%%collate%%'), max(sql LIKE '%%collate%%'), "
+        "max(type <> 'table' AND sql GLOB %Q) FROM \"%w\".sqlite_schema WHERE type <> 'index'",
+        WORD_OR, sqlite3_db_name(db, i));
+    bool may_collate = !session_step(session, found) || sqlite3_column_int(found, 0);
+    table_collates |= sqlite3_column_int(found, 1);
+    has_or |= sqlite3_column_int(found, 2);
+    sqlite3_finalize(found);
+    if (may_collate) return true;
+  }
+  return has_or && table_collates;
+}

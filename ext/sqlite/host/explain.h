@@ -1,0 +1,26 @@
+/* What SQLite's EXPLAIN tells of a statement. That output may change between versions, so each
+ * answer is the cautious one unless the output is understood. */
+#pragma once
+
+#include "sqlite/host/session.h"
+
+typedef struct {
+  int terms;  /* that SQLite would search indexes by; -1 if it refuses the statement */
+  bool sorts; /* no index gives its ORDER BY */
+} IndexUse;
+
+IndexUse explain_index_use(Session *session, const char *sql);
+
+/* Whether the query gives the same rows however often it runs, and whichever index it reads. */
+bool explain_is_repeatable(Session *session, const char *sql);
+
+/* Whether a statement that writes is running on the connection. */
+bool writer_is_running(sqlite3 *db);
+
+/* Whether a running statement may change what the query reads between two scans of a virtual
+ * table. */
+bool writers_may_change(Session *session, const char *sql);
+
+/* Whether an IN of a running statement, or of a view or trigger, may have a collation that SQLite
+ * does not show to a virtual table. */
+bool running_sql_may_collate(Session *session);

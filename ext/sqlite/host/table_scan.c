@@ -1,0 +1,121 @@
+/* Reads a source through SQL. Rows arrive as the arguments of an aggregate, which costs half as
+ * much as stepping to each, and keeps the order of a source that has an ORDER BY. */
+#include "sqlite/host/table_scan.h"
+
+#include "base/progress.h"
+
+/* The scan reaches the aggregate as a bound pointer, which no other SQL can supply. */
+#define ROW_SINK_TYPE "secsort_row_sink"
+
+ALWAYS_INLINE bool hand_on_scanned_row(TableScan *scan) {
+  if (LIKELY(!scan->take)) return row_feed_add(&scan->feed, scan->cells);
+  scan->stopped = !scan->take(scan->part, scan->cells);
+  return !scan->stopped;
+}
+
+static void sink_step(sqlite3_context *call, int argc, sqlite3_value **argv) {
+  TableScan **held = sqlite3_aggregate_context(call, sizeof(TableScan *));
+  if (UNLIKELY(!held)) {
+    sqlite3_result_error_nomem(call);
+    return;
+  }
+  if (UNLIKELY(!*held) && argc) *held = sqlite3_value_pointer(argv[0], ROW_SINK_TYPE);
+  TableScan *scan = *held;
+  if (UNLIKELY(!scan)) {
+    sqlite3_result_error(call, "secsort: " SINK_FUNCTION " is for secsort's own use", -1);
+    return;
+  }
+  bool taken = true;
+  for (int i = 1; i < argc; i++) taken &= cell_from_value(argv[i], &scan->cells[i - 1]);
+  if (UNLIKELY(!taken)) session_out_of_memory(scan->table->session);
+  if (UNLIKELY(!taken || !hand_on_scanned_row(scan))) sqlite3_result_error_code(call, SQLITE_ERROR);
+}
+
+static void sink_final(sqlite3_context *call) { (void)call; }
+
+const Function sink_function = {.step = sink_step, .final = sink_final};
+
+sqlite3_stmt *table_scan_prepare(TableScan *scan, const char *from, const char *extra) {
+  const TableSource *table = scan->table;
+  Session *session = table->session;
+  int own = table_parameter(table, 1);
+  const char *list = extra ? session_format(session, "%s,%s", scan->wanted, extra) : scan->wanted;
+  if (scan->through_sink) list = session_format(session, SINK_FUNCTION "(?%d,%s)", own, list);
+  sqlite3_stmt *rows = session_prepare(session, "%sSELECT %s FROM %s", table->with, list, from);
+  if (rows && scan->through_sink) sqlite3_bind_pointer(rows, own, scan, ROW_SINK_TYPE, NULL);
+  return session_keep(session, rows);
+}
+
+static bool take_stepped_row(TableScan *scan, sqlite3_stmt *rows) {
+  for (int i = 0; i < sqlite3_column_count(rows); i++)
+    if (!cell_from_value(sqlite3_column_value(rows, i), &scan->cells[i]))
+      return session_out_of_memory(scan->table->session);
+  return hand_on_scanned_row(scan);
+}
+
+bool table_scan_run(TableScan *scan, sqlite3_stmt *rows, RowTaker *take) {
+  if (!rows || !table_bind_values(scan->table, rows)) return false;
+  scan->take = take;
+  scan->stopped = false;
+  int code = sqlite3_step(rows);
+  while (code == SQLITE_ROW && !scan->through_sink && take_stepped_row(scan, rows))
+    code = sqlite3_step(rows);
+  bool ended = code == (scan->through_sink ? SQLITE_ROW : SQLITE_DONE);
+  if (!ended && !scan->stopped) session_fail(scan->table->session, code);
+  sqlite3_reset(rows);
+  return ended;
+}
+
+bool table_scan_every_row(TableScan *scan) {
+  const TableSource *table = scan->table;
+  if (!scan->every_row)
+    scan->every_row = table_scan_prepare(
+        scan, session_format(table->session, "%s%s", table->from, table->in_own_order), NULL);
+  return table_scan_run(scan, scan->every_row, NULL);
+}
+
+/* Every job on one scan wants the same columns. */
+static bool start_table_scan(Source *source, const WantedColumn *wanted, size_t wanted_count,
+                             const Consumer *consumer) {
+  TableScan *scan = (TableScan *)source;
+  Session *session = scan->table->session;
+  Context *context = &session->context;
+  scan->feed = (RowFeed){.context = context, .consumer = consumer, .width = wanted_count};
+  progress_begin(&context->progress, "map", 0);
+  if (scan->wanted) return true;
+  /* Rows wider than a function's arguments are stepped through instead. */
+  scan->through_sink =
+      wanted_count + 2 <= (size_t)sqlite3_limit(session->db, SQLITE_LIMIT_FUNCTION_ARG, -1);
+  scan->cells = arena_zeroed(context, &session->arena, (wanted_count + 2) * sizeof(Cell));
+  sqlite3_str *list = sqlite3_str_new(NULL);
+  for (size_t i = 0; i < wanted_count; i++)
+    sqlite3_str_appendf(list, i ? ",%s" : "%s", table_column(scan->table, wanted[i].source));
+  if (!wanted_count) sqlite3_str_appendall(list, "NULL");
+  scan->wanted = session_finish_text(session, list);
+  return scan->wanted != NULL;
+}
+
+/* SQLite runs an aggregate to its end in one step, so this hands on every row. */
+static bool advance_table_scan(Source *source) {
+  TableScan *scan = (TableScan *)source;
+  if (scan->read_part)
+    scan->read_part(scan->part);
+  else
+    table_scan_every_row(scan);
+  row_feed_finish(&scan->feed);
+  return false;
+}
+
+static void stop_table_scan(Source *source) { row_feed_stop(&((TableScan *)source)->feed); }
+
+Source *table_scan_open(TableScan *scan, TableSource *table) {
+  if (!table_describe(table)) return NULL;
+  *scan = (TableScan){.source = {.columns = table->columns,
+                                 .column_count = table->column_count,
+                                 .start = start_table_scan,
+                                 .advance = advance_table_scan,
+                                 .stop = stop_table_scan,
+                                 .free = stop_table_scan},
+                      .table = table};
+  return &scan->source;
+}

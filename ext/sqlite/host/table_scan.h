@@ -1,0 +1,41 @@
+/* A table, a view or a SELECT as a Source. */
+#pragma once
+
+#include "source/row_feed.h"
+#include "sqlite/host/table_source.h"
+
+/* Takes a row of a statement, and any cell after it. False stops the statement. */
+typedef bool RowTaker(void *self, const Cell *row);
+
+typedef struct {
+  Source source;
+  TableSource *table;
+  /* If set, this hands on the rows that a job needs, in place of all. */
+  void (*read_part)(void *part);
+  void *part;
+
+  RowFeed feed;
+  const char *wanted; /* the columns, as SQL */
+  Cell *cells;        /* one row, and one cell more */
+  bool through_sink;
+  sqlite3_stmt *every_row;
+  RowTaker *take; /* of the running statement; NULL for the feed */
+  bool stopped;
+} TableScan;
+
+/* Describes the table. The scan must not move, and its statements belong to the session. */
+Source *table_scan_open(TableScan *scan, TableSource *table);
+
+/* The rest is for `read_part`. The statement gives the wanted columns of `FROM from`, and then
+ * `extra` unless that is NULL. It uses the table's own parameter 1. */
+sqlite3_stmt *table_scan_prepare(TableScan *scan, const char *from, const char *extra);
+
+/* Gives its rows to `take`, with `part` as self, or if that is NULL to the feed. False on failure,
+ * and if `take` stopped it. */
+bool table_scan_run(TableScan *scan, sqlite3_stmt *rows, RowTaker *take);
+
+bool table_scan_every_row(TableScan *scan);
+
+/* The aggregate that takes a source's rows. */
+#define SINK_FUNCTION "secsort_internal_sink"
+extern const Function sink_function;

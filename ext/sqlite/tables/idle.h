@@ -1,0 +1,19 @@
+/* Planned jobs that wait, with their statements, for a prepared statement to run again.
+ *
+ * A job serves only the statement that it was planned for, so the host's authorizer is asked anew
+ * for any other. Only a statement that runs a second time leaves one.
+ *
+ * sqlite3_close fails while any statement is left, but first disconnects every virtual table. So
+ * secsort_stats is kept connected, and frees the idle jobs when it goes. */
+#pragma once
+
+#include "sqlite/tables/results.h"
+
+/* As results_new, but takes an idle job for this plan and call if its source is unchanged. */
+int idle_job_take(CreatedTable *table, const ScanPlan *scan, int given, sqlite3_value **argv,
+                  Results **results);
+
+/* Keeps the job or frees it. Accepts NULL. */
+void idle_job_leave(Connection *connection, Results *results);
+
+void idle_jobs_drop(Connection *connection);
