@@ -1,0 +1,80 @@
+/* How a column settles the spellings that can be read in more than one way: 1,234 and 1.234,
+ * 3/4/2024 and Mar-24, and 41:10.
+ *
+ * Every cell leaves clues. Their union does not depend on the order of the rows, and it alone
+ * decides. For example, 3/4/2024 leaves CLUE_DOUBTFUL_DATE and CLUE_NOT_YMD, so two orders are
+ * left. Then 14/3/2024 adds CLUE_NOT_MDY, and the first cell is known to be 3 April. */
+#ifndef SECSORT_VALUE_CONVENTION_H
+#define SECSORT_VALUE_CONVENTION_H
+
+#include "base/bytes.h"
+
+typedef enum { DATES_UNSET, DATES_MDY, DATES_DMY, DATES_YMD } DateOrder;
+
+/* What is known before any cell is seen. Zero is unset. */
+typedef struct {
+  char decimal;    /* decimal= */
+  DateOrder dates; /* dates= */
+  char delimiter;  /* of the file, if the cells come from one that has a delimiter */
+} Notation;
+
+/* One way to read every doubtful cell. A cell that has only one meaning takes no notice of it. */
+typedef struct {
+  DateOrder dates;    /* never DATES_UNSET */
+  char decimal;       /* '.' or ',' */
+  bool dates_given;   /* by dates=, which also admits rare forms such as 24/12/31 */
+  bool minutes_first; /* 41:10 is minutes and seconds */
+} Convention;
+
+/* A set of the bits below. A cell's clues do not depend on the convention that it is read by, but
+ * for `dates_given`. */
+typedef uint32_t Clues;
+
+enum {
+  /* What a cell shows of its column. */
+  CLUE_DECIMAL_POINT = 1 << 0,  /* 1.5 or 1,234,567 */
+  CLUE_DECIMAL_COMMA = 1 << 1,  /* 1,5 or 1.234.567 */
+  CLUE_NOT_MDY = 1 << 2,        /* 14/3/2024 */
+  CLUE_NOT_DMY = 1 << 3,        /* 3/14/2024 */
+  CLUE_NOT_YMD = 1 << 4,        /* either of those */
+  CLUE_CLOCK_SECONDS = 1 << 5,  /* 1:02:30 */
+  CLUE_TIME_OF_DAY = 1 << 6,    /* 1:05 PM or 09:05:00 */
+  CLUE_CLOCK_PAST_DAY = 1 << 7, /* 41:10 */
+
+  /* What a cell needs to know of its column. */
+  CLUE_DOUBTFUL_POINT = 1 << 8,         /* 1.234 */
+  CLUE_DOUBTFUL_COMMA = 1 << 9,         /* 1,234 */
+  CLUE_COMMA_AFTER_CURRENCY = 1 << 10,  /* $1,234 */
+  CLUE_COMMA_BEFORE_CURRENCY = 1 << 11, /* 1,234 € */
+  CLUE_DOUBTFUL_DATE = 1 << 12,         /* 3/4/2024 */
+  CLUE_DOUBTFUL_MONTH = 1 << 13,        /* Mar-24 */
+  CLUE_DOUBTFUL_CLOCK = 1 << 14,        /* 9:05 */
+
+  CLUE_COUNT = 15,
+  /* A cell with none of these means the same under every convention. */
+  CLUES_OF_DOUBT = (1 << CLUE_COUNT) - CLUE_DOUBTFUL_POINT
+};
+
+static inline Clues clue_against(DateOrder order) {
+  return (Clues)CLUE_NOT_MDY << (order - DATES_MDY);
+}
+
+/* The likeliest convention, given the clues so far. */
+Convention choose_convention(const Notation *notation, Clues clues);
+
+/* Whether cells with the clues `own` mean the same under every convention that `all`, which
+ * includes `own`, could still come to. If not, they must wait for the rest of the column. Once true
+ * for `own`, it stays true as `all` grows: a later clue against it leaves no convention at all. */
+bool clues_are_settled(const Notation *notation, Clues own, Clues all);
+
+/* The conventions that a whole column's clues leave, likeliest first. There is one if nothing is in
+ * doubt or a default settles it, and none if the column contradicts itself or an option. If there
+ * are several, it is an error unless they all give one result. */
+enum { CONVENTIONS_MAX = 6 };
+size_t conventions_left(const Notation *notation, Clues clues, Convention left[CONVENTIONS_MAX]);
+
+/* If that is not one: what to say after "'3/4/2024' in column day ", and in `*culprit` the one clue
+ * whose first cell should be shown. Otherwise NULL. */
+const char *describe_doubt(const Notation *notation, Clues clues, Clues *culprit);
+
+#endif
