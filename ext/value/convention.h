@@ -27,7 +27,7 @@ typedef struct {
 } Convention;
 
 /* A set of the bits below. A cell's clues do not depend on the convention that it is read by, but
- * for `dates_given`. */
+ * for an order that dates= gave. */
 typedef uint32_t Clues;
 
 enum {

@@ -75,6 +75,15 @@ ALWAYS_INLINE Value time_value(int64_t seconds, uint64_t attoseconds) {
 /* For VALUE_TEXT, VALUE_BLOB and VALUE_EMPTY. */
 ALWAYS_INLINE Value bare_value(ValueType type) { return (Value){.detail = type}; }
 
+ALWAYS_INLINE bool has_text(const Cell *cell) { return cell->type == CELL_TEXT && cell->size; }
+
+/* The value of any other cell. */
+ALWAYS_INLINE Value value_without_text(const Cell *cell) {
+  if (cell->type == CELL_INTEGER) return fixed_value(cell->integer, 0);
+  if (cell->type == CELL_REAL) return real_value(cell->real);
+  return bare_value(cell->type == CELL_BLOB ? VALUE_BLOB : VALUE_EMPTY);
+}
+
 /* Reads one cell, and returns its clues. A VALUE_DECIMAL borrows from the cell or from `digits`.
  * Needs no slack after the cell. */
 enum { VALUE_DIGITS_MAX = 96 };
@@ -100,7 +109,8 @@ bool column_is_plain(const Cell *cells, size_t cell_count, Convention convention
 /* Ascending `auto` order of two numbers, exactly, or of two times. A number is before a time. */
 int compare_values(const Value *a, const Value *b);
 
-/* Every digit of a finite number. The result borrows from `digits` or from the value. */
+/* Every digit of a finite number, or of a time's Unix seconds. The result borrows from `digits` or
+ * from the value. */
 Decimal value_as_decimal(const Value *value, uint8_t digits[REAL_DIGITS_MAX]);
 
 /* The nearest double to a number, or to a time's Unix seconds. */

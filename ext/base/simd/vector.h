@@ -43,6 +43,11 @@ ALWAYS_INLINE size_t first_clear(Bytes16 lanes) {
   return (size_t)__builtin_ctzll(~(uint64_t)(unsigned)_mm_movemask_epi8((__m128i)lanes));
 }
 
+/* A bit for each lane that a comparison set. */
+ALWAYS_INLINE uint32_t lane_bits(Bytes16 lanes) {
+  return (uint32_t)_mm_movemask_epi8((__m128i)lanes);
+}
+
 /* A bit for each 32-bit lane that a comparison set. */
 ALWAYS_INLINE unsigned quad_bits(Bytes16 lanes) { return (unsigned)_mm_movemask_ps((__m128)lanes); }
 
@@ -72,6 +77,12 @@ ALWAYS_INLINE size_t descend(size_t node, uint64_t a, const uint64_t *b) {
   return 2 * node + (a < *b);
 }
 ALWAYS_INLINE size_t first_clear(Bytes16 lanes) { return first_set(~lanes); }
+
+ALWAYS_INLINE uint32_t lane_bits(Bytes16 lanes) {
+  const Bytes16 weights = {1, 2, 4, 8, 16, 32, 64, 128, 1, 2, 4, 8, 16, 32, 64, 128};
+  uint8x16_t bits = (uint8x16_t)(lanes & weights);
+  return vaddv_u8(vget_low_u8(bits)) | (uint32_t)vaddv_u8(vget_high_u8(bits)) << 8;
+}
 
 ALWAYS_INLINE unsigned quad_bits(Bytes16 lanes) {
   return vaddvq_u32((uint32x4_t)lanes & (uint32x4_t){1, 2, 4, 8});

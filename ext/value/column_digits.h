@@ -1,0 +1,59 @@
+/* Finds and converts digits a word or a vector at a time. All of it reads into a cell's slack. */
+#ifndef SECSORT_VALUE_COLUMN_DIGITS_H
+#define SECSORT_VALUE_COLUMN_DIGITS_H
+
+#include "base/simd/vector.h"
+#include "value/value.h"
+
+enum { WORD_DIGITS_MAX = 19 }; /* what a uint64_t always holds */
+
+/* For a size below 32. */
+ALWAYS_INLINE uint32_t low_bits(size_t size) { return (1U << size) - 1; }
+
+ALWAYS_INLINE Bytes16 digit_lanes(Bytes16 bytes) { return (Bytes16)(bytes - '0' <= 9); }
+ALWAYS_INLINE Bytes16 letter_lanes(Bytes16 bytes) { return (Bytes16)((bytes | 0x20) - 'a' <= 25); }
+
+/* Each of these two has a bit for each such byte of the first `size`, which is at most 32. The bits
+ * above those mean nothing. */
+ALWAYS_INLINE uint32_t digit_bits(const uint8_t *at, size_t size) {
+  uint32_t bits = lane_bits(digit_lanes(load16(at)));
+  return LIKELY(size <= 16) ? bits : bits | lane_bits(digit_lanes(load16(at + 16))) << 16;
+}
+
+ALWAYS_INLINE uint32_t byte_bits(const uint8_t *at, size_t size, uint8_t byte) {
+  uint32_t bits = lane_bits((Bytes16)(load16(at) == byte));
+  return LIKELY(size <= 16) ? bits : bits | lane_bits((Bytes16)(load16(at + 16) == byte)) << 16;
+}
+
+/* Adding 0x76 carries into a byte's top bit just if the byte is 10 or more. */
+ALWAYS_INLINE bool all_bytes_below_ten(uint64_t word) {
+  return !(((word + UINT64_C(0x7676767676767676)) | word) & UINT64_C(0x8080808080808080));
+}
+
+/* Zero to eight digits as the bytes 0 to 9, with zeros before them to fill the word. */
+ALWAYS_INLINE uint64_t align_digits(const uint8_t *at, size_t size) {
+  size_t half_shift = 32 - 4 * size;
+  return (load64(at) & UINT64_C(0x0F0F0F0F0F0F0F0F)) << half_shift << half_shift;
+}
+
+/* The value of each half of such a word. Each step joins every two neighbours at once. */
+ALWAYS_INLINE uint64_t values_of_four_digits(uint64_t digits) {
+  uint64_t pairs = digits * (10 << 8 | 1) >> 8 & UINT64_C(0x00FF00FF00FF00FF);
+  return pairs * (100 << 16 | 1) >> 16 & UINT64_C(0x0000FFFF0000FFFF);
+}
+
+ALWAYS_INLINE uint64_t value_of_eight_digits(uint64_t digits) {
+  return values_of_four_digits(digits) * (UINT64_C(10000) << 32 | 1) >> 32;
+}
+
+/* For up to WORD_DIGITS_MAX digits. */
+ALWAYS_INLINE uint64_t value_of_digits(const uint8_t *at, size_t size) {
+  if (LIKELY(size <= 8)) return value_of_eight_digits(align_digits(at, size));
+  size_t head = (size - 1) % 8 + 1;
+  uint64_t value = value_of_eight_digits(align_digits(at, head));
+  for (size_t done = head; done < size; done += 8)
+    value = value * 100000000 + value_of_eight_digits(align_digits(at + done, 8));
+  return value;
+}
+
+#endif

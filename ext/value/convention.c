@@ -1,0 +1,122 @@
+/* Weighs a column's clues. The decimal mark, the order of dates and the meaning of 41:10 are three
+ * questions, each with clues of its own. */
+#include "value/convention.h"
+
+/* What the clues leave of one question. If there is no answer, `answers[0]` is still a usable one.
+ */
+typedef struct {
+  int answers[3]; /* the likeliest first */
+  size_t count;
+  Clues culprit; /* this and the next are set unless the count is 1 */
+  const char *complaint;
+} Verdict;
+
+enum {
+  CLUES_OF_COMMA_DOUBT =
+      CLUE_DOUBTFUL_COMMA | CLUE_COMMA_AFTER_CURRENCY | CLUE_COMMA_BEFORE_CURRENCY,
+  CLUES_OF_DATE_DOUBT = CLUE_DOUBTFUL_DATE | CLUE_DOUBTFUL_MONTH
+};
+
+static Verdict only_answer(int answer) { return (Verdict){.answers = {answer}, .count = 1}; }
+
+static Clues lowest_clue(Clues clues) { return clues & -clues; }
+
+/* The doubts that a decimal point does not settle by default. Programs write semicolons where the
+ * comma is decimal, and tabs everywhere. A table is read as the CSV that it was likely made from.
+ */
+static Clues doubts_without_default(char delimiter) {
+  if (delimiter == ';')
+    return CLUE_DOUBTFUL_POINT | CLUE_DOUBTFUL_COMMA | CLUE_COMMA_BEFORE_CURRENCY;
+  return delimiter == ',' || !delimiter ? 0 : CLUE_DOUBTFUL_COMMA;
+}
+
+static Verdict judge_decimal_mark(const Notation *notation, Clues clues) {
+  static const char complaint[] =
+      "could have thousands or decimals: give decimal='.' or decimal=','";
+  if (notation->decimal) return only_answer(notation->decimal);
+  bool point = clues & CLUE_DECIMAL_POINT, comma = clues & CLUE_DECIMAL_COMMA;
+  if (point && comma && clues & CLUES_OF_COMMA_DOUBT)
+    return (Verdict){{'.'}, 0, lowest_clue(clues & CLUES_OF_COMMA_DOUBT), complaint};
+  if (point) return only_answer('.');
+  if (comma) return only_answer(',');
+
+  Clues open = clues & doubts_without_default(notation->delimiter);
+  if (!open) return only_answer('.');
+  if (notation->delimiter == ';') return (Verdict){{',', '.'}, 2, lowest_clue(open), complaint};
+  return (Verdict){{'.', ','}, 2, lowest_clue(open), complaint};
+}
+
+static Verdict judge_date_order(const Notation *notation, Clues clues) {
+  if (notation->dates) {
+    Clues against = clues & clue_against(notation->dates);
+    if (!against) return only_answer((int)notation->dates);
+    const char *complaint = "is not in the order that dates= names: correct that option";
+    return (Verdict){{(int)notation->dates}, 0, against, complaint};
+  }
+
+  Verdict verdict = {.answers = {DATES_MDY}};
+  for (DateOrder order = DATES_MDY; order <= DATES_YMD; order++)
+    if (!(clues & clue_against(order))) verdict.answers[verdict.count++] = (int)order;
+  if (verdict.count == 1 || !(clues & CLUES_OF_DATE_DOUBT)) return only_answer(verdict.answers[0]);
+
+  verdict.culprit = lowest_clue(clues & CLUES_OF_DATE_DOUBT);
+  if (verdict.count == 0)
+    verdict.complaint = "could be more than one date, and the other dates are in more than one "
+                        "order: correct them, or give dates=";
+  else if (verdict.culprit == CLUE_DOUBTFUL_MONTH)
+    verdict.complaint =
+        "could end in a day or a year: give dates=mdy for a day or dates=dmy for a year";
+  else
+    verdict.complaint = "could be more than one date: give dates=mdy, dates=dmy or dates=ymd";
+  return verdict;
+}
+
+/* Beside 1:02:30, 23:05 is a race's minutes and seconds. Beside 09:15:00 it is late in the day. */
+static bool clocks_have_minutes_first(Clues clues) {
+  bool times_of_day = clues & CLUE_TIME_OF_DAY && !(clues & CLUE_CLOCK_PAST_DAY);
+  return clues & CLUE_CLOCK_SECONDS && !times_of_day;
+}
+
+static Convention convention_of(const Notation *notation, Clues clues, int decimal, int dates) {
+  return (Convention){.dates = (DateOrder)dates,
+                      .decimal = (char)decimal,
+                      .dates_given = notation->dates != DATES_UNSET,
+                      .minutes_first = clocks_have_minutes_first(clues)};
+}
+
+Convention choose_convention(const Notation *notation, Clues clues) {
+  return convention_of(notation, clues, judge_decimal_mark(notation, clues).answers[0],
+                       judge_date_order(notation, clues).answers[0]);
+}
+
+size_t conventions_left(const Notation *notation, Clues clues, Convention left[CONVENTIONS_MAX]) {
+  Verdict marks = judge_decimal_mark(notation, clues), orders = judge_date_order(notation, clues);
+  size_t left_count = 0;
+  for (size_t i = 0; i < marks.count; i++)
+    for (size_t j = 0; j < orders.count; j++)
+      left[left_count++] = convention_of(notation, clues, marks.answers[i], orders.answers[j]);
+  return left_count;
+}
+
+const char *describe_doubt(const Notation *notation, Clues clues, Clues *culprit) {
+  Verdict marks = judge_decimal_mark(notation, clues), orders = judge_date_order(notation, clues);
+  /* A contradiction comes before a doubt, which might not have mattered. */
+  const Verdict *worst = orders.count == 1 || marks.count == 0 ? &marks : &orders;
+  *culprit = worst->culprit;
+  return worst->complaint;
+}
+
+/* One 1.5 anywhere makes 1.234 a decimal, so only that settles it. For 1,234 either mark does,
+ * since the other would then be a contradiction. */
+static bool decimal_mark_is_settled(const Notation *notation, Clues own, Clues all) {
+  if (notation->decimal || all & CLUE_DECIMAL_POINT) return true;
+  if (all & CLUE_DECIMAL_COMMA && all & CLUES_OF_COMMA_DOUBT) return true;
+  return !(own & (CLUE_DOUBTFUL_POINT | CLUES_OF_COMMA_DOUBT));
+}
+
+bool clues_are_settled(const Notation *notation, Clues own, Clues all) {
+  if (own & CLUES_OF_DATE_DOUBT && judge_date_order(notation, all).count > 1) return false;
+  if (own & CLUE_DOUBTFUL_CLOCK && !(all & CLUE_CLOCK_SECONDS && all & CLUE_CLOCK_PAST_DAY))
+    return false;
+  return decimal_mark_is_settled(notation, own, all);
+}
