@@ -1,7 +1,6 @@
 /* What the fields of a date and of a clock mean, once they have been found in the text. The grammar
  * in time.c and the column readers both end here, so they cannot disagree. */
-#ifndef SECSORT_VALUE_CALENDAR_H
-#define SECSORT_VALUE_CALENDAR_H
+#pragma once
 
 #include "value/value.h"
 #include "value/words.h"
@@ -108,5 +107,3 @@ ALWAYS_INLINE bool time_of_lone_clock(const Clock *clock, Convention convention,
   }
   return true;
 }
-
-#endif

@@ -1,6 +1,5 @@
 /* Finds and converts digits a word or a vector at a time. All of it reads into a cell's slack. */
-#ifndef SECSORT_VALUE_COLUMN_DIGITS_H
-#define SECSORT_VALUE_COLUMN_DIGITS_H
+#pragma once
 
 #include "base/simd/vector.h"
 #include "value/value.h"
@@ -55,5 +54,3 @@ ALWAYS_INLINE uint64_t value_of_digits(const uint8_t *at, size_t size) {
     value = value * 100000000 + value_of_eight_digits(align_digits(at + done, 8));
   return value;
 }
-
-#endif

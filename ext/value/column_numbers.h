@@ -1,7 +1,6 @@
 /* Quick readers of the usual numbers, for column.c. Each reads one cell that has text and slack.
  * It returns false for any spelling but its own, and otherwise just what read_value would. */
-#ifndef SECSORT_VALUE_COLUMN_NUMBERS_H
-#define SECSORT_VALUE_COLUMN_NUMBERS_H
+#pragma once
 
 #include "value/column_digits.h"
 #include "value/number.h"
@@ -183,5 +182,3 @@ ALWAYS_INLINE bool read_amount_cell(const Cell *cell, Convention convention, Aff
   *clues = number.clues;
   return value_of_simple_number(&number, convention, affixes->exponent, value);
 }
-
-#endif

@@ -3,8 +3,7 @@
  *
  * They look past the end of the cell without checking, which is safe because a reading counts only
  * if it stops just at that end. */
-#ifndef SECSORT_VALUE_COLUMN_TIMES_H
-#define SECSORT_VALUE_COLUMN_TIMES_H
+#pragma once
 
 #include "value/calendar.h"
 #include "value/column_digits.h"
@@ -215,5 +214,3 @@ ALWAYS_INLINE bool read_named_month_cell(const Cell *cell, Convention convention
   if (year_digits == 2 && (convention.dates == DATES_YMD || (at < end && *at == ':'))) return false;
   return date_exists(date) && read_rest_of_time(at, end, date, value);
 }
-
-#endif

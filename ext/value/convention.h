@@ -4,8 +4,7 @@
  * Every cell leaves clues. Their union does not depend on the order of the rows, and it alone
  * decides. For example, 3/4/2024 leaves CLUE_DOUBTFUL_DATE and CLUE_NOT_YMD, so two orders are
  * left. Then 14/3/2024 adds CLUE_NOT_MDY, and the first cell is known to be 3 April. */
-#ifndef SECSORT_VALUE_CONVENTION_H
-#define SECSORT_VALUE_CONVENTION_H
+#pragma once
 
 #include "base/bytes.h"
 
@@ -76,5 +75,3 @@ size_t conventions_left(const Notation *notation, Clues clues, Convention left[C
 /* If that is not one: what to say after "'3/4/2024' in column day ", and in `*culprit` the one clue
  * whose first cell should be shown. Otherwise NULL. */
 const char *describe_doubt(const Notation *notation, Clues clues, Clues *culprit);
-
-#endif

@@ -1,6 +1,5 @@
 /* The grammar of numbers. value.c and the column readers use it; all others use value.h. */
-#ifndef SECSORT_VALUE_NUMBER_H
-#define SECSORT_VALUE_NUMBER_H
+#pragma once
 
 #include "value/value.h"
 #include "value/words.h"
@@ -40,5 +39,3 @@ ALWAYS_INLINE bool make_fixed(bool negative, uint64_t magnitude, int exponent, V
       fixed_value((int64_t)((magnitude ^ sign) - sign), exponent < 0 ? (unsigned)-exponent : 0);
   return true;
 }
-
-#endif

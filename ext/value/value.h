@@ -3,8 +3,7 @@
  * Each cell is read for what it is, whatever its neighbours are. A few spellings can be read in
  * more than one way, such as 3/4/2024. For those the caller gives a Convention: see convention.h.
  */
-#ifndef SECSORT_VALUE_VALUE_H
-#define SECSORT_VALUE_VALUE_H
+#pragma once
 
 #include "base/memory.h"
 #include "value/cell.h"
@@ -122,5 +121,3 @@ Cell value_as_cell(const Value *value);
 
 /* Whether text is blank, or a mark for a missing value: NA, n/a, NaN, null, -, #DIV/0! ... */
 bool is_missing_mark(const Cell *cell);
-
-#endif

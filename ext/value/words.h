@@ -2,8 +2,7 @@
  *
  * A function named take_something looks at the text at `*at`. If that thing comes next, it moves
  * `*at` past it and returns true. Otherwise it leaves `*at` where it was. */
-#ifndef SECSORT_VALUE_WORDS_H
-#define SECSORT_VALUE_WORDS_H
+#pragma once
 
 #include "base/simd/vector.h"
 #include "base/text.h"
@@ -65,5 +64,3 @@ ALWAYS_INLINE bool may_start_value(const uint8_t *text) {
   return value_start_buckets[0][text[0]] & value_start_buckets[1][text[1]] &
          value_start_buckets[2][text[2]];
 }
-
-#endif
