@@ -23,6 +23,8 @@ static const struct {
     /* SQLite picks the one for the database's encoding, which tells it what BINARY means. */
     {"secsort_group", SQLITE_UTF8 | LIST_FUNCTION, &group_function},
     {"secsort_group", SQLITE_UTF16 | LIST_FUNCTION, &group_function_utf16},
+    {"secsort_number", SQLITE_UTF8 | PURE_FUNCTION, &number_function},
+    {"secsort_time", SQLITE_UTF8 | PURE_FUNCTION, &time_function},
     {"secsort_partition", SQLITE_UTF8 | PURE_FUNCTION, &partition_function},
     {"secsort_version", SQLITE_UTF8 | PURE_FUNCTION, &version_function},
     {SINK_FUNCTION, SQLITE_UTF8 | SQLITE_DIRECTONLY, &sink_function},

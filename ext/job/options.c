@@ -229,7 +229,8 @@ enum {
   FOR_FILES = USE_FILE | USE_FILE_WRITE | USE_READ,
   FOR_JOBS = USE_TABLE | USE_FILE | FOR_WRITERS,
   FOR_LISTS = FOR_JOBS | USE_GROUP,
-  FOR_ALL = FOR_LISTS | USE_READ
+  FOR_ALL = FOR_LISTS | USE_READ,
+  FOR_CELLS = USE_NUMBER | USE_TIME
 };
 
 typedef struct {
@@ -263,8 +264,8 @@ static const OptionRule option_rules[] = {
     {"skip", FOR_FILES, set_skip, "2", "lines to pass over at the start"},
     {"comment", FOR_FILES, set_comment, "'#'", "pass over lines that start so"},
     {"null", FOR_FILES, set_null, "'NA'", "the text that stands for NULL"},
-    {"decimal", FOR_FILES, set_decimal, "','", "the decimal mark"},
-    {"dates", FOR_FILES, set_dates, "dmy", "mdy, dmy or ymd"},
+    {"decimal", FOR_FILES | FOR_CELLS, set_decimal, "','", "the decimal mark"},
+    {"dates", FOR_FILES | FOR_CELLS, set_dates, "dmy", "mdy, dmy or ymd"},
     {"encoding", FOR_FILES, set_encoding, "latin1", "the input's, if it is not UTF-8"},
     {"columns", FOR_FILES, set_columns, "(name, score INTEGER)", "the input's names and types"},
     {"bad_rows", FOR_FILES, set_bad_rows, "skip", "error or skip"},
@@ -286,9 +287,9 @@ bool next_option_help(Use use, size_t *place, OptionHelp *help) {
 }
 
 const char *use_name(Use use) {
-  static const char *const names[] = {"secsort_group",      "secsort",
-                                      "secsort_file",       "secsort_write",
-                                      "secsort_file_write", "secsort_read"};
+  static const char *const names[] = {
+      "secsort_group",      "secsort",      "secsort_file",   "secsort_write",
+      "secsort_file_write", "secsort_read", "secsort_number", "secsort_time"};
   return names[__builtin_ctz(use)];
 }
 
@@ -328,7 +329,7 @@ static bool refuse_option(OptionParser *parser, const char *typed, const OptionR
                 parser->text.lone_item ? "several items go in parentheses, and " : "", user,
                 valid.text);
   NameList takers = {0};
-  for (unsigned use = USE_GROUP; use <= USE_READ; use <<= 1)
+  for (unsigned use = USE_GROUP; use <= USE_TIME; use <<= 1)
     if (rule->uses & use) name_list_add(&takers, use_name((Use)use));
   return fail(context, "%s is an option of %s, not of %s, which takes %s", rule->name, takers.text,
               user, valid.text);

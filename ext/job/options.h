@@ -13,7 +13,9 @@ typedef enum {
   USE_FILE = 4,
   USE_TABLE_WRITE = 8,
   USE_FILE_WRITE = 16,
-  USE_READ = 32
+  USE_READ = 32,
+  USE_NUMBER = 64,
+  USE_TIME = 128
 } Use;
 
 enum { OPTIONS_SIZE_MAX = 1 << 18, OPTION_ITEMS_MAX = 2000 };

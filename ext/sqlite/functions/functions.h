@@ -4,7 +4,7 @@
 #include "sqlite/host/api.h"
 
 extern const Function group_function, group_function_utf16;
-extern const Function partition_function, version_function;
+extern const Function number_function, time_function, partition_function, version_function;
 
 typedef int SqlCollation(void *unused, int a_size, const void *a, int b_size, const void *b);
 
