@@ -4,7 +4,11 @@
  *
  * - once, of a few rows: one task, with buffers that are reused from group to group;
  * - once, of many: a job, with its threads and its runs on disk;
- * - again after a change: a Window that follows the frame, while that fits the budget. */
+ * - again after a change: a Window that follows the frame, while that fits the budget.
+ *
+ * Values are read by the convention that was chosen last. If the rows' own clues overturn it, the
+ * list is made again. If they leave a doubt open, a rival frame follows the same rows in the next
+ * reading, and the two lists must agree. */
 #include "job/frame.h"
 
 #include "job/frame_rows.h"
@@ -29,7 +33,12 @@ struct Frame {
   bool has_listed, list_is_current;
   Cell list;
 
+  Doubts doubts; /* of every row that the group has had */
+  size_t reading;
+  Frame *rival;
+
   Cell *cells;
+  ValueReader values;
   BatchBuilder builder;
   Encoder encoder;
   GroupedTask grouped;
@@ -39,8 +48,9 @@ struct Frame {
   Buffer text;
 };
 
-Frame *frame_new(Context *context, const Shape *shape, const Listing *listing) {
-  Frame *frame = allocate(context, sizeof *frame + shape->width * sizeof(Cell));
+Frame *frame_new(Context *context, const Shape *shape, const Listing *listing, Notation notation) {
+  size_t column_size = sizeof(Cell) + sizeof(ColumnDoubts);
+  Frame *frame = allocate_zeroed(context, sizeof *frame + shape->width * column_size);
   Codec *codec = codec_new(context, shape, (CodecOptions){.skips_nulls = !listing->keep_nulls});
   if (!frame || !codec) {
     release(context, frame);
@@ -62,6 +72,12 @@ Frame *frame_new(Context *context, const Shape *shape, const Listing *listing) {
                    .window = window_for(context, codec, listing),
                    .cells = (Cell *)(frame + 1),
                    .style = list_style_for(listing, NULL)};
+  frame->doubts = (Doubts){context, notation, (ColumnDoubts *)(frame->cells + shape->width),
+                           .column_count = shape->width};
+  for (size_t i = 0; i < shape->order_count; i++)
+    frame->doubts.columns[shape->orders[i].column].by_value =
+        shape->orders[i].collation == COLLATE_AUTO;
+  doubts_choose(&frame->doubts, 0, &(bool){0});
   if (frame->window.ties_are_repeats) frame->selecting.distinct = DISTINCT_NO;
   frame->selector = selector_for(context, codec, &frame->selecting);
   return frame;
@@ -82,9 +98,10 @@ static bool encode_rows(Frame *frame, const uint8_t *rows, size_t row_count) {
   for (size_t done = 0; done < row_count; done += capacity) {
     Batch batch = builder_batch(&frame->builder, lesser(row_count - done, capacity));
     rows = batch_from_rows(&frame->builder, rows, batch.row_count);
+    if (!read_batch_values(&frame->doubts, &frame->values, &batch)) return false;
     if (!encode_batch(context, frame->codec, &frame->encoder, &batch)) return false;
   }
-  return true;
+  return doubts_end_chunk(&frame->doubts, &frame->values, &(ChunkOrigin){0});
 }
 
 /* A window that outgrows the budget is given up, and jobs take over. */
@@ -104,6 +121,7 @@ static bool add_to_window(void *self, const uint8_t *row, uint64_t number) {
 
 bool frame_add(Frame *frame, const Cell *cells) {
   if (frame->list_is_current) forget_list(frame);
+  if (UNLIKELY(frame->rival) && !frame_add(frame->rival, cells)) return false;
   const uint8_t *row = frame_rows_add(&frame->rows, cells);
   if (!row) return false;
   return frame->window_state != WINDOW_CURRENT || add_to_window(frame, row, frame->rows.end - 1);
@@ -112,6 +130,7 @@ bool frame_add(Frame *frame, const Cell *cells) {
 bool frame_remove_oldest(Frame *frame) {
   uint64_t oldest = frame->rows.first;
   forget_list(frame);
+  if (frame->rival && !frame_remove_oldest(frame->rival)) return false;
   frame_rows_remove_oldest(&frame->rows);
   if (frame->window_state != WINDOW_CURRENT) return true;
   if (window_can_remove(&frame->window, oldest))
@@ -130,9 +149,10 @@ static bool add_to_job(void *self, const uint8_t *row, uint64_t number) {
 
 static bool list_by_job(Frame *frame) {
   frame->job = job_new(frame->context, frame->shape, frame->listing, NULL);
-  if (!frame->job || !frame_rows_replay(&frame->rows, false, add_to_job, frame) ||
-      !job_rewind(frame->job, 1))
-    return false;
+  if (!frame->job) return false;
+  job_read_values(frame->job, &frame->doubts);
+  if (!frame_rows_replay(&frame->rows, false, add_to_job, frame)) return false;
+  if (!job_rewind(frame->job, 1)) return false;
   const Result *result = job_next(frame->job);
   if (result) frame->list = result->cells[0];
   return !failed(frame->context);
@@ -207,8 +227,57 @@ static bool make_list(Frame *frame, bool final) {
   return list_by_job(frame);
 }
 
+static void drop_rival(Frame *frame) {
+  frame_free(frame->rival);
+  frame->rival = NULL;
+}
+
+/* Leaves only the rows. */
+static void forget_order(Frame *frame) {
+  forget_list(frame);
+  if (frame->window_state != WINDOW_CURRENT) return;
+  window_free(&frame->window);
+  frame->window_state = WINDOW_UNUSED;
+}
+
+static bool add_to_rival(void *self, const uint8_t *row, uint64_t number) {
+  (void)number;
+  Frame *frame = self;
+  unpack_cells(row, frame->cells, frame->shape->width);
+  return frame_add(frame->rival, frame->cells);
+}
+
+static bool start_rival(Frame *frame) {
+  frame->rival = frame_new(frame->context, frame->shape, frame->listing, frame->doubts.notation);
+  if (!frame->rival) return false;
+  frame->rival->reading = frame->reading + 1;
+  return frame_rows_replay(&frame->rows, false, add_to_rival, frame);
+}
+
+static bool rival_agrees(Frame *frame, bool final) {
+  if (!frame->rival && !start_rival(frame)) return false;
+  Cell other;
+  if (!doubts_adopt(&frame->rival->doubts, &frame->doubts)) return false;
+  if (!frame_list(frame->rival, final, &other)) return false;
+  return compare_bytes(other.bytes, other.size, frame->list.bytes, frame->list.size) == 0 ||
+         doubts_refuse(&frame->doubts);
+}
+
+static bool make_undoubted_list(Frame *frame, bool final) {
+  if (!make_list(frame, final)) return false;
+  if (LIKELY(!frame->doubts.sites.size)) return true;
+  bool changed = false;
+  size_t reading_count = doubts_choose(&frame->doubts, frame->reading, &changed);
+  if (!reading_count) return doubts_refuse(&frame->doubts);
+  if (changed) forget_order(frame);
+  if (changed && !make_list(frame, final)) return false;
+  if (frame->reading + 1 < reading_count) return rival_agrees(frame, final);
+  drop_rival(frame);
+  return true;
+}
+
 bool frame_list(Frame *frame, bool final, Cell *list) {
-  if (!frame->list_is_current && !make_list(frame, final)) return false;
+  if (!frame->list_is_current && !make_undoubted_list(frame, final)) return false;
   frame->has_listed = frame->list_is_current = true;
   *list = frame->list;
   return true;
@@ -216,8 +285,9 @@ bool frame_list(Frame *frame, bool final, Cell *list) {
 
 void frame_clear(Frame *frame) {
   Context *context = frame->context;
-  forget_list(frame);
-  if (frame->window_state == WINDOW_CURRENT) window_free(&frame->window);
+  forget_order(frame);
+  drop_rival(frame);
+  doubts_forget_clues(&frame->doubts);
   if (frame->text.capacity > MB) buffer_free(context, &frame->text);
   frame_rows_clear(&frame->rows);
   frame->window_state = WINDOW_UNUSED;
@@ -228,6 +298,8 @@ void frame_free(Frame *frame) {
   if (!frame) return;
   Context *context = frame->context;
   frame_clear(frame);
+  value_reader_free(context, &frame->values);
+  buffer_free(context, &frame->doubts.sites);
   frame_rows_free(&frame->rows);
   buffer_free(context, &frame->text);
   buffer_free(context, &frame->builder.memory);

@@ -3,11 +3,13 @@
 
 #include "record/shape.h"
 #include "reduce/listing.h"
+#include "value/cell.h"
+#include "value/convention.h"
 
 typedef struct Frame Frame;
 
 /* The shape has one value column and no key. The arguments outlive the frame. */
-Frame *frame_new(Context *context, const Shape *shape, const Listing *listing);
+Frame *frame_new(Context *context, const Shape *shape, const Listing *listing, Notation notation);
 
 /* Copies a row of `shape->width` cells. */
 bool frame_add(Frame *frame, const Cell *cells);

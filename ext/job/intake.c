@@ -6,6 +6,7 @@
 
 typedef struct {
   Encoder encoder;
+  ValueReader values;
   BatchBuilder builder;
   Buffer unranked, stand_ins; /* packed */
 } IntakeChunk;
@@ -13,6 +14,7 @@ typedef struct {
 static void free_intake_chunk(void *intake, void *state) {
   Context *context = ((Intake *)intake)->context;
   IntakeChunk *chunk = state;
+  value_reader_free(context, &chunk->values);
   encoder_free(context, &chunk->encoder);
   buffer_free(context, &chunk->builder.memory);
   buffer_free(context, &chunk->unranked);
@@ -36,6 +38,7 @@ static bool take_batch(void *self, void *state, const Batch *given) {
   IntakeChunk *chunk = state;
   uint16_t selection[BATCH_CELLS];
   Batch batch = *given;
+  if (intake->doubts && !read_batch_values(intake->doubts, &chunk->values, &batch)) return false;
   if (intake->filter) select_by_key(intake, &batch, selection);
   if (!batch_gather(intake->context, &chunk->builder, &batch)) return false;
   if (!batch.row_count) return true;
@@ -49,10 +52,12 @@ static bool store_records(void *intake, void *state) {
 
 /* Neither the ranker nor the sorter calls the host here, so any thread may. */
 static bool end_intake_chunk(void *self, void *state, const ChunkOrigin *origin) {
-  (void)origin;
-  Buffer *unranked = &((IntakeChunk *)state)->unranked;
+  const Intake *intake = self;
+  IntakeChunk *chunk = state;
+  Buffer *unranked = &chunk->unranked;
+  if (intake->doubts && !doubts_end_chunk(intake->doubts, &chunk->values, origin)) return false;
   if (!unranked->size) return store_records(self, state);
-  bool added = ranker_add(((Intake *)self)->ranker, unranked);
+  bool added = ranker_add(intake->ranker, unranked);
   unranked->size = 0;
   return added;
 }

@@ -5,7 +5,7 @@
 #include "record/encode.h"
 #include "sort/ranker.h"
 #include "sort/sorter.h"
-#include "source/source.h"
+#include "source/doubts.h"
 
 /* Drops rows in the map stage by their first key column. `keep` runs on any thread. */
 typedef struct {
@@ -19,6 +19,7 @@ typedef struct {
   Sorter *sorter;
   Ranker *ranker;          /* NULL unless the codec is ranked */
   const KeyFilter *filter; /* may be NULL */
+  Doubts *doubts;          /* reads the values of rows that no value_source has; else NULL */
 } Intake;
 
 Consumer intake_consumer(Intake *intake);

@@ -57,7 +57,7 @@ static bool open_intake(Job *job) {
   Context *context = job->context;
   Intake *intake = &job->intake;
   CodecOptions options = {.skips_nulls = !job->listing->keep_nulls,
-                          .keeps_first_order = job->listing->gap != NULL,
+                          .keeps_first_order = job->listing->gap,
                           .ranked = shape_needs_host(job->shape)};
   intake->codec = codec_new(context, job->shape, options);
   intake->ranker = options.ranked ? ranker_new(context, job->shape) : NULL;
@@ -86,6 +86,8 @@ Job *job_new(Context *context, const Shape *shape, const Listing *listing,
 }
 
 bool job_add_row(Job *job, const Cell *cells) { return row_feed_add(&job->feed, cells); }
+
+void job_read_values(Job *job, Doubts *doubts) { job->intake.doubts = doubts; }
 
 bool job_add_source(Job *job, Source *source, const WantedColumn *wanted) {
   return source_scan(job->context, source, wanted, job->shape->width, &job->consumer);
@@ -212,6 +214,8 @@ bool job_rewind(Job *job, uint64_t used_values) {
 }
 
 const Result *job_next(Job *job) { return read_result(&job->results); }
+
+size_t job_result_width(const Job *job) { return job->shape->key_count + job->shape->value_count; }
 
 bool job_write(Job *job, Destination *destination, const char *const *header) {
   job->writer = (Writer){sink_for(job, UINT64_MAX), &tsv_format, .destination = destination};

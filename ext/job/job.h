@@ -15,6 +15,9 @@ Job *job_new(Context *context, const Shape *shape, const Listing *listing, const
 bool job_add_row(Job *job, const Cell *cells);
 bool job_add_source(Job *job, Source *source, const WantedColumn *wanted);
 
+/* For rows that come by job_add_row and sort in `auto` order. The doubts have chosen a reading. */
+void job_read_values(Job *job, Doubts *doubts);
+
 /* Ends the input and goes to the first result. Call it again to read the results again without
  * the input. Bit i of `used_values` asks for list i (bit 63 for all from there); others are NULL.
  */
@@ -27,6 +30,9 @@ const Result *job_next(Job *job);
 /* Ends the input and writes every result as TSV, without committing. `header`, unless NULL, names
  * the key columns and then the value columns, and opens each file. */
 bool job_write(Job *job, Destination *destination, const char *const *header);
+
+/* The cells in a result. */
+size_t job_result_width(const Job *job);
 
 /* Joins any threads. Accepts NULL. */
 void job_free(Job *job);

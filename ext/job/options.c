@@ -122,13 +122,38 @@ static void set_nulls(OptionParser *parser, Options *options) {
   options->keep_nulls = read_choice(parser, CHOICES("skip", "keep")) ? CHOICE_YES : CHOICE_NO;
 }
 
+/* The seconds in a unit of time, or 0. */
+static unsigned seconds_in_unit(const char *unit) {
+  static const struct {
+    const char *names[4];
+    unsigned seconds;
+  } units[] = {{{"", "s", "second", "seconds"}, 1},
+               {{"m", "min", "minute", "minutes"}, 60},
+               {{"h", "hr", "hour", "hours"}, 60 * 60},
+               {{"d", "d", "day", "days"}, 24 * 60 * 60},
+               {{"w", "w", "week", "weeks"}, 7 * 24 * 60 * 60}};
+  for (size_t i = 0; i < COUNT_OF(units); i++)
+    for (size_t name = 0; name < COUNT_OF(units->names); name++)
+      if (same_name(unit, units[i].names[name])) return units[i].seconds;
+  return 0;
+}
+
 static void set_gap(OptionParser *parser, Options *options) {
-  if (!option_string(&parser->text, &options->listing.gap)) return;
-  const char *gap = options->listing.gap;
+  const char *gap = NULL;
+  if (!option_string(&parser->text, &gap)) return;
+  size_t size = strlen(gap);
+  while (size && is_letter(gap[size - 1])) size--;
+  unsigned seconds = seconds_in_unit(gap + size);
+  Value amount = decimal_value((const uint8_t *)gap, size);
   Decimal number;
-  if (!decimal_parse((const uint8_t *)gap, strlen(gap), &number) || number.negative)
+  Position *widest = &options->listing.widest_gap;
+  options->listing.gap = true;
+  if (!seconds || !decimal_parse(amount.digits, size, &number) || number.negative)
     fail(parser->text.context,
-         "gap= takes a number that is not negative (seconds, for times), not '%s'", gap);
+         "gap= takes a number that is not negative, or a time such as 90s, 30m, 2h or 1d, not '%s'",
+         gap);
+  else if (!position_of(&amount, widest) || __builtin_mul_overflow(*widest, seconds, widest))
+    fail(parser->text.context, "gap measures only numbers below 1e19");
 }
 
 static void set_rows(OptionParser *parser, Options *options) {
@@ -162,11 +187,13 @@ static void set_null(OptionParser *parser, Options *options) {
 }
 
 static void set_decimal(OptionParser *parser, Options *options) {
-  options->file.decimal = ".,"[read_choice(parser, CHOICES("point", "comma", ".", ",")) % 2];
+  options->file.notation.decimal =
+      ".,"[read_choice(parser, CHOICES("point", "comma", ".", ",")) % 2];
 }
 
 static void set_dates(OptionParser *parser, Options *options) {
-  options->file.dates = (DateOrder)(DATES_MDY + read_choice(parser, CHOICES("mdy", "dmy", "ymd")));
+  options->file.notation.dates =
+      (DateOrder)(DATES_MDY + read_choice(parser, CHOICES("mdy", "dmy", "ymd")));
 }
 
 static void set_encoding(OptionParser *parser, Options *options) {
@@ -264,8 +291,8 @@ static const OptionRule option_rules[] = {
     {"skip", FOR_FILES, set_skip, "2", "lines to pass over at the start"},
     {"comment", FOR_FILES, set_comment, "'#'", "pass over lines that start so"},
     {"null", FOR_FILES, set_null, "'NA'", "the text that stands for NULL"},
-    {"decimal", FOR_FILES | FOR_CELLS, set_decimal, "','", "the decimal mark"},
-    {"dates", FOR_FILES | FOR_CELLS, set_dates, "dmy", "mdy, dmy or ymd"},
+    {"decimal", FOR_ALL | FOR_CELLS, set_decimal, "','", "the decimal mark"},
+    {"dates", FOR_ALL | FOR_CELLS, set_dates, "dmy", "mdy, dmy or ymd"},
     {"encoding", FOR_FILES, set_encoding, "latin1", "the input's, if it is not UTF-8"},
     {"columns", FOR_FILES, set_columns, "(name, score INTEGER)", "the input's names and types"},
     {"bad_rows", FOR_FILES, set_bad_rows, "skip", "error or skip"},
@@ -437,6 +464,7 @@ bool options_parse(Context *context, Use use, const char *text, size_t size, Opt
     return use != USE_GROUP || refuse_stray_text(&parser.text);
   }
   if (!read_options(&parser)) return false;
+  options->listing.notation = options->file.notation;
   if (!*options->listing.separator && !parser.format_given) options->listing.format = FORMAT_PLAIN;
   const char *problem = contradiction(&parser);
   return problem ? fail(context, "%s", problem) : true;

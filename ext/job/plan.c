@@ -65,6 +65,7 @@ static Collation collation_named(const char *name, bool utf16) {
   static const char *const own[] = {[COLLATE_NUMERIC] = "secsort_numeric",
                                     [COLLATE_NATURAL] = "secsort_natural",
                                     [COLLATE_NATURAL_NOCASE] = "secsort_natural_nocase"};
+  if (same_name(name, "auto")) return COLLATE_AUTO;
   if (same_name(name, "binary")) return utf16 ? COLLATE_HOST : COLLATE_BINARY;
   for (size_t i = COLLATE_NUMERIC; i < COUNT_OF(own); i++)
     if (same_name(name, own[i]) || same_name(name, own[i] + strlen("secsort_")))
@@ -80,7 +81,8 @@ static Term settle_term(const TermSpec *spec, const TermSpec *usual, const char 
   Term term = {.collation = collation_named(name, utf16), .named = chosen != NULL};
   if (term.collation == COLLATE_HOST) term.host_name = name;
   term.descending = (spec->descending ? spec->descending : usual->descending) == CHOICE_YES;
-  term.nulls_last = spec->nulls_last ? spec->nulls_last == CHOICE_YES : term.descending;
+  term.nulls_last = term.descending || term.collation == COLLATE_AUTO;
+  if (spec->nulls_last) term.nulls_last = spec->nulls_last == CHOICE_YES;
   return term;
 }
 
@@ -89,7 +91,7 @@ static const TermSpec silent_term = {0};
 static Term order_term(const Options *options, const TermSpec *spec, bool utf16) {
   TermSpec usual = {.collation = options->collation,
                     .descending = options->descending ? CHOICE_YES : CHOICE_NO};
-  return settle_term(spec, &usual, "numeric", utf16);
+  return settle_term(spec, &usual, "auto", utf16);
 }
 
 bool term_orders_as_sql(const TermSpec *term) {
@@ -179,7 +181,7 @@ typedef struct {
 static void need_terms(ColumnNeed *needs, const Term *terms, size_t term_count) {
   for (size_t i = 0; i < term_count; i++) {
     needs[terms[i].column].wanted = true;
-    needs[terms[i].column].by_value |= terms[i].collation == COLLATE_NUMERIC;
+    needs[terms[i].column].by_value |= terms[i].collation == COLLATE_AUTO;
   }
 }
 
@@ -204,7 +206,8 @@ static bool narrow_to_wanted(Planner *planner, Plan *plan) {
 
   for (uint32_t i = 0; i < column_count; i++) {
     needs[i].place = (uint32_t)shape->width;
-    if (needs[i].wanted) wanted[shape->width++] = (WantedColumn){i, needs[i].by_value};
+    if (needs[i].wanted)
+      wanted[shape->width++] = (WantedColumn){.source = i, .by_value = needs[i].by_value};
   }
   renumber_terms(needs, planner->keys, shape->key_count);
   renumber_terms(needs, planner->orders, shape->order_count);

@@ -4,32 +4,62 @@
 
 #include "record/record.h"
 
-typedef enum { MOSTLY_ANYTHING, MOSTLY_BYTES, MOSTLY_WORDS, MOSTLY_NUMBERS, MOSTLY_INTEGERS } Usual;
+typedef enum {
+  MOSTLY_ANYTHING,
+  MOSTLY_BYTES,
+  MOSTLY_WORDS,
+  MOSTLY_NUMBERS,
+  MOSTLY_INTEGERS,
+  /* These two are text that has Values. */
+  MOSTLY_TIMES,
+  MOSTLY_AMOUNTS
+} Usual;
 
-/* The cells that the term sorts by. */
-static const Cell *sorted_cells(RowRange rows, const TermKey *term) {
-  const Column *column = &rows.columns[term->column];
-  bool by_value = column->values && term->collation == COLLATE_NUMERIC;
-  return (by_value ? column->values : column->cells) + rows.first;
+/* The cells of one term in some rows. */
+typedef struct {
+  const Cell *cells;
+  const Value *values; /* NULL if the term goes by the cells */
+} TermCells;
+
+static TermCells term_cells(RowRange rows, const TermKey *term) {
+  const Value *values = term_values(term, &rows.columns[term->column]);
+  return (TermCells){range_cells(rows, term->column), values ? values + rows.first : NULL};
 }
 
-static Usual usual_cells(const TermKey *term, const Cell *first) {
+static Usual usual_cells(const TermKey *term, TermCells from) {
+  const Cell *first = from.cells;
   if (first->type == CELL_INTEGER && !term->numbers_are_text) return MOSTLY_INTEGERS;
   if (term->collation == COLLATE_BINARY) return MOSTLY_BYTES;
-  if (term->collation != COLLATE_NUMERIC) return MOSTLY_ANYTHING;
+  if (!collates_numbers(term->collation)) return MOSTLY_ANYTHING;
+  if (from.values && value_type(from.values) == VALUE_TEXT) return MOSTLY_WORDS;
+  if (from.values) return value_type(from.values) == VALUE_TIME ? MOSTLY_TIMES : MOSTLY_AMOUNTS;
   if (first->type == CELL_TEXT && cannot_be_number(first)) return MOSTLY_WORDS;
   return term->numbers_are_text ? MOSTLY_NUMBERS : MOSTLY_ANYTHING;
 }
 
 /* NULL for a cell that is not of the usual kind. */
-ALWAYS_INLINE uint8_t *encode_usual(Usual usual, uint8_t *key, const TermKey *term,
-                                    const Cell *cell, bool *exact) {
+ALWAYS_INLINE uint8_t *encode_usual(Usual usual, uint8_t *key, const TermKey *term, TermCells from,
+                                    size_t row, bool *exact) {
+  const Cell *cell = &from.cells[row];
   if (UNLIKELY(cell->type != (usual == MOSTLY_INTEGERS ? CELL_INTEGER : CELL_TEXT))) return NULL;
-  if (usual == MOSTLY_INTEGERS) return pack_short_integer(key, cell->integer, term->flip);
-  if (usual == MOSTLY_NUMBERS)
-    return pack_short_number(key, cell->bytes, cell->size, term->flip, exact);
-  if (usual == MOSTLY_WORDS && !cannot_be_number(cell)) return NULL;
-  return term_encode_usual_text(key, term, cell);
+  switch (usual) {
+  case MOSTLY_INTEGERS: return pack_short_fixed(key, cell->integer, 0, term->flip);
+  case MOSTLY_NUMBERS: return pack_short_number(key, cell->bytes, cell->size, term->flip, exact);
+  case MOSTLY_TIMES:
+    *exact = false;
+    if (UNLIKELY(value_type(&from.values[row]) != VALUE_TIME)) return NULL;
+    return term_encode_time(key, term, &from.values[row]);
+  case MOSTLY_AMOUNTS:
+    *exact = false;
+    if (UNLIKELY(value_type(&from.values[row]) != VALUE_FIXED)) return NULL;
+    return pack_short_fixed(key, from.values[row].units, value_scale(&from.values[row]),
+                            term->flip);
+  case MOSTLY_WORDS:
+    if (from.values ? value_type(&from.values[row]) != VALUE_TEXT : !cannot_be_number(cell))
+      return NULL;
+    return term_encode_usual_text(key, term, cell);
+  default: return term_encode_usual_text(key, term, cell);
+  }
 }
 
 /* One bit for each row. */
@@ -39,14 +69,14 @@ typedef struct {
 
 /* Calls nothing, so that all it needs stays in registers. */
 ALWAYS_INLINE Encoded append_usual(Usual usual, Bodies *bodies, const TermKey *term,
-                                   const Cell *cells) {
+                                   TermCells cells) {
   const TermKey copy = *term; /* which no store can be taken to change */
   size_t row_count = bodies->rows.count, stride = bodies->stride;
   uint8_t *body = bodies->slots;
   Encoded encoded = {0};
   for (size_t i = 0; i < row_count; i++, body += stride) {
     bool exact = true;
-    uint8_t *end = encode_usual(usual, body + bodies->sizes[i], &copy, &cells[i], &exact);
+    uint8_t *end = encode_usual(usual, body + bodies->sizes[i], &copy, cells, i, &exact);
     if (UNLIKELY(!end)) {
       encoded.left |= 1ULL << i;
       continue;
@@ -57,31 +87,33 @@ ALWAYS_INLINE Encoded append_usual(Usual usual, Bodies *bodies, const TermKey *t
   return encoded;
 }
 
-VECTORISED(Encoded, append_usual_cells, (Bodies * bodies, const TermKey *term, const Cell *cells),
+VECTORISED(Encoded, append_usual_cells, (Bodies * bodies, const TermKey *term, TermCells cells),
            (bodies, term, cells)) {
   switch (usual_cells(term, cells)) {
   case MOSTLY_BYTES: return append_usual(MOSTLY_BYTES, bodies, term, cells);
   case MOSTLY_WORDS: return append_usual(MOSTLY_WORDS, bodies, term, cells);
   case MOSTLY_NUMBERS: return append_usual(MOSTLY_NUMBERS, bodies, term, cells);
   case MOSTLY_INTEGERS: return append_usual(MOSTLY_INTEGERS, bodies, term, cells);
+  case MOSTLY_TIMES: return append_usual(MOSTLY_TIMES, bodies, term, cells);
+  case MOSTLY_AMOUNTS: return append_usual(MOSTLY_AMOUNTS, bodies, term, cells);
   default: return (Encoded){.left = UINT64_MAX >> (64 - bodies->rows.count)};
   }
 }
 
 uint64_t append_term(Bodies *bodies, const TermKey *term) {
-  const Cell *cells = sorted_cells(bodies->rows, term);
-  const Cell *given = range_cells(bodies->rows, term->column);
-  Encoded encoded = append_usual_cells(bodies, term, cells);
+  TermCells from = term_cells(bodies->rows, term);
+  Encoded encoded = append_usual_cells(bodies, term, from);
   for (; encoded.left; encoded.left &= encoded.left - 1) {
     size_t i = (size_t)__builtin_ctzll(encoded.left);
     uint8_t *body = bodies->slots + i * bodies->stride;
     bool exact = true;
-    uint8_t *end = term_encode_any(body + bodies->sizes[i], term, &cells[i], &exact);
+    uint8_t *key = body + bodies->sizes[i];
+    uint8_t *end = from.values
+                       ? term_encode_value(key, term, &from.cells[i], &from.values[i], &exact)
+                       : term_encode_any(key, term, &from.cells[i], &exact);
     bodies->sizes[i] = (uint32_t)(end - body);
     encoded.inexact |= (uint64_t)!exact << i;
   }
-  for (size_t i = 0; cells != given && i < bodies->rows.count; i++)
-    encoded.inexact |= (uint64_t)(cells[i].bytes != given[i].bytes) << i;
   return encoded.inexact;
 }
 
@@ -89,15 +121,15 @@ uint64_t append_term(Bodies *bodies, const TermKey *term) {
 ALWAYS_INLINE size_t encode_pairs_as(Usual usual, const TermKey *terms, RowRange rows,
                                      uint8_t *record, const uint8_t **ends) {
   const TermKey key_term = terms[0], order_term = terms[1];
-  const Cell *keys = range_cells(rows, key_term.column);
-  const Cell *orders = range_cells(rows, order_term.column);
+  TermCells keys = {.cells = range_cells(rows, key_term.column)};
+  TermCells orders = {.cells = range_cells(rows, order_term.column)};
   for (size_t i = 0; i < rows.count; i++) {
     uint8_t *body = record + RECORD_HEADER;
     bool exact = true;
-    if (UNLIKELY((size_t)keys[i].size + orders[i].size > PAIR_TEXT_MAX)) return i;
-    uint8_t *key_end = encode_usual(MOSTLY_BYTES, body, &key_term, &keys[i], &exact);
+    if (UNLIKELY((size_t)keys.cells[i].size + orders.cells[i].size > PAIR_TEXT_MAX)) return i;
+    uint8_t *key_end = encode_usual(MOSTLY_BYTES, body, &key_term, keys, i, &exact);
     if (UNLIKELY(!key_end)) return i;
-    uint8_t *end = encode_usual(usual, key_end, &order_term, &orders[i], &exact);
+    uint8_t *end = encode_usual(usual, key_end, &order_term, orders, i, &exact);
     if (UNLIKELY(!end || !exact)) return i;
     uint32_t header = (uint32_t)SHORT_HEADER(end - body, end - body, key_end - body);
     memcpy(record, &header, RECORD_HEADER);
@@ -109,7 +141,7 @@ ALWAYS_INLINE size_t encode_pairs_as(Usual usual, const TermKey *terms, RowRange
 VECTORISED(size_t, encode_usual_pairs,
            (const TermKey *terms, RowRange rows, uint8_t *record, const uint8_t **ends),
            (terms, rows, record, ends)) {
-  switch (usual_cells(&terms[1], range_cells(rows, terms[1].column))) {
+  switch (usual_cells(&terms[1], term_cells(rows, &terms[1]))) {
   case MOSTLY_WORDS: return encode_pairs_as(MOSTLY_WORDS, terms, rows, record, ends);
   case MOSTLY_NUMBERS: return encode_pairs_as(MOSTLY_NUMBERS, terms, rows, record, ends);
   case MOSTLY_INTEGERS: return encode_pairs_as(MOSTLY_INTEGERS, terms, rows, record, ends);
@@ -118,5 +150,5 @@ VECTORISED(size_t, encode_usual_pairs,
 }
 
 size_t encode_pairs(const TermKey *terms, RowRange rows, uint8_t *record, const uint8_t **ends) {
-  return rows.columns[terms[1].column].values ? 0 : encode_usual_pairs(terms, rows, record, ends);
+  return term_cells(rows, &terms[1]).values ? 0 : encode_usual_pairs(terms, rows, record, ends);
 }

@@ -9,11 +9,14 @@ static size_t part_size_for(const Partitioning *partitioning) {
 }
 
 static void add_term(Codec *codec, const Term *term) {
+  enum { WITHIN_KIND = 3 }; /* see term_key.h */
+  bool reverses_kinds = term->descending && term->collation != COLLATE_AUTO;
   codec->terms[codec->term_count++] = (TermKey){
       .column = term->column,
       .collation = term->collation == COLLATE_HOST ? COLLATE_BINARY : term->collation,
       .flip = -(uint64_t)term->descending,
-      .nulls_high = term->nulls_last != term->descending,
+      .tag_flip = reverses_kinds ? UINT8_MAX : WITHIN_KIND * term->descending,
+      .nulls_high = term->nulls_last != reverses_kinds,
   };
 }
 
@@ -25,8 +28,8 @@ static void sort_by_stand_ins(Codec *codec) {
 
 /* Natural keys lose zeros and case, so their text would need its original every time. */
 static bool can_give_back(const TermKey *term, uint32_t column) {
-  return term->column == column &&
-         (term->collation == COLLATE_BINARY || term->collation == COLLATE_NUMERIC);
+  return term->column == column && !term->is_lossy &&
+         (term->collation == COLLATE_BINARY || collates_numbers(term->collation));
 }
 
 /* Only terms from `first` to before `end` are tried, so that a list need not look through the key.
@@ -42,6 +45,23 @@ static void add_field(Codec *codec, uint32_t column, size_t first, size_t end) {
   }
   codec->fields[codec->field_count++] = (uint32_t)codec_place_count(codec);
   codec->carried[codec->carried_count++] = column;
+}
+
+static void choose_fields(Codec *codec) {
+  const Shape *shape = codec->shape;
+  size_t keys = shape->key_count, terms = codec->term_count;
+  codec->field_count = codec->carried_count = codec->terms_shown = 0;
+  for (size_t i = 0; i < terms; i++) codec->terms[i].gives_field = false;
+  for (size_t i = 0; i < keys; i++) add_field(codec, shape->keys[i].column, 0, keys);
+  for (size_t i = 0; i < shape->value_count; i++) add_field(codec, shape->values[i], keys, terms);
+  if (codec->options.keeps_first_order) add_field(codec, shape->orders[0].column, keys, terms);
+}
+
+void codec_learn(Codec *codec, const Batch *batch) {
+  enum { LEARNED_ROWS_MAX = 256 };
+  for (TermKey *term = codec->terms; term < codec->terms + codec->term_count; term++)
+    term_learn(term, &batch->columns[term->column], lesser(batch->row_count, LEARNED_ROWS_MAX));
+  choose_fields(codec);
 }
 
 Codec *codec_new(Context *context, const Shape *shape, CodecOptions options) {
@@ -61,9 +81,7 @@ Codec *codec_new(Context *context, const Shape *shape, CodecOptions options) {
 
   for (size_t i = 0; i < terms; i++) add_term(codec, shape_term(shape, i));
   if (options.ranked) sort_by_stand_ins(codec);
-  for (size_t i = 0; i < keys; i++) add_field(codec, shape->keys[i].column, 0, keys);
-  for (size_t i = 0; i < shape->value_count; i++) add_field(codec, shape->values[i], keys, terms);
-  if (options.keeps_first_order) add_field(codec, shape->orders[0].column, keys, terms);
+  choose_fields(codec);
   return codec;
 }
 

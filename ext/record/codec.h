@@ -46,6 +46,10 @@ typedef struct {
 
 Codec *codec_new(Context *context, const Shape *shape, CodecOptions options);
 
+/* Fits the terms and fields to the first batch. That saves space and time, and changes no result.
+ */
+void codec_learn(Codec *codec, const Batch *batch);
+
 /* Sees a row before it is encoded, in input order. Needed only where a column can mix types. */
 void codec_preview_row(Codec *codec, const Cell *cells);
 
@@ -93,4 +97,19 @@ static inline bool place_cell(Context *context, Place place, Buffer *scratch, Ce
 static inline uint32_t record_part(const Codec *codec, const uint8_t *record) {
   if (!codec->part_size) return 0;
   return (uint32_t)(load_big64(record_body(record)) >> (64 - 8 * codec->part_size));
+}
+
+/* Whether it is a term that holds a number, and has no exponent. */
+static inline bool place_has_plain_number(Place place) {
+  return place.term && is_plain_number_key(place.at);
+}
+
+/* True if the record's first order term holds a time, or a number of at most 15 digits. */
+ALWAYS_INLINE bool first_order_value(const Codec *codec, const uint8_t *record, Value *value) {
+  const TermKey *term = &codec->terms[codec->shape->key_count];
+  const uint8_t *key = record_body(record) + record_key_size(record);
+  if (is_number_tag(*key)) return unpack_short_fixed(key, term->flip, value);
+  if (term_tag(term, key) != TAG_TIME) return false;
+  unpack_time(key + 1, term->flip, value);
+  return true;
 }

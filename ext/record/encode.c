@@ -6,16 +6,14 @@
 #include "record/bodies.h"
 #include "record/part_key.h"
 
-enum { UNTAUGHT, LEARNING, LEARNED, LEARNED_ROWS_MAX = 256 };
+enum { UNTAUGHT, LEARNING, LEARNED };
 
 /* The first batch to arrive fits the terms, and any other waits for it. */
 static void learn_once(Codec *codec, const Batch *batch) {
   int untaught = UNTAUGHT;
   if (codec->learning == LEARNED) return;
   if (atomic_compare_exchange_strong(&codec->learning, &untaught, LEARNING)) {
-    for (TermKey *term = codec->terms; term < codec->terms + codec->term_count; term++)
-      term_learn(term, batch->columns[term->column].cells,
-                 lesser(batch->row_count, LEARNED_ROWS_MAX));
+    codec_learn(codec, batch);
     codec->learning = LEARNED;
   }
   while (codec->learning != LEARNED) os_yield();

@@ -26,9 +26,7 @@ ALWAYS_INLINE uint8_t *put_term_text(uint8_t *to, const TermKey *term, const uin
   }
 }
 
-ALWAYS_INLINE bool holds_number(Place place) {
-  return place.term && is_number_tag(term_tag(place.term, place.at));
-}
+ALWAYS_INLINE bool holds_number(Place place) { return place.term && is_number_tag(*place.at); }
 
 ALWAYS_INLINE uint8_t *put_field(uint8_t *to, Place place, uint8_t special) {
   if (!place.term)

@@ -13,6 +13,7 @@
 
 #include "base/simd/vector.h"
 #include "value/real.h"
+#include "value/value.h"
 
 enum {
   NUMBER_TAG = 0x80,
@@ -87,23 +88,24 @@ ALWAYS_INLINE uint8_t *pack_short_number(uint8_t *key, const uint8_t *text, size
   return put_short_number(key, digits, whole, digit_count, flip ^ -(uint64_t)negative);
 }
 
-/* NULL for one of more than 15 digits. */
-ALWAYS_INLINE uint8_t *pack_short_integer(uint8_t *key, int64_t integer, uint64_t flip) {
+/* Packs units / 10^scale, or returns NULL if that has more than 15 digits. */
+ALWAYS_INLINE uint8_t *pack_short_fixed(uint8_t *key, int64_t units, unsigned scale,
+                                        uint64_t flip) {
   typedef uint64_t Halves __attribute__((vector_size(16)));
-  const uint64_t eight = 100000000;
-  uint64_t magnitude = integer < 0 ? -(uint64_t)integer : (uint64_t)integer;
-  if (magnitude >= eight * eight / 10) return NULL;
-  uint64_t top = eight_digits(magnitude < eight ? magnitude : magnitude / eight);
-  unsigned zeros = leading_zero_digits(top);
-  size_t digit_count = 8 - zeros;
-  Halves digits = {top >> 8 * zeros, 0};
-  if (magnitude >= eight) {
-    uint64_t rest = eight_digits(magnitude % eight);
-    digits = (Halves){digits[0] | rest << 8 * digit_count, rest >> 8 * zeros};
-    digit_count += 8;
-  }
-  return put_short_number(key, (Bytes16)digits, digit_count, digit_count,
-                          flip ^ (uint64_t)(integer >> 63));
+  const uint64_t eight = 100000000, ones = 0x1111111111111111U;
+  uint64_t magnitude = units < 0 ? -(uint64_t)units : (uint64_t)units;
+  if (magnitude >= eight * eight / 10 || scale >= 15) return NULL;
+  Halves text = {ASCII_ZEROS, eight_digits(magnitude < eight ? magnitude : magnitude % eight)};
+  if (magnitude >= eight) text[0] = eight_digits(magnitude / eight);
+  /* Sixteen digits, each + 1 in a half byte, with the last one lowest. */
+  uint64_t digits = __builtin_bswap64(pack_digits((Bytes16)text, 16));
+  size_t digit_count = greater(16 - (size_t)__builtin_clzll((digits - ones) | 1) / 4, scale + 1);
+  size_t end_zeros = (size_t)__builtin_ctzll((digits - ones) | 1ULL << 4 * scale) / 4;
+  flip ^= (uint64_t)(units >> 63);
+  key[0] = (uint8_t)((NUMBER_TAG + digit_count - scale) ^ flip);
+  digit_count -= end_zeros;
+  store_big64(key + 1, digits >> 4 * end_zeros << 4 * (16 - digit_count) ^ flip);
+  return key + 2 + digit_count / 2;
 }
 
 /* These two are always ascending. */
@@ -159,4 +161,26 @@ ALWAYS_INLINE uint8_t *format_number_key(uint8_t *text, const uint8_t *key, uint
   store16(text + whole + 1,
           unpack_digits(__builtin_bswap64(__builtin_bswap64(packed) << 4 * whole)));
   return text + digit_count + 1;
+}
+
+/* The way back from pack_short_fixed. False for a longer number. */
+ALWAYS_INLINE bool unpack_short_fixed(const uint8_t *key, uint64_t flip, Value *value) {
+  uint64_t undo = magnitude_flip(key), packed = load64(key + 1) ^ undo;
+  unsigned whole = (uint8_t)(key[0] ^ undo) - NUMBER_TAG, digit_count = packed_digit_count(packed);
+  if (digit_count == 16 || whole > 15) return false;
+  /* Neighbouring digits are joined into pairs, fours, eights and then all. */
+  uint64_t units = (__builtin_bswap64(packed) >> 4 * (16 - digit_count)) -
+                   (0x1111111111111111U >> 4 * (16 - digit_count));
+  units -= (units >> 4 & 0x0F0F0F0F0F0F0F0FU) * (16 - 10);
+  units -= (units >> 8 & 0x00FF00FF00FF00FFU) * (256 - 100);
+  units -= (units >> 16 & 0x0000FFFF0000FFFFU) * (65536 - 10000);
+  units -= (units >> 32) * ((1ULL << 32) - 100000000);
+  *value = fixed_value(undo == flip ? (int64_t)units : -(int64_t)units, digit_count - whole);
+  return true;
+}
+
+/* A number is less than 10^32 if its key is so. It has an exponent only if it is next to nothing.
+ */
+static inline bool is_plain_number_key(const uint8_t *key) {
+  return is_number_tag(*key) && (uint8_t)(*key ^ magnitude_flip(key)) < NUMBER_TAG_HUGE;
 }

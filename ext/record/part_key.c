@@ -8,7 +8,7 @@ static bool cell_to_hash(Context *context, const Codec *codec, Encoder *encoder,
   if (cell->type == CELL_TEXT && term->column >= codec->shape->width) {
     *cell = first_spelling_of(cell);
   } else if (cell->type == CELL_TEXT ? term->collation != COLLATE_BINARY
-                                     : term->collation == COLLATE_NUMERIC) {
+                                     : collates_numbers(term->collation)) {
     return term_decode(context, term, key, &encoder->scratch, cell);
   } else if (cell->type == CELL_INTEGER && codec->hashed_number_types[index] == CELL_REAL) {
     double real = (double)cell->integer;

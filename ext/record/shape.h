@@ -5,6 +5,7 @@
 
 typedef enum {
   COLLATE_BINARY,
+  COLLATE_AUTO, /* numbers, then times, then other text: see value/value.h */
   COLLATE_NUMERIC,
   COLLATE_NATURAL,
   COLLATE_NATURAL_NOCASE,
@@ -12,6 +13,11 @@ typedef enum {
    * BINARY in a UTF-16 database. */
   COLLATE_HOST
 } Collation;
+
+/* Whether text that spells a number sorts among the stored numbers. */
+static inline bool collates_numbers(Collation collation) {
+  return collation == COLLATE_AUTO || collation == COLLATE_NUMERIC;
+}
 
 typedef struct {
   uint32_t column; /* of the batch */

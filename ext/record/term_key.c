@@ -73,7 +73,7 @@ static uint8_t *encode_natural(uint8_t *key, const TermKey *term, const Cell *ce
 }
 
 static uint8_t *encode_integer(uint8_t *key, int64_t integer) {
-  uint8_t text[NUMBER_TEXT_MAX], *end = pack_short_integer(key, integer, 0);
+  uint8_t text[NUMBER_TEXT_MAX], *end = pack_short_fixed(key, integer, 0, 0);
   Decimal decimal;
   if (end) return end;
   decimal_parse(text, integer_text(integer, text), &decimal);
@@ -93,17 +93,49 @@ static uint8_t *encode_ascending(uint8_t *key, const TermKey *term, const Cell *
     *exact = false;
     return encode_natural(key, term, cell);
   }
-  if (term->collation != COLLATE_NUMERIC || !decimal_parse(cell->bytes, cell->size, &decimal))
+  if (term->collation == COLLATE_AUTO && !cell->size) { /* it ties with NULL, as in a file */
+    *exact = false;
+    *key = TAG_NULL_HIGH;
+    return key + 1;
+  }
+  if (!collates_numbers(term->collation) || !decimal_parse(cell->bytes, cell->size, &decimal))
     return encode_text(key, term, cell);
   *exact &= term->numbers_are_text && is_plain_form(&decimal, cell->bytes, cell->size);
   return pack_decimal(key, &decimal);
 }
 
-uint8_t *term_encode_any(uint8_t *key, const TermKey *term, const Cell *cell, bool *exact) {
-  uint8_t *end = encode_ascending(key, term, cell, exact);
-  if (term->flip)
-    for (; key < end; key += 16) store16(key, ~load16(key));
+/* Turns an ascending key to the term's direction. */
+static uint8_t *direct_key(uint8_t *key, uint8_t *end, const TermKey *term) {
+  if (!term->flip) return end;
+  uint8_t tag = *key;
+  for (uint8_t *at = key; at < end; at += 16) store16(at, ~load16(at));
+  if (!is_number_tag(tag)) *key = tag ^ term->tag_flip;
   return end;
+}
+
+uint8_t *term_encode_any(uint8_t *key, const TermKey *term, const Cell *cell, bool *exact) {
+  return direct_key(key, encode_ascending(key, term, cell, exact), term);
+}
+
+uint8_t *term_encode_value(uint8_t *key, const TermKey *term, const Cell *cell, const Value *value,
+                           bool *exact) {
+  if (cell->type < CELL_TEXT || value_type(value) > VALUE_TIME)
+    return term_encode_any(key, term, cell, exact);
+  *exact = false;
+  if (value_type(value) == VALUE_TIME) return term_encode_time(key, term, value);
+  if (value_type(value) == VALUE_REAL) return direct_key(key, pack_real(key, value->real), term);
+  uint8_t digits[REAL_DIGITS_MAX];
+  Decimal decimal = value_as_decimal(value, digits);
+  return direct_key(key, pack_decimal(key, &decimal), term);
+}
+
+/* Seconds, a point, and attoseconds with no zeros before them: the same text for equal times. */
+static uint8_t *decode_time(uint8_t *text, const TermKey *term, const uint8_t *key) {
+  Value time;
+  unpack_time(key, term->flip, &time);
+  text += integer_text(time.seconds, text);
+  *text++ = '.';
+  return text + integer_text((int64_t)value_attoseconds(&time), text);
 }
 
 /* `key` is past the tag. Natural text comes out with no leading zeros. */
@@ -141,8 +173,10 @@ bool term_decode(Context *context, const TermKey *term, const uint8_t *key, Buff
   if (!buffer_reserve(context, scratch, term_room((size_t)(term_skip(term, key) - key))))
     return false;
   uint8_t *text = scratch->bytes, *end = text;
-  if (is_number_tag(tag)) {
+  if (is_number_tag(*key)) {
     end = format_number_key(text, key, term->flip);
+  } else if (tag == TAG_TIME) {
+    end = decode_time(text, term, key + 1);
   } else {
     if (tag == TAG_TEXT_PREFIXED) end = copy_short(text, term->prefix, term->prefix_size);
     end = decode_text(end, term, key + 1, is_natural(term) && tag != TAG_BLOB);
@@ -152,7 +186,7 @@ bool term_decode(Context *context, const TermKey *term, const uint8_t *key, Buff
 
   Decimal decimal;
   int64_t integer;
-  if (is_number_tag(tag) && !term->numbers_are_text && decimal_parse(text, cell->size, &decimal) &&
+  if (is_number_tag(*key) && !term->numbers_are_text && decimal_parse(text, cell->size, &decimal) &&
       decimal_to_integer(&decimal, &integer))
     *cell = (Cell){.integer = integer, .type = CELL_INTEGER};
   return true;
@@ -167,14 +201,16 @@ static size_t without_counting_digits(const uint8_t *prefix, size_t size, bool s
   return kept;
 }
 
-void term_learn(TermKey *term, const Cell *cells, size_t cell_count) {
+static void learn_prefix(TermKey *term, const Cell *cells, size_t cell_count) {
   const Cell *first = NULL, *last = NULL;
   bool rises = false, falls = false;
-  size_t size = 0, integers = 0, texts = 0;
+  size_t size = 0;
   for (const Cell *cell = cells; cell < cells + cell_count; cell++) {
-    integers += cell->type == CELL_INTEGER;
     if (cell->type != CELL_TEXT) continue;
-    if (!texts++) first = last = cell, size = lesser(cell->size, PREFIX_MAX);
+    if (!first) {
+      first = last = cell;
+      size = lesser(cell->size, PREFIX_MAX);
+    }
     size = shared_prefix(first->bytes, cell->bytes, lesser(size, cell->size));
     int order =
         rises && falls ? 0 : compare_bytes(last->bytes, last->size, cell->bytes, cell->size);
@@ -182,8 +218,38 @@ void term_learn(TermKey *term, const Cell *cells, size_t cell_count) {
     falls |= order > 0;
     last = cell;
   }
-  term->numbers_are_text = term->collation == COLLATE_NUMERIC && texts >= integers;
   if (!first || is_natural(term)) return;
   term->prefix_size = (uint32_t)without_counting_digits(first->bytes, size, !rises || !falls);
   memcpy(term->prefix, first->bytes, term->prefix_size);
+}
+
+/* Times, money and REALs all need their originals. A field that is simply carried is then quicker.
+ */
+static bool loses_many_cells(const TermKey *term, const Column *column, size_t cell_count) {
+  enum { TRIED_CELLS = 16, TRIED_SIZE_MAX = 64 };
+  const Value *values = term_values(term, column);
+  size_t tried = lesser(cell_count, TRIED_CELLS), lost = 0;
+  for (size_t i = 0; i < tried; i++) {
+    const Cell *cell = &column->cells[i];
+    uint8_t key[TERM_GROWTH * TRIED_SIZE_MAX + NUMBER_KEY_ROOM];
+    bool exact = true;
+    if (cell->size > TRIED_SIZE_MAX) continue;
+    if (values)
+      term_encode_value(key, term, cell, &values[i], &exact);
+    else
+      term_encode_any(key, term, cell, &exact);
+    lost += !exact;
+  }
+  return 3 * lost > tried;
+}
+
+void term_learn(TermKey *term, const Column *column, size_t cell_count) {
+  size_t integers = 0, texts = 0;
+  for (size_t i = 0; i < cell_count; i++) {
+    integers += column->cells[i].type == CELL_INTEGER;
+    texts += column->cells[i].type == CELL_TEXT;
+  }
+  term->numbers_are_text = collates_numbers(term->collation) && texts >= integers;
+  learn_prefix(term, column->cells, cell_count);
+  term->is_lossy = term->gives_field && loses_many_cells(term, column, cell_count);
 }

@@ -1,20 +1,26 @@
 /* One term of a sort key: a cell of any type as bytes in its collation's order, and back.
  *
  * A tag orders the types. Text follows it with bytes 0 and 1 escaped, up to a 0. Text that starts
- * with the term's usual prefix leaves the prefix out. A descending term has every bit flipped. */
+ * with the term's usual prefix leaves the prefix out. A descending term has every bit flipped.
+ *
+ * Under `auto`, DESC leaves the kinds in place. So there a tag that is not a number's has only its
+ * two low bits flipped, which reverses the three tags of text and moves no kind past another. */
 #pragma once
 
 #include "base/memory.h"
 #include "record/number_key.h"
 #include "record/shape.h"
+#include "record/time_key.h"
+#include "value/batch.h"
 
 /* The two NULL tags are each other flipped, and the tags of numbers lie between them and these. */
 enum {
   TAG_NULL_LOW = 0x01,
+  TAG_TIME = 0xB0,
   TAG_TEXT_BELOW = 0xC0, /* the prefix */
   TAG_TEXT_PREFIXED,
   TAG_TEXT_ABOVE,
-  TAG_BLOB,
+  TAG_BLOB = 0xC4,
   TAG_NULL_HIGH = 0xFE
 };
 
@@ -25,8 +31,10 @@ typedef struct {
   uint32_t column;     /* of the batch */
   Collation collation; /* a host's is encoded as binary */
   uint64_t flip;
+  uint8_t tag_flip;      /* for the tags that are not of numbers */
   bool nulls_high;       /* before flipping */
   bool numbers_are_text; /* what a number is given back as; INTEGER otherwise */
+  bool is_lossy;         /* many cells would need their originals, so it gives no field */
   bool gives_field;      /* the cell must come back as it was given */
   uint32_t prefix_size;
   uint8_t prefix[PREFIX_MAX + 16];
@@ -41,8 +49,23 @@ static inline size_t term_room(size_t size) { return TERM_GROWTH * size + NUMBER
 /* Returns the key's end, and clears `*exact` if decoding it would not give the cell back. */
 uint8_t *term_encode_any(uint8_t *key, const TermKey *term, const Cell *cell, bool *exact);
 
+/* The same under `auto`, for a cell that has a Value. */
+uint8_t *term_encode_value(uint8_t *key, const TermKey *term, const Cell *cell, const Value *value,
+                           bool *exact);
+
+/* The values that the term sorts a column by; NULL if it goes by the cells. */
+static inline const Value *term_values(const TermKey *term, const Column *column) {
+  return term->collation == COLLATE_AUTO ? column->values : NULL;
+}
+
+ALWAYS_INLINE uint8_t *term_encode_time(uint8_t *key, const TermKey *term, const Value *time) {
+  *key = TAG_TIME ^ term->tag_flip;
+  return pack_time(key + 1, time, term->flip);
+}
+
 /* Tells most words, dates and paths from numbers by one byte. */
 ALWAYS_INLINE bool cannot_be_number(const Cell *text) {
+  if (UNLIKELY(!text->size)) return false;
   if (text->bytes[0] > '9' || text->bytes[0] == '/') return true;
   size_t digit_count = first_non_digit(load16(text->bytes));
   uint8_t next = text->bytes[digit_count];
@@ -74,7 +97,7 @@ ALWAYS_INLINE uint8_t *term_encode_usual_text(uint8_t *key, const TermKey *term,
   size_t size = cell->size;
   const uint8_t *rest = cell->bytes;
   uint8_t flip = (uint8_t)term->flip;
-  *key = take_prefix(term, &rest, &size) ^ flip;
+  *key = take_prefix(term, &rest, &size) ^ term->tag_flip;
   key++;
   size_t done = 0;
   for (; UNLIKELY(size - done > 16); done += 16)
@@ -84,8 +107,9 @@ ALWAYS_INLINE uint8_t *term_encode_usual_text(uint8_t *key, const TermKey *term,
   return key + size + 1;
 }
 
+/* For a key that is not a number's. is_number_tag takes a key's first byte as it stands. */
 ALWAYS_INLINE uint8_t term_tag(const TermKey *term, const uint8_t *key) {
-  return (uint8_t)(key[0] ^ term->flip);
+  return (uint8_t)(key[0] ^ term->tag_flip);
 }
 
 ALWAYS_INLINE bool is_text_tag(uint8_t tag) { return tag >= TAG_TEXT_BELOW && tag < TAG_BLOB; }
@@ -94,7 +118,8 @@ ALWAYS_INLINE const uint8_t *term_skip(const TermKey *term, const uint8_t *key) 
   size_t digit_count = small_integer_digits(key);
   if (digit_count <= 15) return key + 2 + digit_count / 2;
   uint8_t tag = term_tag(term, key);
-  if (is_number_tag(tag)) return key + 2 + number_key_digit_count(key) / 2;
+  if (is_number_tag(*key)) return key + 2 + number_key_digit_count(key) / 2;
+  if (tag == TAG_TIME) return unpack_time(key + 1, term->flip, &(Value){0});
   if (tag == TAG_NULL_LOW || tag == TAG_NULL_HIGH) return key + 1;
   for (key++;; key += 16) {
     size_t end = first_set((Bytes16)(load16(key) == (uint8_t)term->flip));
@@ -107,4 +132,4 @@ bool term_decode(Context *context, const TermKey *term, const uint8_t *key, Buff
                  Cell *cell);
 
 /* Fits the term to a sample of its cells. That saves space, and changes no result. */
-void term_learn(TermKey *term, const Cell *cells, size_t cell_count);
+void term_learn(TermKey *term, const Column *column, size_t cell_count);

@@ -102,7 +102,9 @@ static bool write_repeats(RepeatPass *pass, GroupedTask *grouped) {
 bool find_repeats_by_sorting(Context *context, const Codec *codec, const Listing *listing,
                              Sorter *sorter, Spool *known_repeats) {
   bool (*const visits[])(RepeatPass *, GroupedTask *) = {note_values, note_repeats, write_repeats};
-  Listing groups_only = {.limit = UINT64_MAX, .gap = listing->gap};
+  Listing groups_only = *listing;
+  groups_only.limit = UINT64_MAX;
+  groups_only.distinct = DISTINCT_NO;
   RepeatPass pass = {.context = context,
                      .from = sorter,
                      .selector = selector_for(context, codec, &groups_only),

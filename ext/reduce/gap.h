@@ -4,21 +4,18 @@
 #include "record/codec.h"
 #include "reduce/listing.h"
 
-/* In 10^-18 of a unit or a second, so that decimal steps are exact. */
-__extension__ typedef __int128 Position;
-
 /* Set the first members, and zero the rest. */
 typedef struct {
   Context *context;
   const Codec *codec;
-  const char *gap; /* as in Listing */
+  const Listing *listing;
 
-  bool has_position; /* false at the start of a group, and after a NULL */
-  Position widest, position;
+  bool has_position; /* false at the start of a group, and after a missing value */
+  Position position;
   Buffer places, scratch;
 } Gaps;
 
-/* Fails unless the term is NULL, a number below 10^19 or an ISO 8601 time. */
+/* Fails unless the term is a time, a number below 10^19, or missing. */
 bool jumps_gap(Gaps *gaps, const uint8_t *record, bool *jumps);
 
 void gaps_free(Gaps *gaps);

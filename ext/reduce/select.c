@@ -45,7 +45,7 @@ Selector selector_for(Context *context, const Codec *codec, const Listing *listi
                  .codec = codec,
                  .distinct = listing->distinct,
                  .always_tie = listing->distinct && equal_values_always_tie(codec->shape)},
-      .gaps = {.context = context, .codec = codec, .gap = listing->gap}};
+      .gaps = {.context = context, .codec = codec, .listing = listing}};
 }
 
 static Piece *add_piece(Selector *selector, GroupedTask *grouped, size_t row, size_t first,

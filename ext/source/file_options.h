@@ -5,19 +5,6 @@
 
 typedef enum { CHOICE_UNSET, CHOICE_YES, CHOICE_NO } Choice;
 
-typedef enum { DATES_UNSET, DATES_MDY, DATES_DMY, DATES_YMD } DateOrder;
-
-typedef enum {
-  AFFINITY_NONE,
-  AFFINITY_TEXT,
-  AFFINITY_NUMERIC,
-  AFFINITY_INTEGER,
-  AFFINITY_REAL
-} Affinity;
-
-/* By SQLite's rules. Accepts NULL. */
-Affinity affinity_of(const char *declared_type);
-
 /* Zero stands for an option that was not given. */
 typedef struct {
   const char *delimiter; /* empty for runs of blanks */
@@ -26,8 +13,7 @@ typedef struct {
   const char *comment;
   const char *const *nulls;
   size_t null_count;
-  char decimal; /* '.' or ',' */
-  DateOrder dates;
+  Notation notation; /* decimal= and dates=, which tables take too */
   const char *encoding;
   const ColumnSpec *columns;
   size_t column_count;
@@ -36,3 +22,14 @@ typedef struct {
   const char *const *header_names;
   size_t header_name_count;
 } FileOptions;
+
+/* Whether null= names the text. */
+static inline bool is_named_null(const Cell *text, const FileOptions *options) {
+  for (size_t i = 0; i < options->null_count; i++) {
+    const char *name = options->nulls[i];
+    if (text->bytes[0] == (uint8_t)name[0] && strlen(name) == text->size &&
+        memcmp(text->bytes, name, text->size) == 0)
+      return true;
+  }
+  return false;
+}

@@ -5,7 +5,6 @@
  * where rows end, and turns one chunk of rows into cells. */
 #pragma once
 
-#include "source/csv/columns.h"
 #include "source/io/chunk.h"
 
 /* The work on one chunk. Its memory is kept for the next. */
@@ -23,22 +22,12 @@ typedef struct {
   /* The reader's own. */
   const Consumer *consumer;
   void *state;
-  ColumnWork columns;
   uint64_t delivered; /* rows */
 } Parser;
 
-/* Applies null= and the declared types, hands the builder's rows on, and empties it. A TEXT cell
+/* Applies null=, hands the builder's rows on, and empties it. A TEXT cell
  * that follows a double quote in memory is never NULL. False if the context has failed. */
-static inline bool deliver_batch(Parser *parser) {
-  Batch batch = builder_batch(&parser->builder, parser->row_count);
-  batch.lines = parser->row_lines;
-  parser->delivered += parser->row_count;
-  parser->row_count = 0;
-  if (!batch.row_count) return true;
-  if (!finish_cells(parser->context, &parser->columns, &parser->builder, batch.row_count))
-    return false;
-  return parser->consumer->take(parser->consumer->self, parser->state, &batch);
-}
+bool deliver_batch(Parser *parser);
 
 /* Each format's own struct starts with this, and serves one reader. What is wrong with a file goes
  * in `input->fault` or `parser->fault`; a call returns false only if the context has failed. */
@@ -61,7 +50,4 @@ struct FileFormat {
    * changed in place. Any thread. */
   bool (*parse)(const FileFormat *format, Parser *parser, uint8_t *text, size_t size);
   void (*free)(FileFormat *format);
-  /* May be NULL. Shows the first file's first rows to `rules`, before `begin`. */
-  bool (*tally)(const Input *input, const WantedColumn *wanted, size_t wanted_count,
-                ColumnRule *rules);
 };

@@ -21,8 +21,6 @@ typedef struct {
   Remainder remainder;
   const WantedColumn *wanted;
   size_t wanted_count;
-  ColumnRule *rules;   /* for each wanted column */
-  ClueRecord *records; /* likewise */
   const Consumer *consumer;
   Pipeline *pipeline;
   Arena arena;
@@ -122,8 +120,6 @@ static bool equip_slot(Reader *reader, ReaderSlot *slot) {
   size_t capacity = batch_capacity(columns);
   parser->context = context;
   parser->consumer = reader->consumer;
-  parser->columns = (ColumnWork){.options = reader->options, .rules = reader->rules};
-  parser->columns.clues = arena_zeroed(context, &slot->arena, columns * sizeof(Clues));
   parser->state = arena_zeroed(context, &slot->arena, reader->consumer->state_size);
   parser->row_lines = arena_zeroed(context, &slot->arena, capacity * sizeof(uint32_t) + SLACK);
   batch_reserve(context, &parser->builder, columns, capacity);
@@ -169,31 +165,12 @@ static void free_reader_slot(void *owner, void *unit) {
   if (slot->parser.state) reader->consumer->free_state(reader->consumer->self, slot->parser.state);
   drop_slot_input(slot);
   buffer_free(reader->context, &slot->parser.builder.memory);
-  buffer_free(reader->context, &slot->parser.columns.texts);
   buffer_free(reader->context, &slot->chunk.memory);
   buffer_free(reader->context, &slot->parser.scratch);
   arena_free(reader->context, &slot->arena);
 }
 
 /* ---- The caller's side */
-
-static bool check_conventions(Reader *reader) {
-  for (size_t i = 0; i < reader->wanted_count; i++) {
-    Clue clue;
-    const ColumnRule *rule = &reader->rules[i];
-    const char *objection = convention_objection(&rule->convention, reader->records[i].seen, &clue);
-    /* The rows that were sorted may lack a clue that the sample or a scout did find. */
-    Clue other;
-    if (!objection ||
-        !convention_objection(&rule->convention, reader->records[i].seen | rule->clues, &other))
-      continue;
-    const ClueSite *site = &reader->records[i].sites[clue];
-    return fail(reader->context, "%s line %" PRIu64 ": '%s' in column %s %s%s", site->file,
-                site->line, site->text, reader->source.columns[reader->wanted[i].source].name,
-                objection, rule->converts ? "" : "; or collate=binary to sort by bytes");
-  }
-  return true;
-}
 
 bool path_is_stream(Context *context, const char *path) {
   FileList files = {0};
@@ -202,22 +179,15 @@ bool path_is_stream(Context *context, const char *path) {
   return stream;
 }
 
-static bool plan_columns(Reader *reader, const WantedColumn *wanted, size_t wanted_count) {
-  Context *context = reader->context;
-  reader->rules = arena_zeroed(context, &reader->arena, wanted_count * sizeof(ColumnRule));
-  reader->records = arena_zeroed(context, &reader->arena, wanted_count * sizeof(ClueRecord));
-  if (failed(context)) return false;
-  if (!reader->input) return true;
+static bool reader_start(Source *source, const WantedColumn *wanted, size_t wanted_count,
+                         const Consumer *consumer) {
+  Reader *reader = (Reader *)source;
+  if (!reader->files.taken && !open_first_input(reader)) return false;
   reader->wanted = wanted;
-  reader->wanted_count = wanted_count;
-  const FileFormat *format = reader->format;
-  if (format->tally && !format->tally(reader->input, wanted, wanted_count, reader->rules))
-    return false;
-  return begin_input(reader);
-}
-
-static bool start_pipeline(Reader *reader, const Consumer *consumer) {
+  reader->wanted_count = reader->input ? wanted_count : 0;
   reader->consumer = consumer;
+  if (reader->input && !begin_input(reader)) return false;
+  count(reader->context, COUNT_FILES_READ, files_count(&reader->files));
   progress_begin(&reader->context->progress, "read", files_total_size(&reader->files));
   PipelineSpec spec = {.owner = reader,
                        .slot_size = sizeof(ReaderSlot),
@@ -228,89 +198,24 @@ static bool start_pipeline(Reader *reader, const Consumer *consumer) {
   return reader->pipeline != NULL;
 }
 
-/* The next chunk, with its lines numbered. NULL at the end or on failure. */
-static const ReaderSlot *next_slot(Reader *reader) {
-  ReaderSlot *slot = pipeline_next(reader->pipeline);
-  if (!slot) return NULL;
-  Parser *parser = &slot->parser;
-  for (size_t i = 0; i < reader->wanted_count; i++)
-    record_clues(&reader->records[i], &parser->columns.clues[i], input_name(slot->input),
-                 slot->input->line, slot->chunk.text);
-  ChunkOrigin origin = {input_name(slot->input), slot->input->line};
-  slot->input->line += parser->line_count;
-  const Fault *fault = has_fault(&parser->fault) ? &parser->fault : &slot->chunk.fault;
-  if (has_fault(fault)) {
-    report_fault(reader, slot->input, fault);
-    return NULL;
-  }
-  drop_slot_input(slot);
-  return reader->consumer->end_chunk(reader->consumer->self, parser->state, &origin) ? slot : NULL;
-}
-
-/* ---- Scouting. A file sorted by date may open with a thousand rows of 01/02/2024. A second reader
- * then goes ahead until it finds what settles the doubt. */
-
-static bool has_doubts(const Reader *reader) {
-  for (size_t i = 0; i < reader->wanted_count; i++)
-    if (needs_more_clues(&reader->rules[i].convention, reader->rules[i].clues)) return true;
-  return false;
-}
-
-static bool ignore_batch(void *self, void *state, const Batch *batch) {
-  (void)self, (void)state, (void)batch;
-  return true;
-}
-
-static bool ignore_chunk(void *self, void *state, const ChunkOrigin *origin) {
-  (void)self, (void)state, (void)origin;
-  return true;
-}
-
-static void ignore_state(void *self, void *state) { (void)self, (void)state; }
-
-static bool scout_conventions(Reader *reader) {
-  static const Consumer nobody = {NULL, 0, ignore_batch, ignore_chunk, ignore_state, NULL};
-  Reader *scout = (Reader *)reader_open(reader->context, reader->path, reader->options,
-                                        reader->protected_paths);
-  bool semicolons = reader->format->delimiter == ';';
-  bool started = scout && scout->source.column_count == reader->source.column_count &&
-                 plan_columns(scout, reader->wanted, reader->wanted_count) &&
-                 start_pipeline(scout, &nobody);
-  while (started && has_doubts(reader) && next_slot(scout)) {
-    for (size_t i = 0; i < reader->wanted_count; i++) {
-      ColumnRule *rule = &reader->rules[i];
-      if (!needs_more_clues(&rule->convention, rule->clues)) continue;
-      rule->clues |= scout->records[i].seen;
-      rule->convention = choose_convention(reader->options, semicolons, rule->clues);
-    }
-  }
-  source_free((Source *)scout);
-  return !failed(reader->context);
-}
-
-static bool reader_start(Source *source, const WantedColumn *wanted, size_t wanted_count,
-                         const Consumer *consumer) {
-  Reader *reader = (Reader *)source;
-  if (!reader->files.taken && !open_first_input(reader)) return false;
-  if (!plan_columns(reader, wanted, wanted_count)) return false;
-  if (has_doubts(reader) && !source->read_once && !scout_conventions(reader)) return false;
-  count(reader->context, COUNT_FILES_READ, files_count(&reader->files));
-  return start_pipeline(reader, consumer);
-}
-
 static bool reader_advance(Source *source) {
   Reader *reader = (Reader *)source;
   Context *context = reader->context;
-  const ReaderSlot *slot = next_slot(reader);
+  ReaderSlot *slot = pipeline_next(reader->pipeline);
   if (!slot) {
-    if (!failed(context) && check_conventions(reader))
-      context->progress.done = context->progress.total;
+    if (!failed(context)) context->progress.done = context->progress.total;
     return false;
   }
+  Parser *parser = &slot->parser;
+  ChunkOrigin origin = {input_name(slot->input), slot->input->line};
+  slot->input->line += parser->line_count;
+  const Fault *fault = has_fault(&parser->fault) ? &parser->fault : &slot->chunk.fault;
+  if (has_fault(fault)) return report_fault(reader, slot->input, fault);
+  drop_slot_input(slot);
   count(context, COUNT_BYTES_READ, slot->chunk.size);
-  count(context, COUNT_ROWS_READ, slot->parser.delivered);
-  count(context, COUNT_BAD_ROWS, slot->parser.bad_rows);
-  return true;
+  count(context, COUNT_ROWS_READ, parser->delivered);
+  count(context, COUNT_BAD_ROWS, parser->bad_rows);
+  return reader->consumer->end_chunk(reader->consumer->self, parser->state, &origin);
 }
 
 static void reader_stop(Source *source) {
@@ -352,6 +257,8 @@ Source *reader_open(Context *context, const char *path, const FileOptions *optio
   const FileFormat *format = reader->input ? reader->format : NULL;
   reader->source = (Source){.columns = format ? format->columns : options->columns,
                             .column_count = format ? format->column_count : options->column_count,
+                            .delimiter = format ? format->delimiter : 0,
+                            .is_untyped = true,
                             .read_once = files_hold_stream(&reader->files),
                             .start = reader_start,
                             .advance = reader_advance,

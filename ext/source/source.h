@@ -16,7 +16,9 @@ typedef struct {
 /* A column that the batches are to hold. */
 typedef struct {
   uint32_t source; /* its place among the source's columns, from 0 */
-  bool by_value;   /* it sorts by value, so the source reads its numbers and times */
+  /* These two are for source/values.h. Other sources take no notice of them. */
+  bool by_value;     /* it sorts in `auto` order, so it has Values unless all its cells are plain */
+  bool needs_values; /* it always has Values */
 } WantedColumn;
 
 /* Where a chunk starts, for messages. */
@@ -45,6 +47,8 @@ typedef struct Source Source;
 struct Source {
   const ColumnSpec *columns;
   size_t column_count; /* 0 if the input is empty and nothing names its columns */
+  char delimiter;      /* between its cells, if any: a hint of how it writes numbers */
+  bool is_untyped;     /* its cells are still to be given their columns' declared types */
   bool read_once;      /* it is a pipe or the like */
 
   /* `wanted` rises by `source`, and may be empty. It and the consumer last until `stop`. */

@@ -3,35 +3,48 @@
 
 #include "value/packed.h"
 
-/* After the Column structs come the cells of each column, and then the values of each. */
+/* A builder's memory holds the Column structs, the cells of each column, the values of each, and
+ * last the lines. */
 bool batch_reserve(Context *context, BatchBuilder *builder, size_t column_count, size_t capacity) {
-  size_t size = column_count * (sizeof(Column) + 2 * capacity * sizeof(Cell));
-  if (!buffer_reserve(context, &builder->memory, size)) return false;
+  size_t column_size = sizeof(Column) + capacity * (sizeof(Cell) + sizeof(Value));
+  if (!buffer_reserve(context, &builder->memory,
+                      column_count * column_size + capacity * sizeof(uint32_t)))
+    return false;
   builder->columns = ITEMS(builder->memory, Column);
   builder->column_count = column_count;
   builder->capacity = capacity;
-  const Cell *cells = (const Cell *)(builder->columns + column_count);
   for (size_t i = 0; i < column_count; i++)
-    builder->columns[i] = (Column){.cells = cells + i * capacity};
+    builder->columns[i] = (Column){.cells = builder_cells(builder, i)};
   return true;
 }
 
-Cell *builder_add_values(BatchBuilder *builder, size_t column) {
-  Cell *values = builder_cells(builder, column) + builder->column_count * builder->capacity;
-  builder->columns[column].values = values;
-  return values;
+static Value *builder_values(const BatchBuilder *builder, size_t column) {
+  return (Value *)builder_cells(builder, builder->column_count) + column * builder->capacity;
+}
+
+static uint32_t *builder_lines(const BatchBuilder *builder) {
+  return (uint32_t *)builder_values(builder, builder->column_count);
+}
+
+Value *builder_add_values(BatchBuilder *builder, size_t column) {
+  builder->columns[column].values = builder_values(builder, column);
+  builder->columns[column].value_types = ~0U;
+  return builder_values(builder, column);
 }
 
 const uint8_t *batch_from_rows(BatchBuilder *builder, const uint8_t *rows, size_t row_count) {
   size_t column_count = builder->column_count, capacity = builder->capacity;
-  Cell *cells = column_count ? builder_cells(builder, 0) : NULL;
+  Cell *cells = builder_cells(builder, 0);
   for (size_t row = 0; row < row_count; row++)
     for (size_t i = 0; i < column_count; i++) rows = unpack_cell(rows, &cells[i * capacity + row]);
   return rows;
 }
 
-static void gather_cells(Cell *to, const Cell *from, const Batch *batch) {
-  for (size_t i = 0; i < batch->selected_count; i++) to[i] = from[batch->selection[i]];
+/* `size` is constant. */
+ALWAYS_INLINE void gather_items(void *to, const void *from, size_t size, const Batch *batch) {
+  const uint16_t *selection = batch->selection;
+  for (size_t i = 0, total = batch->selected_count; i < total; i++)
+    memcpy((uint8_t *)to + i * size, (const uint8_t *)from + selection[i] * size, size);
 }
 
 bool batch_gather(Context *context, BatchBuilder *builder, Batch *batch) {
@@ -39,39 +52,80 @@ bool batch_gather(Context *context, BatchBuilder *builder, Batch *batch) {
   if (!batch_reserve(context, builder, batch->column_count, batch->selected_count)) return false;
   for (size_t i = 0; i < batch->column_count; i++) {
     const Column *column = &batch->columns[i];
-    gather_cells(builder_cells(builder, i), column->cells, batch);
-    if (column->values) gather_cells(builder_add_values(builder, i), column->values, batch);
+    gather_items(builder_cells(builder, i), column->cells, sizeof(Cell), batch);
+    if (column->values)
+      gather_items(builder_add_values(builder, i), column->values, sizeof(Value), batch);
+    builder->columns[i].value_types = column->value_types;
   }
+  uint32_t *lines = batch->lines ? builder_lines(builder) : NULL;
+  if (lines) gather_items(lines, batch->lines, sizeof *lines, batch);
   *batch = builder_batch(builder, batch->selected_count);
+  batch->lines = lines;
   return true;
 }
 
-/* A packed batch is its two counts. Then each column is a byte that says whether it has values,
- * its packed cells, and any packed values. */
+/* A packed batch is this, and any lines. Then each column is a byte of its value types, which is 0
+ * if it has no values; its packed cells; and any values, followed by the digits that they borrow.
+ */
+typedef struct {
+  uint32_t column_count;
+  uint16_t row_count, line_count;
+} PackedBatchHead;
+
+static bool pack_values(Context *context, Buffer *packed, const Column *column, size_t row_count) {
+  if (!buffer_append(context, packed, column->values, row_count * sizeof(Value))) return false;
+  if (!(column->value_types & 1U << VALUE_DECIMAL)) return true;
+  for (const Value *value = column->values; value < column->values + row_count; value++)
+    if (value_type(value) == VALUE_DECIMAL &&
+        !buffer_append(context, packed, value->digits, value_size(value)))
+      return false;
+  return true;
+}
+
+static const uint8_t *unpack_values(const uint8_t *at, Value *values, size_t row_count) {
+  memcpy(values, at, row_count * sizeof *values);
+  at += row_count * sizeof *values;
+  for (Value *value = values; value < values + row_count; value++) {
+    if (value_type(value) != VALUE_DECIMAL) continue;
+    value->digits = at;
+    at += value_size(value);
+  }
+  return at;
+}
+
 bool batch_pack(Context *context, Buffer *packed, const Batch *batch) {
-  uint32_t counts[] = {(uint32_t)batch->column_count, (uint32_t)batch->row_count};
-  if (!buffer_append(context, packed, counts, sizeof counts)) return false;
+  uint16_t row_count = (uint16_t)batch->row_count;
+  PackedBatchHead head = {(uint32_t)batch->column_count, row_count, batch->lines ? row_count : 0};
+  if (!buffer_append(context, packed, &head, sizeof head)) return false;
+  if (!buffer_append(context, packed, batch->lines, head.line_count * sizeof(uint32_t)))
+    return false;
   for (size_t i = 0; i < batch->column_count; i++) {
     const Column *column = &batch->columns[i];
-    bool has_values = column->values != NULL;
-    if (!buffer_append(context, packed, &has_values, 1)) return false;
-    if (!pack_cells(context, packed, column->cells, batch->row_count)) return false;
-    if (has_values && !pack_cells(context, packed, column->values, batch->row_count)) return false;
+    uint8_t value_types = column->values ? (uint8_t)column->value_types : 0;
+    if (!buffer_append(context, packed, &value_types, 1)) return false;
+    if (!pack_cells(context, packed, column->cells, row_count)) return false;
+    if (value_types && !pack_values(context, packed, column, row_count)) return false;
   }
   return true;
 }
 
 bool batch_unpack(Context *context, BatchBuilder *builder, const uint8_t **packed,
                   size_t extra_count, Batch *batch) {
-  size_t column_count = load32(*packed), row_count = load32(*packed + 4);
-  const uint8_t *at = *packed + 8;
-  if (!batch_reserve(context, builder, column_count + extra_count, row_count)) return false;
-  for (size_t i = 0; i < column_count; i++) {
-    bool has_values = *at;
-    at = unpack_cells(at + 1, builder_cells(builder, i), row_count);
-    if (has_values) at = unpack_cells(at, builder_add_values(builder, i), row_count);
+  PackedBatchHead head;
+  memcpy(&head, *packed, sizeof head);
+  const uint8_t *at = *packed + sizeof head;
+  if (!batch_reserve(context, builder, head.column_count + extra_count, head.row_count))
+    return false;
+  *batch = builder_batch(builder, head.row_count);
+  if (head.line_count)
+    batch->lines = memcpy(builder_lines(builder), at, head.line_count * sizeof(uint32_t));
+  at += head.line_count * sizeof(uint32_t);
+  for (size_t i = 0; i < head.column_count; i++) {
+    uint8_t value_types = *at;
+    at = unpack_cells(at + 1, builder_cells(builder, i), head.row_count);
+    if (value_types) at = unpack_values(at, builder_add_values(builder, i), head.row_count);
+    builder->columns[i].value_types = value_types;
   }
   *packed = at;
-  *batch = builder_batch(builder, row_count);
   return true;
 }

@@ -2,15 +2,15 @@
  * takes. A batch is finished when it is handed on, and lasts only for that call. */
 #pragma once
 
-#include "base/memory.h"
-#include "value/cell.h"
+#include "value/value.h"
 
 /* Each array has an item for every row, selected or not. */
 typedef struct {
   const Cell *cells; /* SLACK bytes may be read after the bytes of each */
-  /* What the cells sort as by value, if any differs from its cell; else NULL. A number or a time
-   * that a source has read comes this way, so no later stage parses it again. */
-  const Cell *values;
+  /* What the cells mean, at a fixed width, so that no later stage parses them. NULL unless the
+   * column was wanted so: see WantedColumn. */
+  const Value *values;
+  unsigned value_types; /* 1 << type, for each ValueType that may be among them */
   /* Numbers that are equal just where the cells are, if the maker has a dictionary; else NULL. */
   const uint32_t *ids;
 } Column;
@@ -42,12 +42,13 @@ typedef struct {
 /* Makes room for `capacity` rows, and points each column at its cells. */
 bool batch_reserve(Context *context, BatchBuilder *builder, size_t column_count, size_t capacity);
 
+/* The builder's own room for a column's cells. */
 static inline Cell *builder_cells(const BatchBuilder *builder, size_t column) {
-  return (Cell *)builder->columns[column].cells;
+  return (Cell *)(builder->columns + builder->column_count) + column * builder->capacity;
 }
 
 /* Gives the column values, for the caller to fill. */
-Cell *builder_add_values(BatchBuilder *builder, size_t column);
+Value *builder_add_values(BatchBuilder *builder, size_t column);
 
 static inline Batch builder_batch(const BatchBuilder *builder, size_t row_count) {
   return (Batch){
@@ -60,7 +61,7 @@ const uint8_t *batch_from_rows(BatchBuilder *builder, const uint8_t *rows, size_
 /* Makes `*batch` one of its selected rows alone, for a stage whose loops want them side by side. */
 bool batch_gather(Context *context, BatchBuilder *builder, Batch *batch);
 
-/* Appends a batch that has no selection as bytes, so that it can wait. */
+/* Appends a batch as bytes, so that it can wait. It must have no selection. */
 bool batch_pack(Context *context, Buffer *packed, const Batch *batch);
 
 /* Reads one back and advances `*packed`. It gets `extra_count` more columns for the caller to fill.

@@ -154,13 +154,6 @@ static size_t whole_csv_rows_size(const Input *input, const uint8_t *text, size_
   return whole_rows_size(&file->layout.dialect, text, size);
 }
 
-static bool tally_csv(const Input *input, const WantedColumn *wanted, size_t wanted_count,
-                      ColumnRule *rules) {
-  const CsvFile *file = input->layout;
-  return make_column_rules(input->files->context, input_sample(input), &file->layout,
-                           input->options, wanted, wanted_count, rules);
-}
-
 static void free_csv(FileFormat *format) {
   CsvFormat *csv = (CsvFormat *)format;
   buffer_free(csv->context, &csv->written);
@@ -176,7 +169,6 @@ FileFormat *csv_format_new(Context *context) {
                              .begin = begin_csv,
                              .whole_rows_size = whole_csv_rows_size,
                              .parse = parse_csv_rows,
-                             .free = free_csv,
-                             .tally = tally_csv};
+                             .free = free_csv};
   return &csv->format;
 }

@@ -64,8 +64,8 @@ static bool aggregator_prepare(Aggregator *aggregator, int argc, sqlite3_value *
     return false;
   context_configure(context, &aggregator->options.run);
   aggregator->cells = arena_zeroed(context, &session->arena, plan->shape.width * sizeof(Cell));
-  return aggregator->cells &&
-         (aggregator->frame = frame_new(context, &plan->shape, &plan->listing));
+  return aggregator->cells && (aggregator->frame = frame_new(context, &plan->shape, &plan->listing,
+                                                             aggregator->options.file.notation));
 }
 
 /* For a group's first row. NULL if SQLite ran out of memory; any other failure is in the

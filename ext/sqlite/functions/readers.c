@@ -16,7 +16,7 @@ static bool parse_notation(Session *session, Use use, sqlite3_value *argument, N
   Options options;
   size_t size = (size_t)sqlite3_value_bytes(argument);
   bool parsed = options_parse(&session->context, use, text, size, &options);
-  *notation = (Notation){.decimal = options.file.decimal, .dates = options.file.dates};
+  *notation = options.file.notation;
   options_free(&session->context, &options);
   return parsed;
 }

@@ -7,8 +7,8 @@
 #include "sqlite/host/module.h"
 
 static bool refuse_collation(Session *session, const char *collation) {
-  static const char *const built_in[] = {"numeric", "natural", "natural_nocase",
-                                         "binary",  "nocase",  "rtrim"};
+  static const char *const built_in[] = {"auto",   "numeric", "natural", "natural_nocase",
+                                         "binary", "nocase",  "rtrim"};
   Suggestion suggestion = {.typed = collation};
   NameList known = {0};
   for (size_t i = 0; i < COUNT_OF(built_in); i++) {

@@ -218,7 +218,7 @@ static void plan_top_rows(const Query *query, LookupPlan *plan) {
   plan->order_collation = collation_in_sql(order);
   plan->order_descends = order->descending;
   plan->nulls_are_first = !order->nulls_last;
-  plan->numbers_only = order->collation == COLLATE_NUMERIC;
+  plan->numbers_only = collates_numbers(order->collation);
   if (plan->numbers_only ? table_affinity(table, (size_t)column) == AFFINITY_TEXT
                          : !plan->order_collation)
     return;

@@ -1,6 +1,8 @@
 /* Takes a job from its arguments to the end of its input, from a table or from files. */
 #include "sqlite/tables/query.h"
 
+#include "job/readings.h"
+#include "source/values.h"
 #include "sqlite/host/collator.h"
 #include "sqlite/host/module.h"
 
@@ -54,10 +56,13 @@ static Source *open_files(Query *query, const char *path) {
 }
 
 static bool open_source(Query *query, const char *text) {
+  Source *rows = NULL;
   if (enter_source(query))
-    query->source = use_reads_files(query->use) ? open_files(query, text)
-                                                : table_scan_open(&query->scan, &query->table);
+    rows = use_reads_files(query->use) ? open_files(query, text)
+                                       : table_scan_open(&query->scan, &query->table);
   query->connection->depth--;
+  query->source = value_source(&query->session.context, rows, query->options.file.notation,
+                               query->use == USE_READ ? DOUBT_FAILS : DOUBT_IS_COMPARED);
   if (!query->source) return false;
   query->read_once = query->source->read_once;
   query->columns.columns = query->source->columns;
@@ -85,13 +90,23 @@ bool query_plan(Query *query, const char *source) {
   return query_plan_columns(query, source) && query_check_collations(query);
 }
 
+static Job *load_query_job(void *self) {
+  Query *query = self;
+  const Plan *plan = &query->plan;
+  Job *job = job_new(&query->session.context, &plan->shape, &plan->listing, query->filter);
+  if (job && job_add_source(job, query->source, plan->wanted)) return job;
+  job_free(job);
+  return NULL;
+}
+
 bool query_load(Query *query, const KeyFilter *filter) {
   Session *session = &query->session;
-  const Plan *plan = &query->plan;
   context_enter(&session->context);
   job_free(query->job);
-  query->job = job_new(&session->context, &plan->shape, &plan->listing, filter);
-  if (enter_source(query) && query->job) job_add_source(query->job, query->source, plan->wanted);
+  query->job = NULL;
+  query->filter = filter;
+  if (enter_source(query))
+    query->job = load_in_every_reading(&session->context, query->source, load_query_job, query);
   query->connection->depth--;
   /* Only now, so that it comes after any job inside its source. */
   stats_begin(query->connection, &session->context);

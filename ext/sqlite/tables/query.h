@@ -21,6 +21,7 @@ typedef struct {
   bool read_once; /* the source is a pipe or the like */
   SourceColumns columns;
   Plan plan;
+  const KeyFilter *filter;
   Job *job;
 } Query;
 

@@ -102,6 +102,7 @@ static bool take_next_batch(ReadCursor *cursor) {
   cursor->row = cursor->batch.row_count = 0;
   while (!cursor->chunk || !cursor->chunk->size || cursor->unread == buffer_end(cursor->chunk)) {
     if (cursor->chunk) cursor->chunk->size = 0;
+    cursor->chunk = NULL;
     if (!source->advance(source)) return false;
   }
   return batch_unpack(context, &cursor->builder, &cursor->unread, 0, &cursor->batch);

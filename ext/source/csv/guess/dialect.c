@@ -137,7 +137,7 @@ static bool replaces_best(const Survey *survey, size_t index, const Survey *best
 
 /* Whether the commas are the decimal marks that the options speak of, one in each row. */
 static bool splits_numbers(Sample sample, const FileOptions *options, const Survey *commas) {
-  if (options->decimal != ',' || commas->width != 2) return false;
+  if (options->notation.decimal != ',' || commas->width != 2) return false;
   for (const uint8_t *at = sample.text; at < sample.end; at++)
     if (*at == ',' && (at == sample.text || !is_digit(at[-1]) || !is_digit(at[1]))) return false;
   return !commas->quoted;

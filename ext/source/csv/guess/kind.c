@@ -1,14 +1,16 @@
 /* A cell is a number or a time if any convention reads it as one. */
 #include "source/csv/guess/kind.h"
 
-#include "source/csv/convention.h"
+#include "base/text.h"
 
 TextKind kind_of_text(const Cell *cell, const FileOptions *options) {
-  unsigned clues = 0;
-  uint8_t plain[RESPELLED_MAX];
-  CellKind kind = cell_kind(cell, options, &clues);
-  if (kind == KIND_MISSING) return TEXT_MISSING;
-  if (kind != KIND_VALUE) return kind == KIND_WORD ? TEXT_WORD : TEXT_OTHER;
-  bool is_time = is_iso_date(cell) || read_spelled_date(cell, DATES_MDY, false, plain).size;
-  return is_time ? TEXT_TIME : TEXT_NUMBER;
+  if (!cell->size || is_named_null(cell, options) || is_missing_mark(cell)) return TEXT_MISSING;
+  uint8_t digits[VALUE_DIGITS_MAX];
+  Value value;
+  read_value(cell, choose_convention(&options->notation, 0), digits, &value);
+  if (value_is_number(&value)) return TEXT_NUMBER;
+  if (value_type(&value) == VALUE_TIME) return TEXT_TIME;
+  for (const uint8_t *at = cell->bytes; at < cell->bytes + cell->size; at++)
+    if (is_letter(*at) || *at >= 0x80 || *at == '#' || *at == '%') return TEXT_WORD;
+  return TEXT_OTHER;
 }

@@ -1,0 +1,205 @@
+/* A column is read by the convention that its clues so far make likeliest. If the batch's own clues
+ * change that, it is read again. */
+#include "source/doubts.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+enum { SITE_TEXT_MAX = 64 };
+
+/* A typed column converts numbers alone, so a doubt about its dates does not hold it up. */
+enum {
+  CLUES_OF_NUMBERS = CLUE_DECIMAL_POINT | CLUE_DECIMAL_COMMA | CLUE_DOUBTFUL_POINT |
+                     CLUE_DOUBTFUL_COMMA | CLUE_COMMA_AFTER_CURRENCY | CLUE_COMMA_BEFORE_CURRENCY
+};
+
+typedef struct {
+  size_t column;
+  Clues clue;
+  ChunkOrigin origin; /* until its chunk has ended, only the line within that */
+  char text[SITE_TEXT_MAX];
+} ClueSite;
+
+static bool same_convention(Convention a, Convention b) {
+  return a.dates == b.dates && a.decimal == b.decimal && a.minutes_first == b.minutes_first;
+}
+
+static Convention convention_by(const Doubts *doubts, const ColumnDoubts *column, Clues clues) {
+  return doubts->has_chosen ? column->chosen : choose_convention(&doubts->notation, clues);
+}
+
+static bool is_settled_by(const Doubts *doubts, Clues clues) {
+  return doubts->has_chosen || !(clues & CLUES_OF_DOUBT) ||
+         clues_are_settled(&doubts->notation, clues, clues);
+}
+
+static Clues clues_with_sites(const ValueReader *reader, size_t column) {
+  Clues clues = 0;
+  for (size_t i = 0; i < ITEM_COUNT(reader->sites, ClueSite); i++)
+    if (ITEMS(reader->sites, ClueSite)[i].column == column)
+      clues |= ITEMS(reader->sites, ClueSite)[i].clue;
+  return clues;
+}
+
+/* Finds the first cell to leave each of the clues. That is slow, but a clue is soon cited. */
+static bool add_sites(const Doubts *doubts, ValueReader *reader, const Batch *batch, size_t column,
+                      const Cell *cells, Clues clues) {
+  Convention convention = choose_convention(&doubts->notation, 0);
+  clues &= ~clues_with_sites(reader, column);
+  for (size_t row = 0; clues && row < batch->row_count; row++) {
+    uint8_t digits[VALUE_DIGITS_MAX];
+    Value value;
+    Clues found = read_value(&cells[row], convention, digits, &value) & clues;
+    if (!found) continue;
+    ClueSite site = {column, found, {.line = batch->lines ? batch->lines[row] : 0}, ""};
+    memcpy(site.text, cells[row].bytes, lesser(cells[row].size, SITE_TEXT_MAX - 1));
+    if (!buffer_append(doubts->context, &reader->sites, &site, sizeof site)) return false;
+    clues &= ~found;
+  }
+  return true;
+}
+
+/* Reads a column's cells, and pools those of their clues that are `relevant`. With `may_skip`, a
+ * column that is plain gets no values. */
+static bool read_column(Doubts *doubts, ValueReader *reader, const Batch *batch, size_t index,
+                        Clues relevant, bool may_skip) {
+  ColumnDoubts *known = &doubts->columns[index];
+  Column *column = &reader->builder.columns[index];
+  Convention used = convention_by(doubts, known, known->clues);
+  for (;;) {
+    ColumnReading reading = {0};
+    column->values = NULL;
+    if (!may_skip || !column_is_plain(column->cells, batch->row_count, used, &reading.clues)) {
+      Value *values = builder_add_values(&reader->builder, index);
+      if (!read_values(doubts->context, column->cells, batch->row_count, used, &reader->digits,
+                       values, &reading))
+        return false;
+    }
+    column->value_types = reading.types;
+    Clues own = reading.clues & relevant;
+    if (own & ~known->clues) atomic_fetch_or(&known->clues, own);
+    Clues all = known->clues; /* loaded once, as other threads add to it */
+    Convention likeliest = convention_by(doubts, known, all);
+    if (!(own & CLUES_OF_DOUBT) || same_convention(likeliest, used)) {
+      reader->is_unsettled |= !is_settled_by(doubts, all);
+      return add_sites(doubts, reader, batch, index, column->cells, own & ~known->cited);
+    }
+    used = likeliest;
+  }
+}
+
+/* A cell that is no number stays as it is. */
+static void apply_affinity(BatchBuilder *builder, size_t index, size_t row_count,
+                           Affinity affinity) {
+  Column *column = &builder->columns[index];
+  Cell *cells = builder_cells(builder, index);
+  for (size_t row = 0; row < row_count; row++) {
+    const Value *value = &column->values[row];
+    if (!value_is_number(value))
+      cells[row] = column->cells[row];
+    else if (affinity == AFFINITY_REAL)
+      cells[row] = (Cell){.real = value_as_real(value), .type = CELL_REAL};
+    else
+      cells[row] = value_as_cell(value);
+  }
+  *column = (Column){.cells = cells};
+}
+
+bool read_batch_values(Doubts *doubts, ValueReader *reader, Batch *batch) {
+  reader->is_unsettled = false;
+  BatchBuilder *builder = &reader->builder;
+  arena_free(doubts->context, &reader->digits);
+  if (!batch_reserve(doubts->context, builder, batch->column_count, batch->row_count)) return false;
+  for (size_t i = 0; i < batch->column_count; i++) {
+    const ColumnDoubts *column = &doubts->columns[i];
+    builder->columns[i] = batch->columns[i];
+    if (column->affinity >= AFFINITY_NUMERIC) {
+      if (!read_column(doubts, reader, batch, i, CLUES_OF_NUMBERS, false)) return false;
+      apply_affinity(builder, i, batch->row_count, column->affinity);
+    }
+    if (column->by_value && !read_column(doubts, reader, batch, i, ~0U, !column->needs_values))
+      return false;
+  }
+  batch->columns = builder->columns;
+  return true;
+}
+
+bool doubts_end_chunk(Doubts *doubts, ValueReader *reader, const ChunkOrigin *origin) {
+  for (size_t i = 0; i < ITEM_COUNT(reader->sites, ClueSite); i++) {
+    ClueSite site = ITEMS(reader->sites, ClueSite)[i];
+    site.origin = (ChunkOrigin){origin->file, origin->line + site.origin.line};
+    doubts->columns[site.column].cited |= site.clue;
+    if (!buffer_append(doubts->context, &doubts->sites, &site, sizeof site)) return false;
+  }
+  reader->sites.size = 0;
+  return true;
+}
+
+bool doubts_are_settled(const Doubts *doubts) {
+  for (size_t i = 0; i < doubts->column_count; i++)
+    if (!is_settled_by(doubts, doubts->columns[i].clues)) return false;
+  return true;
+}
+
+size_t doubts_choose(Doubts *doubts, size_t reading, bool *changed) {
+  size_t most = 1;
+  doubts->has_chosen = true;
+  for (size_t i = 0; i < doubts->column_count; i++) {
+    ColumnDoubts *column = &doubts->columns[i];
+    Convention left[CONVENTIONS_MAX];
+    size_t left_count = conventions_left(&doubts->notation, column->clues, left);
+    if (!left_count) return 0;
+    Convention chosen = left[lesser(reading, left_count - 1)];
+    *changed |= column->clues & CLUES_OF_DOUBT && !same_convention(chosen, column->chosen);
+    column->chosen = chosen;
+    most = greater(most, left_count);
+  }
+  return most;
+}
+
+void doubts_forget_clues(Doubts *doubts) {
+  for (size_t i = 0; doubts->sites.size && i < doubts->column_count; i++)
+    doubts->columns[i].clues = doubts->columns[i].cited = 0;
+  doubts->sites.size = 0;
+}
+
+bool doubts_adopt(Doubts *doubts, const Doubts *other) {
+  for (size_t i = 0; i < doubts->column_count; i++)
+    doubts->columns[i].clues = doubts->columns[i].cited = other->columns[i].clues;
+  doubts->sites.size = 0;
+  return buffer_append(doubts->context, &doubts->sites, other->sites.bytes, other->sites.size);
+}
+
+/* A column that contradicts itself comes before one that is only in doubt. */
+static size_t column_to_blame(const Doubts *doubts) {
+  size_t blamed = 0;
+  for (size_t i = doubts->column_count; i--;) {
+    Convention left[CONVENTIONS_MAX];
+    size_t left_count = conventions_left(&doubts->notation, doubts->columns[i].clues, left);
+    if (left_count == 0) return i;
+    if (left_count > 1) blamed = i;
+  }
+  return blamed;
+}
+
+bool doubts_refuse(const Doubts *doubts) {
+  size_t index = column_to_blame(doubts);
+  const ColumnDoubts *column = &doubts->columns[index];
+  Clues culprit = 0;
+  const char *doubt = describe_doubt(&doubts->notation, column->clues, &culprit);
+  const ClueSite *site = ITEMS(doubts->sites, ClueSite);
+  while (site->column != index || !(site->clue & culprit)) site++;
+  char where[MESSAGE_MAX / 2] = "";
+  if (site->origin.file)
+    snprintf(where, sizeof where, "%s line %" PRIu64 ": ", site->origin.file, site->origin.line);
+  bool only_sorts = !column->needs_values && column->affinity < AFFINITY_NUMERIC;
+  return fail(doubts->context, "%s'%s' in %s%s %s%s", where, site->text,
+              column->name ? "column " : "", column->name ? column->name : "secsort_group", doubt,
+              only_sorts ? "; or collate=binary to sort by bytes" : "");
+}
+
+void value_reader_free(Context *context, ValueReader *reader) {
+  buffer_free(context, &reader->builder.memory);
+  arena_free(context, &reader->digits);
+  buffer_free(context, &reader->sites);
+}

@@ -1,0 +1,20 @@
+/* Another source's rows with their meaning: each column that is wanted by value gets its Values,
+ * and a file's typed columns get their types. Every way in reads its rows through this. */
+#pragma once
+
+#include "source/source.h"
+
+/* What a scan does if a doubt is still open when the input ends. */
+typedef enum {
+  DOUBT_FAILS,      /* before any row in doubt is handed on */
+  DOUBT_IS_COMPARED /* rows go on in the likeliest reading, and the caller must try the others */
+} DoubtPolicy;
+
+/* Takes `inner` over, even on failure. Accepts NULL. */
+Source *value_source(Context *context, Source *inner, Notation notation, DoubtPolicy policy);
+
+/* After a scan: whether its cells had another reading. If so, the next scan gives that one. */
+bool value_source_has_other_reading(Source *source);
+
+/* Fails with the doubt, for when two readings gave different results. */
+bool value_source_refuse(Source *source);
