@@ -5,53 +5,22 @@
  * most recently useful first, and read_value takes what none of them will. A quick reader gives
  * just what read_value would, so the choice affects only speed. */
 #include "value/column_numbers.h"
+#include "value/column_short.h"
+#include "value/column_text.h"
 #include "value/column_times.h"
-
-/* ---- Text that is surely no number or time */
-
-/* Letters between two digits, as in a UUID or a hash. Only e and T stand there in a value, so those
- * do not count. Adding a run's first bit to the run carries to the byte after it. */
-ALWAYS_INLINE bool has_letters_between_digits(uint32_t digits, uint32_t letters) {
-  uint32_t run_starts = letters & digits << 1;
-  return (letters + run_starts) & digits;
-}
-
-/* Three dots among digits, as in an IP address, unless they could group thousands. */
-ALWAYS_INLINE bool has_three_uneven_dots(uint32_t digits, uint32_t dots, size_t size) {
-  if (size > 15 || (digits | dots) != low_bits(size) || !(digits >> (size - 1))) return false;
-  uint32_t later_dots = dots & (dots - 1);
-  return (later_dots & (later_dots - 1)) && dots != 0x1111U >> (16 - size);
-}
-
-/* For a cell that starts as a value may. Only its first 16 bytes are looked at. */
-ALWAYS_INLINE bool has_shape_of_text(const Cell *cell) {
-  Bytes16 bytes = load16(cell->bytes), lower = bytes | 0x20;
-  uint32_t inside = low_bits(lesser(cell->size, 16));
-  uint32_t digits = lane_bits(digit_lanes(bytes)) & inside;
-  uint32_t letters = lane_bits(letter_lanes(bytes)) & inside;
-  /* Of bare words, only infinity is a value. */
-  if (letters == inside) return lower[0] != 'i';
-  uint32_t joiners = lane_bits((Bytes16)((lower == 'e') | (lower == 't')));
-  if (has_letters_between_digits(digits, letters & ~joiners)) return true;
-  return has_three_uneven_dots(digits, lane_bits((Bytes16)(bytes == '.')) & inside, cell->size);
-}
-
-ALWAYS_INLINE bool is_surely_text(const Cell *cell) {
-  return !may_start_value(cell->bytes) || has_shape_of_text(cell);
-}
 
 /* ---- Values */
 
 typedef enum {
-  SPELLING_SHORT_INTEGER,
-  SPELLING_SIMPLE_NUMBER,
+  SPELLING_COUNT,
+  SPELLING_LONG_INTEGER,
+  SPELLING_LONG_DECIMAL,
   SPELLING_TEXT,
   SPELLING_YEAR_FIRST,
   SPELLING_YEAR_LAST,
   SPELLING_NAMED_MONTH,
   SPELLING_CLOCK,
-  SPELLING_AMOUNT,
-  SPELLING_COUNT
+  SPELLING_AMOUNT
 } UsualSpelling;
 
 typedef struct {
@@ -66,8 +35,9 @@ typedef struct {
 ALWAYS_INLINE bool read_usual_cell(UsualSpelling spelling, const Cell *cell, Convention convention,
                                    AffixCache *affixes, Value *value, Clues *clues) {
   switch (spelling) {
-  case SPELLING_SHORT_INTEGER: return read_short_integer_cell(cell, value);
-  case SPELLING_SIMPLE_NUMBER: return read_simple_number_cell(cell, convention, value, clues);
+  case SPELLING_COUNT: return read_count_cell(cell, value);
+  case SPELLING_LONG_INTEGER: return read_long_integer_cell(cell, value);
+  case SPELLING_LONG_DECIMAL: return read_long_decimal_cell(cell, convention, value, clues);
   case SPELLING_YEAR_FIRST: return read_year_first_cell(cell, value);
   case SPELLING_YEAR_LAST: return read_year_last_cell(cell, convention, value, clues);
   case SPELLING_NAMED_MONTH: return read_named_month_cell(cell, convention, value);
@@ -109,14 +79,53 @@ ALWAYS_INLINE size_t read_rows_spelled(UsualSpelling spelling, ColumnReader *rea
     return read_rows_spelled(spelling, reader, row);                                               \
   }
 
-ROW_READER(read_short_integer_rows, SPELLING_SHORT_INTEGER)
-ROW_READER(read_simple_number_rows, SPELLING_SIMPLE_NUMBER)
+ROW_READER(read_count_rows, SPELLING_COUNT)
+ROW_READER(read_long_integer_rows, SPELLING_LONG_INTEGER)
+ROW_READER(read_long_decimal_rows, SPELLING_LONG_DECIMAL)
 ROW_READER(read_text_rows, SPELLING_TEXT)
 ROW_READER(read_year_first_rows, SPELLING_YEAR_FIRST)
 ROW_READER(read_year_last_rows, SPELLING_YEAR_LAST)
 ROW_READER(read_named_month_rows, SPELLING_NAMED_MONTH)
 ROW_READER(read_clock_rows, SPELLING_CLOCK)
 ROW_READER(read_amount_rows, SPELLING_AMOUNT)
+
+/* Gives their values to those of four cells that have no text. Returns the first of the four whose
+ * text was refused, or SHORT_LANES. */
+static size_t mend_refused_lanes(ColumnReader *reader, size_t row, const Words4 *refused) {
+  for (size_t lane = 0; lane < SHORT_LANES; lane++) {
+    const Cell *cell = &reader->cells[row + lane];
+    Value *value = &reader->values[row + lane];
+    if ((*refused)[lane] && has_text(cell)) return lane;
+    if ((*refused)[lane]) *value = value_without_text(cell);
+    reader->found.types |= 1U << value_type(value);
+  }
+  return SHORT_LANES;
+}
+
+/* Leaves the last rows to the other readers, if there are fewer than four. */
+VECTORISED(size_t, read_short_number_rows, (ColumnReader * reader, size_t row), (reader, row)) {
+  const Cell *cells = reader->cells;
+  Value *values = reader->values;
+  const size_t cell_count = reader->cell_count;
+  const uint8_t mark = (uint8_t)reader->convention.decimal;
+  ShortFindings found = {0};
+  unsigned types = 0;
+  while (row + SHORT_LANES <= cell_count) {
+    read_four_short_numbers(cells + row, mark, values + row, &found);
+    if (LIKELY(!any_lane_set(&found.refused))) {
+      types = 1U << VALUE_FIXED;
+      row += SHORT_LANES;
+      continue;
+    }
+    Words4 refused = found.refused;
+    size_t done = mend_refused_lanes(reader, row, &refused);
+    row += done;
+    if (done < SHORT_LANES) break;
+  }
+  reader->found.types |= types;
+  reader->found.clues |= clues_of_short_numbers(&found, mark);
+  return row;
+}
 
 typedef size_t UsualRowReader(ColumnReader *reader, size_t row);
 
@@ -132,15 +141,16 @@ static bool read_unusual_row(Context *context, ColumnReader *reader, size_t row,
 
 bool read_values(Context *context, const Cell *cells, size_t cell_count, Convention convention,
                  Arena *digits, Value *values, ColumnReading *reading) {
-  UsualRowReader *quick[SPELLING_COUNT] = {
-      read_short_integer_rows, read_simple_number_rows, read_text_rows,  read_year_first_rows,
-      read_year_last_rows,     read_named_month_rows,   read_clock_rows, read_amount_rows};
+  UsualRowReader *quick[] = {read_count_rows,        read_text_rows,         read_short_number_rows,
+                             read_long_integer_rows, read_long_decimal_rows, read_year_first_rows,
+                             read_year_last_rows,    read_named_month_rows,  read_clock_rows,
+                             read_amount_rows};
   ColumnReader reader = {
       .cells = cells, .cell_count = cell_count, .values = values, .convention = convention};
   /* At the top of this loop, the first of the readers has stopped at `row`. */
   for (size_t row = quick[0](&reader, 0); row < cell_count;) {
     size_t tried = 1, stop = row;
-    while (tried < SPELLING_COUNT && (stop = quick[tried](&reader, row)) == row) tried++;
+    while (tried < COUNT_OF(quick) && (stop = quick[tried](&reader, row)) == row) tried++;
     if (stop == row) {
       if (!read_unusual_row(context, &reader, row, digits)) return false;
       row = quick[0](&reader, row + 1);
@@ -157,10 +167,28 @@ bool read_values(Context *context, const Cell *cells, size_t cell_count, Convent
 
 /* ---- Plain columns */
 
+/* Digits, perhaps after a minus, with at most one point between them. */
+ALWAYS_INLINE bool is_pointed_number(const Cell *cell, Clues *clues) {
+  bool negative = cell->bytes[0] == '-';
+  const uint8_t *at = cell->bytes + negative;
+  size_t size = cell->size - negative;
+  if (size >= 32) return false;
+  uint32_t marks = ~digit_bits(at, size) & low_bits(size);
+  if (!marks) return true;
+  size_t point = (size_t)__builtin_ctz(marks), fraction_size = size - point - 1;
+  if (marks & (marks - 1) || at[point] != '.' || fraction_size == 0) return false;
+  *clues = clue_of_fraction(at, point, fraction_size, (Convention){.decimal = '.'}, 0);
+  return true;
+}
+
 static bool unusual_cell_is_plain(const Cell *cell, Convention convention, Clues *clues) {
   uint8_t digits[VALUE_DIGITS_MAX];
   Value value;
   Decimal decimal;
+  Convention point = {.decimal = '.'};
+  *clues = 0;
+  /* This is for an exponent. */
+  if (read_long_decimal_cell(cell, point, &value, clues)) return true;
   *clues = read_value(cell, convention, digits, &value);
   if (value_type(&value) == VALUE_TEXT) return true;
   return decimal_parse(cell->bytes, cell->size, &decimal);
@@ -174,14 +202,13 @@ VECTORISED(bool, cells_are_plain,
     if (cell->type != CELL_TEXT) continue;
     if (first_clear(digit_lanes(load16(cell->bytes))) >= cell->size) continue;
     if (!may_start_value(cell->bytes)) continue;
-    SimpleNumber number;
-    if (find_simple_number(cell, &number)) {
-      if (number.clues & (CLUE_DECIMAL_COMMA | CLUE_DOUBTFUL_COMMA)) return false;
-      found |= number.clues;
-    } else if (!has_shape_of_text(cell)) {
-      if (!unusual_cell_is_plain(cell, convention, clues)) return false;
-      found |= *clues;
+    Clues own = 0;
+    if (is_pointed_number(cell, &own) || has_shape_of_text(cell)) {
+      found |= own;
+      continue;
     }
+    if (!unusual_cell_is_plain(cell, convention, clues)) return false;
+    found |= *clues;
   }
   *clues = found;
   return !(found & CLUE_DOUBTFUL_POINT && convention.decimal == ',');

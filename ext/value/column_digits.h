@@ -1,19 +1,16 @@
 /* Finds and converts digits a word or a vector at a time. All of it reads into a cell's slack. */
 #pragma once
 
-#include "base/simd/vector.h"
 #include "value/value.h"
+#include "value/words.h"
 
 enum { WORD_DIGITS_MAX = 19 }; /* what a uint64_t always holds */
 
 /* For a size below 32. */
 ALWAYS_INLINE uint32_t low_bits(size_t size) { return (1U << size) - 1; }
 
-ALWAYS_INLINE Bytes16 digit_lanes(Bytes16 bytes) { return (Bytes16)(bytes - '0' <= 9); }
-ALWAYS_INLINE Bytes16 letter_lanes(Bytes16 bytes) { return (Bytes16)((bytes | 0x20) - 'a' <= 25); }
-
-/* Each of these two has a bit for each such byte of the first `size`, which is at most 32. The bits
- * above those mean nothing. */
+/* Each of these three has a bit for each such byte of the first `size`, which is at most 32. The
+ * bits above those mean nothing. */
 ALWAYS_INLINE uint32_t digit_bits(const uint8_t *at, size_t size) {
   uint32_t bits = lane_bits(digit_lanes(load16(at)));
   return LIKELY(size <= 16) ? bits : bits | lane_bits(digit_lanes(load16(at + 16))) << 16;
@@ -24,10 +21,21 @@ ALWAYS_INLINE uint32_t byte_bits(const uint8_t *at, size_t size, uint8_t byte) {
   return LIKELY(size <= 16) ? bits : bits | lane_bits((Bytes16)(load16(at + 16) == byte)) << 16;
 }
 
-/* Adding 0x76 carries into a byte's top bit just if the byte is 10 or more. */
-ALWAYS_INLINE bool all_bytes_below_ten(uint64_t word) {
-  return !(((word + UINT64_C(0x7676767676767676)) | word) & UINT64_C(0x8080808080808080));
+ALWAYS_INLINE uint32_t letter_bits(const uint8_t *at, size_t size) {
+  uint32_t bits = lane_bits(letter_lanes(load16(at)));
+  return LIKELY(size <= 16) ? bits : bits | lane_bits(letter_lanes(load16(at + 16))) << 16;
 }
+
+/* Zero if there are none. Adding 0x76 carries into a byte's top bit just if it is 10 or more. */
+ALWAYS_INLINE uint64_t bytes_above_nine(uint64_t word) {
+  return ((word + UINT64_C(0x7676767676767676)) | word) & UINT64_C(0x8080808080808080);
+}
+
+/* The plus and the minus stand at either side of the comma in ASCII. */
+ALWAYS_INLINE bool is_sign(uint8_t byte) { return ((byte - '+') & ~2) == 0; }
+ALWAYS_INLINE int sign_of(uint8_t sign) { return ',' - sign; }
+
+ALWAYS_INLINE unsigned two_digits(const uint8_t *at) { return at[0] * 10U + at[1] - '0' * 11U; }
 
 /* Zero to eight digits as the bytes 0 to 9, with zeros before them to fill the word. */
 ALWAYS_INLINE uint64_t align_digits(const uint8_t *at, size_t size) {

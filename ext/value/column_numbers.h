@@ -5,73 +5,70 @@
 #include "value/column_digits.h"
 #include "value/number.h"
 
-/* Up to eight digits, perhaps after a minus. */
-ALWAYS_INLINE bool read_short_integer_cell(const Cell *cell, Value *value) {
-  bool negative = cell->bytes[0] == '-';
-  size_t size = cell->size - negative;
-  if (size - 1 >= 8) return false;
-  uint64_t digits = (load64(cell->bytes + negative) ^ ASCII_ZEROS) << (64 - 8 * size);
-  if (!all_bytes_below_ten(digits)) return false;
-  return make_fixed(negative, value_of_eight_digits(digits), 0, value);
+/* ---- Plain numbers */
+
+/* Up to eight digits and no minus: counts and ids. */
+ALWAYS_INLINE bool read_count_cell(const Cell *cell, Value *value) {
+  if (cell->size > 8) return false;
+  uint64_t digits = (load64(cell->bytes) ^ ASCII_ZEROS) << (64 - 8 * cell->size);
+  *value = fixed_value((int64_t)value_of_eight_digits(digits), 0);
+  return !bytes_above_nine(digits);
 }
 
-/* Digits with at most one point or comma between them, perhaps after a minus. */
-typedef struct {
-  const uint8_t *digits;
-  size_t whole_size, fraction_size;
-  bool negative;
-  Clues clues;
-} SimpleNumber;
+/* Up to sixteen digits. */
+ALWAYS_INLINE bool read_long_integer_cell(const Cell *cell, Value *value) {
+  bool negative = cell->bytes[0] == '-';
+  const uint8_t *at = cell->bytes + negative;
+  size_t size = cell->size - negative;
+  if (size - 1 >= first_clear(digit_lanes(load16(at)))) return false;
+  size_t low = lesser(size, 8), high = size - low;
+  uint64_t magnitude = value_of_eight_digits(align_digits(at, high)) * 100000000;
+  magnitude += value_of_eight_digits(align_digits(at + high, low));
+  return make_fixed(negative, magnitude, 0, value);
+}
 
-/* For `size` bytes that start with a digit. `marks` has a bit for each that is none. */
-ALWAYS_INLINE bool split_simple_number(const uint8_t *at, size_t size, uint32_t marks,
-                                       Clues comma_doubt, SimpleNumber *number) {
+/* The clue of digits with a fraction, which may be empty, after the convention's mark. */
+ALWAYS_INLINE Clues clue_of_fraction(const uint8_t *at, size_t whole_size, size_t fraction_size,
+                                     Convention convention, Clues comma_doubt) {
+  uint8_t mark = (uint8_t)convention.decimal;
+  if (UNLIKELY(fraction_size == 3)) return clue_of_one_mark(mark, *at, whole_size, 3, comma_doubt);
+  return clue_of_decimal_mark(mark) * (fraction_size != 0);
+}
+
+/* Up to WORD_DIGITS_MAX digits in `size` bytes, perhaps with the decimal mark among them. `marks`
+ * has a bit for each byte that is no digit. */
+ALWAYS_INLINE bool read_ungrouped_digits(const uint8_t *at, size_t size, uint32_t marks,
+                                         Convention convention, const Affixes *affixes,
+                                         Value *value, Clues *clues) {
   size_t whole_size = (size_t)__builtin_ctz(marks | 1U << size);
   size_t fraction_size = size - whole_size - (marks != 0);
-  /* Columns mix 80 and 9.5 at random, so this does not branch on whether there is a mark. */
-  uint8_t mark = at[whole_size];
-  bool good_mark = ((mark == '.') | (mark == ',')) & (fraction_size != 0);
-  if ((marks & (marks - 1)) | (whole_size == 0) | ((marks != 0) & !good_mark)) return false;
-  Clues clue = clue_of_one_mark(mark, at[0], whole_size, fraction_size, comma_doubt);
-  number->digits = at;
-  number->whole_size = whole_size;
-  number->fraction_size = fraction_size;
-  number->clues = clue & -(Clues)(marks != 0);
-  return true;
+  bool good_mark = (at[whole_size] == (uint8_t)convention.decimal) & (fraction_size != 0);
+  if (marks & (marks - 1) || (marks != 0) > good_mark) return false;
+  if (whole_size == 0 || whole_size + fraction_size > WORD_DIGITS_MAX) return false;
+  uint64_t magnitude = value_of_digits(at, whole_size) * powers_of_ten[fraction_size];
+  magnitude += value_of_digits(at + whole_size + 1, fraction_size);
+  *clues = clue_of_fraction(at, whole_size, fraction_size, convention, affixes->comma_doubt);
+  return make_fixed(affixes->negative, magnitude, affixes->exponent - (int)fraction_size, value);
 }
 
-ALWAYS_INLINE bool find_simple_number(const Cell *cell, SimpleNumber *number) {
-  number->negative = cell->bytes[0] == '-';
-  const uint8_t *at = cell->bytes + number->negative;
-  size_t size = cell->size - number->negative;
+/* What a program prints of a double: many digits, and perhaps an exponent such as e-05. */
+ALWAYS_INLINE bool read_long_decimal_cell(const Cell *cell, Convention convention, Value *value,
+                                          Clues *clues) {
+  Affixes affixes = {.negative = cell->bytes[0] == '-', .comma_doubt = CLUE_DOUBTFUL_COMMA};
+  const uint8_t *at = cell->bytes + affixes.negative;
+  size_t size = cell->size - affixes.negative;
   if (size >= 32) return false;
   uint32_t marks = ~digit_bits(at, size) & low_bits(size);
-  return split_simple_number(at, size, marks, CLUE_DOUBTFUL_COMMA, number);
-}
-
-/* Whether the number's mark groups thousands. */
-ALWAYS_INLINE bool mark_groups(const SimpleNumber *number, Convention convention) {
-  bool doubtful = number->clues & CLUES_OF_DOUBT;
-  return doubtful & (number->digits[number->whole_size] != (uint8_t)convention.decimal);
-}
-
-ALWAYS_INLINE bool value_of_simple_number(const SimpleNumber *number, Convention convention,
-                                          int exponent, Value *value) {
-  if (number->whole_size + number->fraction_size > WORD_DIGITS_MAX) return false;
-  const uint8_t *fraction = number->digits + number->whole_size + 1;
-  uint64_t magnitude = value_of_digits(number->digits, number->whole_size);
-  magnitude *= powers_of_ten[number->fraction_size];
-  magnitude += value_of_digits(fraction, number->fraction_size);
-  int scale = (int)number->fraction_size & -(int)!mark_groups(number, convention);
-  return make_fixed(number->negative, magnitude, exponent - scale, value);
-}
-
-ALWAYS_INLINE bool read_simple_number_cell(const Cell *cell, Convention convention, Value *value,
-                                           Clues *clues) {
-  SimpleNumber number;
-  if (!find_simple_number(cell, &number)) return false;
-  *clues = number.clues;
-  return value_of_simple_number(&number, convention, 0, value);
+  bool has_exponent = size > 4 && marks >> (size - 4) == 3 && (at[size - 4] | 0x20) == 'e';
+  if (has_exponent) {
+    size -= 4;
+    marks &= low_bits(size);
+    if (!is_sign(at[size + 1])) return false;
+    affixes.exponent = sign_of(at[size + 1]) * (int)two_digits(at + size + 2);
+  }
+  if (!read_ungrouped_digits(at, size, marks, convention, &affixes, value, clues)) return false;
+  if (has_exponent && marks) *clues = clue_of_decimal_mark((uint8_t)convention.decimal);
+  return true;
 }
 
 /* ---- Amounts: $1,234.50, (12), 7%, 1.234,5 € */
@@ -154,12 +151,10 @@ ALWAYS_INLINE bool read_grouped_digits(const uint8_t *at, size_t size, uint32_t 
   magnitude *= powers_of_ten[fraction_size];
   magnitude += value_of_eight_digits(align_digits(at + whole_size + 1, fraction_size));
 
-  /* Two marks prove which is decimal. One alone is read as the convention says. */
-  size_t first_mark = (size_t)__builtin_ctz(marks | 1U << size);
-  Clues of_one = clue_of_one_mark(at[first_mark], at[0], first_mark, size - first_mark - 1,
-                                  affixes->comma_doubt);
-  Clues of_two = decimal == '.' ? CLUE_DECIMAL_POINT : CLUE_DECIMAL_COMMA;
-  *clues = (marks & (marks - 1) ? of_two : of_one) & -(Clues)(marks != 0);
+  /* A mark before the last three digits is in doubt if it is the only one. */
+  *clues = clue_of_decimal_mark(decimal) * (marks != 0);
+  if (UNLIKELY(marks << 4 == 1U << size))
+    *clues = clue_of_one_mark(at[size - 4], at[0], size - 4, 3, affixes->comma_doubt);
   return make_fixed(affixes->negative, magnitude, affixes->exponent - (int)fraction_size, value);
 }
 
@@ -177,8 +172,5 @@ ALWAYS_INLINE bool read_amount_cell(const Cell *cell, Convention convention, Aff
   uint32_t marks = ~digits >> start & low_bits(size);
   if (read_grouped_digits(at, size, marks, (uint8_t)convention.decimal, affixes, value, clues))
     return true;
-  SimpleNumber number = {.negative = affixes->negative};
-  if (!split_simple_number(at, size, marks, affixes->comma_doubt, &number)) return false;
-  *clues = number.clues;
-  return value_of_simple_number(&number, convention, affixes->exponent, value);
+  return read_ungrouped_digits(at, size, marks, convention, affixes, value, clues);
 }

@@ -21,9 +21,14 @@ ALWAYS_INLINE bool has_shape(const uint8_t *at, Bytes16 shape, size_t size) {
   return (lane_bits((Bytes16)(load16(at) - shape > leeway)) & low_bits(size)) == 0;
 }
 
-ALWAYS_INLINE unsigned two_digits(const uint8_t *at) { return at[0] * 10U + at[1] - '0' * 11U; }
 ALWAYS_INLINE unsigned four_digits(const uint8_t *at) {
   return two_digits(at) * 100 + two_digits(at + 2);
+}
+
+/* Where two of the next eight bytes are digits, their value is in the place of the first. */
+ALWAYS_INLINE uint64_t digit_pairs(const uint8_t *at) {
+  uint64_t digits = load64(at) & UINT64_C(0x0F0F0F0F0F0F0F0F);
+  return digits * 10 + (digits >> 8);
 }
 
 /* Moves past one digit or two, without a branch on which. */
@@ -38,8 +43,7 @@ ALWAYS_INLINE bool pass_small_figure(const uint8_t **at, unsigned *value) {
 /* ---- Clocks */
 
 ALWAYS_INLINE bool read_usual_offset(const uint8_t *at, size_t size, Clock *clock) {
-  bool signed_figures = ((at[0] == '+') | (at[0] == '-')) & HAS_SHAPE(at + 1, "00");
-  if (!signed_figures) return false;
+  if (!is_sign(at[0]) || !HAS_SHAPE(at + 1, "00")) return false;
   unsigned hours = two_digits(at + 1), minutes = 0;
   if (size == 6 && HAS_SHAPE(at + 3, ":00"))
     minutes = two_digits(at + 4);
@@ -47,15 +51,14 @@ ALWAYS_INLINE bool read_usual_offset(const uint8_t *at, size_t size, Clock *cloc
     minutes = two_digits(at + 3);
   else if (size != 3)
     return false;
-  /* The plus and the minus stand at either side of the comma in ASCII. */
-  clock->offset = (int)(hours * 60 + minutes) * 60 * (',' - at[0]);
+  clock->offset = (int)(hours * 60 + minutes) * 60 * sign_of(at[0]);
   clock->has_zone = true;
   return hours < HOURS_A_DAY && minutes < 60;
 }
 
 /* Z, an offset, AM, PM, UTC or GMT, perhaps after a space. */
 ALWAYS_INLINE bool read_usual_clock_end(const uint8_t *at, const uint8_t *end, Clock *clock) {
-  at += *at == ' ';
+  if (*at == ' ') at++;
   size_t size = (size_t)(end - at);
   if (size == 2) {
     uint8_t letter = at[0] | 0x20;
@@ -68,19 +71,36 @@ ALWAYS_INLINE bool read_usual_clock_end(const uint8_t *at, const uint8_t *end, C
   return read_usual_offset(at, size, clock);
 }
 
-/* All the rest of the cell, as 9:05 or 09:05:30.25 and what may follow it. */
-ALWAYS_INLINE bool read_usual_clock(const uint8_t *at, const uint8_t *end, Clock *clock) {
-  const uint8_t *start = at;
-  *clock = (Clock){0};
-  if (!pass_small_figure(&at, &clock->hours) || !HAS_SHAPE(at, ":00")) return false;
-  clock->has_two_digit_hour = at - start == 2;
-  clock->minutes = two_digits(at + 1);
-  at += 3;
-  if (at < end && HAS_SHAPE(at, ":00")) {
-    clock->has_seconds = true;
-    clock->seconds = two_digits(at + 1);
-    at += 3;
+/* 9:05 or 09:05:30. If the caller expects the latter, the places of its digits need not wait. */
+ALWAYS_INLINE bool pass_clock_face(const uint8_t **at, const uint8_t *end, bool padded,
+                                   Clock *clock) {
+  const uint8_t *start = *at;
+  if (padded && LIKELY(end - start >= 8 && HAS_SHAPE(start, "00:00:00"))) {
+    uint64_t pairs = digit_pairs(start);
+    clock->hours = pairs & 0xFF;
+    clock->minutes = pairs >> 24 & 0xFF;
+    clock->seconds = pairs >> 48 & 0xFF;
+    clock->has_two_digit_hour = clock->has_seconds = true;
+    *at += 8;
+    return true;
   }
+  if (!pass_small_figure(at, &clock->hours) || !HAS_SHAPE(*at, ":00")) return false;
+  clock->has_two_digit_hour = *at - start == 2;
+  clock->minutes = two_digits(*at + 1);
+  *at += 3;
+  if (*at < end && HAS_SHAPE(*at, ":00")) {
+    clock->has_seconds = true;
+    clock->seconds = two_digits(*at + 1);
+    *at += 3;
+  }
+  return true;
+}
+
+/* All the rest of the cell, as a clock and what may follow it. */
+ALWAYS_INLINE bool read_usual_clock(const uint8_t *at, const uint8_t *end, bool padded,
+                                    Clock *clock) {
+  *clock = (Clock){0};
+  if (!pass_clock_face(&at, end, padded, clock)) return false;
   if (at < end && (*at == '.' || *at == ',')) {
     at++;
     size_t size = lesser(first_clear(digit_lanes(load16(at))), (size_t)(end - at));
@@ -93,21 +113,21 @@ ALWAYS_INLINE bool read_usual_clock(const uint8_t *at, const uint8_t *end, Clock
 }
 
 /* What follows a date that exists: nothing, or one byte and a clock. */
-ALWAYS_INLINE bool read_rest_of_time(const uint8_t *at, const uint8_t *end, CalendarDate date,
-                                     Value *value) {
+ALWAYS_INLINE bool read_rest_of_time(const uint8_t *at, const uint8_t *end, bool padded,
+                                     CalendarDate date, Value *value) {
   if (at == end) {
     *value = time_value(seconds_at_midnight(date), 0);
     return true;
   }
   Clock clock;
   if (at > end || !((*at == 'T') | (*at == ' ') | (*at == ':'))) return false;
-  return read_usual_clock(at + 1, end, &clock) && time_on_date(&clock, date, value);
+  return read_usual_clock(at + 1, end, padded, &clock) && time_on_date(&clock, date, value);
 }
 
 ALWAYS_INLINE bool read_lone_clock_cell(const Cell *cell, Convention convention, Value *value,
                                         Clues *clues) {
   Clock clock;
-  if (!read_usual_clock(cell->bytes, cell->bytes + cell->size, &clock)) return false;
+  if (!read_usual_clock(cell->bytes, cell->bytes + cell->size, false, &clock)) return false;
   if (clock.has_zone && !clock.has_seconds) return false; /* perhaps the span 09:00-17:00 */
   return time_of_lone_clock(&clock, convention, value, clues);
 }
@@ -130,7 +150,7 @@ ALWAYS_INLINE bool read_year_first_cell(const Cell *cell, Value *value) {
     if (!pass_small_figure(&at, &date.month) || *at++ != '/') return false;
     if (!pass_small_figure(&at, &date.day)) return false;
   }
-  return date_exists(date) && read_rest_of_time(at, cell->bytes + cell->size, date, value);
+  return date_exists(date) && read_rest_of_time(at, cell->bytes + cell->size, true, date, value);
 }
 
 /* Returns the count of its digits, which is 2 or 4, or else 0. */
@@ -163,7 +183,7 @@ ALWAYS_INLINE bool read_year_last_cell(const Cell *cell, Convention convention, 
   }
   CalendarDate date;
   if (!order_day_and_month(first, second, year, gap, convention, &date, clues)) return false;
-  return read_rest_of_time(at, end, date, value);
+  return read_rest_of_time(at, end, false, date, value);
 }
 
 /* Moves past the first three or more letters of one of the names. Returns its number, or 0. */
@@ -212,5 +232,5 @@ ALWAYS_INLINE bool read_named_month_cell(const Cell *cell, Convention convention
   if (year_digits == 0) return false;
   /* Two digits may be a day under dates=ymd, or the hour of Mar 14 09:05:30. */
   if (year_digits == 2 && (convention.dates == DATES_YMD || (at < end && *at == ':'))) return false;
-  return date_exists(date) && read_rest_of_time(at, end, date, value);
+  return date_exists(date) && read_rest_of_time(at, end, true, date, value);
 }

@@ -171,7 +171,7 @@ static bool find_decimal_mark(const DigitRuns *runs, const Surroundings *around,
   bool point = suits_decimal_mark(runs, '.'), comma = suits_decimal_mark(runs, ',');
   if (point == comma) return point;
   *decimal = point ? '.' : ',';
-  *clues = point ? CLUE_DECIMAL_POINT : CLUE_DECIMAL_COMMA;
+  *clues = clue_of_decimal_mark((uint8_t)*decimal);
   return point || !is_dotted_quad(runs);
 }
 

@@ -18,14 +18,17 @@ typedef struct {
 /* For text with the one digit 1 in place of a number, such as "($1)". False for any other. */
 bool parse_affixes(const TidyText *text, Affixes *affixes);
 
+ALWAYS_INLINE Clues clue_of_decimal_mark(uint8_t mark) {
+  return mark == '.' ? CLUE_DECIMAL_POINT : CLUE_DECIMAL_COMMA;
+}
+
 /* The clue of digits with one `mark`, a point or a comma, between them. It could group thousands
  * only after one to three digits that do not start with 0, and before just three. */
 ALWAYS_INLINE Clues clue_of_one_mark(uint8_t mark, uint8_t first_digit, size_t digits_before,
                                      size_t digits_after, Clues comma_doubt) {
   bool doubtful = (digits_before - 1 < 3) & (digits_after == 3) & (first_digit != '0');
   Clues doubt = mark == '.' ? CLUE_DOUBTFUL_POINT : comma_doubt;
-  Clues proof = mark == '.' ? CLUE_DECIMAL_POINT : CLUE_DECIMAL_COMMA;
-  return doubtful ? doubt : proof;
+  return doubtful ? doubt : clue_of_decimal_mark(mark);
 }
 
 /* ±magnitude × 10^exponent as a VALUE_FIXED. False if it is too large or too fine for one. */

@@ -137,7 +137,7 @@ typedef struct {
 static bool is_month_name(TimeField field) { return field.digit_count == 0; }
 static bool is_whole_year(TimeField field) { return field.digit_count == 4; }
 
-static bool take_time_field(const uint8_t **at, TimeField *field) {
+static bool take_date_part(const uint8_t **at, TimeField *field) {
   static const char *const ordinals[] = {"st", "nd", "rd", "th"};
   *field = (TimeField){.digit_count = (unsigned)count_figures(*at)};
   if (is_month_name(*field)) return take_month(at, &field->value, &field->english);
@@ -172,13 +172,13 @@ static bool starts_with_clock(const uint8_t *at) {
 /* A date stops after two fields at the end of the text, or where a clock follows a space. */
 static bool take_date_text(const uint8_t **at, DateText *date) {
   if (take_weekday(at)) take_gap(at);
-  if (!take_time_field(at, &date->fields[0])) return false;
+  if (!take_date_part(at, &date->fields[0])) return false;
   date->gaps[0] = take_gap(at);
-  if (!date->gaps[0] || !take_time_field(at, &date->fields[1])) return false;
+  if (!date->gaps[0] || !take_date_part(at, &date->fields[1])) return false;
   date->gaps[1] = take_gap(at);
   date->field_count = 2;
   if (!**at || (is_spaced_gap(date->gaps[1]) && starts_with_clock(*at))) return true;
-  if (!date->gaps[1] || !take_time_field(at, &date->fields[2])) return false;
+  if (!date->gaps[1] || !take_date_part(at, &date->fields[2])) return false;
   date->field_count = 3;
   /* Korean and Hungarian dates end in a dot. */
   if (!take_text(at, "日") && date->gaps[0] == '.' && is_whole_year(date->fields[0]))

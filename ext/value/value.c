@@ -38,8 +38,8 @@ static bool read_long_number(const Cell *cell, Value *value, Clues *clues) {
   return true;
 }
 
-static bool read_text_cell(const Cell *cell, Convention convention, uint8_t *digits, Value *value,
-                      Clues *clues) {
+static bool read_number_or_time(const Cell *cell, Convention convention, uint8_t *digits,
+                                Value *value, Clues *clues) {
   uint8_t start[3] = {0};
   for (size_t i = 0; i < lesser(cell->size, sizeof start); i++) start[i] = cell->bytes[i];
   if (!may_start_value(start)) return false;
@@ -58,7 +58,7 @@ Clues read_value(const Cell *cell, Convention convention, uint8_t digits[VALUE_D
     *value = value_without_text(cell);
     return 0;
   }
-  if (read_text_cell(cell, convention, digits, value, &clues)) return clues;
+  if (read_number_or_time(cell, convention, digits, value, &clues)) return clues;
   *value = bare_value(VALUE_TEXT);
   return 0;
 }

@@ -114,7 +114,7 @@ static size_t take_one_of(const uint8_t **at, const ShortWord *words, size_t wor
 }
 
 bool take_currency_sign(const uint8_t **at) {
-  if (**at != '$' && **at < 'A') return false;
+  if ((**at != '$' && **at < 'A') || !may_start_value(*at)) return false;
   return take_one_of(at, currency_signs, COUNT_OF(currency_signs)) < COUNT_OF(currency_signs);
 }
 
@@ -123,38 +123,48 @@ bool take_infinity(const uint8_t **at) {
 }
 
 bool take_half_day_word(const uint8_t **at, HalfDay *half_day) {
-  if (**at < 'A') return false;
+  if (**at < 'A' || !may_start_value(*at)) return false;
   size_t index = take_one_of(at, half_day_words, COUNT_OF(half_day_words));
   if (index == COUNT_OF(half_day_words)) return false;
   *half_day = index % 2 ? HALF_DAY_PM : HALF_DAY_AM;
   return true;
 }
 
-/* Returns the index of the first name that starts with the word at `*at`, or `name_count`. */
-static size_t take_calendar_name(const uint8_t **at, const CalendarName *names, size_t name_count) {
-  CalendarName word = {0};
-  size_t size = 0;
-  for (; size < sizeof word && (is_letter((*at)[size]) || (*at)[size] >= 0x80); size++)
-    word[size] = (char)lower_ascii((*at)[size]);
-  if (size < 3) return name_count;
-  for (size_t i = 0; i < name_count; i++) {
-    if (first_difference((const uint8_t *)word, (const uint8_t *)names[i]) < size) continue;
-    *at += size;
-    return i;
-  }
-  return name_count;
+/* The word that comes next, in lower case. Returns its size, or 0 if it could be no name. */
+static size_t peek_calendar_word(const uint8_t *at, Bytes16 *word) {
+  if (*at < 'A' || !may_start_value(at)) return 0;
+  Bytes16 bytes = load16(at), letters = letter_lanes(bytes);
+  size_t size = first_clear(letters | (Bytes16)(bytes >= 0x80));
+  *word = bytes | (letters & 0x20);
+  return size >= 3 ? size : 0;
+}
+
+/* The index of the first name that starts with the word, or `name_count`. */
+static size_t find_calendar_name(Bytes16 word, size_t size, const CalendarName *names,
+                                 size_t name_count) {
+  size_t index = 0;
+  while (index < name_count && first_clear((Bytes16)(word == load16(names[index]))) < size) index++;
+  return index;
 }
 
 bool take_weekday(const uint8_t **at) {
-  return take_calendar_name(at, weekday_names, DAYS_A_WEEK) < DAYS_A_WEEK;
+  Bytes16 word;
+  size_t size = peek_calendar_word(*at, &word);
+  if (!size || find_calendar_name(word, size, weekday_names, DAYS_A_WEEK) == DAYS_A_WEEK)
+    return false;
+  *at += size;
+  return true;
 }
 
 bool take_month(const uint8_t **at, unsigned *month, bool *english) {
-  for (size_t language = 0; language < MONTH_LANGUAGES; language++) {
-    size_t index = take_calendar_name(at, month_names[language], MONTHS_A_YEAR);
+  Bytes16 word;
+  size_t size = peek_calendar_word(*at, &word);
+  for (size_t language = 0; size && language < MONTH_LANGUAGES; language++) {
+    size_t index = find_calendar_name(word, size, month_names[language], MONTHS_A_YEAR);
     if (index == MONTHS_A_YEAR) continue;
     *month = (unsigned)index + 1;
     *english = language == 0;
+    *at += size;
     return true;
   }
   return false;

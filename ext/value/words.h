@@ -17,6 +17,9 @@ typedef struct {
 /* False if it is longer than any spelling, or holds a NUL. */
 bool tidy_text(const uint8_t *text, size_t size, TidyText *tidy);
 
+ALWAYS_INLINE Bytes16 digit_lanes(Bytes16 bytes) { return (Bytes16)(bytes - '0' <= 9); }
+ALWAYS_INLINE Bytes16 letter_lanes(Bytes16 bytes) { return (Bytes16)((bytes | 0x20) - 'a' <= 25); }
+
 ALWAYS_INLINE bool take_byte(const uint8_t **at, char byte) {
   bool found = **at == (uint8_t)byte;
   *at += found;

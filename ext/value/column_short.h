@@ -1,0 +1,94 @@
+/* Reads four short numbers at once, for column.c: up to eight digits, perhaps with a minus before
+ * them and the decimal mark among them. Most numbers in most files are such.
+ *
+ * Each cell has one word of a vector, and nothing branches. A comparison gives a word of all ones
+ * where it holds. For -12.5, with the text's first byte at the left:
+ *
+ *   last     0 0 0 0 1 2 . 5    the last eight bytes, as digits, with zeros before them
+ *   earlier  0 0 0 0 0 1 2 .    the same, but ending one byte sooner
+ *   digits   0 0 0 0 0 1 2 5    `last` after the mark, and `earlier` up to it */
+#pragma once
+
+#include "value/number.h"
+
+enum { SHORT_LANES = 4 };
+
+/* One vector, in lanes of each width. */
+typedef uint64_t Words4 __attribute__((vector_size(32)));
+typedef int64_t SignedWords4 __attribute__((vector_size(32)));
+typedef uint32_t Halves8 __attribute__((vector_size(32)));
+typedef uint16_t Pairs16 __attribute__((vector_size(32)));
+typedef uint8_t Octets32 __attribute__((vector_size(32)));
+
+typedef struct {
+  Words4 refused;           /* this time: the cells that are no short numbers */
+  Words4 doubtful, decimal; /* at any time: those like 1.234, and those like 1.5 */
+} ShortFindings;
+
+ALWAYS_INLINE bool any_lane_set(const Words4 *words) {
+  return lane_bits(load16(words) | load16((const uint8_t *)words + 16));
+}
+
+/* Any cell that is not text stands as one that will be refused. */
+ALWAYS_INLINE const uint8_t *short_text(const Cell *cell) {
+  static const uint8_t no_text[16];
+  return cell->type == CELL_TEXT ? cell->bytes : no_text;
+}
+
+ALWAYS_INLINE void store_four_values(Value *values, const Words4 *units, const Words4 *scales) {
+  _Static_assert(VALUE_FIXED == 0 && sizeof(Value) == 16, "the layout of a Value");
+  Words4 details = *scales << VALUE_TYPE_BITS;
+  Words4 first = {(*units)[0], details[0], (*units)[1], details[1]};
+  Words4 second = {(*units)[2], details[2], (*units)[3], details[3]};
+  memcpy(values, &first, sizeof first);
+  memcpy(values + 2, &second, sizeof second);
+}
+
+/* Spoils the values of the cells that it refuses. */
+ALWAYS_INLINE void read_four_short_numbers(const Cell *cells, uint8_t mark, Value *values,
+                                           ShortFindings *found) {
+  const uint8_t *a = short_text(cells), *b = short_text(cells + 1);
+  const uint8_t *c = short_text(cells + 2), *d = short_text(cells + 3);
+  Words4 head = {load64(a), load64(b), load64(c), load64(d)};
+  Words4 tail = {load64(a + 2), load64(b + 2), load64(c + 2), load64(d + 2)};
+  SignedWords4 size = {cells[0].size, cells[1].size, cells[2].size, cells[3].size};
+
+  /* From here on, the text starts after its minus. `second` starts a byte later still. */
+  Words4 negative = (Words4)((head & 0xFF) == '-');
+  Words4 middle = head >> 8 | tail << 8;
+  Words4 first = ((head & ~negative) | (middle & negative)) ^ ASCII_ZEROS;
+  Words4 second = ((middle & ~negative) | (tail & negative)) ^ ASCII_ZEROS;
+  size += (SignedWords4)negative;
+  Words4 nine = (Words4)(size == 9);
+  Words4 last = (second & nine) | (first << (Words4)(-size * 8 & 63) & ~nine);
+  Words4 earlier = last << 8 | (first & 0xFF & nine);
+
+  Words4 marks = (Words4)((Octets32)last == (uint8_t)(mark ^ '0'));
+  Words4 whole = (Words4)(marks == 0), fraction = -((marks & -marks) << 8);
+  Words4 kept = fraction | whole;
+  Words4 digits = (last & kept) | (earlier & ~kept);
+  Words4 bad_digits = (Words4)((Words4)((Octets32)digits > 9) != 0);
+  Words4 bad_size = (Words4)((size < 1) | (size > 9)) | (nine & whole);
+  found->refused = bad_digits | bad_size | (Words4)(kept == 0);
+
+  /* Each step joins every two neighbours, first of the digits and then of the fraction's bytes. */
+  Halves8 pairs = (Halves8)((Pairs16)digits * (10 << 8 | 1) >> 8);
+  Halves8 fours = pairs * (100 << 16 | 1) >> 16;
+  Words4 halves = (Words4)(fours * (Halves8){10000, 1, 10000, 1, 10000, 1, 10000, 1});
+  Words4 magnitude = (halves & UINT32_MAX) + (halves >> 32);
+  Words4 counts = (Words4)(((Halves8)fraction & 0x01010101) * 0x01010101 >> 24);
+  Words4 scale = (counts & UINT32_MAX) + (counts >> 32);
+  Words4 units = (magnitude ^ negative) - negative;
+  store_four_values(values, &units, &scale);
+
+  Words4 marked = ~(whole | found->refused);
+  Words4 could_group = (Words4)((scale == 3) & (size > 4) & (size < 8) & ((first & 0xFF) != 0));
+  found->doubtful |= marked & could_group;
+  found->decimal |= marked & ~could_group;
+}
+
+ALWAYS_INLINE Clues clues_of_short_numbers(const ShortFindings *found, uint8_t mark) {
+  Clues clues = any_lane_set(&found->decimal) ? clue_of_decimal_mark(mark) : 0;
+  if (!any_lane_set(&found->doubtful)) return clues;
+  return clues | (mark == '.' ? CLUE_DOUBTFUL_POINT : CLUE_DOUBTFUL_COMMA);
+}
