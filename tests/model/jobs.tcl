@@ -15,7 +15,7 @@ proc has_kind {job columns kinds} {
   return 0
 }
 
-set named_collations {binary numeric natural natural_nocase nocase rtrim by_length}
+set named_collations {auto binary numeric natural natural_nocase nocase rtrim by_length}
 set blob_kinds {blob mixed}
 
 proc random_columns {job} {
@@ -40,7 +40,7 @@ proc random_listing {job} {
   if {[chance 0.3]} {dict set job options limit [pick {1 2 3 10 200}]}
   if {[chance 0.3]} {dict set job options distinct [pick {yes yes adjacent}]}
   lassign [lindex [order_terms $job] 0] first collation
-  if {$first ne "" && $collation in {"" numeric} && [chance 0.3]} {
+  if {$first ne "" && $collation in {"" auto numeric} && [chance 0.3]} {
     dict set job kinds $first [pick {small timestamp}]
     dict set job options gap [pick {0 1 5 3600}]
   }

@@ -45,7 +45,7 @@ proc tuple_rank {terms default_collation} {
   set order [lmap term $terms {
     lassign $term column collation direction nulls
     if {$collation eq ""} {set collation $default_collation}
-    concat [rank_of $column $collation] COLLATE [plain_collation $collation] $direction $nulls
+    plain_order $column $collation $direction $nulls
   }]
   return "dense_rank() OVER (ORDER BY [join $order ,])"
 }
@@ -73,7 +73,7 @@ proc rank_rows {job source} {
   set identity [expr {[option $job distinct] ne "" ? [tuple_rank [identity_terms $job] binary] : 1}]
   db eval "CREATE TABLE ranked AS
     SELECT rowid AS position, [tuple_rank $keys binary] AS key_rank,
-           [tuple_rank $orders numeric] AS order_rank,
+           [tuple_rank $orders auto] AS order_rank,
            [expr {$keys eq "" ? "''" : [join $texts " || char(9) || "]}] AS key_text,
            iif(CAST($first AS NUMERIC) = +$first, CAST($first AS NUMERIC), $first) AS measure,
            iif($only_value IS NULL, NULL, $identity) AS identity,

@@ -20,6 +20,22 @@ proc numeric_rank {type real hex} {
   expr {$rank ne "" ? "a$rank" : "b$hex"}
 }
 
+# The kinds of `auto`, in their order. The only times in these tables are ISO 8601 text.
+proc auto_kind_of {column} {
+  return "CASE WHEN coalesce($column, '') = '' THEN 4 WHEN typeof($column) = 'blob' THEN 3
+               WHEN [rank_of $column numeric] < 'b' THEN 0
+               WHEN $column GLOB '????-??-?? *' AND julianday($column) THEN 1 ELSE 2 END"
+}
+
+# The terms of an ORDER BY that sorts as one of secsort's terms does.
+proc plain_order {column collation direction nulls} {
+  if {$collation ne "auto"} {
+    return [concat [rank_of $column $collation] COLLATE [plain_collation $collation] $direction $nulls]
+  }
+  set first [expr {$nulls eq "nulls first" ? "$column IS NOT NULL," : ""}]
+  return "$first [auto_kind_of $column], [rank_of "nullif($column, '')" numeric] $direction"
+}
+
 # Each run of digits becomes its length and then its digits.
 proc natural_rank {fold hex} {
   set rank ""
