@@ -3,6 +3,9 @@
 
 #include <stdlib.h>
 
+const uint64_t powers_of_ten[] = {1e0,  1e1,  1e2,  1e3,  1e4,  1e5,  1e6,  1e7,  1e8, 1e9,
+                                  1e10, 1e11, 1e12, 1e13, 1e14, 1e15, 1e16, 1e17, 1e18};
+
 enum { EXPONENT_DIGITS_MAX = 18, LIMB_DIGITS = 9, LIMB = 1000000000 };
 
 static const uint8_t *skip_digits(const uint8_t *at, const uint8_t *end) {

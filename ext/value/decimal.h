@@ -7,6 +7,9 @@
 
 #define ASCII_ZEROS 0x3030303030303030U
 
+/* 10^index. */
+extern const uint64_t powers_of_ten[19];
+
 /* The exact value ±0.DIGITS × 10^exponent. The digits are `head` then `tail`, borrowed from either
  * side of the point, with no zero at either end. Zero has no digits and is not negative. */
 typedef struct {

@@ -6,26 +6,6 @@
 
 #include <math.h>
 
-const uint64_t powers_of_ten[VALUE_SCALE_MAX + 1] = {1,
-                                                     10,
-                                                     100,
-                                                     1000,
-                                                     10000,
-                                                     100000,
-                                                     1000000,
-                                                     10000000,
-                                                     100000000,
-                                                     1000000000,
-                                                     10000000000,
-                                                     100000000000,
-                                                     1000000000000,
-                                                     10000000000000,
-                                                     100000000000000,
-                                                     1000000000000000,
-                                                     10000000000000000,
-                                                     100000000000000000,
-                                                     1000000000000000000};
-
 /* For what only decimal_parse reads: 12. and numbers with very many digits. */
 static bool read_long_number(const Cell *cell, Value *value, Clues *clues) {
   Decimal decimal;

@@ -35,9 +35,6 @@ enum { VALUE_TYPE_BITS = 4, VALUE_SCALE_MAX = 18 };
 
 #define ATTOSECONDS_A_SECOND UINT64_C(1000000000000000000)
 
-/* 10^index. */
-extern const uint64_t powers_of_ten[VALUE_SCALE_MAX + 1];
-
 ALWAYS_INLINE ValueType value_type(const Value *value) {
   return (ValueType)(value->detail & ((1U << VALUE_TYPE_BITS) - 1));
 }
