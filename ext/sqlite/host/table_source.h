@@ -4,6 +4,7 @@
 #include "source/file_options.h"
 #include "source/source.h"
 #include "sqlite/host/session.h"
+#include "value/affinity.h"
 
 /* Its texts last as long as the session. */
 typedef struct {
