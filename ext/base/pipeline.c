@@ -158,6 +158,10 @@ static void *help_pipeline(void *argument) {
 
 Pipeline *pipeline_new(Context *context, const PipelineSpec *spec) {
   unsigned helpers = context->options.threads - 1, unit_count = helpers ? 2 * helpers + 2 : 1;
+  if (spec->slots_without_threads) {
+    helpers = 0;
+    unit_count = spec->slots_without_threads;
+  }
   size_t head = sizeof(Pipeline) + unit_count * sizeof(Unit);
   size_t stride = (spec->slot_size / CACHE_LINE + 1) * CACHE_LINE;
   Pipeline *pipeline = allocate_zeroed(context, head + CACHE_LINE + unit_count * stride);
@@ -209,6 +213,13 @@ void *pipeline_next(Pipeline *pipeline) {
 
 bool pipeline_drain(Pipeline *pipeline) {
   while (pipeline_next(pipeline)) continue;
+  return !failed(pipeline->context);
+}
+
+bool pipeline_help(Pipeline *pipeline) {
+  os_threads_lock(pipeline->threads);
+  while (!is_halted(pipeline) && do_some_work(pipeline)) continue;
+  os_threads_unlock(pipeline->threads);
   return !failed(pipeline->context);
 }
 

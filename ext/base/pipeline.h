@@ -25,6 +25,9 @@ typedef struct {
    * If NULL, the caller fills slots through pipeline_vacant and pipeline_submit. */
   bool (*claim)(void *owner, void *slot);
   Stage stages[STAGES_MAX]; /* up to the first without `run` */
+  /* If not 0, it has this many slots and no threads: those of another pipeline call pipeline_help.
+   */
+  unsigned slots_without_threads;
 } PipelineSpec;
 
 Pipeline *pipeline_new(Context *context, const PipelineSpec *spec);
@@ -35,6 +38,9 @@ void *pipeline_next(Pipeline *pipeline);
 
 /* Runs every unit to its end. */
 bool pipeline_drain(Pipeline *pipeline);
+
+/* Runs the stages that are ready, and waits for none. Any thread. */
+bool pipeline_help(Pipeline *pipeline);
 
 /* A slot to fill. NULL if all are in use: take one out with pipeline_next first. */
 void *pipeline_vacant(Pipeline *pipeline);

@@ -203,6 +203,7 @@ static Sink sink_for(const Job *job, uint64_t used_values) {
   return (Sink){.context = job->context,
                 .codec = job->intake.codec,
                 .listing = job->listing,
+                .width = job_result_width(job),
                 .used_values = used_values};
 }
 
@@ -217,9 +218,10 @@ const Result *job_next(Job *job) { return read_result(&job->results); }
 
 size_t job_result_width(const Job *job) { return job->shape->key_count + job->shape->value_count; }
 
-bool job_write(Job *job, Destination *destination, const char *const *header) {
-  job->writer = (Writer){sink_for(job, UINT64_MAX), &tsv_format, .destination = destination};
-  if (!writer_start(&job->writer, header) || !start_tasks(job, &job->writer.sink)) return false;
+bool job_write(Job *job, Destination *destination, const char *const *names) {
+  job->writer = (Writer){.sink = sink_for(job, UINT64_MAX)};
+  if (!writer_start(&job->writer, destination, names)) return false;
+  if (!start_tasks(job, &job->writer.sink)) return false;
   while (next_job_output(job)) continue;
   return !failed(job->context) && writer_finish(&job->writer);
 }

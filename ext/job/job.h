@@ -27,9 +27,9 @@ bool job_rewind(Job *job, uint64_t used_values);
  * are asked for. */
 const Result *job_next(Job *job);
 
-/* Ends the input and writes every result as TSV, without committing. `header`, unless NULL, names
- * the key columns and then the value columns, and opens each file. */
-bool job_write(Job *job, Destination *destination, const char *const *header);
+/* Ends the input and writes every result, without committing. `names` are of the key columns and
+ * then the value columns. */
+bool job_write(Job *job, Destination *destination, const char *const *names);
 
 /* The cells in a result. */
 size_t job_result_width(const Job *job);

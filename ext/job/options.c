@@ -222,7 +222,17 @@ static void set_overwrite(OptionParser *parser, Options *options) {
 }
 
 static void set_write_header(OptionParser *parser, Options *options) {
-  read_flag(parser, &options->write_header);
+  read_flag_choice(parser, &options->output.header);
+}
+
+static void set_output(OptionParser *parser, Options *options) {
+  size_t chosen = read_choice(parser, CHOICES("tsv", "csv", "jsonl", "excel"));
+  options->output.format = (OutputFormat)(OUTPUT_TSV + chosen);
+}
+
+static void set_compress(OptionParser *parser, Options *options) {
+  size_t chosen = read_choice(parser, CHOICES("gzip", "zstd", "none"));
+  options->output.compression = (Compression)(COMPRESS_GZIP + chosen);
 }
 
 static void set_threads(OptionParser *parser, Options *options) {
@@ -296,6 +306,8 @@ static const OptionRule option_rules[] = {
     {"encoding", FOR_FILES, set_encoding, "latin1", "the input's, if it is not UTF-8"},
     {"columns", FOR_FILES, set_columns, "(name, score INTEGER)", "the input's names and types"},
     {"bad_rows", FOR_FILES, set_bad_rows, "skip", "error or skip"},
+    {"output", FOR_WRITERS, set_output, "csv", "tsv, csv, jsonl or excel; by name if not given"},
+    {"compress", FOR_WRITERS, set_compress, "gzip", "gzip, zstd or none; by name if not given"},
     {"overwrite", FOR_WRITERS, set_overwrite, NULL, "replace the output if it exists"},
     {"write_header", FOR_WRITERS, set_write_header, NULL, "write the columns' names first"},
     {"threads", FOR_ALL, set_threads, "2", "the most threads to use"},
@@ -466,8 +478,19 @@ bool options_parse(Context *context, Use use, const char *text, size_t size, Opt
   if (!read_options(&parser)) return false;
   options->listing.notation = options->file.notation;
   if (!*options->listing.separator && !parser.format_given) options->listing.format = FORMAT_PLAIN;
+  options->list_form_given =
+      parser.separator_given || (parser.format_given && options->listing.format != FORMAT_JSON);
   const char *problem = contradiction(&parser);
   return problem ? fail(context, "%s", problem) : true;
+}
+
+bool options_settle_output(Context *context, Options *options, const char *path) {
+  if (!settle_output(context, path, &options->output)) return false;
+  if (options->output.format != OUTPUT_JSONL) return true;
+  options->listing.format = FORMAT_JSON;
+  return !options->list_form_given ||
+         fail(context,
+              "JSON Lines has its lists as arrays; drop sep= and format=, or give output=csv");
 }
 
 void options_free(Context *context, Options *options) { arena_free(context, &options->arena); }

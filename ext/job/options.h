@@ -4,6 +4,7 @@
 #include "base/memory.h"
 #include "record/partition.h"
 #include "reduce/listing.h"
+#include "sink/output.h"
 #include "source/reader.h"
 
 /* The ways in. Each takes its own options. */
@@ -42,12 +43,16 @@ typedef struct {
   Choice keep_nulls;
   Listing listing; /* but for keep_nulls, which depends on the columns */
   FileOptions file;
-  bool overwrite, write_header;
+  bool overwrite;
+  OutputOptions output;
+  bool list_form_given; /* by sep=, or by a format= other than json */
   RunOptions run;
 } Options;
 
 /* Sets all of `options`. Call options_free afterwards, whether or not it succeeds. */
 bool options_parse(Context *context, Use use, const char *text, size_t size, Options *options);
+/* For a writer: settles the options that depend on where it writes. */
+bool options_settle_output(Context *context, Options *options, const char *path);
 void options_free(Context *context, Options *options);
 
 typedef struct {

@@ -2,10 +2,12 @@
  * is already made, and return the end of what they wrote, or NULL if the field is not plain. */
 #include "record/field_text.h"
 
+#include "value/quote.h"
+
 /* Stores the block, and finds a control byte, a quote or `special`. */
 ALWAYS_INLINE size_t copy_until_special(uint8_t *to, Bytes16 block, uint8_t special) {
   store16(to, block);
-  return first_set((Bytes16)((block <= 0x1F) | (block == '"') | (block == special)));
+  return first_special_byte(block, special);
 }
 
 ALWAYS_INLINE uint8_t *put_text(uint8_t *to, const uint8_t *text, size_t size, uint8_t special) {
@@ -48,12 +50,18 @@ ALWAYS_INLINE uint8_t *put_json_field(uint8_t *to, Place place) {
   return end + quoted;
 }
 
+/* In a line of CSV, such a field needs quotes whatever its other bytes are. */
+ALWAYS_INLINE bool is_empty_or_padded(const uint8_t *field, const uint8_t *end) {
+  return field == end || *field == ' ';
+}
+
 bool format_field(Buffer *text, Place place, const FieldStyle *style) {
   if (style->numbers_need_care && holds_number(place)) return false;
   uint8_t *end = style->json ? put_json_field(buffer_end(text), place)
                              : put_field(buffer_end(text), place, style->special);
-  if (end) buffer_end_at(text, end);
-  return end != NULL;
+  if (!end || (style->long_list_size && is_empty_or_padded(buffer_end(text), end))) return false;
+  buffer_end_at(text, end);
+  return true;
 }
 
 /* The loops below take only records with the short header, whose fields have a bounded size. */
@@ -160,10 +168,16 @@ size_t format_items(FieldReader *reader, Buffer *text, size_t value, size_t row,
   return format_short_items(reader, text, value, row, style);
 }
 
-VECTORISED(const Piece *, format_short_groups,
-           (FieldReader * reader, Buffer *text, const Entry *entries, const Piece *piece,
-            const Piece *end, const FieldStyle *line, const FieldStyle *items),
-           (reader, text, entries, piece, end, line, items)) {
+/* Whether a list of plain items can stand in a line of CSV without quotes. */
+ALWAYS_INLINE bool is_plain_list(const uint8_t *list, const uint8_t *end, const FieldStyle *line) {
+  size_t size = (size_t)(end - list);
+  return !is_empty_or_padded(list, end) && size < line->long_list_size &&
+         !holds_special_byte(list, size, line->special);
+}
+
+ALWAYS_INLINE const Piece *put_groups(FieldReader *reader, Buffer *text, const Entry *entries,
+                                      const Piece *piece, const Piece *end, const FieldStyle *line,
+                                      const FieldStyle *items, bool csv) {
   ItemLoop loop = start_item_loop(reader, text, 0, items);
   const TermKey *key_term = reader->codec->terms;
   size_t key_offset = RECORD_HEADER + reader->codec->part_size;
@@ -172,14 +186,28 @@ VECTORISED(const Piece *, format_short_groups,
     const uint8_t *record = piece->key_record;
     const Entry *first = entries + piece->first, *last = first + piece->count;
     if (!record[0] || record_has_originals(record)) break;
-    loop.to = put_field(loop.to, (Place){record + key_offset, key_term}, special);
-    if (!loop.to) break;
-    *loop.to++ = delimiter;
+    uint8_t *key_end = put_field(loop.to, (Place){record + key_offset, key_term}, special);
+    if (!key_end || (csv && is_empty_or_padded(loop.to, key_end))) break;
+    bool quoted = csv && (piece->count > 1) & (loop.separator == delimiter);
+    key_end[0] = delimiter;
+    key_end[1] = '"';
+    loop.to = key_end + 1 + quoted;
     if (put_items(reader, &loop, first, last, true, ITEM_LEADS, false) < last) break;
+    if (csv && !quoted && !is_plain_list(key_end + 1, loop.to, line)) break;
+    *loop.to = '"';
+    loop.to += quoted;
     *loop.to++ = '\n';
     buffer_end_at(text, loop.to);
   }
   return piece;
+}
+
+VECTORISED(const Piece *, format_short_groups,
+           (FieldReader * reader, Buffer *text, const Entry *entries, const Piece *piece,
+            const Piece *end, const FieldStyle *line, const FieldStyle *items),
+           (reader, text, entries, piece, end, line, items)) {
+  if (line->long_list_size) return put_groups(reader, text, entries, piece, end, line, items, true);
+  return put_groups(reader, text, entries, piece, end, line, items, false);
 }
 
 const Piece *format_groups(FieldReader *reader, Buffer *text, const Entry *entries,
@@ -202,13 +230,16 @@ VECTORISED(const Entry *, format_short_rows,
   Place *places = reader->places;
   uint8_t *to = buffer_end(text), *last = room_end(text);
   uint8_t delimiter = (uint8_t)*line->separator, special = line->special;
+  bool csv = line->long_list_size;
   for (; entry < end && entry->record[0]; entry++) {
     locate_terms(&codec, entry->record, 0, codec.terms_shown, places);
     if (codec.carried_count || record_has_originals(entry->record))
       locate_payload(reader->codec, entry->record, places);
     for (size_t field = 0; field < width; field++) {
-      to = LIKELY(to < last) ? put_field(to, places[codec.fields[field]], special) : NULL;
-      if (UNLIKELY(!to)) return entry;
+      if (UNLIKELY(to >= last)) return entry;
+      uint8_t *field_end = put_field(to, places[codec.fields[field]], special);
+      if (UNLIKELY(!field_end || (csv && is_empty_or_padded(to, field_end)))) return entry;
+      to = field_end;
       *to++ = delimiter;
     }
     to[-1] = '\n';
@@ -220,6 +251,6 @@ VECTORISED(const Entry *, format_short_rows,
 const Entry *format_rows(FieldReader *reader, Buffer *text, const Entry *entry, const Entry *end,
                          const FieldStyle *line) {
   const Shape *shape = reader->codec->shape;
-  if (!text->bytes || shape->key_count + shape->value_count == 0) return entry;
+  if (!text->bytes || line->json || shape->key_count + shape->value_count == 0) return entry;
   return format_short_rows(reader, text, entry, end, line);
 }

@@ -13,7 +13,10 @@ typedef struct {
   size_t separator_size;
   uint8_t special;        /* '"' if there is no other */
   bool numbers_need_care; /* one could hold the special byte */
-  bool json;              /* text gets quotes, and a list opens with '[' */
+  /* For a line that quotes cells as CSV does, the size from which a list always gets quotes; else
+   * 0. Text that is empty or starts with a blank is not plain there. */
+  size_t long_list_size;
+  bool json; /* text gets quotes, and a list opens with '[' */
 } FieldStyle;
 
 /* The room that format_field needs: a field's text is at most twice its key, and its prefix. */

@@ -29,13 +29,10 @@ static bool meets_separator(const Cell *text, const char *separator, size_t sepa
   return false;
 }
 
-static bool append_any_item(const ListStyle *style, FieldReader *rows, Place place, Buffer *list) {
-  Context *context = rows->context;
+bool list_append_cell(Context *context, const ListStyle *style, const Cell *cell, Buffer *list) {
   uint8_t digits[NUMBER_TEXT_MAX];
-  Cell cell;
-  if (!read_place(rows, place, &cell)) return false;
-  if (style->format == FORMAT_JSON) return json_append(context, list, &cell);
-  Cell text = cell_as_text(context->host, &cell, digits);
+  if (style->format == FORMAT_JSON) return json_append(context, list, cell);
+  Cell text = cell_as_text(context->host, cell, digits);
   if (style->check_item && !style->check_item(context, &text)) return false;
   if (style->format == FORMAT_LIST &&
       (text_holds_any(&text, "\"\r\n") ||
@@ -56,7 +53,9 @@ static bool append_item(const ListStyle *style, FieldReader *rows, size_t row, s
     list->bytes[list->size++] = '[';
   }
   Place place = locate_value(rows, row, value);
-  return format_field(list, place, items) || append_any_item(style, rows, place, list);
+  if (format_field(list, place, items)) return true;
+  Cell cell;
+  return read_place(rows, place, &cell) && list_append_cell(rows->context, style, &cell, list);
 }
 
 bool list_partial(const ListStyle *style, FieldReader *rows, size_t value, Buffer *list) {

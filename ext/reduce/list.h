@@ -22,6 +22,9 @@ ListStyle list_style_for(const Listing *listing, ItemCheck *check_item);
 /* Appends one value of the loaded rows as items. Any thread. */
 bool list_partial(const ListStyle *style, FieldReader *rows, size_t value, Buffer *list);
 
+/* Appends one item, without the separator or bracket that goes before it. */
+bool list_append_cell(Context *context, const ListStyle *style, const Cell *cell, Buffer *list);
+
 bool list_finish(Context *context, const ListStyle *style, uint64_t item_count, Buffer *list);
 
 /* Fails if a list of this many bytes is too long to give to SQL. */

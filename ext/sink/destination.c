@@ -3,6 +3,7 @@
 
 #include "base/memory.h"
 #include "base/sizes.h"
+#include "sink/compress.h"
 #include "sink/publish.h"
 #include "source/io/database.h"
 
@@ -18,13 +19,14 @@ struct Destination {
   OsFile stream;
   Buffer block; /* the end of one file, which is not yet written */
   uint64_t block_offset;
+  Compressor *compressor; /* NULL for plain text */
 };
 
-static void name_part_file(uint32_t index, uint32_t file_count, char name[OUTPUT_NAME_MAX]) {
-  if (index + 1 == file_count)
+static void name_part_file(const Target *target, uint32_t index, char name[OUTPUT_NAME_MAX]) {
+  if (index + 1 == target->file_count)
     snprintf(name, OUTPUT_NAME_MAX, SUCCESS_MARKER);
   else
-    snprintf(name, OUTPUT_NAME_MAX, "part-r-%05u", index);
+    snprintf(name, OUTPUT_NAME_MAX, "part-r-%05u%s", index, target->suffix);
 }
 
 /* What follows `prefix`, or NULL if the text starts otherwise. */
@@ -45,6 +47,9 @@ static const char *after_part_name(const char *name) {
 static bool is_job_file(const char *name) {
   bool checksum = *name == '.';
   const char *rest = after_part_name(name + checksum);
+  for (Compression compression = COMPRESS_GZIP; rest && compression < COMPRESS_NONE; compression++)
+    if (after_prefix(rest, compression_suffix(compression)))
+      rest = after_prefix(rest, compression_suffix(compression));
   return rest && strcmp(rest, checksum ? ".crc" : "") == 0;
 }
 
@@ -69,6 +74,11 @@ static bool approve_target(Destination *destination, OsKind kind) {
   const char *path = options->path;
   const char *database = describe_database_file(path, options->protected_paths);
   if (database) return fail(context, "cannot write to %s: it is %s", path, database);
+  if (options->output.foreign_kind)
+    return fail(context,
+                "cannot write to %s: that names %s; secsort writes .tsv, .csv and .jsonl, also as "
+                ".gz or .zst, and with output=excel a .csv for spreadsheets",
+                path, options->output.foreign_kind);
   bool directory = kind == OS_DIRECTORY || path[strlen(path) - 1] == '/';
   if (directory && !options->parts)
     return fail(context, "%s is a directory; name a file, or give partitions=N", path);
@@ -124,6 +134,8 @@ static bool open_target(Destination *destination) {
   return kind == OS_NOTHING || staging_check_replaceable(destination->staging);
 }
 
+static CompressedWrite write_bytes_out;
+
 Destination *destination_open(Context *context, const DestinationOptions *options) {
   Destination *destination = allocate_zeroed(context, sizeof *destination);
   if (!destination) return NULL;
@@ -131,14 +143,18 @@ Destination *destination_open(Context *context, const DestinationOptions *option
   destination->options = *options;
   destination->target = (Target){.shown = options->path,
                                  .file_count = options->parts ? options->parts + 1 : 0,
+                                 .suffix = compression_suffix(options->output.compression),
                                  .name_file = name_part_file,
                                  .is_disposable = is_job_file};
-  if (open_target(destination)) return destination;
+  Compression compression = options->output.compression;
+  if (compression != COMPRESS_NONE)
+    destination->compressor = compressor_new(context, compression, write_bytes_out, destination);
+  if (!failed(context) && open_target(destination)) return destination;
   destination_close(destination);
   return NULL;
 }
 
-bool destination_has_parts(const Destination *destination) {
+static bool is_directory_of_parts(const Destination *destination) {
   return destination->staging && destination->options.parts;
 }
 
@@ -167,9 +183,11 @@ static bool append_to_file(Destination *destination, const uint8_t *bytes, size_
   return buffer_append(destination->context, block, bytes + whole, size - whole);
 }
 
-bool destination_write(Destination *destination, uint32_t part, uint64_t offset, const void *bytes,
-                       size_t size) {
-  if (destination_has_parts(destination))
+static bool write_bytes_out(void *self, uint32_t part, uint64_t offset, const void *bytes,
+                            size_t size) {
+  Destination *destination = self;
+  count(destination->context, COUNT_BYTES_WRITTEN, size);
+  if (is_directory_of_parts(destination))
     return staging_write(destination->staging, part, offset, bytes, size);
   if (destination->staging) return append_to_file(destination, bytes, size);
   for (size_t done = 0, wrote = 0; done < size && keep_going(destination->context); done += wrote) {
@@ -179,8 +197,33 @@ bool destination_write(Destination *destination, uint32_t part, uint64_t offset,
   return !failed(destination->context);
 }
 
+const OutputOptions *destination_output(const Destination *destination) {
+  return &destination->options.output;
+}
+
+uint32_t destination_file_count(const Destination *destination) {
+  return is_directory_of_parts(destination) ? destination->options.parts : 1;
+}
+
+bool destination_takes_any_order(const Destination *destination) {
+  return is_directory_of_parts(destination) && !destination->compressor;
+}
+
+bool destination_write(Destination *destination, uint32_t part, uint64_t offset, const void *bytes,
+                       size_t size) {
+  if (destination->compressor) return compressor_add(destination->compressor, part, bytes, size);
+  return write_bytes_out(destination, part, offset, bytes, size);
+}
+
+bool destination_help(Destination *destination) {
+  return !destination->compressor || compressor_help(destination->compressor);
+}
+
 bool destination_commit(Destination *destination) {
   if (failed(destination->context)) return false;
+  if (destination->compressor &&
+      !compressor_finish(destination->compressor, destination_file_count(destination)))
+    return false;
   if (!destination->staging) return true;
   const Buffer *block = &destination->block;
   if (block->size && !write_block(destination, block->bytes, block->size)) return false;
@@ -200,6 +243,7 @@ bool destination_commit(Destination *destination) {
 
 void destination_close(Destination *destination) {
   if (!destination) return;
+  compressor_free(destination->compressor);
   staging_free(destination->staging);
   os_close(&destination->stream);
   buffer_free(destination->context, &destination->block);

@@ -2,13 +2,14 @@
  * directory appears whole, on commit, or not at all. */
 #pragma once
 
-#include "base/context.h"
+#include "sink/output.h"
 
 typedef struct {
   const char *path; /* "-" is standard output */
   uint32_t parts;   /* 0 for one file */
   bool overwrite;
   const char *const *protected_paths; /* database files; NULL-terminated */
+  OutputOptions output;               /* settled */
 } DestinationOptions;
 
 typedef struct Destination Destination;
@@ -16,12 +17,21 @@ typedef struct Destination Destination;
 /* Refuses at once what commit would refuse, so that no work is wasted. */
 Destination *destination_open(Context *context, const DestinationOptions *options);
 
-/* Whether it is a directory, whose parts may be written from many threads and in any order. Any
- * other destination takes one write at a time, each where the last ended, and all as part 0. */
-bool destination_has_parts(const Destination *destination);
+const OutputOptions *destination_output(const Destination *destination);
+
+/* A directory has a file for each part. Any other destination has one, which takes all as part 0.
+ */
+uint32_t destination_file_count(const Destination *destination);
+
+/* Whether it may be written from many threads and in any order. If not, it takes one write at a
+ * time, each where the last ended. */
+bool destination_takes_any_order(const Destination *destination);
 
 bool destination_write(Destination *destination, uint32_t part, uint64_t offset, const void *bytes,
                        size_t size);
+
+/* Lends this thread to compression, while any waits. Any thread. */
+bool destination_help(Destination *destination);
 
 /* Makes the parts that got no write, and _SUCCESS, and puts everything in place. */
 bool destination_commit(Destination *destination);

@@ -48,7 +48,7 @@ static StagedPath staged_path(const Staging *staging, uint32_t index) {
   StagedPath path = {STAGED};
   if (stages_directory(staging)) {
     path.text[sizeof STAGED - 1] = '/';
-    staging->target->name_file(index, staging->file_count, path.text + sizeof STAGED);
+    staging->target->name_file(staging->target, index, path.text + sizeof STAGED);
   }
   return path;
 }

@@ -7,11 +7,12 @@
 
 enum { OUTPUT_NAME_MAX = 32 };
 
-typedef struct {
+typedef struct Target {
   const char *shown;      /* for messages */
   char path[OS_PATH_MAX]; /* absolute and free of links */
   uint32_t file_count;    /* in the directory; 0 if the target is one file */
-  void (*name_file)(uint32_t index, uint32_t file_count, char name[OUTPUT_NAME_MAX]);
+  const char *suffix;     /* of the parts' names */
+  void (*name_file)(const struct Target *target, uint32_t index, char name[OUTPUT_NAME_MAX]);
   /* Whether a file of this name may be removed with a directory that is replaced. */
   bool (*is_disposable)(const char *name);
 } Target;

@@ -8,12 +8,13 @@ typedef struct {
 } RowEnd;
 
 /* A list's size is not known until it ends, so it is packed with the long form of header. */
-static bool begin_packed_cell(const Sink *sink, Buffer *rows, size_t column, bool is_list) {
+static bool begin_packed_cell(const Sink *sink, Buffer *rows, size_t column, ColumnKind kind) {
   (void)column;
-  return !is_list || buffer_push(sink->context, rows, PACKED_LONG_HEADER);
+  return kind != COLUMN_LIST || buffer_push(sink->context, rows, PACKED_LONG_HEADER);
 }
 
-static bool add_packed_cell(const Sink *sink, Buffer *rows, const Cell *cell) {
+static bool add_packed_cell(const Sink *sink, Buffer *rows, const Cell *cell, ColumnKind kind) {
+  (void)kind;
   return pack_cells(sink->context, rows, cell, 1);
 }
 
@@ -21,7 +22,7 @@ static bool end_packed_list(const Sink *sink, RowBuffer *rows, CellType type) {
   size_t size = rows->bytes.size - rows->list_start, start = rows->list_start - PACKED_LONG_HEADER;
   if (type == CELL_NULL) {
     rows->bytes.size = start;
-    return add_packed_cell(sink, &rows->bytes, &(Cell){.type = CELL_NULL});
+    return add_packed_cell(sink, &rows->bytes, &(Cell){.type = CELL_NULL}, COLUMN_LIST);
   }
   rows->bytes.bytes[start] = PACKED_TYPE + CELL_TEXT;
   store32(rows->bytes.bytes + start + 1, (uint32_t)size);
@@ -48,7 +49,7 @@ bool result_reader_start(ResultReader *reader) {
   sink->kind = &result_reader_kind;
   sink->format = &packed_format;
   sink->joiner.older.allowance = side_share(sink->context);
-  reader->cells = allocate(sink->context, sink_width(sink) * sizeof(Cell));
+  reader->cells = allocate(sink->context, sink->width * sizeof(Cell));
   sink_start(sink);
   return reader->cells != NULL;
 }
@@ -80,7 +81,7 @@ const Result *read_result(ResultReader *reader) {
   while (reader->at == reader->end)
     if (!find_more_rows(reader)) return NULL;
   RowEnd end;
-  reader->at = unpack_cells(reader->at, reader->cells, sink_width(&reader->sink));
+  reader->at = unpack_cells(reader->at, reader->cells, reader->sink.width);
   memcpy(&end, reader->at, sizeof end);
   reader->at += sizeof end;
   reader->result = (Result){reader->cells, end.n, (uint32_t)end.part};

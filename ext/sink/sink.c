@@ -12,12 +12,20 @@ static bool uses_value(const Sink *sink, size_t value) {
 void sink_start(Sink *sink) {
   sink->list_style = list_style_for(sink->listing, sink->format->check_item);
   sink->joiner.context = sink->context;
-  sink->joiner.list_count = greater(sink_list_count(sink), 1) - 1;
+  if (sink->codec) sink->joiner.list_count = greater(sink_list_count(sink), 1) - 1;
 }
 
-bool sink_add_cell(const Sink *sink, Buffer *rows, size_t column, const Cell *cell) {
-  if (!sink->format->begin_cell(sink, rows, column, false)) return false;
-  return sink->format->add_cell(sink, rows, cell);
+bool sink_add_cell(const Sink *sink, Buffer *rows, size_t column, const Cell *cell,
+                   ColumnKind kind) {
+  if (!sink->format->begin_cell(sink, rows, column, kind)) return false;
+  return sink->format->add_cell(sink, rows, cell, kind);
+}
+
+bool sink_begin_list(const Sink *sink, RowBuffer *rows, size_t column) {
+  bool begun = sink->format->begin_cell(sink, &rows->bytes, column, COLUMN_LIST);
+  rows->list_start = rows->bytes.size;
+  rows->list_has_left = false;
+  return begun;
 }
 
 /* Adds the first fields of a record: the key columns, or those and the values. */
@@ -28,7 +36,8 @@ static bool add_fields(const Sink *sink, FieldReader *reader, Buffer *rows, cons
   locate_first_fields(reader, record, field_count);
   for (size_t column = 0; column < field_count; column++) {
     Place place = located_field(reader, column);
-    if (!format->begin_cell(sink, rows, column, false)) return false;
+    ColumnKind kind = column < key_count ? COLUMN_KEY : COLUMN_CELL;
+    if (!format->begin_cell(sink, rows, column, kind)) return false;
     if (format->plain) {
       if (!buffer_reserve(sink->context, rows, field_room(record))) return false;
       if (format_field(rows, place, format->plain)) continue;
@@ -36,15 +45,13 @@ static bool add_fields(const Sink *sink, FieldReader *reader, Buffer *rows, cons
     Cell cell = {.type = CELL_NULL};
     bool used = column < key_count || uses_value(sink, column - key_count);
     if (used && !read_place(reader, place, &cell)) return false;
-    if (!format->add_cell(sink, rows, &cell)) return false;
+    if (!format->add_cell(sink, rows, &cell, kind)) return false;
   }
   return true;
 }
 
 static bool begin_list(const Sink *sink, RowBuffer *rows, size_t value) {
-  bool begun = sink->format->begin_cell(sink, &rows->bytes, sink_key_count(sink) + value, true);
-  rows->list_start = rows->bytes.size;
-  return begun;
+  return sink_begin_list(sink, rows, sink_key_count(sink) + value);
 }
 
 static bool add_items(const Sink *sink, FieldReader *reader, size_t value, Buffer *list) {
@@ -96,7 +103,7 @@ static bool add_entries(const Sink *sink, Output *output, const Entry *entries,
   for (const Entry *entry = first; entry < end; entry++) {
     if (line) entry = format_rows(&output->reader, rows, entry, end, line);
     if (entry == end) break;
-    if (!add_fields(sink, &output->reader, rows, entry->record, sink_width(sink))) return false;
+    if (!add_fields(sink, &output->reader, rows, entry->record, sink->width)) return false;
     uint64_t n = piece->items_before + (size_t)(entry - first) + 1;
     if (!sink->format->end_row(sink, rows, n, piece->part)) return false;
   }
@@ -140,8 +147,7 @@ bool sink_format_task(const Sink *sink, const GroupedTask *grouped, Output *outp
   const Entry *entries = ITEMS(grouped->task.entries, Entry);
   size_t piece_count = ITEM_COUNT(grouped->pieces, Piece);
   FieldReader *reader = &output->reader;
-  output->rows.bytes.size = output->spans.size = output->row_count = 0;
-  output->head.present = output->tail.present = false;
+  output_clear(output);
   if (!piece_count) return true;
   if (!field_reader_prepare(reader, sink->context, sink->codec)) return false;
 
@@ -207,6 +213,11 @@ bool sink_open_tail(Sink *sink, const Output *output) {
   return add_fragment(sink, &output->tail);
 }
 
+void output_clear(Output *output) {
+  output->rows.bytes.size = output->spans.size = output->row_count = 0;
+  output->head.present = output->tail.present = false;
+}
+
 void output_free(Context *context, Output *output) {
   Buffer *buffers[] = {&output->head.row.bytes, &output->head.partials, &output->tail.row.bytes,
                        &output->tail.partials,  &output->rows.bytes,    &output->spans};
@@ -216,5 +227,6 @@ void output_free(Context *context, Output *output) {
 
 void sink_stop(Sink *sink) {
   joiner_free(&sink->joiner);
+  arena_free(sink->context, &sink->arena);
   buffer_free(sink->context, &sink->open.row.bytes);
 }

@@ -14,26 +14,41 @@
 #include "reduce/join.h"
 #include "reduce/list.h"
 #include "reduce/select.h"
+#include "value/batch.h"
 
 typedef struct Sink Sink;
+
+typedef enum {
+  COLUMN_KEY,
+  COLUMN_CELL,
+  COLUMN_NUMBER, /* a result that is a number, even as TEXT, if it is plainly spelled */
+  COLUMN_LIST
+} ColumnKind;
 
 /* Rows as bytes, the last of which may be unfinished. Zero-initialised is empty. */
 typedef struct {
   Buffer bytes;
-  size_t list_start; /* where the text of the list that is being added begins */
+  size_t list_start;  /* where the text of the list that is being added begins */
+  bool list_has_left; /* an earlier part of that list has been taken out */
 } RowBuffer;
 
 /* For each column, a row gets `begin_cell` and then either `add_cell`, or a list's text and
  * `end_list`. Any thread may call these. */
 typedef struct {
-  bool (*begin_cell)(const Sink *sink, Buffer *rows, size_t column, bool is_list);
-  bool (*add_cell)(const Sink *sink, Buffer *rows, const Cell *cell);
+  bool (*begin_cell)(const Sink *sink, Buffer *rows, size_t column, ColumnKind kind);
+  bool (*add_cell)(const Sink *sink, Buffer *rows, const Cell *cell, ColumnKind kind);
   bool (*end_list)(const Sink *sink, RowBuffer *rows, CellType type); /* TEXT, or NULL if empty */
   bool (*end_row)(const Sink *sink, Buffer *rows, uint64_t n, uint32_t part);
   ItemCheck *check_item; /* may be NULL */
   /* Unless NULL, a plain field is its own text, so it can be copied straight from its record. */
   const FieldStyle *plain;
 } RowFormat;
+
+/* A list that is too long for memory. In a batch it stands as a BLOB of these bytes. */
+typedef struct {
+  const Spool *spool;
+  uint64_t offset, size;
+} SpooledList;
 
 /* What one task has of a group that spans tasks. */
 typedef struct {
@@ -48,6 +63,7 @@ typedef struct {
 typedef struct {
   uint32_t part;
   size_t start, end; /* in the output's rows */
+  SpooledList list;  /* follows those bytes, if it has a spool */
   bool deferred;     /* it is left for the sink's `write` */
   uint64_t offset;   /* in its part, if deferred */
 } Span;
@@ -75,11 +91,15 @@ struct Sink {
   const SinkKind *kind;
   const RowFormat *format;
   Context *context;
-  const Codec *codec;
   const Listing *listing;
-  uint64_t used_values; /* as for job_rewind */
+  size_t width;            /* columns of a result */
+  const Codec *codec;      /* if the results come from sorted tasks */
+  uint64_t used_values;    /* of those: as for job_rewind */
+  const ColumnKind *kinds; /* if they come as batches */
 
   ListStyle list_style;
+  Arena arena;        /* for the format */
+  const Cell *labels; /* the format's text before each column, if it has any */
   Joiner joiner;
   Fragment open; /* the group that is being joined */
 };
@@ -95,13 +115,16 @@ bool sink_format_task(const Sink *sink, const GroupedTask *grouped, Output *outp
 bool sink_join_head(Sink *sink, const Output *output, bool *ended);
 bool sink_open_tail(Sink *sink, const Output *output);
 
-bool sink_add_cell(const Sink *sink, Buffer *rows, size_t column, const Cell *cell);
+/* The other way to fill an output: appends finished rows. The batch has the sink's columns, and
+ * then each row's n and part as INTEGERs. A list is its text, a SpooledList, or NULL. Any thread.
+ */
+bool sink_add_batch(const Sink *sink, const Batch *batch, Output *output);
 
-/* The key columns and the value columns. */
-static inline size_t sink_width(const Sink *sink) {
-  return sink->codec->shape->key_count + sink->codec->shape->value_count;
-}
+bool sink_add_cell(const Sink *sink, Buffer *rows, size_t column, const Cell *cell,
+                   ColumnKind kind);
+bool sink_begin_list(const Sink *sink, RowBuffer *rows, size_t column);
 
+void output_clear(Output *output);
 void output_free(Context *context, Output *output);
 
 /* Frees the open row. */

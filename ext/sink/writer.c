@@ -22,7 +22,6 @@ static bool is_worth_a_write(const Writer *writer, size_t size) {
 
 static bool emit(Writer *writer, const void *bytes, size_t size) {
   Context *context = writer->sink.context;
-  count(context, COUNT_BYTES_WRITTEN, size);
   if (is_worth_a_write(writer, size)) return flush_queued(writer) && write_now(writer, bytes, size);
   if (!buffer_append(context, &writer->queued, bytes, size)) return false;
   return writer->queued.size < chunk_size(context) || flush_queued(writer);
@@ -30,39 +29,69 @@ static bool emit(Writer *writer, const void *bytes, size_t size) {
 
 /* Every part that is passed on the way gets its header, even if nothing else. */
 static bool move_to_part(Writer *writer, uint32_t part) {
-  while (destination_has_parts(writer->destination) && writer->part < part) {
+  uint32_t last = lesser(part, destination_file_count(writer->destination) - 1);
+  while (writer->part < last) {
     if (!flush_queued(writer) || !keep_going(writer->sink.context)) return false;
     writer->part++;
     writer->offset = 0;
-    if (!emit(writer, writer->header.bytes, writer->header.size)) return false;
+    if (!emit(writer, writer->opening.bytes, writer->opening.size)) return false;
   }
   return true;
 }
 
-static bool emit_open_row(Sink *sink) {
-  Writer *writer = (Writer *)sink;
-  RowBuffer *row = &sink->open.row;
+static bool emit_open_row(Writer *writer) {
+  RowBuffer *row = &writer->sink.open.row;
   size_t size = row->bytes.size;
   row->bytes.size = row->list_start = 0;
-  return move_to_part(writer, sink->open.part) && emit(writer, row->bytes.bytes, size);
+  return move_to_part(writer, writer->sink.open.part) && emit(writer, row->bytes.bytes, size);
+}
+
+static bool emit_list_so_far(Sink *sink) {
+  Writer *writer = (Writer *)sink;
+  RowBuffer *row = &sink->open.row;
+  bool may_leave = true;
+  if (writer->format->prepare_list && !writer->format->prepare_list(sink, row, &may_leave))
+    return false;
+  if (!may_leave) return true;
+  row->list_has_left = true;
+  return emit_open_row(writer);
+}
+
+/* It passes through the open row, which batches have no other use for. */
+static bool emit_spooled_list(Writer *writer, const SpooledList *list, uint32_t part) {
+  Sink *sink = &writer->sink;
+  RowBuffer *row = &sink->open.row;
+  sink->open.part = part;
+  row->list_has_left = false;
+  for (uint64_t done = 0, size = 0; done < list->size; done += size) {
+    size = lesser(list->size - done, chunk_size(sink->context));
+    uint8_t *bytes = buffer_push(sink->context, &row->bytes, size);
+    if (!bytes || !keep_going(sink->context)) return false;
+    if (!spool_read(sink->context, list->spool, list->offset + done, bytes, size)) return false;
+    if (!emit_list_so_far(sink)) return false;
+  }
+  return sink->format->end_list(sink, row, CELL_TEXT) && emit_open_row(writer);
 }
 
 static bool take_span(Writer *writer, const Output *output, Span *span) {
   size_t size = span->end - span->start;
   if (!move_to_part(writer, span->part)) return false;
-  span->deferred = destination_has_parts(writer->destination) && is_worth_a_write(writer, size);
-  if (!span->deferred) return !size || emit(writer, output->rows.bytes.bytes + span->start, size);
-  if (!flush_queued(writer)) return false;
-  count(writer->sink.context, COUNT_BYTES_WRITTEN, size);
-  span->offset = writer->offset;
-  writer->offset += size;
-  return true;
+  span->deferred =
+      destination_takes_any_order(writer->destination) && is_worth_a_write(writer, size);
+  if (span->deferred) {
+    if (!flush_queued(writer)) return false;
+    span->offset = writer->offset;
+    writer->offset += size;
+  } else if (size && !emit(writer, output->rows.bytes.bytes + span->start, size)) {
+    return false;
+  }
+  return !span->list.spool || emit_spooled_list(writer, &span->list, span->part);
 }
 
 static bool take_head(Sink *sink, const Output *output) {
   bool ended = false;
   if (!sink_join_head(sink, output, &ended)) return false;
-  return !ended || emit_open_row(sink);
+  return !ended || emit_open_row((Writer *)sink);
 }
 
 static bool take_output(Sink *sink, Output *output) {
@@ -73,47 +102,82 @@ static bool take_output(Sink *sink, Output *output) {
   return sink_open_tail(sink, output);
 }
 
-static bool write_deferred_spans(Sink *sink, const Output *output) {
+static bool write_deferred_spans(Writer *writer, const Output *output) {
   for (size_t i = 0; i < ITEM_COUNT(output->spans, Span); i++) {
     const Span *span = ITEMS(output->spans, Span) + i;
     if (span->deferred &&
-        !destination_write(((Writer *)sink)->destination, span->part, span->offset,
+        !destination_write(writer->destination, span->part, span->offset,
                            output->rows.bytes.bytes + span->start, span->end - span->start))
       return false;
   }
   return true;
 }
 
+static bool write_output(Sink *sink, const Output *output) {
+  Writer *writer = (Writer *)sink;
+  return write_deferred_spans(writer, output) && destination_help(writer->destination);
+}
+
 static const SinkKind writer_kind = {
-    .list_grew = emit_open_row, .take = take_output, .write = write_deferred_spans};
+    .list_grew = emit_list_so_far, .take = take_output, .write = write_output};
 
 static bool format_header(Writer *writer, const char *const *names) {
   const Sink *sink = &writer->sink;
-  for (size_t column = 0; column < sink_width(sink); column++) {
+  for (size_t column = 0; column < sink->width; column++) {
     Cell name = text_cell(names[column], strlen(names[column]));
-    if (!sink_add_cell(sink, &writer->header, column, &name)) return false;
+    if (!sink_add_cell(sink, &writer->opening, column, &name, COLUMN_KEY)) return false;
   }
-  return !sink_width(sink) || sink->format->end_row(sink, &writer->header, 0, 0);
+  return !sink->width || sink->format->end_row(sink, &writer->opening, 0, 0);
 }
 
-bool writer_start(Writer *writer, const char *const *header) {
+bool writer_start(Writer *writer, Destination *destination, const char *const *names) {
+  static const TextFormat *const formats[] = {[OUTPUT_TSV] = &tsv_format,
+                                              [OUTPUT_CSV] = &csv_format,
+                                              [OUTPUT_JSONL] = &jsonl_format,
+                                              [OUTPUT_EXCEL] = &excel_format};
+  const OutputOptions *options = destination_output(destination);
   Sink *sink = &writer->sink;
+  writer->destination = destination;
+  writer->format = formats[options->format];
   sink->kind = &writer_kind;
   sink->format = &writer->format->rows;
-  if (!writer->format->check_listing(sink->context, sink->listing)) return false;
   sink_start(sink);
-  if (header && !format_header(writer, header)) return false;
-  return emit(writer, writer->header.bytes, writer->header.size);
+  if (writer->format->start && !writer->format->start(sink, names, &writer->opening)) return false;
+  if (options->header == CHOICE_YES && !format_header(writer, names)) return false;
+  return emit(writer, writer->opening.bytes, writer->opening.size);
+}
+
+static bool format_batch(void *self, void *output, const Batch *batch) {
+  Writer *writer = self;
+  return sink_add_batch(&writer->sink, batch, output) && destination_help(writer->destination);
+}
+
+static bool write_batches(void *writer, void *output, const ChunkOrigin *origin) {
+  (void)origin;
+  bool written = take_output(writer, output) && write_deferred_spans(writer, output);
+  output_clear(output);
+  return written;
+}
+
+static void free_batches(void *writer, void *output) {
+  output_free(((Writer *)writer)->sink.context, output);
+}
+
+Consumer writer_consumer(Writer *writer) {
+  return (Consumer){.self = writer,
+                    .state_size = sizeof(Output),
+                    .take = format_batch,
+                    .end_chunk = write_batches,
+                    .free_state = free_batches};
 }
 
 bool writer_finish(Writer *writer) {
   if (!take_head(&writer->sink, NULL)) return false;
-  if (!move_to_part(writer, writer->sink.codec->shape->partitioning.parts - 1)) return false;
-  return flush_queued(writer);
+  return move_to_part(writer, UINT32_MAX) && flush_queued(writer);
 }
 
 void writer_stop(Writer *writer) {
-  buffer_free(writer->sink.context, &writer->header);
+  buffer_free(writer->sink.context, &writer->opening);
   buffer_free(writer->sink.context, &writer->queued);
   sink_stop(&writer->sink);
 }

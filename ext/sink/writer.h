@@ -3,21 +3,24 @@
 
 #include "sink/destination.h"
 #include "sink/text_format.h"
+#include "source/source.h"
 
-/* Set the sink's job and the next members, and zero the rest. */
+/* Set the sink's job, and zero the rest. */
 typedef struct {
   Sink sink;
   const TextFormat *format;
   Destination *destination;
-
-  Buffer header; /* opens each file */
+  Buffer opening; /* what each file starts with */
   uint32_t part;
   uint64_t offset; /* in the part, of what is queued */
   Buffer queued;   /* small writes, gathered into one */
 } Writer;
 
-/* `header`, unless NULL, names the keys and the values. */
-bool writer_start(Writer *writer, const char *const *header);
+/* `names` has one for each column. */
+bool writer_start(Writer *writer, Destination *destination, const char *const *names);
+
+/* Writes batches, as sink_add_batch takes them. */
+Consumer writer_consumer(Writer *writer);
 
 /* Call it after the last output. */
 bool writer_finish(Writer *writer);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/memory.h"
+#include "base/simd/vector.h"
 #include "value/cell.h"
 
 static inline bool text_holds_any(const Cell *text, const char *bytes) {
@@ -10,16 +11,22 @@ static inline bool text_holds_any(const Cell *text, const char *bytes) {
   return false;
 }
 
-/* Puts quotes around the text, and doubles those in it. */
-static inline bool append_quoted(Context *context, Buffer *to, const Cell *text) {
-  if (!buffer_reserve(context, to, 2 * (size_t)text->size + 2)) return false;
-  uint8_t *end = buffer_end(to);
-  *end++ = '"';
-  for (size_t i = 0; i < text->size; i++) {
-    if (text->bytes[i] == '"') *end++ = '"';
-    *end++ = text->bytes[i];
-  }
-  *end++ = '"';
-  buffer_end_at(to, end);
-  return true;
+/* Finds a control byte, a quote or `special`: all that quoting might be needed for. 16 if none. */
+ALWAYS_INLINE size_t first_special_byte(Bytes16 block, uint8_t special) {
+  return first_set((Bytes16)((block <= 0x1F) | (block == '"') | (block == special)));
 }
+
+/* The same for text that has SLACK. */
+ALWAYS_INLINE bool holds_special_byte(const uint8_t *text, size_t size, uint8_t special) {
+  for (; size > 16; size -= 16, text += 16)
+    if (first_special_byte(load16(text), special) < 16) return true;
+  return first_special_byte(load16(text), special) < size;
+}
+
+/* Doubles the quotes in the text from `start` on, and puts one before it if it `opens` a cell. */
+bool escape_quotes(Context *context, Buffer *text, size_t start, bool opens);
+
+/* Puts the text from `start` on in quotes. */
+bool quote_in_place(Context *context, Buffer *text, size_t start);
+
+bool append_quoted(Context *context, Buffer *to, const Cell *text);

@@ -99,6 +99,9 @@ proc through_aggregate {job run} {
 proc written_cell {job column} {
   set text "coalesce($column, '') || ''"
   set is_list [expr {$column in [dict get $job values] && ![option $job rows no]}]
+  if {[option $job rows no] && [option $job format] ni {json plain}} {
+    return "iif($text LIKE '\"%', '\"' || replace($text, '\"', '\"\"') || '\"', $text)"
+  }
   if {[option $job format] ne "json" || $is_list} {return $text}
   return "iif([breaks_tsv $text] OR $text LIKE '\"%', json_quote($text), $text)"
 }

@@ -55,8 +55,7 @@ static bool write_planned_job(Query *query, Destination *destination) {
       arena_zeroed(&session->context, &session->arena, (cell_count + 1) * sizeof *names);
   if (!names) return false;
   for (size_t i = 0; i < cell_count; i++) names[i] = query_result_column(query, i)->name;
-  const char *const *header = query->options.write_header ? names : NULL;
-  return query_load(query, NULL) && job_write(query->job, destination, header) &&
+  return query_load(query, NULL) && job_write(query->job, destination, names) &&
          destination_commit(destination);
 }
 
@@ -68,8 +67,9 @@ static bool write_job(Query *query, sqlite3_value *const *arguments) {
   const char *options = argument_text(session, arguments[WRITE_OPTIONS], NULL);
   const char *const *protected_paths = session_protected_paths(session);
   if (failed(&session->context) || !query_parse(query, source, options)) return false;
-  DestinationOptions where = {path, query->options.parts, query->options.overwrite,
-                              protected_paths};
+  if (!options_settle_output(&session->context, &query->options, path)) return false;
+  DestinationOptions where = {path, query->options.parts, query->options.overwrite, protected_paths,
+                              query->options.output};
   Destination *destination = destination_open(&session->context, &where);
   bool written = destination && query_plan(query, source) && write_planned_job(query, destination);
   query_end_job(query); /* its threads may still be writing */
