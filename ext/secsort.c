@@ -2,6 +2,7 @@
 #include "secsort.h"
 
 #include "sqlite/functions/functions.h"
+#include "sqlite/host/calculator.h"
 #include "sqlite/host/collations.h"
 #include "sqlite/host/connection.h"
 #include "sqlite/host/table_scan.h"
@@ -28,6 +29,7 @@ static const struct {
     {"secsort_partition", SQLITE_UTF8 | PURE_FUNCTION, &partition_function},
     {"secsort_version", SQLITE_UTF8 | PURE_FUNCTION, &version_function},
     {SINK_FUNCTION, SQLITE_UTF8 | SQLITE_DIRECTONLY, &sink_function},
+    {RESULT_FUNCTION, SQLITE_UTF8 | SQLITE_DIRECTONLY, &result_function},
 };
 
 static const struct {
@@ -47,7 +49,7 @@ static const struct {
     {"secsort", &job_table_module, false},        {"secsort_file", &job_table_module, true},
     {"secsort_write", &write_table_module, true}, {"secsort_file_write", &write_table_module, true},
     {"secsort_read", &read_table_module, true},   {"secsort_stats", &stats_table_module, false},
-    {TEXTS_TABLE, &texts_table_module, false},
+    {TEXTS_TABLE, &texts_table_module, false},    {INPUTS_TABLE, &inputs_table_module, false},
 };
 
 /* SQLite will not replace a function or a collation while a statement runs, as one does under a

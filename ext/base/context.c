@@ -1,6 +1,7 @@
 /* A job's first error, its settled resources, and the check that lets the host stop it. */
 #include "base/context.h"
 
+#include "base/errand.h"
 #include "base/sizes.h"
 #include "base/text.h"
 #include "os/file.h"
@@ -91,6 +92,7 @@ bool keep_going(Context *context) {
   if (failed(context)) return false;
   if (context->caller != os_thread_id()) return true;
   if (context_is_forked(context)) return false;
+  serve_errands(context);
   /* Asking costs a prepared statement, which a short job is spared. */
   uint64_t now = os_microseconds();
   if (!context->checked_at) context->checked_at = now;

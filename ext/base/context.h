@@ -65,6 +65,7 @@ struct Context {
   _Atomic size_t held; /* bytes allocated now */
   _Atomic uint64_t counters[COUNTER_COUNT];
   Progress progress;
+  struct Errands *errands;   /* NULL unless a worker may need the caller: see errand.h */
   char message[MESSAGE_MAX]; /* one line, without "secsort: " */
 };
 

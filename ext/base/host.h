@@ -20,5 +20,6 @@ typedef struct {
   /* Formats a REAL whose last digit depends on the host's arithmetic. It is the one call that any
    * thread may make, so it must neither lock nor allocate. It may be NULL. */
   size_t (*format_close_real)(double real, int digit_count, char text[NUMBER_TEXT_MAX]);
-  const struct Collator *collator; /* set for a job that names a collation of the host's */
+  const struct Collator *collator;     /* set for a job that names a collation of the host's */
+  const struct Calculator *calculator; /* set before a job with expressions is planned */
 } Host;

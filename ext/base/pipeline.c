@@ -2,6 +2,7 @@
  * runs. A unit whose turn has not come is parked, so no thread waits while there is other work. */
 #include "base/pipeline.h"
 
+#include "base/errand.h"
 #include "base/memory.h"
 #include "os/os.h"
 
@@ -20,7 +21,7 @@ struct Pipeline {
   OsThreads *threads;
   uint8_t *slots;
   size_t slot_stride;
-  unsigned helpers, helpers_left;
+  unsigned helpers, helpers_left, helpers_ended;
   uint64_t entered, delivered; /* units */
   uint64_t turns[STAGES_MAX];  /* the unit that each in-order stage takes next */
   Unit *lent;                  /* to the caller */
@@ -60,9 +61,13 @@ static void await_change(Pipeline *pipeline, bool briefly) {
   unsigned seen = pipeline->changes;
   os_threads_unlock(pipeline->threads);
   uint64_t until = os_microseconds() + SPIN_MICROSECONDS;
-  while (pipeline->changes == seen && os_microseconds() < until) os_yield();
+  bool errands_expected = false;
+  while (pipeline->changes == seen && os_microseconds() < until) {
+    errands_expected = serve_errands(pipeline->context);
+    os_yield();
+  }
   os_threads_lock(pipeline->threads);
-  if (pipeline->changes == seen) os_threads_wait(pipeline->threads, briefly);
+  if (pipeline->changes == seen && !errands_expected) os_threads_wait(pipeline->threads, briefly);
 }
 
 static Unit *vacant_unit(Pipeline *pipeline) {
@@ -152,6 +157,8 @@ static void *help_pipeline(void *argument) {
   os_threads_lock(pipeline->threads);
   while (!is_halted(pipeline))
     if (!do_some_work(pipeline)) await_change(pipeline, false);
+  pipeline->helpers_ended++;
+  announce_change(pipeline);
   os_threads_unlock(pipeline->threads);
   return NULL;
 }
@@ -248,6 +255,9 @@ void pipeline_free(Pipeline *pipeline) {
   os_threads_lock(pipeline->threads);
   pipeline->stopping = true;
   announce_change(pipeline);
+  /* A helper may be waiting for an errand, and only this thread can run that. */
+  while (pipeline->context->errands && pipeline->helpers_ended < pipeline->helpers)
+    await_change(pipeline, true);
   os_threads_unlock(pipeline->threads);
   os_threads_free(pipeline->threads);
   for (unsigned i = 0; pipeline->spec.free_slot && i < pipeline->unit_count; i++)

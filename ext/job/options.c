@@ -2,7 +2,7 @@
 #include "job/options.h"
 
 #include "base/names.h"
-#include "job/options_text.h"
+#include "job/options_terms.h"
 #include "value/decimal.h"
 
 typedef struct {
@@ -50,12 +50,16 @@ static bool starts_with_letter(const char *text) { return (unsigned)((*text | 0x
 
 /* Each of these reads one option. A failure is left in the context. */
 
+static void set_where(OptionParser *parser, Options *options) {
+  option_condition(&parser->text, &options->where);
+}
+
 static void set_key(OptionParser *parser, Options *options) {
   option_terms(&parser->text, TERM_WHOLE, &options->keys);
 }
 
 static void set_value(OptionParser *parser, Options *options) {
-  option_terms(&parser->text, TERM_COLUMN_ONLY, &options->values);
+  option_terms(&parser->text, TERM_UNORDERED, &options->values);
 }
 
 static void set_partitions(OptionParser *parser, Options *options) {
@@ -69,7 +73,7 @@ static void set_partitioner(OptionParser *parser, Options *options) {
 
 static void set_partition(OptionParser *parser, Options *options) {
   options->partitioner = PARTITION_COLUMN;
-  if (option_terms(&parser->text, TERM_COLUMN_ONLY, &options->partition) &&
+  if (option_terms(&parser->text, TERM_UNORDERED, &options->partition) &&
       options->partition.count != 1)
     fail(parser->text.context, "partition= takes one column");
 }
@@ -282,6 +286,7 @@ typedef struct {
 static const OptionRule option_rules[] = {
     {"key", FOR_JOBS, set_key, "c1", "the columns to group by; the first by default"},
     {"value", FOR_JOBS, set_value, "c2", "the columns to list; the others by default"},
+    {"where", FOR_JOBS, set_where, "(c2 > 0)", "keep only the rows for which this is true"},
     {"partitions", FOR_JOBS, set_partitions, "4", "how many parts to write"},
     {"partitioner", FOR_JOBS, set_partitioner, "range", "hadoop, java or range"},
     {"partition", FOR_JOBS, set_partition, "c3", "the column that numbers the part"},
@@ -337,11 +342,11 @@ static void offer_synonym(Suggestion *suggestion, Use use) {
   static const struct {
     const char *word, *option;
     unsigned uses;
-  } synonyms[] = {{"group", "key", FOR_JOBS},        {"by", "key", FOR_JOBS},
-                  {"group_by", "key", FOR_JOBS},     {"sort", "order", FOR_LISTS},
-                  {"top", "limit", FOR_LISTS},       {"unique", "distinct", FOR_LISTS},
-                  {"reverse", "desc", FOR_LISTS},    {"reducers", "partitions", FOR_JOBS},
-                  {"charset", "encoding", FOR_FILES}};
+  } synonyms[] = {{"group", "key", FOR_JOBS},           {"by", "key", FOR_JOBS},
+                  {"group_by", "key", FOR_JOBS},        {"sort", "order", FOR_LISTS},
+                  {"top", "limit", FOR_LISTS},          {"unique", "distinct", FOR_LISTS},
+                  {"filter", "where", FOR_JOBS},        {"reverse", "desc", FOR_LISTS},
+                  {"reducers", "partitions", FOR_JOBS}, {"charset", "encoding", FOR_FILES}};
   for (size_t i = 0; i < COUNT_OF(synonyms); i++)
     if (synonyms[i].uses & use && same_name(suggestion->typed, synonyms[i].word))
       suggestion->nearest = synonyms[i].option;
@@ -466,6 +471,9 @@ bool options_parse(Context *context, Use use, const char *text, size_t size, Opt
   if (size > OPTIONS_SIZE_MAX)
     return fail(context, "the options are longer than %d bytes", OPTIONS_SIZE_MAX);
   if (memchr(text, '\0', size)) return fail(context, "the options hold a NUL character");
+  /* Expressions point into the text, and secsort_group has none. */
+  if (use != USE_GROUP && !(text = arena_string(context, &options->arena, text, size)))
+    return false;
   OptionParser parser = {
       .text = {.context = context, .arena = &options->arena, .at = text, .end = text + size},
       .options = options,

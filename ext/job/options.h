@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/memory.h"
+#include "expr/tree.h"
 #include "record/partition.h"
 #include "reduce/listing.h"
 #include "sink/output.h"
@@ -23,7 +24,12 @@ enum { OPTIONS_SIZE_MAX = 1 << 18, OPTION_ITEMS_MAX = 2000 };
 
 /* Zero stands for a part that was left out. */
 typedef struct {
-  const char *column, *collation;
+  const char *column;          /* the term's text, as a column's name */
+  const Expr *expr;            /* the same as an expression, if it is one and more than a name */
+  const char *problem;         /* why it is none, if it looks like one */
+  const char *alias;           /* what follows AS */
+  const char *text_with_alias; /* which may also be a column's name: `known as x` */
+  const char *collation;
   Choice descending, nulls_last;
 } TermSpec;
 
@@ -34,7 +40,8 @@ typedef struct {
 } TermList;
 
 typedef struct {
-  Arena arena; /* owns every text and list below */
+  Arena arena;       /* owns every text and list below */
+  const Expr *where; /* NULL if not given */
   TermList keys, values, orders, partition;
   uint32_t parts; /* 0 if not given */
   Partitioner partitioner;

@@ -32,7 +32,7 @@ int option_excerpt_size(const OptionText *text) {
   return (int)utf8_prefix_size(text->at, (size_t)(text->end - text->at), OPTION_EXCERPT_MAX);
 }
 
-static bool takes_keyword(OptionText *text, const char *keyword) {
+bool option_takes_keyword(OptionText *text, const char *keyword) {
   size_t size = option_word_size(text);
   if (!is_word(text->at, size, keyword)) return false;
   text->at += size;
@@ -125,8 +125,6 @@ bool option_choice(OptionText *text, const char *const *choices, size_t *chosen)
   return fail(text->context, "%s= takes one of %s, not '%s'", text->option, valid.text, typed);
 }
 
-typedef bool ReadItem(OptionText *text, void *item);
-
 static bool read_items(OptionText *text, ReadItem *read, size_t item_size, Buffer *items) {
   bool several = option_text_takes(text, '(');
   text->lone_item = !several;
@@ -144,8 +142,7 @@ static bool read_items(OptionText *text, ReadItem *read, size_t item_size, Buffe
               text->option, option_excerpt_size(text), text->at);
 }
 
-/* The items, in the arena. NULL on failure. */
-static void *read_list(OptionText *text, ReadItem *read, size_t item_size, size_t *item_count) {
+void *option_list(OptionText *text, ReadItem *read, size_t item_size, size_t *item_count) {
   Buffer items = {0};
   void *list = NULL;
   if (read_items(text, read, item_size, &items))
@@ -159,31 +156,11 @@ static void *read_list(OptionText *text, ReadItem *read, size_t item_size, size_
 static bool read_string_item(OptionText *text, void *item) { return option_string(text, item); }
 
 bool option_strings(OptionText *text, const char *const **strings, size_t *string_count) {
-  *strings = read_list(text, read_string_item, sizeof **strings, string_count);
+  *strings = option_list(text, read_string_item, sizeof **strings, string_count);
   return *strings != NULL;
 }
 
-static bool starts_modifier(OptionText *text) {
-  size_t size = option_word_size(text);
-  return is_word(text->at, size, "collate") || is_word(text->at, size, "asc") ||
-         is_word(text->at, size, "desc") || is_word(text->at, size, "nulls");
-}
-
-/* The size of the words before the first modifier, so that `unit price DESC` needs no quotes. */
-static size_t phrase_size(OptionText text) {
-  size_t size = option_word_size(&text);
-  const char *start = text.at;
-  const char *end = start;
-  while (size) {
-    const char *word_end = text.at += size;
-    if (end != start && option_text_takes(&text, '=')) break; /* the next option lacks its comma */
-    end = word_end;
-    size = starts_modifier(&text) ? 0 : option_word_size(&text);
-  }
-  return (size_t)(end - start);
-}
-
-static bool read_name(OptionText *text, size_t size, const char *what, const char **name) {
+bool option_name(OptionText *text, size_t size, const char *what, const char **name) {
   if (opens_quote(text, "'\"`[")) return take_quoted(text, name);
   if (size) return take_string(text, size, name);
   fail(text->context, "%s= lacks the name of a %s", text->option, what);
@@ -198,13 +175,13 @@ static bool read_column_type(OptionText *text, ColumnSpec *column) {
       "CLOB",    "DATETIME", "BOOLEAN", "TIMESTAMP", "CHARACTER", "DATE"};
   const char *start = text->at;
   size_t type = 0;
-  while (type < COUNT_OF(types) && !takes_keyword(text, types[type])) type++;
+  while (type < COUNT_OF(types) && !option_takes_keyword(text, types[type])) type++;
   if (type == COUNT_OF(types))
     return fail(text->context,
                 "%s= gives '%s' the unknown type '%.*s'; use TEXT, INTEGER, REAL or NUMERIC, or "
                 "put a name that has blanks in quotes",
                 text->option, column->name, (int)option_word_size(text), start);
-  takes_keyword(text, "PRECISION");
+  option_takes_keyword(text, "PRECISION");
   if (option_text_takes(text, '(')) { /* sizes, which SQLite ignores too */
     while (text->at < text->end && strchr("0123456789, ", *text->at)) text->at++;
     if (!option_text_takes(text, ')'))
@@ -216,75 +193,11 @@ static bool read_column_type(OptionText *text, ColumnSpec *column) {
 
 static bool read_column_item(OptionText *text, void *item) {
   ColumnSpec *column = item;
-  if (!read_name(text, option_word_size(text), "column", &column->name)) return false;
+  if (!option_name(text, option_word_size(text), "column", &column->name)) return false;
   return !option_word_size(text) || read_column_type(text, column);
 }
 
 bool option_columns(OptionText *text, const ColumnSpec **columns, size_t *column_count) {
-  *columns = read_list(text, read_column_item, sizeof **columns, column_count);
+  *columns = option_list(text, read_column_item, sizeof **columns, column_count);
   return *columns != NULL;
-}
-
-static bool read_modifier(OptionText *text, TermSpec *term) {
-  bool repeated = false;
-  if (takes_keyword(text, "collate")) {
-    repeated = term->collation != NULL;
-    option_text_takes(text, '=');
-    if (!read_name(text, option_word_size(text), "collation", &term->collation)) return false;
-  } else if (takes_keyword(text, "nulls")) {
-    repeated = term->nulls_last != CHOICE_UNSET;
-    term->nulls_last = takes_keyword(text, "last") ? CHOICE_YES : CHOICE_NO;
-    if (term->nulls_last == CHOICE_NO && !takes_keyword(text, "first"))
-      return fail(text->context, "%s= needs FIRST or LAST after NULLS", text->option);
-  } else {
-    repeated = term->descending != CHOICE_UNSET;
-    term->descending = takes_keyword(text, "desc") ? CHOICE_YES : CHOICE_NO;
-    if (term->descending == CHOICE_NO) takes_keyword(text, "asc");
-  }
-  if (!repeated) return true;
-  return fail(text->context, "a term of %s= repeats COLLATE, NULLS or its direction", text->option);
-}
-
-static bool read_modifiers(OptionText *text, TermSpec *term) {
-  while (starts_modifier(text))
-    if (!read_modifier(text, term)) return false;
-  return true;
-}
-
-static bool read_term_column(OptionText *text, TermSpec *term) {
-  if (!read_name(text, phrase_size(*text), "column", &term->column)) return false;
-  if (!option_text_takes(text, '(')) return true;
-  return fail(text->context,
-              "%s= takes columns, not expressions; compute '%s(...)' in a SELECT as the source, or "
-              "put the name in quotes",
-              text->option, term->column);
-}
-
-static bool read_whole_term(OptionText *text, void *item) {
-  return read_term_column(text, item) && read_modifiers(text, item);
-}
-
-static bool read_column_term(OptionText *text, void *item) {
-  if (!read_term_column(text, item)) return false;
-  if (!starts_modifier(text)) return true;
-  return fail(text->context,
-              "%s= takes columns alone; '%.*s' belongs in order= or key=", text->option,
-              (int)option_word_size(text), text->at);
-}
-
-static bool read_columnless_term(OptionText *text, void *item) {
-  if (starts_modifier(text)) return read_modifiers(text, item);
-  return fail(text->context,
-              "in secsort_group a term of %s= is ASC, DESC, COLLATE or NULLS, not '%.*s'; pass "
-              "what to sort by as an argument: secsort_group(value, 'desc', sort_key)",
-              text->option, option_excerpt_size(text), text->at);
-}
-
-bool option_terms(OptionText *text, TermForm form, TermList *list) {
-  static ReadItem *const readers[] = {[TERM_WHOLE] = read_whole_term,
-                                      [TERM_COLUMN_ONLY] = read_column_term,
-                                      [TERM_WITHOUT_COLUMN] = read_columnless_term};
-  list->given = true;
-  list->terms = read_list(text, readers[form], sizeof *list->terms, &list->count);
-  return list->terms != NULL;
 }

@@ -1,4 +1,4 @@
-/* The grammar of option values: texts, numbers, choices, lists and terms. Each reader starts after
+/* The grammar of option values: texts, numbers, choices and lists. Each reader starts after
  * the option's `=`, and its errors name the option. */
 #pragma once
 
@@ -12,9 +12,10 @@ typedef struct {
   bool lone_item;     /* it takes a list, and had no parentheses */
 } OptionText;
 
-/* These three pass over blanks first. */
+/* These four pass over blanks first. */
 bool option_text_ended(OptionText *text);
 bool option_text_takes(OptionText *text, char mark);
+bool option_takes_keyword(OptionText *text, const char *keyword);
 /* The size of the unquoted word that comes next. */
 size_t option_word_size(OptionText *text);
 
@@ -27,9 +28,12 @@ bool option_bytes(OptionText *text, size_t *bytes);
 /* `choices` ends with NULL. */
 bool option_choice(OptionText *text, const char *const *choices, size_t *chosen);
 
-/* Each takes one item, or any number in parentheses. */
+/* A name in quotes, or else the next `size` bytes. `what` it is the name of, for the message. */
+bool option_name(OptionText *text, size_t size, const char *what, const char **name);
+
+/* Each takes one item, or any number in parentheses. The first returns them in the arena, or NULL
+ * on failure. */
+typedef bool ReadItem(OptionText *text, void *item);
+void *option_list(OptionText *text, ReadItem *read, size_t item_size, size_t *item_count);
 bool option_strings(OptionText *text, const char *const **strings, size_t *string_count);
 bool option_columns(OptionText *text, const ColumnSpec **columns, size_t *column_count);
-
-typedef enum { TERM_WHOLE, TERM_COLUMN_ONLY, TERM_WITHOUT_COLUMN } TermForm;
-bool option_terms(OptionText *text, TermForm form, TermList *list);

@@ -1,15 +1,14 @@
-/* Finds the columns and collations that options name, and fills in what they leave out. */
+/* Finds the collations that options name, and fills in what they leave out. */
 #include "job/plan.h"
 
 #include "base/names.h"
-
-#include <stdlib.h>
 
 typedef struct {
   Context *context;
   Options *options;
   const SourceColumns *source;
-  /* Columns are the source's until narrow_to_wanted makes them the batch's. */
+  ColumnScope scope;
+  /* Columns are the scope's until narrow_to_wanted makes them the batch's. */
   Term *keys, *orders;
   uint32_t *values;
   Shape *shape;
@@ -21,44 +20,10 @@ static void *plan_array(Planner *planner, size_t item_count, size_t item_size) {
   return arena_zeroed(planner->context, &planner->options->arena, (item_count + 1) * item_size);
 }
 
-/* N for a name such as cN, or 0. */
-static size_t column_position(const char *name) {
-  if ((*name | 0x20) != 'c' || name[1] == '0') return 0;
-  size_t digits = strspn(name + 1, "0123456789");
-  return digits && digits < 10 && !name[1 + digits] ? strtoul(name + 1, NULL, 10) : 0;
-}
-
-/* `column_count` if there is none. The exact spelling wins. */
-static size_t column_named(const ColumnSpec *columns, size_t column_count, const char *name) {
-  size_t found = column_count;
-  for (size_t i = 0; i < column_count; i++) {
-    if (strcmp(columns[i].name, name) == 0) return i;
-    if (found == column_count && same_name(columns[i].name, name)) found = i;
-  }
-  return found;
-}
-
-static bool refuse_column(const Planner *planner, const char *option, const char *name) {
-  Suggestion suggestion = {.typed = name};
-  NameList known = {0};
-  for (size_t i = 0; i < planner->source->column_count; i++) {
-    suggestion_offer(&suggestion, planner->source->columns[i].name);
-    name_list_add(&known, planner->source->columns[i].name);
-  }
-  if (suggestion.nearest && !column_position(name))
-    return fail(planner->context, "no such column '%s' in %s=; did you mean '%s'?", name, option,
-                suggestion.nearest);
-  return fail(planner->context, "no such column '%s' in %s=; the source has %s", name, option,
-              known.text);
-}
-
-static bool find_column(const Planner *planner, const char *option, const char *name,
+static bool find_column(Planner *planner, const char *option, const TermSpec *spec,
                         uint32_t *column) {
-  size_t column_count = planner->source->column_count;
-  size_t found = column_named(planner->source->columns, column_count, name);
-  if (found == column_count) found = column_position(name) - 1;
-  *column = (uint32_t)found;
-  return found < column_count || refuse_column(planner, option, name);
+  ColumnScope *scope = &planner->scope;
+  return plan_column(scope, option, term_expr(scope, option, spec), RESULT_CELLS, column);
 }
 
 static Collation collation_named(const char *name, bool utf16) {
@@ -106,9 +71,9 @@ static bool plan_keys(Planner *planner) {
   planner->shape->keys = planner->keys = plan_array(planner, key_count, sizeof(Term));
   for (size_t i = 0; planner->keys && i < key_count; i++) {
     const TermSpec *spec = list->given ? &list->terms[i] : &silent_term;
-    planner->keys[i] = settle_term(spec, &silent_term, "binary", planner->source->utf16);
-    if (list->given && !find_column(planner, "key", spec->column, &planner->keys[i].column))
-      return false;
+    Term *term = &planner->keys[i];
+    *term = settle_term(spec, &silent_term, "binary", planner->source->utf16);
+    if (list->given && !find_column(planner, "key", spec, &term->column)) return false;
   }
   return planner->keys != NULL;
 }
@@ -126,7 +91,7 @@ static bool plan_values(Planner *planner) {
   shape->values = planner->values = plan_array(planner, most, sizeof(uint32_t));
   for (uint32_t i = 0; planner->values && i < most; i++) {
     uint32_t column = i;
-    if (list->given && !find_column(planner, "value", list->terms[i].column, &column)) return false;
+    if (list->given && !find_column(planner, "value", &list->terms[i], &column)) return false;
     if (list->given ||
         !(is_key_column(planner, column) || planner->source->columns[column].is_padding))
       planner->values[shape->value_count++] = column;
@@ -144,7 +109,7 @@ static bool plan_orders(Planner *planner) {
     Term *term = &planner->orders[i];
     *term = order_term(planner->options, spec, planner->source->utf16);
     if (!list->given) term->column = planner->values[i];
-    if (list->given && !find_column(planner, "order", spec->column, &term->column)) return false;
+    if (list->given && !find_column(planner, "order", spec, &term->column)) return false;
   }
   return planner->orders != NULL;
 }
@@ -155,7 +120,7 @@ static bool plan_partitioning(Planner *planner) {
   partitioning->parts = options->parts ? options->parts : 1;
   partitioning->partitioner = options->partitioner;
   return !options->partition.given ||
-         find_column(planner, "partition", options->partition.terms->column, &partitioning->column);
+         find_column(planner, "partition", options->partition.terms, &partitioning->column);
 }
 
 static bool plan_listing(Context *context, const Options *options, Plan *plan) {
@@ -191,7 +156,7 @@ static void renumber_terms(const ColumnNeed *needs, Term *terms, size_t term_cou
 
 static bool narrow_to_wanted(Planner *planner, Plan *plan) {
   Shape *shape = planner->shape;
-  size_t column_count = planner->source->column_count;
+  size_t column_count = scope_column_count(&planner->scope);
   ColumnNeed *needs = plan_array(planner, column_count, sizeof *needs);
   WantedColumn *wanted = plan_array(planner, column_count, sizeof *wanted);
   if (!needs || !wanted) return false;
@@ -218,13 +183,38 @@ static bool narrow_to_wanted(Planner *planner, Plan *plan) {
   return true;
 }
 
+static ColumnSpec result_column(const Planner *planner, const Plan *plan, const TermList *list,
+                                size_t term, uint32_t column) {
+  ColumnSpec result = plan->mapping.columns[plan->wanted[column].source];
+  const char *alias = list->given ? term_alias(&planner->scope, &list->terms[term]) : NULL;
+  if (alias) result.name = alias;
+  return result;
+}
+
+static bool plan_results(Planner *planner, Plan *plan) {
+  const Options *options = planner->options;
+  const Shape *shape = planner->shape;
+  ColumnSpec *result = plan_array(planner, shape->key_count + shape->value_count, sizeof *result);
+  if (!(plan->results = result)) return false;
+  for (size_t i = 0; i < shape->key_count; i++)
+    *result++ = result_column(planner, plan, &options->keys, i, shape->keys[i].column);
+  for (size_t i = 0; i < shape->value_count; i++)
+    *result++ = result_column(planner, plan, &options->values, i, shape->values[i]);
+  return true;
+}
+
 bool plan_job(Context *context, Options *options, const SourceColumns *source, Plan *plan) {
   *plan = (Plan){0};
-  Planner planner = {
-      .context = context, .options = options, .source = source, .shape = &plan->shape};
+  Planner planner = {.context = context,
+                     .options = options,
+                     .source = source,
+                     .scope = {.context = context, .options = options, .source = source},
+                     .shape = &plan->shape};
   return plan_keys(&planner) && plan_values(&planner) && plan_orders(&planner) &&
          plan_partitioning(&planner) && plan_listing(context, options, plan) &&
-         narrow_to_wanted(&planner, plan);
+         narrow_to_wanted(&planner, plan) &&
+         plan_mapping(&planner.scope, plan->wanted, plan->shape.width, &plan->mapping) &&
+         plan_results(&planner, plan);
 }
 
 bool plan_group(Context *context, Options *options, size_t sort_key_count, bool utf16, Plan *plan) {
@@ -252,58 +242,6 @@ bool plan_group(Context *context, Options *options, size_t sort_key_count, bool 
   return plan_listing(context, options, plan);
 }
 
-/* Each column that the options name, once, after `first_count` names that are given. */
-static const char **named_columns(Context *context, Options *options, const char *const *first,
-                                  size_t first_count, size_t *name_count) {
-  const TermList *lists[] = {&options->keys, &options->values, &options->orders,
-                             &options->partition};
-  size_t most = first_count + 1;
-  for (size_t i = 0; i < COUNT_OF(lists); i++) most += lists[i]->count;
-  const char **names = arena_zeroed(context, &options->arena, most * sizeof *names);
-  if (!names) return NULL;
-  for (*name_count = 0; *name_count < first_count; ++*name_count)
-    names[*name_count] = first[*name_count];
-  for (size_t i = 0; i < COUNT_OF(lists); i++) {
-    for (size_t j = 0; j < lists[i]->count; j++) {
-      const char *name = lists[i]->terms[j].column;
-      size_t seen = 0;
-      while (seen < *name_count && !same_name(names[seen], name)) seen++;
-      if (seen == *name_count) names[(*name_count)++] = name;
-    }
-  }
-  return names;
-}
-
-bool plan_header_names(Context *context, Options *options) {
-  FileOptions *file = &options->file;
-  size_t name_count = 0;
-  const char **names = named_columns(context, options, NULL, 0, &name_count);
-  file->header_names = names;
-  for (size_t i = 0; i < name_count; i++)
-    if (!column_position(names[i]) &&
-        column_named(file->columns, file->column_count, names[i]) == file->column_count)
-      names[file->header_name_count++] = names[i];
-  return names != NULL;
-}
-
-bool plan_stand_in_columns(Context *context, Options *options, SourceColumns *source) {
-  static const char *const usual[] = {"c1", "c2"};
-  const char **names =
-      named_columns(context, options, usual, COUNT_OF(usual), &source->column_count);
-  ColumnSpec *columns =
-      names ? arena_zeroed(context, &options->arena, source->column_count * sizeof *columns) : NULL;
-  for (size_t i = 0; columns && i < source->column_count; i++) columns[i].name = names[i];
-  source->columns = columns;
-  return columns != NULL;
-}
-
-uint32_t plan_result_column(const Plan *plan, size_t cell) {
-  const Shape *shape = &plan->shape;
-  uint32_t column =
-      cell < shape->key_count ? shape->keys[cell].column : shape->values[cell - shape->key_count];
-  return plan->wanted[column].source;
-}
-
 bool plan_keys_are_independent(const Plan *plan) {
   const Shape *shape = &plan->shape;
   if (shape->partitioning.partitioner == PARTITION_RANGE) return false;
@@ -315,6 +253,7 @@ bool plan_keys_are_independent(const Plan *plan) {
 
 uint64_t plan_rows_that_count(const Plan *plan) {
   const Listing *listing = &plan->listing;
+  if (plan->mapping.filter) return 0;
   if (listing->gap || listing->distinct || plan->shape.partitioning.parts > 1) return 0;
   return listing->limit == UINT64_MAX ? 0 : listing->limit;
 }

@@ -20,6 +20,8 @@ typedef struct {
   bool skip_bad_rows;
   /* Columns that other options name, other than by position or by a name in `columns`. */
   const char *const *header_names;
+  /* For each, NULL or a name that does as well: a-b, where a is the name. May itself be NULL. */
+  const char *const *header_phrases;
   size_t header_name_count;
 } FileOptions;
 

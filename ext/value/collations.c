@@ -1,6 +1,7 @@
 /* The numeric and natural orders of two texts. */
 #include "value/collations.h"
 
+#include "base/names.h"
 #include "value/decimal.h"
 
 int compare_numeric(const uint8_t *a, size_t a_size, const uint8_t *b, size_t b_size) {
@@ -27,4 +28,11 @@ int compare_natural(const uint8_t *a, size_t a_size, const uint8_t *b, size_t b_
     if (order) return order;
   }
   return (a < a_end) - (b < b_end);
+}
+
+const char *registered_collation_name(const char *name) {
+  static const char *const own[] = {"secsort_numeric", "secsort_natural", "secsort_natural_nocase"};
+  for (size_t i = 0; i < COUNT_OF(own); i++)
+    if (same_name(name, own[i] + strlen("secsort_"))) return own[i];
+  return name;
 }

@@ -18,6 +18,9 @@ int compare_numeric(const uint8_t *a, size_t a_size, const uint8_t *b, size_t b_
 int compare_natural(const uint8_t *a, size_t a_size, const uint8_t *b, size_t b_size,
                     bool fold_case);
 
+/* Options may leave "secsort_" off the names of those three. Any other name comes back as it is. */
+const char *registered_collation_name(const char *name);
+
 /* A set of texts for the host to put in the order of one of its collations. */
 typedef struct {
   void *self;

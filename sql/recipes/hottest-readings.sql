@@ -1,5 +1,5 @@
 -- The two hottest readings of each year: the classic example of secondary sort.
--- The SELECT is the map stage. It takes the year from the date and drops missing readings.
+-- The map stage drops missing readings, and takes the year from the date.
 CREATE TABLE readings(station, day, celsius);
 INSERT INTO readings VALUES
   ('north', '1949-03-24', 11.1), ('north', '1949-07-02', 27.8), ('south', '1949-07-03', 31.5),
@@ -7,8 +7,8 @@ INSERT INTO readings VALUES
   ('north', '1950-05-15', 9.5);
 
 SELECT key AS year, value AS hottest
-FROM secsort('SELECT substr(day, 1, 4), celsius FROM readings WHERE celsius <> 9999',
-             'desc, limit=2');
+FROM secsort('readings',
+             'where=(celsius <> 9999), key=substr(day, 1, 4), value=celsius, desc, limit=2');
 
 -- Result:
 -- 1949|31.5,27.8

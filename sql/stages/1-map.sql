@@ -2,6 +2,9 @@
 --
 -- Sorting on the key and the sort key together, and then grouping on the key alone, is the whole
 -- idea of secondary sort: each group's values arrive in order, and nothing sorts them again.
+--
+-- `where=` is the WHERE below, and the expressions of `key=`, `order=` and `value=` stand where k
+-- and v do. They would read text by value, as the sort key does.
 CREATE VIEW mapped AS
 SELECT rowid AS position,
        k AS key,
@@ -9,4 +12,5 @@ SELECT rowid AS position,
        -- true only for such text. A cast keeps about 15 digits; secsort keeps them all.
        iif(CAST(v AS NUMERIC) = +v, CAST(v AS NUMERIC), v) AS sort_key,
        v AS value
-FROM pairs;
+FROM pairs
+WHERE TRUE;

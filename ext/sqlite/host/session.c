@@ -1,6 +1,7 @@
 /* Answers the engine's questions to its host, and carries errors between the two. */
 #include "sqlite/host/session.h"
 
+#include "base/errand.h"
 #include "base/sizes.h"
 #include "value/real.h"
 
@@ -82,6 +83,7 @@ void session_forget_statements(Session *session) {
 void session_close(Session *session) {
   progress_end(&session->context.progress);
   sqlite3_finalize(session->pulse);
+  errands_close(&session->context);
   for (size_t i = 0; i < ITEM_COUNT(session->comparers, Comparer); i++)
     sqlite3_finalize(ITEMS(session->comparers, Comparer)[i].statement);
   buffer_free(&session->context, &session->comparers);

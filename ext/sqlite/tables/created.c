@@ -1,6 +1,7 @@
 /* Connects tables and plans their scans, under the rule that a stored table is a stranger's. */
 #include "sqlite/tables/created.h"
 
+#include "sqlite/host/calculator.h"
 #include "sqlite/host/sql_text.h"
 #include "sqlite/tables/known.h"
 
@@ -34,6 +35,7 @@ static bool confine_to_own_schema(const CreatedTable *table, Query *query, bool 
   if (query->options.run.temp) return refuse_stored(table, context, "has temp=");
   if (query->options.run.progress >= PROGRESS_YES)
     return refuse_stored(table, context, "has progress");
+  use_calculator(&query->session, true);
   /* A database may later be attached under any name, so only `main` can stand for it. */
   const char *schema = query->table.schema;
   bool main_is_another = sqlite3_stricmp(table->own_schema, "main") != 0 && creating;

@@ -63,7 +63,8 @@ int idle_job_take(CreatedTable *table, const ScanPlan *scan, int given, sqlite3_
   }
   free_idle_job(idle.results);
   int code = results_new(table, scan, given, argv, results);
-  if (code == SQLITE_OK && has_run_before) post_sentinel(*results);
+  if (code == SQLITE_OK && has_run_before && !query_plan_ages((*results)->query))
+    post_sentinel(*results);
   return code;
 }
 

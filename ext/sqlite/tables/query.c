@@ -3,6 +3,7 @@
 
 #include "job/readings.h"
 #include "source/values.h"
+#include "sqlite/host/calculator.h"
 #include "sqlite/host/collator.h"
 #include "sqlite/host/module.h"
 
@@ -15,6 +16,7 @@ Query *query_new(Connection *connection, Use use) {
   session_open(&query->session, connection->db);
   query->connection = connection;
   query->use = use;
+  use_calculator(&query->session, false);
   return query;
 }
 
@@ -64,6 +66,9 @@ static bool open_source(Query *query, const char *text) {
   query->source = value_source(&query->session.context, rows, query->options.file.notation,
                                query->use == USE_READ ? DOUBT_FAILS : DOUBT_IS_COMPARED);
   if (!query->source) return false;
+  query->values = query->source;
+  query->columns.notation = query->options.file.notation;
+  query->columns.notation.delimiter = query->source->delimiter;
   query->read_once = query->source->read_once;
   query->columns.columns = query->source->columns;
   query->columns.column_count = query->source->column_count;
@@ -79,7 +84,9 @@ bool query_plan_columns(Query *query, const char *source) {
   const char *letter_size = session_first_text(session, session_prepare(session, sql));
   if (!letter_size) return false;
   query->columns.utf16 = *letter_size == '2';
-  return plan_job(&session->context, &query->options, &query->columns, &query->plan);
+  if (!plan_job(&session->context, &query->options, &query->columns, &query->plan)) return false;
+  query->source = map_source(&session->context, query->source, &query->plan.mapping);
+  return query->source != NULL;
 }
 
 bool query_check_collations(Query *query) {
@@ -106,7 +113,7 @@ bool query_load(Query *query, const KeyFilter *filter) {
   query->job = NULL;
   query->filter = filter;
   if (enter_source(query))
-    query->job = load_in_every_reading(&session->context, query->source, load_query_job, query);
+    query->job = load_in_every_reading(&session->context, query->values, load_query_job, query);
   query->connection->depth--;
   /* Only now, so that it comes after any job inside its source. */
   stats_begin(query->connection, &session->context);

@@ -18,6 +18,7 @@ typedef struct {
   TableSource table;
   TableScan scan;
   Source *source;
+  Source *values; /* the part of it that settles doubts */
   bool read_once; /* the source is a pipe or the like */
   SourceColumns columns;
   Plan plan;
@@ -59,13 +60,18 @@ static inline size_t query_cell_count(const Query *query) {
   return query->plan.shape.key_count + query->plan.shape.value_count;
 }
 
-/* The source column behind a result's cell. */
+/* The name and type of a result's cell. */
 static inline const ColumnSpec *query_result_column(const Query *query, size_t cell) {
-  return &query->columns.columns[plan_result_column(&query->plan, cell)];
+  return &query->plan.results[cell];
 }
 
 /* The column of the source that is this one of the job's, or -1 if the job computes it. */
 static inline int query_source_column(const Query *query, uint32_t column) {
   uint32_t source = query->plan.wanted[column].source;
   return source < query->table.column_count ? (int)source : -1;
+}
+
+/* Whether the plan holds what may be untrue for the next statement, such as date('now'). */
+static inline bool query_plan_ages(const Query *query) {
+  return query->session.context.errands != NULL;
 }

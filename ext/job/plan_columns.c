@@ -1,0 +1,281 @@
+/* Text that is a column's name is that column. So `a-b` is a subtraction only if no column is
+ * called a-b, and which it is cannot be known until the source is open. */
+#include "job/plan_columns.h"
+
+#include "base/names.h"
+#include "expr/bind.h"
+
+#include <stdlib.h>
+
+typedef struct ComputedColumn {
+  const Expr *expr;
+  const char *option;
+  unsigned form;
+  struct ComputedColumn *older;
+} ComputedColumn;
+
+static void *scope_array(const ColumnScope *scope, size_t item_count, size_t item_size) {
+  return arena_zeroed(scope->context, &scope->options->arena, (item_count + 1) * item_size);
+}
+
+/* N for a name such as cN or N, or 0. */
+static size_t column_position(const char *name) {
+  if (lower_ascii((uint8_t)*name) == 'c') name++;
+  size_t digits = strspn(name, "0123456789");
+  return digits && digits < 10 && *name != '0' && !name[digits] ? strtoul(name, NULL, 10) : 0;
+}
+
+/* `column_count` if there is none. The exact spelling wins. */
+static size_t column_named(const ColumnSpec *columns, size_t column_count, const char *name) {
+  size_t found = column_count;
+  for (size_t i = 0; i < column_count; i++) {
+    if (strcmp(columns[i].name, name) == 0) return i;
+    if (found == column_count && same_name(columns[i].name, name)) found = i;
+  }
+  return found;
+}
+
+/* By its name, or else by its position. Accepts NULL. */
+static bool look_up_column(const SourceColumns *source, const char *name, uint32_t *column) {
+  if (!name) return false;
+  size_t found = column_named(source->columns, source->column_count, name);
+  if (found == source->column_count) found = column_position(name) - 1;
+  *column = (uint32_t)found;
+  return found < source->column_count;
+}
+
+static bool is_column(const SourceColumns *source, const char *name) {
+  uint32_t column = 0;
+  return look_up_column(source, name, &column);
+}
+
+static const char *nearest_column(const SourceColumns *source, const char *name) {
+  Suggestion suggestion = {.typed = name};
+  for (size_t i = 0; i < source->column_count; i++)
+    suggestion_offer(&suggestion, source->columns[i].name);
+  return column_position(name) ? NULL : suggestion.nearest;
+}
+
+static bool refuse_column(const ColumnScope *scope, const char *option, const char *name) {
+  const char *nearest = nearest_column(scope->source, name);
+  if (nearest)
+    return fail(scope->context, "no such column '%s' in %s=; did you mean '%s'?", name, option,
+                nearest);
+  NameList known = {0};
+  for (size_t i = 0; i < scope->source->column_count; i++)
+    name_list_add(&known, scope->source->columns[i].name);
+  return fail(scope->context, "no such column '%s' in %s=; the source has %s", name, option,
+              known.text);
+}
+
+static const Expr *name_expr(const ColumnScope *scope, const char *name) {
+  Expr *expr = scope_array(scope, 0, sizeof *expr);
+  if (expr)
+    *expr = (Expr){
+        .kind = EXPR_NAME, .depth = 1, .text = name, .text_size = (int)strlen(name), .name = name};
+  return expr;
+}
+
+/* unit-price is more likely a slip for "unit price" than a subtraction of two unknown columns. */
+static bool is_misspelled_name(const SourceColumns *source, const TermSpec *term) {
+  const Expr *first_name = find_in_expr(term->expr, EXPR_NAME);
+  return first_name && !strchr(term->column, '(') && !is_column(source, first_name->name) &&
+         nearest_column(source, term->column);
+}
+
+const Expr *term_expr(const ColumnScope *scope, const char *option, const TermSpec *term) {
+  const SourceColumns *source = scope->source;
+  if (is_column(source, term->text_with_alias)) return name_expr(scope, term->text_with_alias);
+  if (is_column(source, term->column) || is_misspelled_name(source, term))
+    return name_expr(scope, term->column);
+  if (term->expr) return term->expr;
+  if (!term->problem || nearest_column(source, term->column)) return name_expr(scope, term->column);
+  fail(scope->context, "%s= %s", option, term->problem);
+  return NULL;
+}
+
+const char *term_alias(const ColumnScope *scope, const TermSpec *term) {
+  return is_column(scope->source, term->text_with_alias) ? NULL : term->alias;
+}
+
+/* The term of key= or value= that AS gives this name, or NULL. */
+static const TermSpec *term_called(const Options *options, const char *name) {
+  const TermList *lists[] = {&options->keys, &options->values};
+  for (size_t i = 0; i < COUNT_OF(lists); i++)
+    for (const TermSpec *term = lists[i]->terms; term < lists[i]->terms + lists[i]->count; term++)
+      if (term->alias && same_name(term->alias, name)) return term;
+  return NULL;
+}
+
+static bool plan_computed_column(ColumnScope *scope, const char *option, const Expr *expr,
+                                 ResultForm form, uint32_t *column) {
+  *column = (uint32_t)scope_column_count(scope);
+  for (ComputedColumn *computed = scope->newest; computed; computed = computed->older) {
+    --*column;
+    if ((computed->form ^ form) & NEED_STRAY_TEXT || !same_expr(computed->expr, expr)) continue;
+    computed->form |= form;
+    return true;
+  }
+  ComputedColumn *computed = scope_array(scope, 0, sizeof *computed);
+  if (!computed) return false;
+  *computed = (ComputedColumn){expr, option, form, scope->newest};
+  *column = (uint32_t)scope_column_count(scope);
+  scope->newest = computed;
+  scope->computed_count++;
+  return true;
+}
+
+bool plan_column(ColumnScope *scope, const char *option, const Expr *expr, ResultForm form,
+                 uint32_t *column) {
+  if (expr && expr->kind == EXPR_NAME && !is_column(scope->source, expr->name)) {
+    const TermSpec *called = term_called(scope->options, expr->name);
+    if (called) expr = term_expr(scope, option, called);
+  }
+  if (!expr) return false;
+  while (expr->kind == EXPR_COLLATE) expr = expr->operands[0];
+  if (expr->kind != EXPR_NAME) return plan_computed_column(scope, option, expr, form, column);
+  return look_up_column(scope->source, expr->name, column) ||
+         refuse_column(scope, option, expr->name);
+}
+
+static bool find_source_column(const Binder *binder, const Expr *leaf, uint32_t *column) {
+  const ColumnScope *scope = binder->self;
+  if (leaf->kind == EXPR_NAME)
+    return look_up_column(scope->source, leaf->name, column) ||
+           refuse_column(scope, binder->option, leaf->name);
+  if (strcmp(binder->option, "value") == 0)
+    return fail(scope->context, "value= has the reducer %.*s inside another", leaf->text_size,
+                leaf->text);
+  return fail(scope->context,
+              "%s= works on one row, and cannot hold the reducer %.*s; reducers go in value=, "
+              "having= and order_groups=",
+              binder->option, leaf->text_size, leaf->text);
+}
+
+static bool is_wanted_by_value(const WantedColumn *wanted, size_t wanted_count, size_t column) {
+  for (size_t i = 0; i < wanted_count; i++)
+    if (wanted[i].source == column) return wanted[i].by_value || wanted[i].needs_values;
+  return false;
+}
+
+bool plan_mapping(ColumnScope *scope, const WantedColumn *wanted, size_t wanted_count,
+                  Mapping *mapping) {
+  const SourceColumns *source = scope->source;
+  Binder binder = {.context = scope->context,
+                   .arena = &scope->options->arena,
+                   .option = "where",
+                   .notation = source->notation,
+                   .self = scope,
+                   .find_column = find_source_column};
+  *mapping = (Mapping){.columns = source->columns,
+                       .column_count = scope_column_count(scope),
+                       .computed_count = scope->computed_count};
+  const Expr *where = scope->options->where;
+  if (where && !(mapping->filter = bind_condition(&binder, where))) return false;
+  if (!scope->computed_count) return true;
+
+  ColumnSpec *columns = scope_array(scope, mapping->column_count, sizeof *columns);
+  const Expr **bound = scope_array(scope, scope->computed_count, sizeof *bound);
+  if (!columns || !bound) return false;
+  mapping->columns = memcpy(columns, source->columns, source->column_count * sizeof *columns);
+  mapping->computed = bound;
+  size_t i = scope->computed_count;
+  for (const ComputedColumn *computed = scope->newest; computed; computed = computed->older) {
+    const Expr *expr = computed->expr;
+    binder.option = computed->option;
+    unsigned form = computed->form;
+    if (is_wanted_by_value(wanted, wanted_count, source->column_count + --i)) form |= NEED_VALUES;
+    bound[i] = bind_expr(&binder, expr, (ResultForm)form);
+    /* BLOB is the type that converts nothing. */
+    columns[source->column_count + i] = (ColumnSpec){
+        .name = arena_string(binder.context, binder.arena, expr->text, (size_t)expr->text_size),
+        .declared_type = "BLOB"};
+    if (failed(scope->context)) return false;
+  }
+  return true;
+}
+
+/* The names that the options use for the source's columns, each once. */
+typedef struct {
+  Context *context;
+  const Options *options;
+  Buffer names;
+  Buffer phrases; /* for each name, the text of its term if that may itself be a name; or NULL */
+} NameSearch;
+
+static void note_name(NameSearch *search, const char *name, const char *phrase) {
+  const char **phrases = ITEMS(search->phrases, const char *);
+  size_t name_count = ITEM_COUNT(search->phrases, const char *);
+  for (size_t i = 0; i < name_count; i++)
+    if (same_name(ITEMS(search->names, const char *)[i], name) && (!phrases[i] || phrase)) return;
+  if (name_count < OPTION_ITEMS_MAX * 4 &&
+      buffer_append(search->context, &search->names, &name, sizeof name))
+    buffer_append(search->context, &search->phrases, &phrase, sizeof phrase);
+}
+
+/* With `in_reducers`, only the names inside a reducer are the source's: the others name results. */
+static void note_names_in(NameSearch *search, const Expr *expr, bool in_reducers,
+                          const char *phrase) {
+  if (!expr) return;
+  if (expr->kind == EXPR_NAME && !in_reducers) note_name(search, expr->name, phrase);
+  for (size_t i = 0; i < expr->operand_count; i++)
+    note_names_in(search, expr->operands[i], in_reducers && expr->kind != EXPR_REDUCER, phrase);
+}
+
+static void note_names_of_terms(NameSearch *search, const TermList *list, bool may_be_aliases) {
+  for (const TermSpec *term = list->terms; term < list->terms + list->count; term++) {
+    if (term->expr)
+      note_names_in(search, term->expr, false, term->column);
+    else if (!may_be_aliases || !term_called(search->options, term->column))
+      note_name(search, term->column, term->text_with_alias);
+  }
+}
+
+static void note_names_of_options(NameSearch *search) {
+  const Options *options = search->options;
+  note_names_in(search, options->where, false, NULL);
+  note_names_of_terms(search, &options->keys, false);
+  note_names_of_terms(search, &options->values, false);
+  note_names_of_terms(search, &options->orders, true);
+  note_names_of_terms(search, &options->partition, true);
+}
+
+static bool end_name_search(NameSearch *search) {
+  buffer_free(search->context, &search->names);
+  buffer_free(search->context, &search->phrases);
+  return !failed(search->context);
+}
+
+bool plan_header_names(Context *context, Options *options) {
+  FileOptions *file = &options->file;
+  NameSearch search = {.context = context, .options = options};
+  note_names_of_options(&search);
+  const char **names = arena_zeroed(context, &options->arena, search.names.size + 1);
+  const char **phrases = arena_zeroed(context, &options->arena, search.names.size + 1);
+  file->header_names = names;
+  file->header_phrases = phrases;
+  file->header_name_count = 0;
+  for (size_t i = 0; names && phrases && i < ITEM_COUNT(search.phrases, const char *); i++) {
+    const char *name = ITEMS(search.names, const char *)[i];
+    const char *phrase = ITEMS(search.phrases, const char *)[i];
+    SourceColumns given = {.columns = file->columns, .column_count = file->column_count};
+    if (column_position(name) || is_column(&given, name) || is_column(&given, phrase)) continue;
+    names[file->header_name_count] = name;
+    phrases[file->header_name_count++] = phrase;
+  }
+  return end_name_search(&search);
+}
+
+bool plan_stand_in_columns(Context *context, Options *options, SourceColumns *source) {
+  NameSearch search = {.context = context, .options = options};
+  note_name(&search, "c1", NULL);
+  note_name(&search, "c2", NULL);
+  note_names_of_options(&search);
+  source->column_count = ITEM_COUNT(search.phrases, const char *);
+  ColumnSpec *columns =
+      arena_zeroed(context, &options->arena, (source->column_count + 1) * sizeof *columns);
+  for (size_t i = 0; columns && i < source->column_count; i++)
+    columns[i].name = ITEMS(search.names, const char *)[i];
+  source->columns = columns;
+  return end_name_search(&search);
+}

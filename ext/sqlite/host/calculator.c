@@ -1,0 +1,147 @@
+/* One step of one statement computes a whole batch:
+ *
+ *   SELECT 1 FROM secsort_internal_inputs(?1) WHERE secsort_internal_result(?1, "lower"(c0))
+ *
+ * The table gives the batch's rows. The function keeps each result and returns NULL, so no row ever
+ * comes out. That costs half as much as binding, stepping and resetting for each row. */
+#include "sqlite/host/calculator.h"
+
+#include "base/errand.h"
+#include "expr/calculator.h"
+#include "sqlite/host/arguments.h"
+#include "sqlite/host/module.h"
+
+/* It comes as a bound pointer, which no other SQL can supply. */
+typedef struct {
+  Context *context;
+  const Calculation *calculation;
+  const uint16_t *row, *end;
+} InputFeed;
+
+#define INPUT_FEED_TYPE "secsort_inputs"
+
+static bool prepare_calculation(void *host, const char *option, const char *expression,
+                                void **prepared) {
+  Session *session = host;
+  Context *context = &session->context;
+  if (!errands_open(context)) return session_out_of_memory(session);
+  /* Under `temp`, no table of a stranger's database can stand in for ours. */
+  char *sql = sqlite3_mprintf(
+      "SELECT 1 FROM temp." INPUTS_TABLE "(?1) WHERE " RESULT_FUNCTION "(?1, %s)", expression);
+  sqlite3_stmt *statement = NULL;
+  int code = sql ? sqlite3_prepare_v2(session->db, sql, -1, &statement, NULL) : SQLITE_NOMEM;
+  sqlite3_free(sql);
+  if (code == SQLITE_ERROR) return fail(context, "%s in %s=", sqlite3_errmsg(session->db), option);
+  if (code != SQLITE_OK) return session_fail(session, code);
+  *prepared = session_keep(session, statement);
+  return *prepared != NULL;
+}
+
+/* A host may have left the pragma out, or may forbid it. Nothing is then known of the function. */
+static bool admit_function(void *host, const char *name, bool *deterministic) {
+  Session *session = host;
+  sqlite3_stmt *flag = session_try(session,
+                                   "SELECT min(flags & %d) FROM temp.pragma_function_list "
+                                   "WHERE name = %Q COLLATE NOCASE AND type = 's'",
+                                   SQLITE_DETERMINISTIC, name);
+  int code = flag ? sqlite3_step(flag) : SQLITE_ERROR;
+  *deterministic = code == SQLITE_ROW && sqlite3_column_int(flag, 0);
+  if (code == SQLITE_NOMEM || code == SQLITE_INTERRUPT) session_fail(session, code);
+  sqlite3_finalize(flag);
+  return !failed(&session->context);
+}
+
+static bool refuse_function(void *host, const char *name, bool *deterministic) {
+  *deterministic = false;
+  return fail(&((Session *)host)->context,
+              "a stored table may call no function, and this one calls %s(); create it in temp",
+              name);
+}
+
+static bool calculate_in_sqlite(void *host, const Calculation *calculation) {
+  Session *session = host;
+  Rows rows = calculation->rows;
+  InputFeed feed = {&session->context, calculation, rows.at, rows.at + rows.count};
+  sqlite3_stmt *statement = calculation->statement;
+  int code = sqlite3_bind_pointer(statement, 1, &feed, INPUT_FEED_TYPE, NULL);
+  if (code == SQLITE_OK) code = sqlite3_step(statement);
+  bool calculated = code == SQLITE_DONE || session_fail(session, code);
+  sqlite3_reset(statement);
+  return calculated;
+}
+
+void use_calculator(Session *session, bool stored) {
+  static const Calculator trusting = {prepare_calculation, admit_function, calculate_in_sqlite};
+  static const Calculator wary = {prepare_calculation, refuse_function, calculate_in_sqlite};
+  session->host.calculator = stored ? &wary : &trusting;
+}
+
+static void take_calculated_result(sqlite3_context *call, int argc, sqlite3_value **argv) {
+  const InputFeed *feed = argc == 2 ? sqlite3_value_pointer(argv[0], INPUT_FEED_TYPE) : NULL;
+  if (!feed) {
+    sqlite3_result_error(call, "secsort: " RESULT_FUNCTION " is for secsort's own use", -1);
+    return;
+  }
+  const Calculation *calculation = feed->calculation;
+  Cell *result = &calculation->results[*feed->row];
+  bool kept = cell_from_value(argv[1], result);
+  if (kept && (result->type == CELL_TEXT || result->type == CELL_BLOB)) {
+    result->bytes = (const uint8_t *)arena_string(feed->context, calculation->texts, result->bytes,
+                                                  result->size);
+    kept = result->bytes != NULL;
+  }
+  if (!kept) sqlite3_result_error_nomem(call);
+}
+
+const Function result_function = {.scalar = take_calculated_result};
+
+/* The table's columns are the feed, and then c0, c1 and so on. */
+typedef struct {
+  Cursor at;
+  InputFeed *feed;
+} InputsCursor;
+
+static int inputs_connect(sqlite3 *db, void *connection, int argc, const char *const *argv,
+                          sqlite3_vtab **table, char **error) {
+  (void)db, (void)argc, (void)argv;
+  char columns[sizeof ", c000" * CALCULATION_INPUTS_MAX] = "feed HIDDEN";
+  for (int i = 0; i < CALCULATION_INPUTS_MAX; i++)
+    sqlite3_snprintf(sizeof ", c000", columns + strlen(columns), ", c%d", i);
+  return module_connect_function(connection, columns, sizeof(InputsCursor), table, error);
+}
+
+static int inputs_best_index(sqlite3_vtab *table, sqlite3_index_info *index) {
+  (void)table;
+  return plan_arguments(index, 0, 1);
+}
+
+static int inputs_filter(sqlite3_vtab_cursor *base, int given, const char *plan, int argc,
+                         sqlite3_value **argv) {
+  (void)given, (void)plan;
+  InputsCursor *cursor = (InputsCursor *)base;
+  cursor->feed = argc ? sqlite3_value_pointer(argv[0], INPUT_FEED_TYPE) : NULL;
+  cursor->at.has_row = cursor->feed && cursor->feed->row < cursor->feed->end;
+  return SQLITE_OK;
+}
+
+static int inputs_next(sqlite3_vtab_cursor *base) {
+  InputsCursor *cursor = (InputsCursor *)base;
+  cursor->at.has_row = ++cursor->feed->row < cursor->feed->end;
+  return SQLITE_OK;
+}
+
+static int inputs_column(sqlite3_vtab_cursor *base, sqlite3_context *call, int column) {
+  const InputFeed *feed = ((InputsCursor *)base)->feed;
+  if (column) result_cell(call, operand_cell(&feed->calculation->inputs[column - 1], *feed->row));
+  return SQLITE_OK;
+}
+
+const sqlite3_module inputs_table_module = {
+    .xConnect = inputs_connect,
+    .xBestIndex = inputs_best_index,
+    MODULE_DEFAULTS(module_free_table),
+    .xClose = module_free_cursor,
+    .xFilter = inputs_filter,
+    .xNext = inputs_next,
+    .xColumn = inputs_column,
+};
