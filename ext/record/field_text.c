@@ -117,6 +117,14 @@ ALWAYS_INLINE Place find_item(FieldReader *reader, const ItemLoop *loop, const E
   return (Place){at, loop->item_term};
 }
 
+/* For a short item such as $1,200.00, which is plain but for the separator. */
+ALWAYS_INLINE uint8_t *put_quoted_item(uint8_t *to, Place item) {
+  uint8_t *end = item.term ? NULL : put_field(to + 1, item, '"');
+  if (!end) return NULL;
+  *to = *end = '"';
+  return end + 1;
+}
+
 ALWAYS_INLINE bool put_item(FieldReader *reader, ItemLoop *loop, const Entry *entry, bool first,
                             ItemPosition position, bool json) {
   if (UNLIKELY(loop->to >= loop->room_end || !entry->record[0])) return false;
@@ -124,6 +132,9 @@ ALWAYS_INLINE bool put_item(FieldReader *reader, ItemLoop *loop, const Entry *en
   *loop->to = json && first ? '[' : loop->separator;
   uint8_t *end =
       json ? put_json_field(loop->to + 1, item) : put_field(loop->to + !first, item, loop->special);
+  /* A leading item may be in a line of CSV, whose loop does not expect quotes in a list. */
+  if (UNLIKELY(!end) && !json && position != ITEM_LEADS)
+    end = put_quoted_item(loop->to + !first, item);
   if (LIKELY(end)) loop->to = end;
   return end != NULL;
 }

@@ -88,19 +88,28 @@ ALWAYS_INLINE uint8_t *pack_short_number(uint8_t *key, const uint8_t *text, size
   return put_short_number(key, digits, whole, digit_count, flip ^ -(uint64_t)negative);
 }
 
+/* A number below 10^8 with each digit in a half byte, so that 1234 is 0x1234. Each half of the word
+ * does four digits: a ten is worth 6 more in hexadecimal, a hundred 96 and a thousand 1536. */
+ALWAYS_INLINE uint64_t eight_half_bytes(uint64_t number) {
+  uint64_t upper = number * 109951163 >> 40, fours = upper << 32 | (number - upper * 10000);
+  uint64_t tens = fours * 6554 >> 16 & 0x3FF000003FF, hundreds = fours * 5243 >> 19 & 0x7F0000007F;
+  uint64_t thousands = fours * 8389 >> 23 & 0xF0000000F;
+  fours += 6 * tens + 96 * hundreds + 1536 * thousands;
+  return (uint32_t)(fours >> 16 | fours);
+}
+
 /* Packs units / 10^scale, or returns NULL if that has more than 15 digits. */
 ALWAYS_INLINE uint8_t *pack_short_fixed(uint8_t *key, int64_t units, unsigned scale,
                                         uint64_t flip) {
-  typedef uint64_t Halves __attribute__((vector_size(16)));
-  const uint64_t eight = 100000000, ones = 0x1111111111111111U;
+  const uint64_t eight = 100000000;
   uint64_t magnitude = units < 0 ? -(uint64_t)units : (uint64_t)units;
   if (magnitude >= eight * eight / 10 || scale >= 15) return NULL;
-  Halves text = {ASCII_ZEROS, eight_digits(magnitude < eight ? magnitude : magnitude % eight)};
-  if (magnitude >= eight) text[0] = eight_digits(magnitude / eight);
-  /* Sixteen digits, each + 1 in a half byte, with the last one lowest. */
-  uint64_t digits = __builtin_bswap64(pack_digits((Bytes16)text, 16));
-  size_t digit_count = greater(16 - (size_t)__builtin_clzll((digits - ones) | 1) / 4, scale + 1);
-  size_t end_zeros = (size_t)__builtin_ctzll((digits - ones) | 1ULL << 4 * scale) / 4;
+  uint64_t digits = magnitude < eight ? eight_half_bytes(magnitude)
+                                      : eight_half_bytes(magnitude / eight) << 32 |
+                                            eight_half_bytes(magnitude % eight);
+  size_t digit_count = greater(16 - (size_t)__builtin_clzll(digits | 1) / 4, scale + 1);
+  size_t end_zeros = (size_t)__builtin_ctzll(digits | 1ULL << 4 * scale) / 4;
+  digits += 0x1111111111111111U;
   flip ^= (uint64_t)(units >> 63);
   key[0] = (uint8_t)((NUMBER_TAG + digit_count - scale) ^ flip);
   digit_count -= end_zeros;

@@ -197,10 +197,13 @@ static bool unusual_cell_is_plain(const Cell *cell, Convention convention, Clues
 VECTORISED(bool, cells_are_plain,
            (const Cell *cells, size_t cell_count, Convention convention, Clues *clues),
            (cells, cell_count, convention, clues)) {
+  const Bytes16 minus_first = (Bytes16){'-' - '0'} + '0';
   Clues found = 0;
   for (const Cell *cell = cells; cell < cells + cell_count; cell++) {
     if (cell->type != CELL_TEXT) continue;
-    if (first_clear(digit_lanes(load16(cell->bytes))) >= cell->size) continue;
+    Bytes16 start = load16(cell->bytes);
+    Bytes16 of_integer = digit_lanes(start) | (Bytes16)(start == minus_first);
+    if (first_clear(of_integer) >= cell->size) continue;
     if (!may_start_value(cell->bytes)) continue;
     Clues own = 0;
     if (is_pointed_number(cell, &own) || has_shape_of_text(cell)) {

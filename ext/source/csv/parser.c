@@ -161,31 +161,53 @@ static size_t count_if_all_regular(const Parse *parse) {
   return count_well_ended(parse, index->starts, rows) == rows ? rows : 0;
 }
 
-/* The second word of a cell: its size, and TEXT unless that is 0. */
+/* The second word of a cell: its size, and TEXT unless that is 0. It also takes vectors. */
 #define SIZE_AND_TYPE(size) ((size) | (-(size) & (uint64_t)CELL_TEXT << 32))
 _Static_assert(offsetof(Cell, size) == 8 && offsetof(Cell, type) == 12 && CELL_NULL == 0,
                "cells are written as two words");
 
 ALWAYS_INLINE void fill_column(const Parse *parse, const uint16_t *starts, Cell *cell,
-                               size_t row_count, bool quotes) {
+                               size_t row_count) {
+  bool quotes = parse->index.has_quotes;
   size_t stride = parse->stride;
   const uint8_t *window = parse->window;
   for (; row_count; row_count--, starts += stride, cell++) {
     const uint8_t *bytes = window + starts[0];
-    uint64_t size = (uint64_t)starts[1] - starts[0] - 1, quoted = quotes && *bytes == '"';
+    uint64_t size = (uint64_t)starts[1] - starts[0] - 1, quoted = quotes & (*bytes == '"');
     cell->bytes = bytes + quoted;
     store64((uint8_t *)cell + 8, SIZE_AND_TYPE(size) - 2 * quoted);
   }
 }
 
-static void fill_rows(const Parse *parse, const uint16_t *starts, size_t row_count) {
+/* Fills four cells at a time, and returns how many it filled. */
+VECTORISED(size_t, fill_unquoted_cells,
+           (const Parse *parse, const uint16_t *starts, Cell *cells, size_t row_count),
+           (parse, starts, cells, row_count)) {
+  typedef uint64_t Words __attribute__((vector_size(32)));
+  size_t stride = parse->stride, row = 0;
+  uint64_t window = (uintptr_t)parse->window;
+  for (; row + 4 <= row_count; row += 4, starts += 4 * stride) {
+    /* A cell's start and the next one's come in one load. In this order, no lane has to cross. */
+    Words ends = {load32(starts), load32(starts + 2 * stride), load32(starts + stride),
+                  load32(starts + 3 * stride)};
+    Words start = ends & 0xFFFF, size = (ends >> 16) - start - 1;
+    Words first = start + window, second = SIZE_AND_TYPE(size);
+    Words low = {first[0], second[0], first[2], second[2]};
+    Words high = {first[1], second[1], first[3], second[3]};
+    memcpy(cells + row, &low, sizeof low);
+    memcpy(cells + row + 2, &high, sizeof high);
+  }
+  return row;
+}
+
+static void fill_rows(const Parse *parse, const uint16_t *row_starts, size_t row_count) {
   const Parser *parser = parse->parser;
   for (size_t i = 0; i < parser->builder.column_count; i++) {
     Cell *cells = builder_cells(&parser->builder, i) + parser->row_count;
-    if (parse->index.has_quotes)
-      fill_column(parse, starts + parse->sources[i], cells, row_count, true);
-    else
-      fill_column(parse, starts + parse->sources[i], cells, row_count, false);
+    const uint16_t *starts = row_starts + parse->sources[i];
+    size_t done =
+        parse->index.has_quotes ? 0 : fill_unquoted_cells(parse, starts, cells, row_count);
+    fill_column(parse, starts + done * parse->stride, cells + done, row_count - done);
   }
 }
 
