@@ -46,10 +46,15 @@ static const struct {
   const sqlite3_module *module;
   bool takes_paths;
 } registered_modules[] = {
-    {"secsort", &job_table_module, false},        {"secsort_file", &job_table_module, true},
-    {"secsort_write", &write_table_module, true}, {"secsort_file_write", &write_table_module, true},
-    {"secsort_read", &read_table_module, true},   {"secsort_stats", &stats_table_module, false},
-    {TEXTS_TABLE, &texts_table_module, false},    {INPUTS_TABLE, &inputs_table_module, false},
+    {"secsort", &job_table_module, false},
+    {"secsort_file", &job_table_module, true},
+    {"secsort_write", &write_table_module, true},
+    {"secsort_file_write", &write_table_module, true},
+    {"secsort_read", &read_table_module, true},
+    {"secsort_stats", &stats_table_module, false},
+    {"secsort_describe", &describe_table_module, true},
+    {TEXTS_TABLE, &texts_table_module, false},
+    {INPUTS_TABLE, &inputs_table_module, false},
 };
 
 /* SQLite will not replace a function or a collation while a statement runs, as one does under a

@@ -93,9 +93,8 @@ static void set_collate(OptionParser *parser, Options *options) {
 
 /* The mark that the text names, or the text itself. */
 static const char *mark_named(const char *text) {
-  static const char *const names[][2] = {{"tab", "\t"},      {"\\t", "\t"}, {"comma", ","},
-                                         {"semicolon", ";"}, {"bar", "|"},  {"space", " "},
-                                         {"newline", "\n"}};
+  static const char *const names[][2] = {{"tab", "\t"}, {"comma", ","}, {"semicolon", ";"},
+                                         {"bar", "|"},  {"space", " "}, {"newline", "\n"}};
   for (size_t i = 0; i < COUNT_OF(names); i++)
     if (same_name(text, names[i][0])) return names[i][1];
   return text;
@@ -105,7 +104,8 @@ static void set_sep(OptionParser *parser, Options *options) {
   const char **separator = &options->listing.separator;
   bool is_word = option_word_size(&parser->text) && starts_with_letter(parser->text.at);
   parser->separator_given = true;
-  if (option_string(&parser->text, separator) && is_word) *separator = mark_named(*separator);
+  if (!option_string(&parser->text, separator)) return;
+  *separator = option_unescaped(&parser->text, is_word ? mark_named(*separator) : *separator);
 }
 
 static void set_format(OptionParser *parser, Options *options) {
@@ -167,7 +167,9 @@ static void set_rows(OptionParser *parser, Options *options) {
 static void set_delimiter(OptionParser *parser, Options *options) {
   const char **delimiter = &options->file.delimiter;
   if (read_filled_string(parser, delimiter))
-    *delimiter = same_name(*delimiter, "blanks") ? "" : mark_named(*delimiter);
+    *delimiter = same_name(*delimiter, "blanks")
+                     ? ""
+                     : option_unescaped(&parser->text, mark_named(*delimiter));
 }
 
 static void set_header(OptionParser *parser, Options *options) {
@@ -218,7 +220,13 @@ static void set_columns(OptionParser *parser, Options *options) {
 }
 
 static void set_bad_rows(OptionParser *parser, Options *options) {
-  options->file.skip_bad_rows = read_choice(parser, CHOICES("error", "skip"));
+  size_t choice = read_choice(parser, CHOICES("error", "skip", "pad"));
+  options->file.skip_bad_rows = choice == 1;
+  options->file.pad_short_rows = choice == 2;
+}
+
+static void set_escape(OptionParser *parser, Options *options) {
+  options->file.backslash_escapes = read_choice(parser, CHOICES("none", "backslash"));
 }
 
 static void set_overwrite(OptionParser *parser, Options *options) {
@@ -303,6 +311,7 @@ static const OptionRule option_rules[] = {
     {"delimiter", FOR_FILES, set_delimiter, "';'", "what separates the input's cells"},
     {"header", FOR_FILES, set_header, NULL, "the first row holds names"},
     {"quote", FOR_FILES, set_quote, NULL, "cells may be in double quotes"},
+    {"escape", FOR_FILES, set_escape, "backslash", "for MySQL's and PostgreSQL's exports"},
     {"skip", FOR_FILES, set_skip, "2", "lines to pass over at the start"},
     {"comment", FOR_FILES, set_comment, "'#'", "pass over lines that start so"},
     {"null", FOR_FILES, set_null, "'NA'", "the text that stands for NULL"},
@@ -310,7 +319,7 @@ static const OptionRule option_rules[] = {
     {"dates", FOR_ALL | FOR_CELLS, set_dates, "dmy", "mdy, dmy or ymd"},
     {"encoding", FOR_FILES, set_encoding, "latin1", "the input's, if it is not UTF-8"},
     {"columns", FOR_FILES, set_columns, "(name, score INTEGER)", "the input's names and types"},
-    {"bad_rows", FOR_FILES, set_bad_rows, "skip", "error or skip"},
+    {"bad_rows", FOR_FILES, set_bad_rows, "skip", "error, skip, or pad short rows with NULLs"},
     {"output", FOR_WRITERS, set_output, "csv", "tsv, csv, jsonl or excel; by name if not given"},
     {"compress", FOR_WRITERS, set_compress, "gzip", "gzip, zstd or none; by name if not given"},
     {"overwrite", FOR_WRITERS, set_overwrite, NULL, "replace the output if it exists"},
@@ -459,6 +468,8 @@ static const char *contradiction(const OptionParser *parser) {
     return "format=json always separates with commas; drop sep=, or use format=list";
   if (holds_any(options->file.delimiter, "\r\n\"") || holds_any(options->file.comment, "\r\n"))
     return "delimiter= and comment= cannot hold a line end, nor delimiter= a double quote";
+  if (options->file.backslash_escapes && holds_any(options->file.delimiter, "\\"))
+    return "under escape=backslash, delimiter= cannot hold a backslash";
   if (strlen(listing->separator) > UINT8_MAX) return "sep= may be 255 bytes at most";
   if (quoting && (!*listing->separator || strchr(listing->separator, '"')))
     return "a list could not be split back at an empty sep= or one with a quote; use format=plain";
@@ -467,6 +478,7 @@ static const char *contradiction(const OptionParser *parser) {
 
 bool options_parse(Context *context, Use use, const char *text, size_t size, Options *options) {
   *options = (Options){.listing = {.separator = ",", .limit = UINT64_MAX}};
+  options->file.is_plain_read = use == USE_READ;
   if (!size) return true;
   if (size > OPTIONS_SIZE_MAX)
     return fail(context, "the options are longer than %d bytes", OPTIONS_SIZE_MAX);
@@ -485,6 +497,7 @@ bool options_parse(Context *context, Use use, const char *text, size_t size, Opt
   }
   if (!read_options(&parser)) return false;
   options->listing.notation = options->file.notation;
+  options->file.names_values = options->values.given;
   if (!*options->listing.separator && !parser.format_given) options->listing.format = FORMAT_PLAIN;
   options->list_form_given =
       parser.separator_given || (parser.format_given && options->listing.format != FORMAT_JSON);

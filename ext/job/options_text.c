@@ -71,6 +71,35 @@ bool option_string(OptionText *text, const char **string) {
   return false;
 }
 
+static int hex_digit_value(char digit) {
+  int letter = lower_ascii((uint8_t)digit) - 'a';
+  if (is_digit(digit)) return digit - '0';
+  return letter >= 0 && letter < 6 ? letter + 10 : -1;
+}
+
+const char *option_unescaped(OptionText *text, const char *string) {
+  char *result = arena_string(text->context, text->arena, string, strlen(string)), *to = result;
+  if (!result) return string;
+  for (const char *at = string; *at; at++) {
+    char character = *at;
+    if (*at == '\\' && (at[1] == 't' || at[1] == 'n' || at[1] == 'r')) {
+      at++;
+      character = *at == 't' ? '\t' : *at == 'n' ? '\n' : '\r';
+    } else if (*at == '\\' && at[1] == 'x') {
+      int high = hex_digit_value(at[2]), low = high < 0 ? -1 : hex_digit_value(at[3]);
+      if (low < 0 || high > 7 || high + low == 0) {
+        fail(text->context, "in %s=, \\x takes two hex digits from 01 to 7f", text->option);
+        return string;
+      }
+      character = (char)(16 * high + low);
+      at += 3;
+    }
+    *to++ = character;
+  }
+  *to = '\0';
+  return result;
+}
+
 bool option_count(OptionText *text, uint64_t least, uint64_t most, uint64_t *number) {
   const char *typed = NULL;
   if (!option_string(text, &typed)) return false;

@@ -23,6 +23,9 @@ size_t option_word_size(OptionText *text);
 int option_excerpt_size(const OptionText *text);
 
 bool option_string(OptionText *text, const char **string);
+/* A string with each \t, \n, \r and \x01 to \x7f as that character. Other backslashes stay. On
+ * failure it is the string as it was. */
+const char *option_unescaped(OptionText *text, const char *string);
 bool option_count(OptionText *text, uint64_t least, uint64_t most, uint64_t *number);
 bool option_bytes(OptionText *text, size_t *bytes);
 /* `choices` ends with NULL. */

@@ -260,6 +260,10 @@ bool plan_header_names(Context *context, Options *options) {
     const char *phrase = ITEMS(search.phrases, const char *)[i];
     SourceColumns given = {.columns = file->columns, .column_count = file->column_count};
     if (column_position(name) || is_column(&given, name) || is_column(&given, phrase)) continue;
+    if (same_name(name, FILENAME_COLUMN)) {
+      file->names_filename = true;
+      continue;
+    }
     names[file->header_name_count] = name;
     phrases[file->header_name_count++] = phrase;
   }

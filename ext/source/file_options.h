@@ -3,6 +3,8 @@
 
 #include "source/source.h"
 
+#define FILENAME_COLUMN "filename"
+
 typedef enum { CHOICE_UNSET, CHOICE_YES, CHOICE_NO } Choice;
 
 /* Zero stands for an option that was not given. */
@@ -17,8 +19,13 @@ typedef struct {
   const char *encoding;
   const ColumnSpec *columns;
   size_t column_count;
-  bool skip_bad_rows;
-  /* Columns that other options name, other than by position or by a name in `columns`. */
+  bool skip_bad_rows, pad_short_rows;
+  bool backslash_escapes;
+  bool names_values; /* with value=, so other columns are left out on purpose */
+  /* Each of these adds a hidden last column with the row's path, unless the file has a column of
+   * that name. The first is for secsort_read, which takes just the columns that a query uses. */
+  bool is_plain_read, names_filename;
+  /* Columns that other options name, other than by position, `columns` or filename. */
   const char *const *header_names;
   /* For each, NULL or a name that does as well: a-b, where a is the name. May itself be NULL. */
   const char *const *header_phrases;
@@ -34,4 +41,12 @@ static inline bool is_named_null(const Cell *text, const FileOptions *options) {
       return true;
   }
   return false;
+}
+
+/* Adds to option text. */
+static inline void append_option(Context *context, Buffer *text, const char *name,
+                                 const char *value) {
+  const char *parts[] = {text->size ? ", " : "", name, "=", value};
+  for (size_t i = 0; i < COUNT_OF(parts); i++)
+    buffer_append(context, text, parts[i], strlen(parts[i]));
 }

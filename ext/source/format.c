@@ -15,5 +15,10 @@ bool deliver_batch(Parser *parser) {
   parser->row_count = 0;
   for (size_t i = 0; options->null_count && i < batch.column_count; i++)
     mark_named_nulls(builder_cells(&parser->builder, i), batch.row_count, options);
+  if (parser->with_filename) {
+    batch.columns =
+        memcpy(parser->with_filename, batch.columns, batch.column_count * sizeof(Column));
+    batch.column_count++;
+  }
   return !batch.row_count || parser->consumer->take(parser->consumer->self, parser->state, &batch);
 }

@@ -22,7 +22,8 @@ typedef struct {
   /* The reader's own. */
   const Consumer *consumer;
   void *state;
-  uint64_t delivered; /* rows */
+  Column *with_filename; /* NULL, or room for the builder's columns before that one */
+  uint64_t delivered;    /* rows */
 } Parser;
 
 /* Applies null=, hands the builder's rows on, and empties it. A TEXT cell
@@ -43,11 +44,15 @@ struct FileFormat {
   bool (*examine)(FileFormat *format, Input *input);
   /* Finds the wanted columns in a file that has a layout, and calls input_begin_rows. Likewise. */
   bool (*begin)(FileFormat *format, Input *input, const WantedColumn *wanted, size_t wanted_count);
+  /* May be NULL. Sees each block in order, before it is cut, and may end it early with a fault. */
+  bool (*inspect)(Input *input, Chunk *chunk);
   /* The bytes of `text` that are whole rows: whole_lines_size, if each line is a row. */
   WholeRowsSize *whole_rows_size;
   /* Reads whole rows up to the first fault, and calls deliver_batch whenever the builder is full
    * and at the end. A line end comes before `text` and ends it, SLACK follows, and it may be
    * changed in place. Any thread. */
   bool (*parse)(const FileFormat *format, Parser *parser, uint8_t *text, size_t size);
+  /* May be NULL. Appends each option that pins down a guess about this file. */
+  bool (*describe)(const Input *input, Buffer *options);
   void (*free)(FileFormat *format);
 };

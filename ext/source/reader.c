@@ -3,6 +3,7 @@
  * order, which is when lines are numbered and faults are reported. */
 #include "source/reader.h"
 
+#include "base/names.h"
 #include "base/pipeline.h"
 #include "source/csv/csv.h"
 #include "source/io/utf8.h"
@@ -12,15 +13,15 @@
 typedef struct {
   Source source;
   Context *context;
-  const char *path;
   const FileOptions *options;
-  const char *const *protected_paths;
   FileList files;
   FileFormat *format; /* NULL until a file has a line */
   Input *input;       /* whose blocks are being claimed; its last chunk takes it over */
   Remainder remainder;
   const WantedColumn *wanted;
-  size_t wanted_count;
+  size_t wanted_count; /* of the file's own columns */
+  bool wants_filename;
+  uint64_t row_count, bad_row_count;
   const Consumer *consumer;
   Pipeline *pipeline;
   Arena arena;
@@ -31,7 +32,8 @@ typedef struct {
   Input *input;
   bool owns_input;
   Parser parser;
-  Arena arena; /* what the parser points to */
+  Cell *filenames; /* a batch of them, if they are wanted */
+  Arena arena;     /* what the parser points to */
 } ReaderSlot;
 
 static bool report_fault(Reader *reader, const Input *input, const Fault *fault) {
@@ -109,7 +111,11 @@ static bool fetch_block(void *owner, void *unit) {
 static bool cut_block(void *owner, void *unit) {
   Reader *reader = owner;
   ReaderSlot *slot = unit;
-  return chunk_cut(reader->context, &slot->chunk, slot->input, reader->format->whole_rows_size,
+  const FileFormat *format = reader->format;
+  Chunk *chunk = &slot->chunk;
+  if (!chunk_join(reader->context, chunk, &reader->remainder)) return false;
+  if (chunk->size && format->inspect && !format->inspect(slot->input, chunk)) return false;
+  return chunk_cut(reader->context, chunk, slot->input, format->whole_rows_size,
                    &reader->remainder);
 }
 
@@ -117,13 +123,24 @@ static bool equip_slot(Reader *reader, ReaderSlot *slot) {
   Context *context = reader->context;
   Parser *parser = &slot->parser;
   size_t columns = reader->wanted_count;
-  size_t capacity = batch_capacity(columns);
+  size_t capacity = batch_capacity(columns + reader->wants_filename);
   parser->context = context;
   parser->consumer = reader->consumer;
   parser->state = arena_zeroed(context, &slot->arena, reader->consumer->state_size);
   parser->row_lines = arena_zeroed(context, &slot->arena, capacity * sizeof(uint32_t) + SLACK);
   batch_reserve(context, &parser->builder, columns, capacity);
+  if (reader->wants_filename) {
+    parser->with_filename = arena_zeroed(context, &slot->arena, (columns + 1) * sizeof(Column));
+    slot->filenames = arena_zeroed(context, &slot->arena, capacity * sizeof(Cell));
+  }
   return !failed(context);
+}
+
+static void fill_filenames(ReaderSlot *slot) {
+  const BatchBuilder *builder = &slot->parser.builder;
+  Cell name = text_cell(slot->input->path->path, strlen(slot->input->path->path));
+  for (size_t row = 0; row < builder->capacity; row++) slot->filenames[row] = name;
+  slot->parser.with_filename[builder->column_count].cells = slot->filenames;
 }
 
 /* The rows before a byte that is not UTF-8 are parsed too, as they may have an earlier fault. */
@@ -149,6 +166,7 @@ static bool parse_chunk(void *owner, void *unit) {
   Parser *parser = &slot->parser;
   if (!parser->consumer && !equip_slot(reader, slot)) return false;
   parser->input = slot->input;
+  if (slot->filenames) fill_filenames(slot);
   parser->line_count = parser->delivered = parser->bad_rows = 0;
   if (slot->chunk.size && !parse_text(reader->format, parser, slot->chunk.text, slot->chunk.size))
     return false;
@@ -184,7 +202,10 @@ static bool reader_start(Source *source, const WantedColumn *wanted, size_t want
   Reader *reader = (Reader *)source;
   if (!reader->files.taken && !open_first_input(reader)) return false;
   reader->wanted = wanted;
-  reader->wanted_count = reader->input ? wanted_count : 0;
+  reader->wants_filename =
+      reader->input && wanted_count && source->columns[wanted[wanted_count - 1].source].is_hidden;
+  reader->wanted_count = reader->input ? wanted_count - reader->wants_filename : 0;
+  reader->row_count = reader->bad_row_count = 0;
   reader->consumer = consumer;
   if (reader->input && !begin_input(reader)) return false;
   count(reader->context, COUNT_FILES_READ, files_count(&reader->files));
@@ -203,6 +224,9 @@ static bool reader_advance(Source *source) {
   Context *context = reader->context;
   ReaderSlot *slot = pipeline_next(reader->pipeline);
   if (!slot) {
+    if (reader->bad_row_count && !reader->row_count)
+      fail(context, "bad_rows=skip left no row, as all %" PRIu64 " are bad; drop it to see why",
+           reader->bad_row_count);
     if (!failed(context)) context->progress.done = context->progress.total;
     return false;
   }
@@ -212,6 +236,8 @@ static bool reader_advance(Source *source) {
   const Fault *fault = has_fault(&parser->fault) ? &parser->fault : &slot->chunk.fault;
   if (has_fault(fault)) return report_fault(reader, slot->input, fault);
   drop_slot_input(slot);
+  reader->row_count += parser->delivered;
+  reader->bad_row_count += parser->bad_rows;
   count(context, COUNT_BYTES_READ, slot->chunk.size);
   count(context, COUNT_ROWS_READ, parser->delivered);
   count(context, COUNT_BAD_ROWS, parser->bad_rows);
@@ -240,15 +266,36 @@ static void reader_free(Source *source) {
   release(context, reader);
 }
 
+bool reader_pin_guesses(const Source *source, Buffer *options) {
+  const Reader *reader = (const Reader *)source;
+  return !reader->input || !reader->format->describe ||
+         reader->format->describe(reader->input, options);
+}
+
+static bool add_filename_column(Reader *reader) {
+  Source *source = &reader->source;
+  size_t own_count = source->column_count;
+  if (!own_count || !(reader->options->is_plain_read || reader->options->names_filename))
+    return true;
+  for (size_t i = 0; i < own_count; i++)
+    if (same_name(source->columns[i].name, FILENAME_COLUMN)) return true;
+  ColumnSpec *columns =
+      arena_zeroed(reader->context, &reader->arena, (own_count + 1) * sizeof *columns);
+  if (!columns) return false;
+  memcpy(columns, source->columns, own_count * sizeof *columns);
+  columns[own_count] = (ColumnSpec){.name = FILENAME_COLUMN, .is_padding = true, .is_hidden = true};
+  source->columns = columns;
+  source->column_count++;
+  return true;
+}
+
 Source *reader_open(Context *context, const char *path, const FileOptions *options,
                     const char *const *protected_paths) {
   Reader *reader = allocate_zeroed(context, sizeof *reader);
   if (!reader) return NULL;
   reader->context = context;
   reader->options = options;
-  reader->protected_paths = protected_paths;
-  reader->path = arena_string(context, &reader->arena, path, strlen(path));
-  if (reader->path && files_find(&reader->files, context, path, options->encoding, protected_paths))
+  if (files_find(&reader->files, context, path, options->encoding, protected_paths))
     open_first_input(reader);
   if (failed(context)) {
     reader_free(&reader->source);
@@ -264,5 +311,7 @@ Source *reader_open(Context *context, const char *path, const FileOptions *optio
                             .advance = reader_advance,
                             .stop = reader_stop,
                             .free = reader_free};
-  return &reader->source;
+  if (add_filename_column(reader)) return &reader->source;
+  reader_free(&reader->source);
+  return NULL;
 }

@@ -10,5 +10,8 @@
 Source *reader_open(Context *context, const char *path, const FileOptions *options,
                     const char *const *protected_paths);
 
+/* Appends the options that would spare the guesses about the first file. Call it before `start`. */
+bool reader_pin_guesses(const Source *reader, Buffer *options);
+
 /* Whether the path is a pipe or the like, without opening it. Also false on failure. */
 bool path_is_stream(Context *context, const char *path);

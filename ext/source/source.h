@@ -11,6 +11,7 @@ typedef struct {
   const char *name;
   const char *declared_type; /* as written; NULL if none */
   bool is_padding; /* past the header's last name, and empty: no value unless it is asked for */
+  bool is_hidden;  /* padding that SELECT * leaves out too */
 } ColumnSpec;
 
 /* A column that the batches are to hold. */

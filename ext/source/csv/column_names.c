@@ -10,6 +10,7 @@
 typedef struct {
   Context *context;
   Arena *arena;
+  const Dialect *dialect;
   Dictionary taken; /* in lower case */
   Buffer name, folded;
 } Naming;
@@ -20,7 +21,8 @@ static bool copy_name(Naming *naming, const Cell *cell) {
   const char *text = (const char *)cell->bytes;
   size_t size = trim_blanks(&text, strnlen(text, cell->size));
   if (!buffer_append(naming->context, &naming->name, text, size)) return false;
-  if (is_quoted_cell(cell)) naming->name.size = unescape_quotes(naming->name.bytes, size);
+  size = unescape_text(naming->dialect, is_quoted_cell(cell), naming->name.bytes, size);
+  naming->name.size = strnlen((const char *)naming->name.bytes, size);
   return true;
 }
 
@@ -52,7 +54,10 @@ static const char *make_distinct_name(Naming *naming, size_t column) {
  * `cells` is room for a row. */
 static void mark_padding(Sample sample, const Layout *layout, Cell *cells, ColumnSpec *columns) {
   size_t filled = 0;
-  for (const uint8_t *at = layout->header; at < sample.end && filled < layout->width;) {
+  /* Without a header, only a last delimiter is padding, and two columns must be left. */
+  if (!layout->header) filled = greater(layout->width - 1, 2);
+  for (const uint8_t *at = layout->header ? layout->header : layout->data;
+       at < sample.end && filled < layout->width;) {
     Row row = split_row(&layout->dialect, at, sample.end, cells, layout->width);
     for (size_t i = filled; i < lesser(row.cell_count, layout->width); i++)
       if (cells[i].size) filled = i + 1;
@@ -63,18 +68,21 @@ static void mark_padding(Sample sample, const Layout *layout, Cell *cells, Colum
 
 ColumnSpec *name_columns(Context *context, Arena *arena, Sample sample, const Layout *layout,
                          Buffer *written) {
-  Naming naming = {.context = context, .arena = arena};
+  Naming naming = {.context = context, .arena = arena, .dialect = &layout->dialect};
   ColumnSpec *columns = arena_zeroed(context, arena, layout->width * sizeof *columns);
   Cell *cells = columns ? allocate_zeroed(context, layout->width * sizeof *cells) : NULL;
   if (!cells) return NULL;
-  if (layout->header) split_row(&layout->dialect, layout->header, sample.end, cells, layout->width);
+  size_t unnamed = layout->has_row_names;
+  if (layout->header)
+    split_row(&layout->dialect, layout->header, sample.end, cells + unnamed,
+              layout->width - unnamed);
   for (size_t i = 0; i < layout->width && copy_name(&naming, &cells[i]); i++) {
     size_t size = naming.name.size;
     columns[i].name = make_distinct_name(&naming, i);
     if (written && size && size == naming.name.size)
       buffer_append(context, written, (const void *)&columns[i].name, sizeof columns[i].name);
   }
-  if (layout->header) mark_padding(sample, layout, cells, columns);
+  mark_padding(sample, layout, cells, columns);
   release(context, cells);
   dictionary_free(context, &naming.taken);
   buffer_free(context, &naming.name);

@@ -8,6 +8,7 @@
 typedef struct {
   Parser *parser;
   const Layout *layout;
+  Dialect dialect;
   const uint32_t *sources;
   const uint8_t *at, *end; /* the text that is left */
   bool has_escapes;        /* perhaps, in the batch */
@@ -29,16 +30,20 @@ ALWAYS_INLINE const uint8_t *find_quote(const uint8_t *at) {
 }
 
 /* Usually few cells have an escape, so the rest are ruled out without a call. */
-static void unescape_cells(Cell *cells, size_t cell_count) {
-  for (Cell *cell = cells; cell < cells + cell_count; cell++)
-    if (is_quoted_cell(cell) && find_quote(cell->bytes) < cell->bytes + cell->size)
-      cell->size = (uint32_t)unescape_quotes((uint8_t *)cell->bytes, cell->size);
+static void unescape_cells(const Dialect *dialect, Cell *cells, size_t cell_count) {
+  for (Cell *cell = cells; cell < cells + cell_count; cell++) {
+    bool quoted = is_quoted_cell(cell);
+    if (dialect->escape && !quoted && cell->size == 2 && memcmp(cell->bytes, "\\N", 2) == 0)
+      *cell = (Cell){.bytes = cell->bytes, .type = CELL_NULL};
+    else if (dialect->escape || (quoted && find_quote(cell->bytes) < cell->bytes + cell->size))
+      cell->size = (uint32_t)unescape_text(dialect, quoted, (uint8_t *)cell->bytes, cell->size);
+  }
 }
 
 static void flush_batch(Parse *parse) {
   Parser *parser = parse->parser;
   for (size_t i = 0; parse->has_escapes && i < parser->builder.column_count; i++)
-    unescape_cells(builder_cells(&parser->builder, i), parser->row_count);
+    unescape_cells(&parse->dialect, builder_cells(&parser->builder, i), parser->row_count);
   if (!deliver_batch(parser)) parse->stopped = true;
   parse->has_escapes = false;
 }
@@ -62,10 +67,11 @@ static void describe_width(const Layout *layout, size_t cell_count, Fault *fault
   bool tabs = strcmp(dialect->delimiter, "\t") == 0, named = tabs || !dialect->delimiter_size;
   set_fault(fault,
             "%zu cell%s where %zu %s expected, split at %s%s%s: correct the row, or see skip=, "
-            "comment=, delimiter=, quote and bad_rows=skip",
+            "comment=, delimiter=, quote and %s",
             cell_count, cell_count == 1 ? "" : "s", layout->width,
             layout->width == 1 ? "is" : "are", named ? "" : "'",
-            named ? (tabs ? "tabs" : "blanks") : dialect->delimiter, named ? "" : "'");
+            named ? (tabs ? "tabs" : "blanks") : dialect->delimiter, named ? "" : "'",
+            cell_count < layout->width ? "bad_rows=pad or bad_rows=skip" : "bad_rows=skip");
 }
 
 /* An unmatched quote may have swallowed good rows, so bad_rows=skip does not pass over it. */
@@ -74,6 +80,8 @@ static void refuse_row(Parse *parse, const Row *row, uint64_t lines) {
   bool misquoted = row->kind == ROW_TEXT_AFTER_QUOTE;
   if (row->next - parse->at > ROW_BYTES_MAX)
     set_fault(&parser->fault, ROW_TOO_LONG, ROW_MEGABYTES_MAX);
+  else if (row->kind == ROW_OPEN_QUOTE && !row->has_quotes)
+    set_fault(&parser->fault, "the last line ends with a backslash, so the file may be cut short");
   else if (row->kind == ROW_OPEN_QUOTE || (misquoted && lines > 1))
     set_fault(&parser->fault, "a quote opens a cell and is not closed at its end: close it, or "
                               "give quote=no");
@@ -81,24 +89,42 @@ static void refuse_row(Parse *parse, const Row *row, uint64_t lines) {
     parser->bad_rows++;
   else if (misquoted)
     set_fault(&parser->fault, "text follows a closing quote: double the quotes inside a quoted "
-                              "cell, or give quote=no");
+                              "cell, or give escape=backslash or quote=no");
+  else if (row->cell_count > parse->layout->width && row->cell_count <= parse->layout->usual_width)
+    set_fault(&parser->fault,
+              "the row has a value past column %zu, where the first rows have none: "
+              "correct it, or name every column in columns=",
+              parse->layout->width);
   else
     describe_width(parse->layout, row->cell_count, &parser->fault);
   parse->stopped = has_fault(&parser->fault);
 }
 
+/* Whether the row has the table's width, once it is padded or rid of empty last cells. */
+static bool fit_row(const Parse *parse, Cell *cells, size_t cell_count) {
+  static const uint8_t nothing[1 + SLACK];
+  const Layout *layout = parse->layout;
+  if (cell_count > (layout->may_trail ? layout->usual_width + 1 : layout->width)) return false;
+  for (size_t i = layout->width; i < cell_count; i++)
+    if (cells[i].size) return false;
+  if (cell_count < layout->width && !parse->parser->input->options->pad_short_rows) return false;
+  while (cell_count < layout->width) cells[cell_count++] = (Cell){.bytes = nothing + 1};
+  return true;
+}
+
 static void parse_odd_row(Parse *parse) {
   Parser *parser = parse->parser;
-  const Layout *layout = parse->layout;
   Cell *cells = ITEMS(parser->scratch, Cell);
-  Row row = split_row(&layout->dialect, parse->at, parse->end, cells, layout->width);
-  uint64_t lines = row.has_quotes ? count_lines(parse->at, row.next) : 1;
-  bool sound = row.kind == ROW_CELLS && row.cell_count == layout->width &&
-               row.next - parse->at <= ROW_BYTES_MAX;
+  Row row =
+      split_row(&parse->dialect, parse->at, parse->end, cells, parse->layout->usual_width + 1);
+  bool has_escapes = row.has_quotes || parse->dialect.escape;
+  uint64_t lines = has_escapes ? count_lines(parse->at, row.next) : 1;
+  bool sound = row.kind == ROW_CELLS && row.next - parse->at <= ROW_BYTES_MAX &&
+               fit_row(parse, cells, row.cell_count);
   if (sound) {
     for (size_t i = 0; i < parser->builder.column_count; i++)
       builder_cells(&parser->builder, i)[parser->row_count] = cells[parse->sources[i]];
-    parse->has_escapes |= row.has_quotes;
+    parse->has_escapes |= has_escapes;
   } else if (row.kind != ROW_EMPTY) {
     refuse_row(parse, &row, lines);
   }
@@ -108,7 +134,7 @@ static void parse_odd_row(Parse *parse) {
 /* ---- Regular rows. `starts` points into the index, at the start of a row. */
 
 static bool is_empty_row(const Parse *parse, const uint16_t *starts) {
-  size_t width = parse->layout->width;
+  size_t width = parse->layout->usual_width;
   return (size_t)(starts[width] - starts[0]) == width ||
          is_line_end(*pass_blanks(parse->window + starts[0]));
 }
@@ -119,14 +145,18 @@ static size_t count_well_ended(const Parse *parse, const uint16_t *starts, size_
   const Layout *layout = parse->layout;
   uint32_t mask = parse->ending == 1 ? 0xffff : 0xffffff;
   uint32_t ending = parse->ending == 1 ? '\n' << 8 : '\r' << 8 | '\n' << 16;
-  uint8_t delimiter = (uint8_t)layout->dialect.delimiter[0];
-  const uint16_t *ends = starts + layout->width;
+  uint8_t delimiter = (uint8_t)parse->dialect.delimiter[0];
+  const uint16_t *ends = starts + layout->usual_width;
   const uint8_t *tails = parse->window - 2;
   size_t stride = parse->stride;
+  /* Where rows end with a delimiter, one that has a cell after it is not regular. */
+  size_t extra = layout->usual_width - layout->width;
+  for (size_t rows = 0; extra && rows < most; rows++)
+    if ((size_t)(ends[rows * stride] - starts[rows * stride + layout->width]) != extra) most = rows;
   for (size_t rows = 0; rows < most; rows++, ends += stride) {
     uint32_t last = (load32(tails + *ends) & mask) ^ ending; /* a byte, if the line end is right */
     if (LIKELY(last - '!' <= UINT8_MAX - '!' && last != delimiter)) continue;
-    if (last > UINT8_MAX || is_empty_row(parse, ends - layout->width)) return rows;
+    if (last > UINT8_MAX || is_empty_row(parse, ends - layout->usual_width)) return rows;
   }
   return most;
 }
@@ -134,12 +164,12 @@ static size_t count_well_ended(const Parse *parse, const uint16_t *starts, size_
 /* The checks that counting line ends spares most windows. */
 static bool is_regular_inside(const Parse *parse, const uint16_t *starts) {
   const Layout *layout = parse->layout;
-  const Dialect *dialect = &layout->dialect;
+  const Dialect *dialect = &parse->dialect;
   if (dialect->comment && parse->window[starts[0]] == (uint8_t)dialect->comment[0]) return false;
   bool odd = false;
-  for (size_t i = 1; i < layout->width; i++) odd |= is_line_end(parse->window[starts[i] - 1]);
+  for (size_t i = 1; i < layout->usual_width; i++) odd |= is_line_end(parse->window[starts[i] - 1]);
   if (!dialect->delimiter_size)
-    for (size_t i = 0; i < layout->width; i++) odd |= starts[i + 1] - starts[i] == 1;
+    for (size_t i = 0; i < layout->usual_width; i++) odd |= starts[i + 1] - starts[i] == 1;
   return !odd;
 }
 
@@ -152,7 +182,7 @@ static size_t count_regular(const Parse *parse, const uint16_t *starts, const ui
 
 /* If each row ends where it should and the window has no other line end, all of it is regular. */
 static size_t count_if_all_regular(const Parse *parse) {
-  const Dialect *dialect = &parse->layout->dialect;
+  const Dialect *dialect = &parse->dialect;
   const WindowIndex *index = &parse->index;
   size_t rows = index->line_end_count / parse->ending;
   if (dialect->comment || !dialect->delimiter_size || index->line_end_count % parse->ending ||
@@ -242,17 +272,17 @@ static void parse_mixed_window(Parse *parse) {
 static void parse_window(Parse *parse) {
   const Layout *layout = parse->layout;
   size_t size = lesser((size_t)(parse->end - parse->at), WINDOW_BYTES);
-  bool scannable = has_plain_delimiter(&layout->dialect) || !layout->dialect.delimiter_size;
+  bool scannable = has_plain_delimiter(&parse->dialect) || !parse->dialect.delimiter_size;
   const uint8_t *feed = scannable ? memrchr(parse->at, '\n', size) : NULL;
   parse->window = parse->at;
-  if (feed) scan_window(&layout->dialect, parse->at, (size_t)(feed + 1 - parse->at), &parse->index);
+  if (feed) scan_window(&parse->dialect, parse->at, (size_t)(feed + 1 - parse->at), &parse->index);
   if (!feed || parse->index.unsound) {
     const uint8_t *until = feed ? feed + 1 : parse->at + size;
     while (parse->at < until && !parse->stopped) parse_odd_row(parse);
     return;
   }
   parse->ending = feed[-1] == '\r' ? 2 : 1;
-  parse->stride = layout->width + parse->ending - 1;
+  parse->stride = layout->usual_width + parse->ending - 1;
   size_t rows = count_if_all_regular(parse);
   if (rows)
     take_regular_rows(parse, parse->index.starts, rows);
@@ -260,15 +290,28 @@ static void parse_window(Parse *parse) {
     parse_mixed_window(parse);
 }
 
+static Dialect dialect_now(const CsvFile *file) {
+  Dialect dialect = file->layout.dialect;
+  dialect.quote = file->quoting != QUOTING_OFF;
+  return dialect;
+}
+
+size_t whole_csv_rows_size(const Input *input, const uint8_t *text, size_t size) {
+  Dialect dialect = dialect_now(input->layout);
+  return whole_rows_size(&dialect, text, size);
+}
+
 bool parse_csv_rows(const FileFormat *format, Parser *parser, uint8_t *text, size_t size) {
   (void)format;
   Context *context = parser->context;
   const CsvFile *file = parser->input->layout;
-  if (!buffer_reserve(context, &parser->scratch, file->layout.width * sizeof(Cell))) return false;
+  if (!buffer_reserve(context, &parser->scratch, (file->layout.usual_width + 1) * sizeof(Cell)))
+    return false;
   Parse parse; /* its index is large, so it is not zeroed */
   memset(&parse, 0, offsetof(Parse, index.starts));
   parse.parser = parser;
   parse.layout = &file->layout;
+  parse.dialect = dialect_now(file);
   parse.sources = file->sources;
   parse.at = text;
   parse.end = text + size;

@@ -4,11 +4,18 @@
 #include "source/csv/guess/layout.h"
 #include "source/format.h"
 
+/* Whether quotes wrap cells. The last two hold until a quote in a later chunk shows otherwise. */
+typedef enum { QUOTING_OFF, QUOTING_ON, QUOTING_UNSEEN, QUOTING_SO_FAR } Quoting;
+
 /* What `Input.layout` points to. */
 typedef struct {
   Layout layout;
-  uint32_t *sources; /* for each wanted column, its position in the row */
+  bool has_first_names;    /* its header has every name of the first file's */
+  uint64_t lines_above;    /* up to the end of its title; 0 if it has none */
+  _Atomic Quoting quoting; /* it overrides `layout.dialect.quote` */
+  uint32_t *sources;       /* for each wanted column, its position in the row */
 } CsvFile;
 
-/* As FileFormat.parse. */
+/* As FileFormat.whole_rows_size and FileFormat.parse. */
+size_t whole_csv_rows_size(const Input *input, const uint8_t *text, size_t size);
 bool parse_csv_rows(const FileFormat *format, Parser *parser, uint8_t *text, size_t size);

@@ -11,7 +11,27 @@ ALWAYS_INLINE const uint8_t *find_cell_end(const Dialect *dialect, const uint8_t
   }
 }
 
-static const uint8_t *find_closing_quote(const uint8_t *at, const uint8_t *end) {
+/* The same past escapes; NULL if the last line end is escaped. MySQL writes a CR as it is, so one
+ * ends a line here only before an LF. */
+static const uint8_t *find_escaped_cell_end(const Dialect *dialect, const uint8_t *at,
+                                            const uint8_t *end) {
+  while (at < end) {
+    const uint8_t *stop = find_cell_end(dialect, at), *run = stop;
+    while (run > at && run[-1] == '\\') run--;
+    bool is_escaped = (stop - run) % 2;
+    if (!is_escaped && (*stop != '\r' || stop + 1 == end || stop[1] == '\n')) return stop;
+    at = pass_line_end(stop, end);
+  }
+  return NULL;
+}
+
+static const uint8_t *find_closing_quote(const Dialect *dialect, const uint8_t *at,
+                                         const uint8_t *end) {
+  for (; dialect->escape && at < end; at++) {
+    if (*at == '"' && at[1] != '"') return at;
+    at += *at == '"' || *at == '\\';
+  }
+  if (at >= end) return NULL;
   while ((at = memchr(at, '"', (size_t)(end - at))) && at[1] == '"') at += 2;
   return at;
 }
@@ -21,18 +41,20 @@ ALWAYS_INLINE const uint8_t *read_cell(const Dialect *dialect, const uint8_t *at
                                        const uint8_t *end, Cell *cell, Row *row) {
   while (dialect->padded && *at == ' ') at++;
   if (*at != '"' || !dialect->quote) {
-    const uint8_t *stop = find_cell_end(dialect, at);
+    const uint8_t *stop =
+        dialect->escape ? find_escaped_cell_end(dialect, at, end) : find_cell_end(dialect, at);
+    if (!stop) return NULL;
     *cell = text_cell(at, (size_t)(stop - at));
     while (dialect->padded && cell->size && at[cell->size - 1] == ' ') cell->size--;
     if (stop == at) cell->type = CELL_NULL;
     if (row->kind == ROW_EMPTY && stop != at) row->kind = ROW_CELLS;
     return stop;
   }
-  const uint8_t *closing = find_closing_quote(at + 1, end);
+  row->has_quotes = true;
+  const uint8_t *closing = find_closing_quote(dialect, at + 1, end);
   if (!closing) return NULL;
   const uint8_t *stop = find_cell_end(dialect, closing + 1);
   *cell = text_cell(at + 1, (size_t)(closing - at - 1));
-  row->has_quotes = true;
   if (row->kind == ROW_EMPTY) row->kind = ROW_CELLS;
   while (dialect->padded && closing[1] == ' ') closing++;
   if (stop != closing + 1) row->kind = ROW_TEXT_AFTER_QUOTE;
@@ -50,7 +72,7 @@ Row split_row(const Dialect *dialect, const uint8_t *text, const uint8_t *end, C
   for (;; at += dialect->delimiter_size) {
     Cell cell;
     at = read_cell(dialect, at, end, &cell, &row);
-    if (!at) return (Row){.kind = ROW_OPEN_QUOTE, .next = end};
+    if (!at) return (Row){.kind = ROW_OPEN_QUOTE, .next = end, .has_quotes = row.has_quotes};
     if (row.cell_count < room) cells[row.cell_count] = cell;
     row.cell_count++;
     if (dialect->delimiter_size == 0) at = pass_blanks(at);
@@ -60,15 +82,33 @@ Row split_row(const Dialect *dialect, const uint8_t *text, const uint8_t *end, C
   return row;
 }
 
-size_t unescape_quotes(uint8_t *text, size_t size) {
-  uint8_t *end = text + size, *to = memchr(text, '"', size);
+static uint8_t escaped_byte(uint8_t letter) {
+  static const char letters[] = "bfnrtvZ0", bytes[] = "\b\f\n\r\t\v\x1a";
+  const char *found = memchr(letters, letter, sizeof letters - 1);
+  return found ? (uint8_t)bytes[found - letters] : letter;
+}
+
+size_t unescape_text(const Dialect *dialect, bool quoted, uint8_t *text, size_t size) {
+  uint8_t *end = text + size, *to = dialect->escape ? text : memchr(text, '"', size);
   if (!to) return size;
   for (const uint8_t *from = to; from < end; to++) {
-    *to = *from;
-    from += 1 + (*from == '"');
+    uint8_t byte = *from++;
+    if (byte == '"' && quoted)
+      from++;
+    else if (byte == '\\' && dialect->escape && from < end)
+      byte = escaped_byte(*from++);
+    *to = byte;
   }
   memset(to, ' ', (size_t)(end - to)); /* so that no line end is left to be counted twice */
   return (size_t)(to - text);
+}
+
+bool has_escaped_separator(const Dialect *dialect, const uint8_t *text, size_t size) {
+  const uint8_t *end = text + size;
+  uint8_t delimiter = dialect->delimiter_size ? (uint8_t)dialect->delimiter[0] : ' ';
+  for (const uint8_t *at = text; at < end && (at = memchr(at, '\\', (size_t)(end - at))); at += 2)
+    if (at[1] == delimiter || at[1] == '"' || is_line_end(at[1])) return true;
+  return false;
 }
 
 static size_t whole_rows_forward(const Dialect *dialect, const uint8_t *text, size_t size) {
@@ -111,6 +151,11 @@ static size_t whole_rows_backward(uint8_t delimiter, const uint8_t *text, size_t
 
 size_t whole_rows_size(const Dialect *dialect, const uint8_t *text, size_t size) {
   size = whole_lines_size(text, size);
+  if (dialect->escape) {
+    while (size && text[size - 1] != '\n') size--;
+    if (has_escaped_separator(dialect, text, size) || memchr(text, '\r', size))
+      return whole_rows_forward(dialect, text, size);
+  }
   if (!dialect->quote || !memchr(text, '"', size)) return size;
   if (dialect->comment || !has_plain_delimiter(dialect))
     return whole_rows_forward(dialect, text, size);

@@ -11,6 +11,7 @@ typedef struct {
   size_t delimiter_size; /* 0 for runs of blanks */
   const char *comment;   /* NULL for none */
   bool quote;
+  bool escape; /* a backslash makes data of the next character, as in MySQL and PostgreSQL */
   bool padded; /* spaces around a cell are not part of it */
 } Dialect;
 
@@ -23,7 +24,7 @@ typedef enum {
   ROW_CELLS,
   ROW_EMPTY, /* also a comment, or only delimiters */
   ROW_TEXT_AFTER_QUOTE,
-  ROW_OPEN_QUOTE
+  ROW_OPEN_QUOTE /* or its last line end is escaped */
 } RowKind;
 
 typedef struct {
@@ -42,8 +43,12 @@ Row split_row(const Dialect *dialect, const uint8_t *text, const uint8_t *end, C
 /* A line end stands before all text, so any cell can look back. */
 ALWAYS_INLINE bool is_quoted_cell(const Cell *cell) { return cell->bytes[-1] == '"'; }
 
-/* Turns each doubled quote into one, and returns the new size. */
-size_t unescape_quotes(uint8_t *text, size_t size);
+/* Undoes a cell's doubled quotes and backslash escapes in place, and returns its new size. */
+size_t unescape_text(const Dialect *dialect, bool quoted, uint8_t *text, size_t size);
+
+/* Whether a backslash stands before a delimiter, quote or line end. Only then does it move the
+ * bounds of a cell. */
+bool has_escaped_separator(const Dialect *dialect, const uint8_t *text, size_t size);
 
 /* Bytes up to the last line end that ends a row. `text` starts a row. */
 size_t whole_rows_size(const Dialect *dialect, const uint8_t *text, size_t size);

@@ -87,4 +87,8 @@ void scan_window(const Dialect *dialect, const uint8_t *text, size_t size, Windo
   index->usual_count = lesser(index->separator_count * MASK_BYTES / size + 2, MASK_BYTES);
   /* Blanks are indexed as single spaces. */
   if (dialect->delimiter_size == 0 && memchr(text, '\t', size)) index->unsound = true;
+  if (dialect->escape && memchr(text, '\\', size)) {
+    index->has_escapes = true;
+    index->unsound |= has_escaped_separator(dialect, text, size);
+  }
 }

@@ -59,17 +59,20 @@ static bool join_remainder(Context *context, Chunk *chunk, Remainder *remainder)
   return true;
 }
 
-bool chunk_cut(Context *context, Chunk *chunk, const Input *input, WholeRowsSize *measure,
-               Remainder *remainder) {
+bool chunk_join(Context *context, Chunk *chunk, Remainder *remainder) {
   if (remainder->broken) chunk->size = 0;
   if (!remainder->broken && !join_remainder(context, chunk, remainder)) return false;
-  remainder->broken |= has_fault(&chunk->fault);
   if (chunk->size == 0) return true;
   chunk->text[-1] = '\n';
-  if (chunk->last && !remainder->broken) {
-    if (!is_line_end(chunk->text[chunk->size - 1])) chunk->text[chunk->size++] = '\n';
-    return true;
-  }
+  if (chunk->last && !has_fault(&chunk->fault) && !is_line_end(chunk->text[chunk->size - 1]))
+    chunk->text[chunk->size++] = '\n';
+  return true;
+}
+
+bool chunk_cut(Context *context, Chunk *chunk, const Input *input, WholeRowsSize *measure,
+               Remainder *remainder) {
+  remainder->broken |= has_fault(&chunk->fault);
+  if (chunk->size == 0 || (chunk->last && !remainder->broken)) return true;
   size_t whole = measure(input, chunk->text, chunk->size);
   remainder->searched = chunk->size - whole;
   chunk->size = whole;

@@ -28,7 +28,8 @@ void chunk_fetch(Chunk *chunk, const Input *input);
 
 typedef size_t WholeRowsSize(const Input *input, const uint8_t *text, size_t size);
 
-/* Puts the remainder before the block, and leaves what follows its last whole row in the remainder.
- * For each block in turn. */
+/* These two are for each block in turn. The first puts the remainder before the block, and ends the
+ * last block's last line. The second leaves what follows the last whole row in the remainder. */
+bool chunk_join(Context *context, Chunk *chunk, Remainder *remainder);
 bool chunk_cut(Context *context, Chunk *chunk, const Input *input, WholeRowsSize *measure,
                Remainder *remainder);

@@ -2,6 +2,7 @@
 #include "source/io/decompress.h"
 
 #include "base/memory.h"
+#include "source/io/not_text.h"
 
 #ifndef SECSORT_OMIT_GZIP
 #include <isa-l/igzip_lib.h>
@@ -22,7 +23,7 @@ typedef struct {
   const char *name;
   const char *magic;
   size_t offset;            /* of the magic */
-  const PackedCodec *codec; /* NULL if it is known only to be refused by name */
+  const PackedCodec *codec; /* NULL if the build leaves it out */
 } PackedFormat;
 
 struct Decompressor {
@@ -139,11 +140,6 @@ static const PackedFormat packed_formats[] = {
     {"gzip", "\x1f\x8b", 0, GZIP_CODEC},
     {"zstd", "\x28\xb5\x2f\xfd", 0, ZSTD_CODEC},
     {"zstd", "\x2a\x4d\x18", 1, ZSTD_CODEC}, /* a skippable frame, which pzstd writes first */
-    {"zip, xlsx or ods", "PK\x03\x04", 0, NULL},
-    {"xls", "\xd0\xcf\x11\xe0", 0, NULL},
-    {"bzip2", "1AY&SY", 4, NULL},
-    {"xz", "\xfd\x37zXZ", 0, NULL},
-    {"Parquet", "PAR1\x15", 0, NULL},
 };
 
 static const PackedFormat *find_packed_format(ByteRange start) {
@@ -160,10 +156,9 @@ static const PackedFormat *find_packed_format(ByteRange start) {
 bool decompressor_open(Context *context, ByteRange start, Decompressor **decompressor,
                        Fault *fault) {
   const PackedFormat *format = find_packed_format(start);
-  if (!format) return true;
+  if (!format) return check_file_type(start.at, range_size(start), fault);
   if (!format->codec)
-    return set_fault(fault, "this is %s data, not delimited text: unpack it, or save it as CSV",
-                     format->name);
+    return set_fault(fault, "this build cannot unpack %s data: unpack it first", format->name);
   *decompressor = allocate(context, sizeof **decompressor);
   if (!*decompressor) return false;
   **decompressor = (Decompressor){.context = context, .format = format};

@@ -1,6 +1,7 @@
 /* The sample has a fixed size, so what is guessed from it never depends on threads or memory. */
 #include "source/io/input.h"
 
+#include "source/io/not_text.h"
 #include "source/io/utf8.h"
 
 enum { SAMPLE_BYTES = 64 * KB };
@@ -18,7 +19,8 @@ static bool has_ended_well(const Input *input) {
 Sample input_sample(const Input *input) {
   const uint8_t *text = input->head.bytes + input->head_used;
   size_t size = has_fault(&input->fault) ? 0 : head_left(input);
-  return (Sample){text, text + (has_ended_well(input) ? size : whole_lines_size(text, size))};
+  bool is_last = has_ended_well(input);
+  return (Sample){text, text + (is_last ? size : whole_lines_size(text, size)), is_last};
 }
 
 /* Reads until `sample_size` bytes are unused. A last line gets the line end that it lacks. */
@@ -50,20 +52,10 @@ static void pass_head_to(Input *input, const uint8_t *at) {
   input->head_used = (size_t)(at - input->head.bytes);
 }
 
-/* UTF-16 without a mark can pass for UTF-8, but is full of zeros. */
-static bool looks_like_utf16(const uint8_t *text, size_t size) {
-  if (size >= 2 && (memcmp(text, "\xff\xfe", 2) == 0 || memcmp(text, "\xfe\xff", 2) == 0))
-    return true;
-  size_t zeros = 0;
-  size = lesser(size, 256);
-  for (size_t i = 0; i < size; i++) zeros += text[i] == 0;
-  return zeros >= 3 && zeros * 3 > size;
-}
-
-static void read_byte_order_mark(Input *input) {
+static void check_start(Input *input) {
   const uint8_t *text = input->head.bytes + input->head_used;
-  if (looks_like_utf16(text, head_left(input)))
-    set_fault(&input->fault, "the text looks like UTF-16, not UTF-8: give encoding=utf-16");
+  if (!check_file_type(text, head_left(input), &input->fault)) input->line = 0;
+  check_encoding(text, head_left(input), input->options->encoding, &input->fault);
   if (head_left(input) < 3 || memcmp(text, "\xef\xbb\xbf", 3) != 0) return;
   input->head_used += 3;
   input->head.bytes[input->head_used - 1] = '\n';
@@ -98,7 +90,7 @@ bool input_grow_sample(Input *input) {
 
 static void read_sample(Input *input) {
   if (!buffer_append(input->files->context, &input->head, "\n", 1) || !fill_head(input)) return;
-  read_byte_order_mark(input);
+  check_start(input);
   if (has_fault(&input->fault) || !fill_sample(input)) return;
   while (is_empty_sample(input_sample(input)) && input_grow_sample(input)) continue;
 }

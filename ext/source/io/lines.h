@@ -7,9 +7,10 @@
 enum { ROW_MEGABYTES_MAX = 64, ROW_BYTES_MAX = ROW_MEGABYTES_MAX << 20 };
 #define ROW_TOO_LONG "the row is longer than %d MB, or a quote in it is never closed"
 
-/* Whole lines from the start of a file. A line end stands before `text`. */
+/* Whole lines, most often the first of a file. A line end stands before `text`. */
 typedef struct {
   const uint8_t *text, *end;
+  bool is_last; /* nothing follows them */
 } Sample;
 
 static inline bool is_empty_sample(Sample sample) { return sample.text == sample.end; }

@@ -32,9 +32,13 @@ static const char *affinity_name(const Query *query, const ColumnSpec *column) {
 /* A table needs a column even if its file is empty. */
 static void list_file_columns(const Query *query, sqlite3_str *list) {
   const Source *source = query->source;
-  for (size_t i = 0; i < source->column_count; i++)
-    sqlite3_str_appendf(list, "%s\"%w\" %s", i ? ", " : "", source->columns[i].name,
-                        affinity_name(query, &source->columns[i]));
+  size_t most = (size_t)sqlite3_limit(query->connection->db, SQLITE_LIMIT_COLUMN, -1);
+  for (size_t i = 0; i < source->column_count; i++) {
+    const ColumnSpec *column = &source->columns[i];
+    if (column->is_hidden && i == most) break;
+    sqlite3_str_appendf(list, "%s\"%w\" %s%s", i ? ", " : "", column->name,
+                        affinity_name(query, column), column->is_hidden ? " HIDDEN" : "");
+  }
   if (!source->column_count) sqlite3_str_appendall(list, "c1 TEXT");
 }
 

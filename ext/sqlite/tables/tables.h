@@ -5,4 +5,4 @@
 
 extern const sqlite3_module job_table_module;   /* secsort, secsort_file */
 extern const sqlite3_module write_table_module; /* secsort_write, secsort_file_write */
-extern const sqlite3_module read_table_module, stats_table_module;
+extern const sqlite3_module read_table_module, describe_table_module, stats_table_module;

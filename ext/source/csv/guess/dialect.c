@@ -2,6 +2,7 @@
 #include "source/csv/guess/dialect.h"
 
 #include "source/csv/guess/kind.h"
+#include "source/csv/guess/quotes.h"
 
 enum { SURVEY_CELLS = 64 }; /* of each row, those whose quotes are looked at */
 
@@ -44,7 +45,8 @@ static Dialect make_dialect(Sample sample, const FileOptions *options, const cha
   Dialect dialect = {.delimiter = delimiter,
                      .delimiter_size = strlen(delimiter),
                      .comment = options->comment,
-                     .quote = options->quote != CHOICE_NO};
+                     .quote = options->quote != CHOICE_NO,
+                     .escape = options->backslash_escapes};
   if (*delimiter && strcmp(delimiter, "\t") != 0)
     dialect.padded = !options->delimiter && pads_every_cell(sample, dialect);
   else if (options->quote == CHOICE_UNSET)
@@ -64,7 +66,7 @@ static bool has_lone_quote(const Cell *cells, size_t cell_count) {
 
 static void survey_rows(Sample sample, Survey *survey) {
   Dialect unquoted = survey->dialect;
-  unquoted.quote = false;
+  unquoted.quote = unquoted.escape = false;
   for (const uint8_t *at = sample.text; at < sample.end && survey->row_count < SURVEY_ROWS;) {
     Cell cells[SURVEY_CELLS];
     Row row = split_row(&survey->dialect, at, sample.end, cells, SURVEY_CELLS);
@@ -78,37 +80,60 @@ static void survey_rows(Sample sample, Survey *survey) {
     }
     if (row.kind != ROW_EMPTY) {
       survey->starts[survey->row_count] = at;
+      survey->widest = greater(survey->widest, row.cell_count);
       survey->widths[survey->row_count++] = row.cell_count;
     }
     at = row.next;
   }
 }
 
-static size_t rows_of_width(const Survey *survey, size_t width) {
+static size_t rows_of_width(const Survey *survey, size_t first, size_t width) {
   size_t rows = 0;
-  for (size_t i = 0; i < survey->row_count; i++) rows += survey->widths[i] == width;
+  for (size_t i = first; i < survey->row_count; i++) rows += survey->widths[i] == width;
   return rows;
+}
+
+size_t usual_width_from(const Survey *survey, size_t first, size_t likely) {
+  size_t usual = likely, most = rows_of_width(survey, first, likely);
+  for (size_t i = first; i + most < survey->row_count; i++) {
+    size_t rows = rows_of_width(survey, i, survey->widths[i]);
+    if (rows > most) usual = survey->widths[i];
+    most = greater(most, rows);
+  }
+  return usual;
 }
 
 /* Rows that are not split count for nothing, unless one cell is what is wanted. */
 static void find_usual_width(Survey *survey, size_t wanted) {
   survey->width = wanted ? wanted : 1;
-  survey->fitting = rows_of_width(survey, wanted);
+  survey->fitting = rows_of_width(survey, 0, wanted);
   for (size_t i = 0; !wanted && i < survey->row_count; i++) {
     size_t width = survey->widths[i];
-    size_t rows = width == 1 || width == survey->width ? 0 : rows_of_width(survey, width);
+    size_t rows = width == 1 || width == survey->width ? 0 : rows_of_width(survey, 0, width);
     if (rows <= survey->fitting) continue;
     survey->width = width;
     survey->fitting = rows;
   }
 }
 
+static void survey_as(Sample sample, Dialect dialect, Survey *survey) {
+  *survey = (Survey){.dialect = dialect};
+  survey_rows(sample, survey);
+  find_usual_width(survey, 0);
+}
+
 bool survey_dialect(Sample sample, const FileOptions *options, size_t index, Survey *survey) {
   if (index >= (options->delimiter ? 1 : DIALECTS_MAX)) return false;
   const char *delimiter = options->delimiter ? options->delimiter : usual_delimiters[index];
-  *survey = (Survey){.dialect = make_dialect(sample, options, delimiter)};
-  survey_rows(sample, survey);
-  find_usual_width(survey, 0);
+  Dialect dialect = make_dialect(sample, options, delimiter);
+  if (*delimiter == '\t' && !dialect.quote && !options->quote && !dialect.escape) {
+    Dialect quoting = dialect;
+    quoting.quote = true;
+    survey_as(sample, quoting, survey);
+    survey->quotes_in_doubt = !find_quote_use(quoting, survey->width, sample).lone_row;
+    if (survey->quotes_in_doubt) return true;
+  }
+  survey_as(sample, dialect, survey);
   return true;
 }
 
@@ -118,17 +143,44 @@ static bool splits_better(const Survey *a, const Survey *b) {
   return a->fitting && a->blemished < b->blemished;
 }
 
+static bool row_has_number(Sample sample, const FileOptions *options, const Survey *survey,
+                           size_t index) {
+  Cell cells[SURVEY_CELLS];
+  Row row = split_row(&survey->dialect, survey->starts[index], sample.end, cells, SURVEY_CELLS);
+  for (size_t i = 0; i < lesser(row.cell_count, SURVEY_CELLS); i++)
+    if (kind_of_text(&cells[i], options) == TEXT_NUMBER) return true;
+  return false;
+}
+
+/* Blanks also part the words of one column of names. So they must split nearly every row alike, or
+ * most rows into cells with numbers. A first line of one word must be the title of a sound table.
+ */
+static bool blanks_make_table(Sample sample, const FileOptions *options, const Survey *blanks) {
+  if (blanks->widths[0] == blanks->width && 10 * blanks->fitting >= 9 * blanks->row_count)
+    return true;
+  size_t numbered = 0, title_rows = 0;
+  while (blanks->widths[title_rows] != blanks->width) title_rows++;
+  if (title_rows && blanks->widths[0] == 1 && !blanks->quoted &&
+      (title_rows + blanks->fitting < blanks->row_count ||
+       row_has_number(sample, options, blanks, title_rows)))
+    return false;
+  for (size_t i = 0; i < blanks->row_count; i++)
+    numbered += blanks->widths[i] == blanks->width && row_has_number(sample, options, blanks, i);
+  return 2 * blanks->fitting >= blanks->row_count &&
+         (blanks->quoted || 2 * numbered >= blanks->fitting);
+}
+
 /* Blanks are the last resort: for when no delimiter splits even half of the rows. */
-static bool needs_blanks(const Survey *best, const Survey *blanks) {
-  if (best->fitting && best->fitting * 2 >= best->row_count) return false;
-  if (splits_better(blanks, best)) return true;
+static bool needs_blanks(Sample sample, const FileOptions *options, const Survey *best,
+                         const Survey *blanks) {
+  if (best->fitting ? best->fitting * 2 >= best->row_count : best->quoted > 0) return false;
+  if (splits_better(blanks, best))
+    return options->column_count || blanks_make_table(sample, options, blanks);
   /* A stray delimiter in a file of one column. */
-  return best->widths[0] == 1 && blanks->fitting == 0 && best->fitting <= 1;
+  return best->widths[0] == 1 && blanks->fitting == 0 && best->fitting == 1;
 }
 
 static bool replaces_best(const Survey *survey, size_t index, const Survey *best) {
-  if (index == BLANKS_DIALECT)
-    return (best->fitting || !best->quoted) && needs_blanks(best, survey);
   if (splits_better(survey, best)) return true;
   if (best->fitting) return false;
   /* Nothing splits: the rows may be only delimiters, or one column of CSV. */
@@ -152,7 +204,9 @@ static void compare_dialects(Sample sample, const FileOptions *options, size_t w
     if (!survey_dialect(sample, options, i, &survey)) return;
     if (i == COMMA_DIALECT && splits_numbers(sample, options, &survey)) continue;
     find_usual_width(&survey, width);
-    if (replaces_best(&survey, i, best)) *best = survey;
+    if (i == BLANKS_DIALECT ? needs_blanks(sample, options, best, &survey)
+                            : replaces_best(&survey, i, best))
+      *best = survey;
   }
 }
 

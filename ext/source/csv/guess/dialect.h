@@ -13,10 +13,15 @@ typedef struct {
   const uint8_t *starts[SURVEY_ROWS];
   size_t widths[SURVEY_ROWS];
   size_t width, fitting; /* the commonest count of cells, and the rows that have it */
-  size_t quoted;         /* rows that have a quoted cell */
-  size_t blemished;      /* rows whose quotes make no sense */
-  bool cut_short;        /* the sample may end inside a quoted cell */
+  size_t widest;
+  bool quotes_in_doubt; /* as in Layout */
+  size_t quoted;        /* rows that have a quoted cell */
+  size_t blemished;     /* rows whose quotes make no sense */
+  bool cut_short;       /* the sample may end inside a quoted cell */
 } Survey;
+
+/* The commonest count of cells from row `first` on; `likely` on a tie. */
+size_t usual_width_from(const Survey *survey, size_t first, size_t likely);
 
 /* The dialects that `options` leave open, as `index` goes from 0. False past the last. */
 bool survey_dialect(Sample sample, const FileOptions *options, size_t index, Survey *survey);

@@ -11,4 +11,8 @@ typedef enum {
   TEXT_OTHER
 } TextKind;
 
+static inline bool is_number_or_time(TextKind kind) {
+  return kind == TEXT_NUMBER || kind == TEXT_TIME;
+}
+
 TextKind kind_of_text(const Cell *cell, const FileOptions *options);

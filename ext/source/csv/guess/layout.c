@@ -1,262 +1,367 @@
-/* Finding the header. In doubt a row is data, so that a guess never loses one. */
+/* Finds the row that may be the header, and has evidence.c judge it. That row is the one with the
+ * names that the options use, or else the first after any title:
+ *
+ *   Spring results     a title, as it is narrower than the table
+ *   name,score         judged against the rows under it
+ *   ann,10
+ *
+ * A title is dropped only above a header. Otherwise every line is a row, sound or not. */
 #include "source/csv/guess/layout.h"
 
 #include "base/names.h"
+#include "source/csv/guess/evidence.h"
 #include "source/csv/guess/kind.h"
 
-enum { TITLE_ROWS_MAX = 50, ROWS_TO_TELL = 4, GUESSED_NAME_MAX = 1000 };
+enum { TITLE_ROWS_MAX = 50, ROWS_TO_TELL = 4, WEIGHED_CELLS_MAX = 8192, QUOTED_NAME_MAX = 1000 };
 
 typedef struct {
   Context *context;
   Sample sample;
   const FileOptions *options;
   Survey survey;
-  Buffer scratch;
-  Cell *cells, *below; /* two rows of the widest, in `scratch` */
-  size_t room;
+  Buffer row, table; /* Cell */
 } HeaderSearch;
 
-static bool cell_names(const Cell *cell, const char *name) {
-  uint8_t plain[GUESSED_NAME_MAX];
-  if (!is_quoted_cell(cell) || cell->size > sizeof plain)
-    return text_is_name((const char *)cell->bytes, cell->size, name);
-  memcpy(plain, cell->bytes, cell->size);
-  return text_is_name((const char *)plain, unescape_quotes(plain, cell->size), name);
-}
+/* A row of the survey, taken as the header. */
+typedef struct {
+  size_t index;
+  size_t width, usual_width; /* as in Layout */
+  bool may_trail, has_row_names;
+  bool fits; /* most rows under it are then sound */
+  Evidence evidence;
+} HeaderRow;
 
-static bool make_room_for_rows(HeaderSearch *search) {
-  search->room = 1;
-  for (size_t i = 0; i < search->survey.row_count; i++)
-    search->room = clamp(search->survey.widths[i], search->room, ROW_CELLS_MAX);
-  if (!buffer_reserve(search->context, &search->scratch, 2 * search->room * sizeof(Cell)))
-    return false;
-  search->cells = ITEMS(search->scratch, Cell);
-  search->below = search->cells + search->room;
-  return true;
-}
+/* ---- Rows of the survey */
 
-/* Returns its number of cells, or 0 if it is malformed. */
-static size_t load_row(const HeaderSearch *search, size_t index, Cell *cells) {
+/* Its cells, until the next call. There are none if it is malformed or too wide. */
+static Cell *load_row(HeaderSearch *search, size_t index, size_t *width) {
   const Survey *survey = &search->survey;
-  Row row =
-      split_row(&survey->dialect, survey->starts[index], search->sample.end, cells, search->room);
-  return row.kind == ROW_CELLS && row.cell_count <= search->room ? row.cell_count : 0;
-}
-
-/* How many of the options' names the row holds. */
-static size_t count_names(const HeaderSearch *search, size_t index) {
-  size_t width = load_row(search, index, search->cells), found = 0;
-  for (size_t i = 0; i < search->options->header_name_count; i++) {
-    size_t tried = 0; /* from its own place on, where a later file's header has it */
-    while (tried < width &&
-           !cell_names(&search->cells[(i + tried) % width], search->options->header_names[i]))
-      tried++;
-    found += tried < width;
-    if (i - found + 1 > TITLE_ROWS_MAX) break;
-  }
-  return found;
-}
-
-static bool holds_value(const HeaderSearch *search, const Cell *cell) {
-  TextKind kind = kind_of_text(cell, search->options);
-  return kind == TEXT_NUMBER || kind == TEXT_TIME;
+  size_t room = survey->widths[index];
+  *width = 0;
+  if (room > ROW_CELLS_MAX || !buffer_reserve(search->context, &search->row, room * sizeof(Cell)))
+    return NULL;
+  Cell *cells = ITEMS(search->row, Cell);
+  Row row = split_row(&survey->dialect, survey->starts[index], search->sample.end, cells, room);
+  if (row.kind == ROW_CELLS) *width = room;
+  return cells;
 }
 
 static bool follows_empty_line(const HeaderSearch *search, size_t index) {
   const uint8_t *const *starts = search->survey.starts;
-  return next_line(starts[index - 1], search->sample.end) != starts[index];
+  return split_row(&search->survey.dialect, starts[index - 1], search->sample.end, NULL, 0).next !=
+         starts[index];
 }
 
-/* Whether the row has numbers, and just where the one right above it has them. */
-static bool continues_data(const HeaderSearch *search, size_t index) {
-  size_t width = load_row(search, index, search->below), values = 0;
-  if (!index || follows_empty_line(search, index) ||
-      load_row(search, index - 1, search->cells) != width)
-    return false;
-  for (size_t column = 0; column < width; column++) {
-    bool is_value = holds_value(search, &search->below[column]);
-    if (is_value != holds_value(search, &search->cells[column])) return false;
-    values += is_value;
-  }
-  return values > 0;
-}
-
-/* The row with most of the names. A title may hold one too, but is not as wide as the table. */
-static bool find_named_row(const HeaderSearch *search, size_t *index) {
-  const Survey *survey = &search->survey;
-  size_t best = 0, name_count = search->options->header_name_count;
-  *index = 0;
-  for (size_t i = 0; i < lesser(survey->row_count, TITLE_ROWS_MAX) && best <= 2 * name_count; i++) {
-    size_t score = 2 * count_names(search, i) + (survey->widths[i] == survey->width);
-    if (score <= best || continues_data(search, i)) continue;
-    best = score;
-    *index = i;
-  }
-  return best >= 2 * name_count;
-}
-
-/* A row that holds the names settles the delimiter too. */
-static bool find_names_in_any_dialect(HeaderSearch *search, size_t *index) {
-  if (find_named_row(search, index)) return true;
-  Survey best = search->survey;
-  for (size_t i = 0; survey_dialect(search->sample, search->options, i, &search->survey); i++)
-    if (make_room_for_rows(search) && find_named_row(search, index) &&
-        search->survey.widths[*index] > 1 && search->survey.widths[*index] == search->survey.width)
-      return true;
-  search->survey = best;
-  return make_room_for_rows(search) && find_named_row(search, index);
-}
-
-/* Sets bit 1 << kind in `size` of `cells` for each kind of cell in the column under that row. */
-static void mark_kinds_below(const HeaderSearch *search, size_t index, size_t width) {
-  for (size_t column = 0; column < width; column++) search->cells[column].size = 0;
-  for (size_t i = index + 1; i < search->survey.row_count; i++) {
-    if (load_row(search, i, search->below) != width) continue;
-    for (size_t column = 0; column < width; column++) {
-      uint32_t *kinds = &search->cells[column].size;
-      if (*kinds & (1U << TEXT_WORD | 1U << TEXT_OTHER)) continue;
-      *kinds |= 1U << kind_of_text(&search->below[column], search->options);
-    }
-  }
-}
-
-static bool holds_word(const HeaderSearch *search, const Cell *cell) {
-  return cell->size <= GUESSED_NAME_MAX && kind_of_text(cell, search->options) == TEXT_WORD;
-}
-
-/* Such as Jan-24 or March 2024, which may head a column of figures. */
-static bool holds_month(const HeaderSearch *search, const Cell *cell) {
-  return kind_of_text(cell, search->options) == TEXT_TIME && is_letter(*pass_blanks(cell->bytes));
-}
-
-/* Its width if the row is words, months and empty cells, or else 0. */
-static size_t width_in_words(const HeaderSearch *search, size_t index) {
-  size_t width = load_row(search, index, search->cells), words = 0;
-  for (const Cell *cell = search->cells; cell < search->cells + width; cell++) {
-    if (cell->size && !holds_word(search, cell) && !holds_month(search, cell)) return 0;
-    words += cell->size > 0;
-  }
-  return words < lesser(width, 2) ? 0 : width;
-}
-
-/* All words, one of them over a column of numbers or times, or else of missing cells alone. R and
- * pandas leave the name of their index out, and spreadsheets pad with empty columns. */
-static bool has_word_over(const HeaderSearch *search, size_t index, bool over_values) {
-  size_t width = width_in_words(search, index);
-  if (!width) return false;
-  mark_kinds_below(search, index, width);
-  load_row(search, index, search->below);
-  bool found = false;
-  for (size_t column = 0; column < width; column++) {
-    const Cell *name = &search->below[column];
-    unsigned kinds = search->cells[column].size & ~(1U << TEXT_MISSING);
-    if (name->size ? holds_month(search, name) && kinds & 1U << TEXT_TIME : kinds && column > 0)
-      return false;
-    found |= name->size && (over_values ? kinds && kinds < 1U << TEXT_WORD : !kinds);
-  }
-  return found;
-}
-
-static bool looks_like_header(const HeaderSearch *search, size_t index) {
-  return has_word_over(search, index, true);
-}
-
-static bool repeats_given_columns(const HeaderSearch *search, size_t index) {
-  const FileOptions *options = search->options;
-  if (!options->column_count || load_row(search, index, search->cells) != options->column_count)
-    return false;
-  for (size_t i = 0; i < options->column_count; i++)
-    if (!cell_names(&search->cells[i], options->columns[i].name)) return false;
-  return true;
-}
-
-/* Leaves the row in `cells`. */
-static size_t count_filled_cells(const HeaderSearch *search, size_t index) {
-  size_t width = load_row(search, index, search->cells), filled = 0;
-  for (size_t column = 0; column < width; column++) filled += search->cells[column].size > 0;
+static size_t count_filled_cells(HeaderSearch *search, size_t index) {
+  size_t width, filled = 0;
+  const Cell *cells = load_row(search, index, &width);
+  for (size_t i = 0; i < width; i++) filled += cells[i].size > 0;
   return filled;
 }
 
+static bool ends_with_delimiter(HeaderSearch *search, size_t index) {
+  size_t width;
+  const Cell *cells = load_row(search, index, &width);
+  return width && cells[width - 1].type == CELL_NULL;
+}
+
+/* ---- Judging one row */
+
+/* Whether all the rows from `first` on that have this width end with a delimiter. */
+static bool rows_trail(HeaderSearch *search, size_t first, size_t width) {
+  for (size_t i = first; i < search->survey.row_count; i++)
+    if (search->survey.widths[i] == width && !ends_with_delimiter(search, i)) return false;
+  return true;
+}
+
+/* R's row names are distinct. Where there is little to go by, they must be quoted or start at 1. */
+static bool rows_have_names(HeaderSearch *search, size_t first, size_t width) {
+  const Survey *survey = &search->survey;
+  Cell names[SURVEY_ROWS];
+  for (size_t i = first; i < survey->row_count - survey->cut_short; i++) {
+    if (survey->widths[i] != width) return false;
+    split_row(&survey->dialect, survey->starts[i], search->sample.end, &names[i], 1);
+    if (!names[i].size) return false;
+    for (size_t j = first; j < i; j++)
+      if (!compare_bytes(names[i].bytes, names[i].size, names[j].bytes, names[j].size))
+        return false;
+  }
+  if (first == survey->row_count - survey->cut_short) return false;
+  if (width > 2 && survey->row_count - first > 1) return true;
+  return is_quoted_cell(&names[first]) || (names[first].size == 1 && names[first].bytes[0] == '1');
+}
+
+/* A header may be one cell longer or shorter than its rows in three ways. */
+static void fit_to_rows(HeaderSearch *search, HeaderRow *header) {
+  size_t first = header->index + 1, own = search->survey.widths[header->index];
+  size_t usual = usual_width_from(&search->survey, first, own);
+  header->width = header->usual_width = own;
+  if (usual + 1 == own && ends_with_delimiter(search, header->index)) {
+    header->width = header->usual_width = usual;
+    header->may_trail = true;
+  } else if (usual == own + 1 && rows_trail(search, first, usual)) {
+    header->usual_width = usual;
+    header->may_trail = true;
+  } else if (usual == own + 1 && rows_have_names(search, first, usual)) {
+    header->width = header->usual_width = usual;
+    header->has_row_names = true;
+  }
+  header->fits = header->usual_width == usual;
+}
+
+/* Weighs the row against those under it, less their first `shift` cells. */
+static Evidence weigh_row(HeaderSearch *search, size_t index, size_t shift) {
+  const Survey *survey = &search->survey;
+  size_t width = lesser(survey->widths[index], WEIGHED_COLUMNS_MAX);
+  size_t most = lesser(WEIGHED_CELLS_MAX / width, WEIGHED_ROWS_MAX), row_count = 0;
+  search->table.size = 0;
+  for (const uint8_t *at = survey->starts[index]; at < search->sample.end && row_count < most;) {
+    Cell cells[1 + WEIGHED_COLUMNS_MAX];
+    Row row = split_row(&survey->dialect, at, search->sample.end, cells, width + 1);
+    at = row.next;
+    if (row.kind != ROW_CELLS && !row_count) break;
+    if (row.kind != ROW_CELLS) continue;
+    Cell *kept = buffer_push(search->context, &search->table, width * sizeof *kept);
+    if (!kept) break;
+    for (size_t i = 0, from = row_count ? shift : 0; i < width; i++, from++) {
+      const char *text = from < row.cell_count ? (const char *)cells[from].bytes : "";
+      size_t size = trim_blanks(&text, from < row.cell_count ? cells[from].size : 0);
+      kept[i] = text_cell(text, size);
+    }
+    row_count++;
+  }
+  /* A malformed row is left for the parser to report. */
+  if (!row_count) return (Evidence){.verdict = VERDICT_DATA, .has_sign_of_data = true};
+  return weigh_first_row(&(SampleTable){ITEMS(search->table, Cell), width, row_count},
+                         search->options);
+}
+
+static bool cell_is_name(const Dialect *dialect, const Cell *cell, const char *name) {
+  uint8_t plain[QUOTED_NAME_MAX];
+  if (cell->size > sizeof plain) return text_is_name((const char *)cell->bytes, cell->size, name);
+  memcpy(plain, cell->bytes, cell->size);
+  size_t size = unescape_text(dialect, is_quoted_cell(cell), plain, cell->size);
+  return text_is_name((const char *)plain, size, name);
+}
+
+static bool repeats_given_columns(HeaderSearch *search, const HeaderRow *header) {
+  const FileOptions *options = search->options;
+  size_t width;
+  const Cell *cells = load_row(search, header->index, &width);
+  if (header->width != options->column_count || width < header->width) return false;
+  for (size_t i = 0; i < options->column_count; i++)
+    if (!cell_is_name(&search->survey.dialect, &cells[i], options->columns[i].name)) return false;
+  return true;
+}
+
+static bool has_own_filename_column(HeaderSearch *search, size_t index) {
+  size_t width;
+  const Cell *cells = load_row(search, index, &width);
+  for (size_t i = 0; i < width && search->options->names_filename; i++)
+    if (cell_is_name(&search->survey.dialect, &cells[i], FILENAME_COLUMN)) return true;
+  return false;
+}
+
+static HeaderRow judge_row(HeaderSearch *search, size_t index) {
+  HeaderRow header = {.index = index};
+  fit_to_rows(search, &header);
+  header.evidence = weigh_row(search, index, 0);
+  /* A row that is like the cells right under it is only short. */
+  if (header.has_row_names && header.evidence.verdict != VERDICT_DATA)
+    header.evidence = weigh_row(search, index, 1);
+  if (repeats_given_columns(search, &header) || has_own_filename_column(search, index))
+    header.evidence.verdict = VERDICT_HEADER;
+  return header;
+}
+
+/* ---- Titles */
+
 /* Whether a blank follows each delimiter, as in "Sales, March 2024". */
-static bool reads_as_prose(const HeaderSearch *search, size_t index) {
-  size_t width = load_row(search, index, search->cells);
-  for (size_t column = 1; column < width; column++)
-    if (!search->cells[column].size || search->cells[column].bytes[0] != ' ') return false;
+static bool reads_as_prose(HeaderSearch *search, size_t index) {
+  size_t width;
+  const Cell *cells = load_row(search, index, &width);
+  for (size_t i = 1; i < width; i++)
+    if (!cells[i].size || cells[i].bytes[0] != ' ') return false;
   return width > 1;
 }
 
-/* Not of the table's width, or one cell padded to it. A wider row with figures is a bad row, and
- * pandas leaves the first of two names out. */
-static bool looks_like_title(const HeaderSearch *search, size_t index) {
-  size_t width = load_row(search, index, search->cells);
-  if (width < search->survey.width) return width > 0;
-  if (width > search->survey.width)
-    return reads_as_prose(search, index) || width_in_words(search, index) ||
-           count_filled_cells(search, index) == 1;
-  return width > 1 && count_filled_cells(search, index) == 1 && (width > 2 || search->cells->size);
-}
-
-/* A padded title right above a header of two columns is as likely a row with a missing value. */
-static bool is_doubtful_title(const HeaderSearch *search, size_t index) {
+/* It is narrower than the table, or prose, or one cell padded to the table's width, or wider and
+ * without figures. pandas leaves the first of two names out. */
+static bool looks_like_title(HeaderSearch *search, size_t index) {
   const Survey *survey = &search->survey;
-  return index > 0 && survey->width == 2 && survey->widths[index - 1] == 2 &&
-         !follows_empty_line(search, index);
+  if (reads_as_prose(search, index) && !reads_as_prose(search, index + 1)) return true;
+  size_t filled = count_filled_cells(search, index), width;
+  const Cell *cells = load_row(search, index, &width);
+  if (width < survey->width) return width > 0;
+  if (filled == 1 && width > 1) return width > 2 || cells->size;
+  for (size_t i = 0; i < width && width > survey->width; i++)
+    if (is_number_or_time(kind_of_text(&cells[i], search->options))) return false;
+  return width > survey->width;
 }
 
-/* The header under a title of several cells, or 0. Such a title is a line of prose, or rows with
- * fewer cells than the header, which an empty line sets apart. */
-static size_t header_under_long_title(const HeaderSearch *search, size_t title, size_t rows) {
-  size_t index = title + 1, most_filled = count_filled_cells(search, title);
-  if (index < rows && reads_as_prose(search, title) && !reads_as_prose(search, index) &&
-      looks_like_header(search, index))
-    return index;
-  for (; index + 1 < rows; index++) {
-    size_t filled = count_filled_cells(search, index);
-    if (filled > most_filled && follows_empty_line(search, index) &&
-        !follows_empty_line(search, index + 1) && looks_like_header(search, index))
-      return index;
-    most_filled = greater(most_filled, filled);
+static size_t count_title_rows(HeaderSearch *search) {
+  size_t most = lesser(search->survey.row_count, TITLE_ROWS_MAX) - 1, rows = 0;
+  while (rows < most && looks_like_title(search, rows)) rows++;
+  return rows;
+}
+
+/* Whether most of its cells, and at least two, speak for a header, and none for data. */
+static bool is_plain_header(const HeaderRow *header) {
+  size_t width = lesser(header->width, WEIGHED_COLUMNS_MAX), speaking = 0;
+  for (size_t i = 0; i < width; i++) speaking += header->evidence.speaks_for_header[i];
+  return speaking > greater(width / 2, 1) && !header->evidence.has_sign_of_data;
+}
+
+/* Rows are a title too above a header that is fuller than they are, if an empty line parts them. So
+ * are the names of groups of columns, as in Who,,What, right above it. */
+static bool find_header_under_block(HeaderSearch *search, HeaderRow *header) {
+  size_t rows = lesser(search->survey.row_count, TITLE_ROWS_MAX), top = count_title_rows(search);
+  size_t fullest = count_filled_cells(search, 0);
+  for (size_t i = 1; i + 1 < rows; i++) {
+    size_t filled = count_filled_cells(search, i);
+    bool is_apart = follows_empty_line(search, i) && !follows_empty_line(search, i + 1);
+    bool is_under_groups = i == top + 1 && filled >= fullest + 2;
+    if (filled > fullest && (is_apart || is_under_groups)) {
+      *header = judge_row(search, i);
+      if (header->evidence.verdict == VERDICT_HEADER && (is_apart || is_plain_header(header)))
+        return true;
+    }
+    fullest = greater(fullest, filled);
   }
-  return 0;
+  return false;
 }
 
-static bool guess_header(const HeaderSearch *search, size_t *index, Layout *layout) {
-  size_t rows = lesser(search->survey.row_count, TITLE_ROWS_MAX), first = 0;
-  bool promised = search->options->header == CHOICE_YES;
-  while (first < rows && looks_like_title(search, first)) first++;
-  if (first == rows) return promised;
-  *index = first;
-  if (repeats_given_columns(search, first)) return true;
-  if (looks_like_header(search, first)) {
-    layout->doubtful_title = !promised && is_doubtful_title(search, first);
-    return true;
-  }
-  *index = header_under_long_title(search, first, rows);
-  if (*index) return true;
-  *index = promised && width_in_words(search, first) ? first : 0;
-  layout->may_have_header = !promised && has_word_over(search, first, false);
-  return promised;
+static HeaderRow find_likeliest_header(HeaderSearch *search) {
+  HeaderRow first;
+  if (find_header_under_block(search, &first)) return first;
+  first = judge_row(search, count_title_rows(search));
+  if (!first.index || first.evidence.verdict == VERDICT_HEADER) return first;
+  /* What looked like the title's last row may be a header of another width. */
+  HeaderRow above = judge_row(search, first.index - 1);
+  bool is_full = count_filled_cells(search, above.index) > 1;
+  if (first.evidence.verdict == VERDICT_DOUBT) return above.may_trail && is_full ? above : first;
+  if (above.fits || (is_full && above.evidence.verdict == VERDICT_HEADER)) return above;
+  return search->options->header == CHOICE_YES ? judge_row(search, 0) : first;
 }
 
-static void place_header(HeaderSearch *search, size_t width, Layout *layout) {
+/* ---- The names in the options */
+
+/* The column that has the name with this index, or `width`. The search starts where a later file's
+ * header has it. */
+static size_t find_name(const HeaderSearch *search, const Cell *cells, size_t width, size_t index) {
   const FileOptions *options = search->options;
+  const Dialect *dialect = &search->survey.dialect;
+  const char *phrase = options->header_phrases ? options->header_phrases[index] : NULL;
+  for (size_t tried = 0; tried < width; tried++) {
+    size_t column = (index + tried) % width;
+    if (cell_is_name(dialect, &cells[column], options->header_names[index])) return column;
+    if (phrase && cell_is_name(dialect, &cells[column], phrase)) return column;
+  }
+  return width;
+}
+
+/* It gives up after a few dozen that the row lacks. */
+static size_t count_names(HeaderSearch *search, size_t index) {
+  size_t width, found = 0;
+  const Cell *cells = load_row(search, index, &width);
+  for (size_t i = 0; i < search->options->header_name_count && i - found < TITLE_ROWS_MAX; i++)
+    found += find_name(search, cells, width, i) < width;
+  return found;
+}
+
+static bool names_speak_for_header(HeaderSearch *search, const HeaderRow *header) {
+  size_t width;
+  const Cell *cells = load_row(search, header->index, &width);
+  for (size_t i = 0; i < search->options->header_name_count; i++) {
+    size_t column = find_name(search, cells, width, i);
+    if (column < WEIGHED_COLUMNS_MAX && !header->evidence.speaks_for_header[column]) return false;
+  }
+  return true;
+}
+
+/* The names make a header of the table's first row, unless they are cells of plain data. A row
+ * further down needs more: it must be set apart, or be a header without them. */
+static bool names_make_header(HeaderSearch *search, const HeaderRow *header) {
+  const Evidence *evidence = &header->evidence;
+  if (evidence->verdict == VERDICT_HEADER) return true;
+  if (header->index > count_title_rows(search) && !follows_empty_line(search, header->index))
+    return false;
+  if (search->options->header == CHOICE_YES || !evidence->has_sign_of_data) return true;
+  return names_speak_for_header(search, header);
+}
+
+/* A title may hold the names too, so a row that fits the table comes first. */
+static bool find_named_header(HeaderSearch *search, bool must_fit, HeaderRow *header) {
+  for (size_t i = 0; i < lesser(search->survey.row_count, TITLE_ROWS_MAX); i++) {
+    if (count_names(search, i) < search->options->header_name_count) continue;
+    *header = judge_row(search, i);
+    if ((header->fits || !must_fit) && names_make_header(search, header)) return true;
+  }
+  return false;
+}
+
+/* A row that holds the names settles the delimiter too. */
+static bool find_names_in_any_dialect(HeaderSearch *search, HeaderRow *header) {
+  if (find_named_header(search, true, header) || find_named_header(search, false, header))
+    return true;
+  Survey best = search->survey;
+  for (size_t i = 0; survey_dialect(search->sample, search->options, i, &search->survey); i++)
+    if (find_named_header(search, true, header) && header->width > 1) return true;
+  search->survey = best;
+  return false;
+}
+
+/* ---- The layout */
+
+static void lay_out_rows(HeaderSearch *search, size_t width, Layout *layout) {
   const Survey *survey = &search->survey;
-  size_t index = 0;
-  bool has_header = options->header != CHOICE_NO && survey->row_count;
-  if (has_header && options->header_name_count)
-    layout->has_names = find_names_in_any_dialect(search, &index);
-  else if (has_header)
-    has_header = guess_header(search, &index, layout);
-  layout->dialect = survey->dialect;
-  if (survey->row_count) layout->width = width ? width : survey->width;
-  layout->data = search->sample.text;
-  layout->needs_more = survey->row_count - survey->cut_short < ROWS_TO_TELL;
-  if (!has_header) return;
-  Row row = split_row(&survey->dialect, survey->starts[index], search->sample.end, NULL, 0);
-  /* A malformed header is left for the parser to report. */
-  layout->data = row.kind == ROW_CELLS ? row.next : survey->starts[index];
-  if (row.kind == ROW_CELLS) layout->header = survey->starts[index];
-  if (!width) layout->width = survey->widths[index];
+  layout->width = width ? width : survey->width;
+  for (size_t i = 0; !width && search->options->pad_short_rows && i < survey->row_count; i++)
+    layout->width = greater(layout->width, survey->widths[i]);
+  size_t usual = usual_width_from(survey, 0, layout->width);
+  layout->may_trail = usual == layout->width + 1 && rows_trail(search, 0, usual);
+  layout->usual_width = layout->width + layout->may_trail;
+}
+
+static void lay_out_header(HeaderSearch *search, const HeaderRow *header, size_t width,
+                           Layout *layout) {
+  const Survey *survey = &search->survey;
+  const uint8_t *start = survey->starts[header->index];
+  Row row = split_row(&survey->dialect, start, search->sample.end, NULL, 0);
+  layout->header = row.kind == ROW_CELLS ? start : NULL;
+  layout->data = row.kind == ROW_CELLS ? row.next : start;
+  layout->names_held = count_names(search, header->index);
+  if (width && width != header->width) return;
+  layout->width = header->width;
+  layout->usual_width = header->usual_width;
+  layout->may_trail = header->may_trail;
+  layout->has_row_names = header->has_row_names;
+}
+
+/* Such as "Results," right above a header of two columns: as likely a row with a missing value. */
+static bool has_doubtful_title(HeaderSearch *search, size_t index) {
+  return index > 0 && search->survey.width == 2 && search->survey.widths[index - 1] == 2 &&
+         ends_with_delimiter(search, index - 1) && !follows_empty_line(search, index);
+}
+
+static void lay_out_sample(HeaderSearch *search, size_t width, Layout *layout) {
+  const FileOptions *options = search->options;
+  HeaderRow header;
+  bool may_have_header = options->header != CHOICE_NO;
+  bool is_named =
+      may_have_header && options->header_name_count && find_names_in_any_dialect(search, &header);
+  lay_out_rows(search, width, layout);
+  if (!may_have_header) return;
+  if (!is_named) header = find_likeliest_header(search);
+  if (!is_named && options->header == CHOICE_UNSET) {
+    RowVerdict verdict = header.evidence.verdict;
+    layout->is_tentative = verdict != VERDICT_HEADER && !header.evidence.has_sign_of_data;
+    if (verdict == VERDICT_DATA) return;
+    if (verdict == VERDICT_DOUBT) layout->doubt = "the first row could be a header, or data";
+    if (has_doubtful_title(search, header.index))
+      layout->doubt = "this could be a title above the header, or data";
+  }
+  lay_out_header(search, &header, width, layout);
 }
 
 /* The delimiter that Excel's line sep=; names, or NULL. */
@@ -277,9 +382,15 @@ bool guess_layout(Context *context, Sample sample, const FileOptions *given, siz
   if (declared) sample.text = next_line(sample.text, sample.end);
   if (!options.delimiter) options.delimiter = declared;
   HeaderSearch search = {.context = context, .sample = sample, .options = &options};
-  *layout = (Layout){0};
+  const Survey *survey = &search.survey;
   survey_best_dialect(sample, &options, width, &search.survey);
-  if (make_room_for_rows(&search)) place_header(&search, width, layout);
-  buffer_free(context, &search.scratch);
+  *layout = (Layout){.data = sample.text};
+  if (survey->row_count) lay_out_sample(&search, width, layout);
+  layout->dialect = survey->dialect;
+  layout->quotes_in_doubt = survey->quotes_in_doubt;
+  layout->needs_more = survey->row_count - survey->cut_short < ROWS_TO_TELL;
+  layout->is_unsplit = survey->row_count && survey->widest == 1;
+  buffer_free(context, &search.row);
+  buffer_free(context, &search.table);
   return !failed(context);
 }

@@ -6,13 +6,18 @@
 
 typedef struct {
   Dialect dialect;
-  size_t width;          /* cells in a row; 0 if there is no row */
+  size_t width;          /* columns; 0 if there is no row */
+  size_t usual_width;    /* cells in most rows: more if they end with delimiters */
+  bool may_trail;        /* a row may have empty cells past `width` */
+  bool has_row_names;    /* the header has no cell for the first column, as R writes it */
+  bool quotes_in_doubt;  /* `dialect.quote` holds only if the whole file bears it out */
   const uint8_t *header; /* in the sample; NULL if there is none */
   const uint8_t *data;   /* in the sample */
-  bool has_names;        /* the header holds every one of the options' `header_names` */
-  bool doubtful_title;   /* the first row may be a title, or data */
-  bool may_have_header;  /* the first row is words, and a column under it has nothing to tell by */
+  size_t names_held;     /* of the options' `header_names`, by the header */
+  const char *doubt;     /* what to ask if the header may be data; else NULL */
+  bool is_tentative;     /* little speaks for the first row being data */
   bool needs_more;       /* the sample has too few rows to tell */
+  bool is_unsplit;       /* the delimiter splits no row of the sample */
 } Layout;
 
 /* Depends on nothing but its arguments. `width` is the number of cells to expect, or 0. */

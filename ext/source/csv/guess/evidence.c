@@ -1,0 +1,339 @@
+/* Each cell of the row gives points for a header or for data. A side wins if it has twice the
+ * other's points, and more than a hint. Otherwise the user is asked.
+ *
+ *   state  jobs    state: a usual name, 3, and unlike its column, 2. jobs: a word over numbers, 4,
+ *   OH     120     and a usual name, 3. That is 12 to 0, so it is a header.
+ *
+ *   ava    absent  ava recurs in its column, 8 for data. absent is a word over numbers, 4 for a
+ *   ava    3       header. That is 8 to 4, so it is data.
+ *
+ *   X      DMD     X is a word over numbers, 4. DMD is a code like those under it, 4. Neither side
+ *   7      CFTR    wins. */
+#include "source/csv/guess/evidence.h"
+
+#include "base/hash.h"
+#include "base/text.h"
+#include "source/csv/guess/kind.h"
+#include "source/csv/guess/vocabulary.h"
+
+#include <stdlib.h>
+
+enum { HINT = 1, SLIGHT = 2, USUAL_NAME = 3, STRONG = 4, DECISIVE = 8 }; /* points */
+
+/* Numbers and plain words are like their columns in many a header too, so more of them say no more.
+ */
+enum { NUMBER_POINTS_MAX = 5, LIKENESS_POINTS_MAX = 2 };
+
+enum {
+  NAME_SIZE_MAX = 40,
+  HEADING_SIZE_MAX = 1000,
+  KIND_ROWS_MAX = 100,
+  YEAR_LEAST = 1800,
+  YEAR_MOST = 2100
+};
+
+typedef struct {
+  const SampleTable *table;
+  const FileOptions *options;
+  bool row_recurs; /* some row repeats the whole first row */
+  /* Points for a header, and three sorts of points for data. */
+  unsigned header, data, numbers, likeness;
+  bool has_usual_name;
+  /* The column in hand: its first cell, and those under it that are not empty. */
+  const Cell *first;
+  size_t cell_count;
+  const Cell *cells[WEIGHED_ROWS_MAX];
+} Scales;
+
+/* ---- The traits of a cell */
+
+enum {
+  HAS_SMALL = 1,
+  HAS_CAPITAL = 2, /* after the first character */
+  STARTS_CAPITAL = 4,
+  HAS_SPACE = 8,
+  HAS_UNDERSCORE = 16,
+  HAS_POINT = 32,
+  HAS_HYPHEN = 64,
+  STARTS_FOREIGN = 128, /* outside ASCII */
+  HAS_DIGIT = 256,
+  HAS_OTHER_MARK = 512
+};
+
+static unsigned class_of_byte(uint8_t byte, bool is_first) {
+  if (byte >= 0x80) return is_first ? STARTS_FOREIGN : HAS_SMALL;
+  if (is_digit(byte)) return HAS_DIGIT;
+  if (lower_ascii(byte) != byte) return is_first ? STARTS_CAPITAL : HAS_CAPITAL;
+  if (is_letter(byte)) return HAS_SMALL;
+  if (is_blank(byte)) return HAS_SPACE;
+  if (byte == '_') return HAS_UNDERSCORE;
+  if (byte == '.') return HAS_POINT;
+  return byte == '-' ? HAS_HYPHEN : HAS_OTHER_MARK;
+}
+
+/* The classes of character that it has. */
+static uint64_t shape_of(const Cell *cell) {
+  unsigned shape = 0;
+  for (size_t i = 0; i < lesser(cell->size, 2 * NAME_SIZE_MAX); i++)
+    shape |= class_of_byte(cell->bytes[i], i == 0);
+  return shape;
+}
+
+static uint64_t length_of(const Cell *cell) { return cell->size; }
+static uint64_t text_of(const Cell *cell) { return hash_bytes(cell->bytes, cell->size, 0); }
+
+/* The text before its first digit, as str of str12. */
+static uint64_t stem_of(const Cell *cell) {
+  size_t size = 0;
+  while (size < cell->size && !is_digit(cell->bytes[size])) size++;
+  return hash_bytes(cell->bytes, size, 0);
+}
+
+/* Whether it is an id, a path or a sentence rather than a name. */
+static uint64_t is_unlike_a_name(const Cell *cell) {
+  return shape_of(cell) & (HAS_DIGIT | HAS_OTHER_MARK) || cell->size > NAME_SIZE_MAX;
+}
+
+typedef uint64_t Trait(const Cell *cell);
+
+static bool column_shares(const Scales *scales, Trait *trait) {
+  uint64_t own = trait(scales->first);
+  for (size_t i = 0; i < scales->cell_count; i++)
+    if (trait(scales->cells[i]) == own) return true;
+  return false;
+}
+
+static int compare_traits(const void *a, const void *b) {
+  return (*(const uint64_t *)a > *(const uint64_t *)b) -
+         (*(const uint64_t *)a < *(const uint64_t *)b);
+}
+
+/* Whether the first cell is alone in a trait, in a column where under a quarter of the cells are.
+ */
+static bool stands_out_by(const Scales *scales, Trait *trait) {
+  if (column_shares(scales, trait)) return false;
+  uint64_t traits[WEIGHED_ROWS_MAX];
+  size_t total = scales->cell_count, alone = 1;
+  for (size_t i = 0; i < total; i++) traits[i] = trait(scales->cells[i]);
+  qsort(traits, total, sizeof *traits, compare_traits);
+  for (size_t i = 0; i < total; i++)
+    alone +=
+        (i == 0 || traits[i] != traits[i - 1]) && (i + 1 == total || traits[i] != traits[i + 1]);
+  return 4 * alone <= total + 1;
+}
+
+static bool is_same_text(const Cell *a, const Cell *b) {
+  return a->size == b->size && memcmp(a->bytes, b->bytes, a->size) == 0;
+}
+
+/* The same shape as some cell under it, and about that cell's length. */
+static bool looks_like_the_rest(const Scales *scales) {
+  uint64_t shape = shape_of(scales->first);
+  size_t size = scales->first->size;
+  for (size_t i = 0; i < scales->cell_count; i++) {
+    size_t other = scales->cells[i]->size;
+    bool is_near = 2 * size <= 3 * other + 1 && 2 * other <= 3 * size + 1;
+    if (is_near && shape_of(scales->cells[i]) == shape) return true;
+  }
+  return false;
+}
+
+static bool is_far_longer(const Scales *scales) {
+  for (size_t i = 0; i < scales->cell_count; i++)
+    if (scales->first->size < 2 * (size_t)scales->cells[i]->size) return false;
+  return true;
+}
+
+/* ---- Numbers and times in the first row */
+
+static bool read_whole_number(const Cell *cell, int64_t *number) {
+  return parse_short_integer(cell->bytes, cell->size, number);
+}
+
+static bool is_year(const Cell *cell) {
+  int64_t year;
+  return read_whole_number(cell, &year) && year >= YEAR_LEAST && year <= YEAR_MOST;
+}
+
+/* The length of the longest run of evenly rising integers in a row that takes in this column. */
+static size_t rising_run(const Cell *row, size_t width, size_t column) {
+  size_t longest = 0, run = 0;
+  int64_t last = 0, step = 0;
+  for (size_t i = 0; i < width; i++) {
+    int64_t number = 0;
+    if (!read_whole_number(&row[i], &number))
+      run = 0;
+    else if (!run || number <= last)
+      run = 1;
+    else
+      run = run > 1 && number - last == step ? run + 1 : 2;
+    step = number - last;
+    last = number;
+    if (i >= column && i - column < run) longest = greater(longest, run);
+  }
+  return longest;
+}
+
+/* Whether it is a year, and the numbers under it are mostly not. */
+static bool is_year_over_others(const Scales *scales) {
+  size_t years = 0;
+  for (size_t i = 0; i < scales->cell_count; i++) years += is_year(scales->cells[i]);
+  return is_year(scales->first) && 4 * years < scales->cell_count;
+}
+
+static void weigh_number(Scales *scales, size_t column) {
+  const SampleTable *table = scales->table;
+  const Cell *first = scales->first;
+  size_t run = rising_run(table->cells, table->width, column);
+  if (table->row_count == 1 || rising_run(table->cells + table->width, table->width, column) >= run)
+    run = 0;
+  bool has_odd_shape = stands_out_by(scales, shape_of);
+  bool beside_year =
+      (column > 0 && is_year(first - 1)) || (column + 1 < table->width && is_year(first + 1));
+  if (is_year_over_others(scales) && beside_year)
+    scales->header += STRONG;
+  else if (is_year_over_others(scales))
+    scales->header += column_shares(scales, length_of) && !has_odd_shape ? 0 : HINT;
+  else if (run >= 3 && !column_shares(scales, shape_of))
+    scales->header += STRONG;
+  else if (run >= 4)
+    scales->header += HINT;
+  else if (!has_odd_shape || run < 2)
+    scales->numbers += has_odd_shape ? SLIGHT : STRONG;
+}
+
+/* ---- Text in the first row */
+
+/* A usual name counts unless the cells under it are such words too. */
+static unsigned points_for_usual_words(Scales *scales) {
+  UsualWords own = scales->first->size <= NAME_SIZE_MAX ? usual_words_in(scales->first) : 0;
+  if (!own) return 0;
+  for (size_t i = 0; i < lesser(scales->cell_count, KIND_ROWS_MAX); i++)
+    if (scales->cells[i]->size <= NAME_SIZE_MAX && usual_words_in(scales->cells[i]) >= own)
+      return 0;
+  scales->has_usual_name |= own == USUAL_WORDS_ALL;
+  return own == USUAL_WORDS_ALL ? USUAL_NAME : HINT;
+}
+
+static void weigh_text_alone(Scales *scales) {
+  unsigned usual = points_for_usual_words(scales);
+  scales->header += usual;
+  if (usual || scales->table->row_count > 1) return;
+  if (is_unlike_a_name(scales->first) || scales->first->size == 1)
+    scales->likeness += SLIGHT;
+  else if (shape_of(scales->first) == HAS_SMALL)
+    scales->likeness += HINT;
+}
+
+static void weigh_text_over_text(Scales *scales) {
+  const Cell *first = scales->first;
+  uint64_t shape = shape_of(first);
+  bool is_alike = looks_like_the_rest(scales);
+  bool is_odd_text = stands_out_by(scales, text_of);
+  if (is_alike && is_unlike_a_name(first) && (!is_odd_text || column_shares(scales, stem_of))) {
+    scales->data += STRONG;
+    return;
+  }
+  unsigned points = points_for_usual_words(scales);
+  bool stands_out =
+      is_odd_text || stands_out_by(scales, shape_of) || stands_out_by(scales, length_of);
+  bool has_new_shape = !column_shares(scales, shape_of) && !is_unlike_a_name(first);
+  if (stands_out) points += SLIGHT;
+  /* Any column of names has some of a rare shape, but hardly one in small letters. */
+  if (has_new_shape && !(stands_out && shape & STARTS_CAPITAL)) points += HINT;
+  scales->header += points;
+  if (points) return;
+  if (is_alike && shape == (STARTS_CAPITAL | HAS_CAPITAL))
+    scales->data += STRONG;
+  else if (is_unlike_a_name(first) ? column_shares(scales, is_unlike_a_name)
+                                   : is_alike && first->size == 1)
+    scales->likeness += SLIGHT;
+  else if (shape == HAS_SMALL ? !is_far_longer(scales) : is_alike && shape & HAS_SPACE)
+    scales->likeness += HINT;
+}
+
+/* ---- Columns */
+
+static bool repeats_first_row(const SampleTable *table, size_t row) {
+  for (size_t i = 0; i < table->width; i++)
+    if (!is_same_text(&table->cells[i], &table->cells[row * table->width + i])) return false;
+  return true;
+}
+
+/* A copy of the whole row is left out, as it may be the header of a second file. */
+static void take_column(Scales *scales, size_t column) {
+  const SampleTable *table = scales->table;
+  scales->first = &table->cells[column];
+  scales->cell_count = 0;
+  for (size_t row = 1; row < table->row_count; row++) {
+    const Cell *cell = &table->cells[row * table->width + column];
+    if (is_same_text(cell, scales->first) && repeats_first_row(table, row))
+      scales->row_recurs = true;
+    else if (cell->size)
+      scales->cells[scales->cell_count++] = cell;
+  }
+}
+
+static bool recurs_in_row(const SampleTable *table, size_t column) {
+  for (size_t i = 0; i < table->width; i++)
+    if (i != column && is_same_text(&table->cells[i], &table->cells[column])) return true;
+  return false;
+}
+
+static void weigh_column(Scales *scales, size_t column) {
+  take_column(scales, column);
+  size_t kinds[TEXT_OTHER + 1] = {0};
+  for (size_t i = 0; i < lesser(scales->cell_count, KIND_ROWS_MAX); i++)
+    kinds[kind_of_text(scales->cells[i], scales->options)]++;
+  size_t values = kinds[TEXT_NUMBER] + kinds[TEXT_TIME],
+         texts = kinds[TEXT_WORD] + kinds[TEXT_OTHER];
+  TextKind kind = kind_of_text(scales->first, scales->options);
+
+  if (kind == TEXT_MISSING) {
+    /* R and pandas give their index no name, and spreadsheets pad with empty columns. */
+    if (scales->first->size)
+      scales->numbers += STRONG;
+    else if (column > 0 && scales->cell_count)
+      scales->likeness += SLIGHT;
+  } else if (kind < TEXT_WORD) {
+    if (!kinds[kind] && values)
+      scales->header += kind == TEXT_TIME ? STRONG : HINT;
+    else if (!kinds[kind] && texts)
+      scales->header += HINT;
+    else
+      weigh_number(scales, column);
+  } else if (scales->first->size > HEADING_SIZE_MAX || column_shares(scales, text_of)) {
+    scales->data += DECISIVE;
+  } else if (values > kinds[TEXT_WORD] && values >= kinds[TEXT_OTHER]) {
+    bool is_clear = kind == TEXT_WORD && !column_shares(scales, shape_of);
+    if (recurs_in_row(scales->table, column))
+      scales->header += HINT;
+    else
+      scales->header += (is_clear ? STRONG : SLIGHT) + points_for_usual_words(scales);
+  } else if (values + texts) {
+    weigh_text_over_text(scales);
+  } else {
+    weigh_text_alone(scales);
+  }
+}
+
+Evidence weigh_first_row(const SampleTable *table, const FileOptions *options) {
+  Scales scales = {.table = table, .options = options};
+  Evidence evidence = {.verdict = VERDICT_DOUBT};
+  for (size_t column = 0; column < table->width; column++) {
+    unsigned before = scales.header;
+    weigh_column(&scales, column);
+    evidence.speaks_for_header[column] = scales.header > before;
+  }
+  if (scales.row_recurs && scales.header < STRONG) scales.data += DECISIVE;
+  size_t data = scales.data + lesser(scales.numbers, NUMBER_POINTS_MAX);
+  evidence.has_sign_of_data = data > 0;
+  data += lesser(scales.likeness, LIKENESS_POINTS_MAX);
+  if (scales.header > SLIGHT && scales.header >= 2 * data && !scales.row_recurs)
+    evidence.verdict = VERDICT_HEADER;
+  /* A column's name may recur in it, as in Country,Remote, so a usual name takes more to outweigh.
+   */
+  if (data > HINT && data >= (scales.has_usual_name ? 4 : 2) * (size_t)scales.header)
+    evidence.verdict = VERDICT_DATA;
+  return evidence;
+}

@@ -1,0 +1,65 @@
+/* Nothing in the shape of Name,City tells it from Ava,Oslo. Only knowing the words does. */
+#include "source/csv/guess/vocabulary.h"
+
+#include "base/text.h"
+
+enum { USUAL_WORD_MAX = 16 };
+
+/* A space stands on both sides of each word. */
+static const char usual_words[] =
+    " abbreviation account action activity actor address age agency airline airport album alias"
+    " amount animal answer area artist attribute author balance birth brand browser campaign"
+    " candidate capital carrier category channel chr chrom chromosome city class client club"
+    " code col color colour column comment company condition contact content continent cost"
+    " count country county course created currency customer data date day definition department"
+    " dept desc description dest destination detail device director distance district division"
+    " domain dst duration education email employee end entity event feature field file filename"
+    " first format frequency from full gender gene genre genus grade group height host id"
+    " identifier index industry info input institution ip iso item job key keyword kind label"
+    " lang language last lat latitude league length level link location lon longitude manager"
+    " manufacturer maker measure member message method metric mode model month name nation"
+    " nationality note num number occupation office operator order org organisation organization"
+    " origin output owner page parameter parent party path percent period person phone place"
+    " platform player population position postcode price priority product project property"
+    " province publisher qty quantity quarter question race rank rate rating reason ref region"
+    " response result role row salary sample school score season section sector sender sensor"
+    " sentence series service session sex shop site size sku source species src stage start"
+    " state station status store street student subject summary supplier surname symbol tag"
+    " target task team term text ticker time timestamp title to token topic total town treatment"
+    " type unit uri url user username uuid val value var variable variant vendor version week"
+    " weight winner word year zip zone anzahl betrag datum jahr kategorie land ort stadt typ"
+    " wert nom pays prénom valeur ville año ciudad fecha nombre país tipo valor cidade nome"
+    " 名称 姓名 名字 城市 地区 编号 类型 类别 日期 时间 名前"
+    " имя город название дата ";
+
+static bool is_listed_word(const uint8_t *word, size_t size) {
+  char spaced[USUAL_WORD_MAX + 3] = " ";
+  if (size > USUAL_WORD_MAX) return false;
+  for (size_t i = 0; i < size; i++) spaced[i + 1] = (char)lower_ascii(word[i]);
+  spaced[size + 1] = ' ';
+  return strstr(usual_words, spaced) != NULL;
+}
+
+static bool is_usual_word(const uint8_t *word, size_t size) {
+  bool may_be_plural = size > 2 && lower_ascii(word[size - 1]) == 's';
+  return is_listed_word(word, size) || (may_be_plural && is_listed_word(word, size - 1));
+}
+
+static bool is_part_of_word(uint8_t byte) { return is_letter(byte) || byte >= 0x80; }
+
+static bool is_capital_after_small(const uint8_t *at) {
+  return lower_ascii(at[0]) != at[0] && lower_ascii(at[-1]) == at[-1];
+}
+
+UsualWords usual_words_in(const Cell *cell) {
+  size_t word_count = 0, usual_count = 0;
+  for (const uint8_t *at = cell->bytes, *end = at + cell->size; at < end;) {
+    const uint8_t *word = at++;
+    if (!is_part_of_word(*word)) continue;
+    while (at < end && is_part_of_word(*at) && !is_capital_after_small(at)) at++;
+    word_count++;
+    usual_count += is_usual_word(word, (size_t)(at - word));
+  }
+  if (!usual_count) return USUAL_WORDS_NONE;
+  return usual_count == word_count ? USUAL_WORDS_ALL : USUAL_WORDS_SOME;
+}

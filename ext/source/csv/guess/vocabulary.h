@@ -1,0 +1,9 @@
+/* Words that people name columns with, such as id, name and date. */
+#pragma once
+
+#include "value/cell.h"
+
+typedef enum { USUAL_WORDS_NONE, USUAL_WORDS_SOME, USUAL_WORDS_ALL } UsualWords;
+
+/* How many of the cell's words are such. firstName, first_name and First Names each have two. */
+UsualWords usual_words_in(const Cell *cell);
