@@ -9,6 +9,7 @@
 #include "base/errand.h"
 #include "expr/calculator.h"
 #include "sqlite/host/arguments.h"
+#include "sqlite/host/explain.h"
 #include "sqlite/host/module.h"
 
 /* It comes as a bound pointer, which no other SQL can supply. */
@@ -37,18 +38,9 @@ static bool prepare_calculation(void *host, const char *option, const char *expr
   return *prepared != NULL;
 }
 
-/* A host may have left the pragma out, or may forbid it. Nothing is then known of the function. */
 static bool admit_function(void *host, const char *name, bool *deterministic) {
-  Session *session = host;
-  sqlite3_stmt *flag = session_try(session,
-                                   "SELECT min(flags & %d) FROM temp.pragma_function_list "
-                                   "WHERE name = %Q COLLATE NOCASE AND type = 's'",
-                                   SQLITE_DETERMINISTIC, name);
-  int code = flag ? sqlite3_step(flag) : SQLITE_ERROR;
-  *deterministic = code == SQLITE_ROW && sqlite3_column_int(flag, 0);
-  if (code == SQLITE_NOMEM || code == SQLITE_INTERRUPT) session_fail(session, code);
-  sqlite3_finalize(flag);
-  return !failed(&session->context);
+  *deterministic = function_is_deterministic(host, name, strlen(name));
+  return !failed(&((Session *)host)->context);
 }
 
 static bool refuse_function(void *host, const char *name, bool *deterministic) {

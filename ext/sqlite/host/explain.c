@@ -23,17 +23,23 @@ static bool opcode_is(Session *session, sqlite3_stmt *program, const char *opcod
   return strcmp(session_column_text(session, program, PROGRAM_OPCODE), opcode) == 0;
 }
 
+/* A host may have left the pragma out, or may forbid it. */
+bool function_is_deterministic(Session *session, const char *name, size_t size) {
+  sqlite3_stmt *flag = session_try(session,
+                                   "SELECT min(flags & %d) FROM temp.pragma_function_list "
+                                   "WHERE name = '%.*q' COLLATE NOCASE AND type = 's'",
+                                   SQLITE_DETERMINISTIC, (int)size, name);
+  int code = flag ? sqlite3_step(flag) : SQLITE_ERROR;
+  bool deterministic = code == SQLITE_ROW && sqlite3_column_int(flag, 0);
+  if (code == SQLITE_NOMEM || code == SQLITE_INTERRUPT) session_fail(session, code);
+  sqlite3_finalize(flag);
+  return deterministic;
+}
+
 /* A call shows as "name(2)". */
 static bool calls_deterministic_function(Session *session, const char *call) {
   const char *parenthesis = strrchr(call, '(');
-  if (!parenthesis) return false;
-  sqlite3_stmt *flags = session_try(
-      session,
-      "SELECT min(flags & %d) FROM temp.pragma_function_list WHERE name = '%.*q' AND type = 's'",
-      SQLITE_DETERMINISTIC, (int)(parenthesis - call), call);
-  bool deterministic = session_step(session, flags) && sqlite3_column_int(flags, 0);
-  sqlite3_finalize(flags);
-  return deterministic;
+  return parenthesis && function_is_deterministic(session, call, (size_t)(parenthesis - call));
 }
 
 /* An aggregate such as group_concat or sum may depend on the order of its rows. */

@@ -11,6 +11,9 @@ typedef struct {
 
 IndexUse explain_index_use(Session *session, const char *sql);
 
+/* Whether the scalar function of this name is known to be. */
+bool function_is_deterministic(Session *session, const char *name, size_t size);
+
 /* Whether the query gives the same rows however often it runs, and whichever index it reads. */
 bool explain_is_repeatable(Session *session, const char *sql);
 

@@ -231,19 +231,6 @@ static void plan_top_rows(const Query *query, LookupPlan *plan) {
   plan->top = plan_rows_that_count(&query->plan);
 }
 
-/* Where a column holds both 1 and 1.0, a key's part goes by the type that comes first in any row.
- */
-static bool parts_need_every_row(const Query *query) {
-  const Shape *shape = &query->plan.shape;
-  for (size_t i = 0; shape->partitioning.parts > 1 && i < shape->key_count; i++) {
-    int column = query_source_column(query, shape->keys[i].column);
-    if (column < 0 || !query->table.is_table ||
-        table_affinity(&query->table, (size_t)column) == AFFINITY_NONE)
-      return true;
-  }
-  return false;
-}
-
 static uint64_t shown_columns(const Query *query) {
   const Shape *shape = &query->plan.shape;
   uint64_t shown = 0;
@@ -259,12 +246,12 @@ static bool plan_lookup(Narrowing *narrowing, const ScanPlan *scan) {
   if (use_reads_files(query->use) || !plan_keys_are_independent(&query->plan)) return false;
   if (!scan->constraint_count && !scan->has_limit && !plan_rows_that_count(&query->plan))
     return false;
-  if (parts_need_every_row(query)) return false;
+  if (query_parts_need_every_row(query)) return false;
   LookupPlan plan = {.scan = &query->scan,
                      .has_keys = shape->key_count > 0,
                      .near_key_bounds = "",
                      .far_key_bounds = "",
-                     .conditions = "",
+                     .conditions = query_filter_conditions(query),
                      .listed = "",
                      .may_stop_early = scan->has_limit && shape->partitioning.parts == 1,
                      .shown_columns = shown_columns(query)};

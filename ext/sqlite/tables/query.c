@@ -5,6 +5,7 @@
 #include "source/values.h"
 #include "sqlite/host/calculator.h"
 #include "sqlite/host/collator.h"
+#include "sqlite/host/filter_sql.h"
 #include "sqlite/host/module.h"
 
 /* SQLite takes the rows of secsort_read on one thread, and one more keeps it fed. */
@@ -97,6 +98,33 @@ bool query_plan(Query *query, const char *source) {
   return query_plan_columns(query, source) && query_check_collations(query);
 }
 
+bool query_parts_need_every_row(const Query *query) {
+  const Shape *shape = &query->plan.shape;
+  for (size_t i = 0; shape->partitioning.parts > 1 && i < shape->key_count; i++) {
+    int column = query_source_column(query, shape->keys[i].column);
+    if (column < 0 || !query->table.is_table ||
+        table_affinity(&query->table, (size_t)column) == AFFINITY_NONE)
+      return true;
+  }
+  return false;
+}
+
+/* Conditions that no index serves are left out, since fewer cells would then settle a doubt. */
+const char *query_filter_conditions(Query *query) {
+  if (query->filter_conditions) return query->filter_conditions;
+  query->filter_conditions = "";
+  const Expr *filter = query->plan.mapping.filter;
+  if (!filter || !query->table.is_table || query_parts_need_every_row(query)) return "";
+  const char *sql = filter_as_sql(&query->table, filter, query->columns.utf16);
+  if (!sql) return "";
+  LookupPlan plan = {.scan = &query->scan,
+                     .near_key_bounds = "",
+                     .far_key_bounds = "",
+                     .conditions = session_format(&query->session, " AND %s", sql)};
+  if (lookup_open(&query->filter_lookup, &plan)) query->filter_conditions = plan.conditions;
+  return query->filter_conditions;
+}
+
 static Job *load_query_job(void *self) {
   Query *query = self;
   const Plan *plan = &query->plan;
@@ -112,6 +140,10 @@ bool query_load(Query *query, const KeyFilter *filter) {
   job_free(query->job);
   query->job = NULL;
   query->filter = filter;
+  if (!query->scan.read_part && *query_filter_conditions(query)) {
+    query->scan.read_part = lookup_read;
+    query->scan.part = &query->filter_lookup;
+  }
   if (enter_source(query))
     query->job = load_in_every_reading(&session->context, query->values, load_query_job, query);
   query->connection->depth--;
@@ -131,6 +163,7 @@ void query_free(Query *query) {
   if (!query) return;
   query_end_job(query);
   source_free(query->source);
+  lookup_close(&query->filter_lookup);
   options_free(&query->session.context, &query->options);
   session_close(&query->session);
   sqlite3_free(query);

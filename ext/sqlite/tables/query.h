@@ -6,7 +6,7 @@
 #include "job/plan.h"
 #include "sqlite/host/arguments.h"
 #include "sqlite/host/connection.h"
-#include "sqlite/host/table_scan.h"
+#include "sqlite/host/table_lookup.h"
 
 enum { SOURCE_DEPTH_MAX = 32 };
 
@@ -22,6 +22,8 @@ typedef struct {
   bool read_once; /* the source is a pipe or the like */
   SourceColumns columns;
   Plan plan;
+  const char *filter_conditions; /* NULL until they are asked for */
+  Lookup filter_lookup;          /* reads the rows that pass them */
   const KeyFilter *filter;
   Job *job;
 } Query;
@@ -40,6 +42,13 @@ bool query_plan(Query *query, const char *source);
 /* The two halves of that. */
 bool query_plan_columns(Query *query, const char *source);
 bool query_check_collations(Query *query);
+
+/* Where a column holds both 1 and 1.0, a key's part goes by the type that comes first in any row.
+ */
+bool query_parts_need_every_row(const Query *query);
+
+/* As much of where= as the table's indexes serve, as conditions for a LookupPlan. May be empty. */
+const char *query_filter_conditions(Query *query);
 
 /* Makes a job, in place of any other, and gives it the input. `filter` may be NULL. */
 bool query_load(Query *query, const KeyFilter *filter);
@@ -71,7 +80,8 @@ static inline int query_source_column(const Query *query, uint32_t column) {
   return source < query->table.column_count ? (int)source : -1;
 }
 
-/* Whether the plan holds what may be untrue for the next statement, such as date('now'). */
+/* Whether the plan holds what may be untrue for the next statement: the result of a call such as
+ * date('now'), or what an index showed of the rows that where= keeps. */
 static inline bool query_plan_ages(const Query *query) {
-  return query->session.context.errands != NULL;
+  return query->session.context.errands || query->plan.mapping.filter;
 }
