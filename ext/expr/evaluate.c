@@ -10,11 +10,11 @@
 
 #include "expr/arithmetic.h"
 #include "expr/compare.h"
+#include "expr/concatenate.h"
 #include "expr/host_call.h"
 #include "expr/literal_set.h"
 #include "expr/pattern.h"
 #include "expr/read_alone.h"
-#include "value/real.h"
 
 typedef struct {
   Context *context;
@@ -223,32 +223,9 @@ static bool evaluate_arithmetic(const Evaluation *run, const Expr *expr, Rows ro
 
 static bool evaluate_concatenation(const Evaluation *run, const Expr *expr, Rows rows,
                                    Cell *cells) {
-  Context *context = run->context;
-  Operand halves[2] = {0};
-  if (!evaluate_operands(run, expr, rows, halves)) return false;
-  size_t room = 0;
-  for (size_t i = 0; i < 2 * rows.count; i++) {
-    const Cell *half = operand_cell(&halves[i % 2], rows.at[i / 2]);
-    room += is_stored_number(half) ? NUMBER_TEXT_MAX : half->size;
-  }
-  uint8_t *end = arena_zeroed(context, &run->evaluator->texts, room + 1);
-  for (size_t i = 0; end && i < rows.count; i++) {
-    size_t row = rows.at[i];
-    const uint8_t *start = end;
-    bool is_null = false;
-    for (size_t half = 0; half < 2; half++) {
-      Cell text = *operand_cell(&halves[half], row);
-      uint8_t digits[NUMBER_TEXT_MAX];
-      is_null |= text.type == CELL_NULL;
-      if (text.type != CELL_TEXT) text = cell_as_text(context->host, &text, digits);
-      copy_exactly(end, text.bytes, text.size);
-      end += text.size;
-    }
-    if ((size_t)(end - start) > context->host->max_length)
-      return fail_as(context, STATUS_TOO_BIG, "|| makes a text longer than SQLite's limit");
-    cells[row] = is_null ? (Cell){.type = CELL_NULL} : text_cell(start, (size_t)(end - start));
-  }
-  return end != NULL;
+  Operand halves[2];
+  return evaluate_operands(run, expr, rows, halves) &&
+         concatenate_rows(run->context, &run->evaluator->texts, halves, rows, cells);
 }
 
 static bool evaluate_in_host(const Evaluation *run, const Expr *expr, Rows rows, Cell *cells) {
@@ -316,28 +293,35 @@ static bool read_operand(const Evaluation *run, const Expr *expr, Rows rows, Ope
   return true;
 }
 
-static bool compute(const Evaluation *run, const Expr *expr, Rows rows, Operand *result) {
-  bool is_case = expr->kind == EXPR_CASE || expr->kind == EXPR_CASE_OF;
-  bool is_number = gives_number(expr);
-  Cell *cells = !is_number || expr->needs & NEED_CELLS ? take_cells(run, rows) : NULL;
-  Value *values = is_number || (is_case && expr->needs & NEED_VALUES) ? take_vector(run) : NULL;
-  if (failed(run->context)) return false;
-  *result = (Operand){cells, values, ALL_ROWS};
+static bool compute_numbers(const Evaluation *run, const Expr *expr, Rows rows, Operand *result) {
+  Value *values = take_vector(run);
+  if (!values) return false;
+  size_t vectors_used = run->evaluator->vectors_used;
+  bool done = is_condition(expr->kind) ? evaluate_as_numbers(run, expr, rows, values)
+                                       : evaluate_arithmetic(run, expr, rows, values);
+  run->evaluator->vectors_used = vectors_used;
+  *result = (Operand){.values = values, .row_mask = ALL_ROWS};
+  if (!done || !(expr->needs & NEED_CELLS)) return done;
+  Cell *cells = take_cells(run, rows);
+  if (cells) cells_of_results(values, rows, cells);
+  return (result->cells = cells) != NULL;
+}
 
+static bool compute_cells(const Evaluation *run, const Expr *expr, Rows rows, Operand *result) {
+  bool is_case = expr->kind == EXPR_CASE || expr->kind == EXPR_CASE_OF;
+  Cell *cells = take_cells(run, rows);
+  Value *values = is_case && expr->needs & NEED_VALUES ? take_vector(run) : NULL;
+  if (!cells || failed(run->context)) return false;
+  *result = (Operand){cells, values, ALL_ROWS};
   size_t vectors_used = run->evaluator->vectors_used;
   bool done = false;
   if (is_case)
     done = evaluate_case(run, expr, rows, cells, values);
-  else if (is_condition(expr->kind))
-    done = evaluate_as_numbers(run, expr, rows, values);
-  else if (is_arithmetic(expr->kind))
-    done = evaluate_arithmetic(run, expr, rows, values);
   else if (expr->kind == EXPR_CONCATENATE)
     done = evaluate_concatenation(run, expr, rows, cells);
   else
     done = evaluate_in_host(run, expr, rows, cells);
   run->evaluator->vectors_used = vectors_used;
-  if (done && is_number && cells) cells_of_results(values, rows, cells);
   return done;
 }
 
@@ -348,7 +332,9 @@ static bool evaluate(const Evaluation *run, const Expr *expr, Rows rows, Operand
   } else if (expr->kind == EXPR_COLUMN) {
     const Column *column = &run->batch->columns[expr->column];
     *result = (Operand){column->cells, column->values, ALL_ROWS};
-  } else if (!compute(run, expr, rows, result)) {
+  } else if (gives_number(expr)) {
+    return compute_numbers(run, expr, rows, result);
+  } else if (!compute_cells(run, expr, rows, result)) {
     return false;
   }
   return result->values || !(expr->needs & NEED_VALUES) || read_operand(run, expr, rows, result);

@@ -39,6 +39,15 @@ static const char *skip_comment(const char *at, const char *end) {
   return end;
 }
 
+static const char *skip_space(const char *at, const char *end, bool comments) {
+  for (;;) {
+    while (at < end && is_blank(*at)) at++;
+    const char *after = comments ? skip_comment(at, end) : at;
+    if (after == at) return at;
+    at = after;
+  }
+}
+
 static const char *skip_decimal(const char *at, const char *end) {
   at = skip_all(at, end, is_decimal_digit);
   if (at < end && *at == '.') at = skip_all(at + 1, end, is_decimal_digit);
@@ -88,11 +97,7 @@ static Token mark_token(const char *at, const char *end) {
 }
 
 Token next_token(const char *at, const char *end, bool comments) {
-  for (const char *before = NULL; at != before;) {
-    before = at;
-    while (at < end && is_blank(*at)) at++;
-    if (comments) at = skip_comment(at, end);
-  }
+  at = skip_space(at, end, comments);
   if (at == end) return (Token){TOKEN_END, at, 0};
   if (is_opening_quote(*at)) return quoted_token(at, end);
   if (text_opens_with(at, end, "x'")) return blob_token(at, end);
