@@ -15,7 +15,7 @@ typedef struct {
   bool in_order;                        /* one unit at a time, in sequence */
 } Stage;
 
-enum { STAGES_MAX = 6 };
+enum { STAGES_MAX = 8 };
 
 typedef struct {
   void *owner;

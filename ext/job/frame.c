@@ -201,7 +201,8 @@ static bool list_by_window(Frame *frame) {
   if (!begin_text(frame)) return false;
   do {
     if (!window_read(&frame->window, entries) || !extend_text(frame)) return false;
-  } while (entries->size && frame->selector.listed < frame->listing->limit);
+  } while (entries->size && !frame->selector.is_full &&
+           frame->selector.listed < most_items(frame->listing));
   return end_text(frame);
 }
 
@@ -218,6 +219,8 @@ static bool make_list(Frame *frame, bool final) {
   if (frame->window_state == WINDOW_CURRENT && !frame->window.has_changed) return true;
   frame->list = (Cell){.type = CELL_NULL};
   if (!row_count) return true;
+  /* Only ranks let the selector see what ties under a host's collation. */
+  if (frame->needs_host && frame->listing->ties) return list_by_job(frame);
   bool lists_again = frame->has_listed && !final;
   bool compares = frame->needs_host && row_count <= COMPARED_ROWS_MAX;
   if (frame->window_state == WINDOW_UNUSED && (lists_again || compares) && !fill_window(frame))

@@ -2,10 +2,12 @@
  *
  *   claim -> sort -> select (in order) -> format -> take (in order) -> write
  *
- * The last two are the sink's. The sink for SQL has neither, as the caller reads its outputs. */
+ * The last two are the sink's. The sink for SQL has neither, as the caller reads its outputs.
+ * A job with reducers has a combiner before the intake, and the pipeline of reducing.h. */
 #include "job/job.h"
 
-#include "reduce/distinct_sort.h"
+#include "job/reducing.h"
+#include "reduce/combiner.h"
 #include "sink/writer.h"
 #include "source/row_feed.h"
 
@@ -13,14 +15,14 @@ struct Job {
   Context *context;
   const Shape *shape;
   const Listing *listing;
-  Intake intake; /* its codec, ranker and sorter are the job's to free */
+  Sorting sorting;
+  Combiner *combiner; /* NULL without reducers */
   Consumer consumer;
   RowFeed feed;
   bool input_ended;
   Counter timed;     /* the stage that the time goes to */
   uint64_t timed_at; /* microseconds */
-  Spool known_repeats;
-  Selector selector;
+  Reducing reducing;
   Pipeline *tasks;
   Sink *sink; /* one of these two */
   ResultReader results;
@@ -28,8 +30,8 @@ struct Job {
 };
 
 typedef struct {
-  GroupedTask grouped;
   Output output;
+  GroupedTask grouped;
 } JobSlot;
 
 static void time_stage(Job *job, Counter next) {
@@ -39,33 +41,18 @@ static void time_stage(Job *job, Counter next) {
   job->timed_at = now;
 }
 
-static bool trim_job_task(const void *self, SortTask *task) {
-  const Job *job = self;
-  return trim_task(job->context, job->intake.codec, job->listing, task);
-}
-
-/* Rows past the limit still count where they bridge a gap, part two repeats or weigh a range. */
-static Pruning pruning_for(const Job *job) {
-  const Listing *listing = job->listing;
-  if (listing->limit == UINT64_MAX || listing->gap || listing->distinct == DISTINCT_ADJACENT ||
-      job->shape->partitioning.partitioner == PARTITION_RANGE)
-    return (Pruning){0};
-  return (Pruning){listing->distinct ? 0 : listing->limit, job, trim_job_task};
-}
-
-static bool open_intake(Job *job) {
+static bool open_intake(Job *job, const KeyFilter *filter) {
   Context *context = job->context;
-  Intake *intake = &job->intake;
-  CodecOptions options = {.skips_nulls = !job->listing->keep_nulls,
-                          .keeps_first_order = job->listing->gap,
-                          .ranked = shape_needs_host(job->shape)};
-  intake->codec = codec_new(context, job->shape, options);
-  intake->ranker = options.ranked ? ranker_new(context, job->shape) : NULL;
-  intake->sorter = sorter_new(context, pruning_for(job));
-  if (failed(context)) return false;
-  job->consumer = intake_consumer(intake);
+  Sorting *sorting = &job->sorting;
+  if (!sorting_open(sorting, context, job->shape, job->listing)) return false;
+  sorting->counts_groups = true;
+  sorting->intake.filter = filter;
+  job->consumer = intake_consumer(&sorting->intake);
   job->feed = (RowFeed){.context = context, .consumer = &job->consumer, .width = job->shape->width};
-  return true;
+  if (!job->listing->reduction) return true;
+  job->combiner = combiner_new(context, job->shape, job->listing->reduction, job->consumer);
+  if (job->combiner) job->consumer = combiner_consumer(job->combiner);
+  return job->combiner != NULL;
 }
 
 Job *job_new(Context *context, const Shape *shape, const Listing *listing,
@@ -75,66 +62,43 @@ Job *job_new(Context *context, const Shape *shape, const Listing *listing,
   *job = (Job){.context = context,
                .shape = shape,
                .listing = listing,
-               .intake = {.context = context, .filter = filter},
                .timed = COUNT_MAP_TIME,
-               .timed_at = os_microseconds(),
-               .known_repeats = {.allowance = side_share(context) / 2}};
+               .timed_at = os_microseconds()};
   count_at_least(context, COUNT_PARTS, shape->partitioning.parts);
-  if (open_intake(job)) return job;
+  if (open_intake(job, filter)) return job;
   job_free(job);
   return NULL;
 }
 
 bool job_add_row(Job *job, const Cell *cells) { return row_feed_add(&job->feed, cells); }
 
-void job_read_values(Job *job, Doubts *doubts) { job->intake.doubts = doubts; }
+void job_read_values(Job *job, Doubts *doubts) { job->sorting.intake.doubts = doubts; }
 
 bool job_add_source(Job *job, Source *source, const WantedColumn *wanted) {
   return source_scan(job->context, source, wanted, job->shape->width, &job->consumer);
 }
 
 static bool end_input(Job *job) {
-  Intake *intake = &job->intake;
-  Selector *selector = &job->selector;
   job->input_ended = true;
-  if (!row_feed_finish(&job->feed) || !intake_finish(intake)) return false;
-  ranker_free(intake->ranker);
-  intake->ranker = NULL;
+  if (!row_feed_finish(&job->feed)) return false;
+  if (job->combiner && !combiner_finish(job->combiner)) return false;
+  combiner_free(job->combiner);
+  job->combiner = NULL;
+  if (!intake_finish(&job->sorting.intake)) return false;
   time_stage(job, COUNT_SORT_TIME);
-  *selector = selector_for(job->context, intake->codec, job->listing);
-  selector->has_unlisted = sorter_has_unlisted(intake->sorter);
-  if (job->shape->partitioning.partitioner == PARTITION_RANGE)
-    selector->range_rows = sorter_record_count(intake->sorter);
-  if (!distinct_needs_sorting(job->context, intake->codec, job->listing, intake->sorter))
-    return true;
-  selector->filter.known_repeats = &job->known_repeats;
-  return find_repeats_by_sorting(job->context, intake->codec, job->listing, intake->sorter,
-                                 &job->known_repeats);
+  return sorting_end_input(&job->sorting);
 }
 
 static bool claim_job_task(void *job, void *slot) {
-  return sorter_claim(((Job *)job)->intake.sorter, &((JobSlot *)slot)->grouped.task);
+  return sorting_claim(&((Job *)job)->sorting, &((JobSlot *)slot)->grouped);
 }
 
 static bool sort_job_task(void *job, void *slot) {
-  Context *context = ((Job *)job)->context;
-  GroupedTask *grouped = &((JobSlot *)slot)->grouped;
-  return task_sort(context, &grouped->task) && find_groups(context, grouped);
+  return sorting_sort(&((Job *)job)->sorting, &((JobSlot *)slot)->grouped);
 }
 
-static bool select_job_task(void *owner, void *slot) {
-  Job *job = owner;
-  GroupedTask *grouped = &((JobSlot *)slot)->grouped;
-  uint64_t groups = 0, items = 0;
-  if (!select_pieces(&job->selector, grouped)) return false;
-  for (size_t i = 0; i < ITEM_COUNT(grouped->pieces, Piece); i++) {
-    groups += ITEMS(grouped->pieces, Piece)[i].opens;
-    items += ITEMS(grouped->pieces, Piece)[i].count;
-  }
-  count(job->context, COUNT_GROUPS, groups);
-  count(job->context, COUNT_ITEMS, items);
-  progress_advance(&job->context->progress, ITEM_COUNT(grouped->task.entries, Entry));
-  return true;
+static bool select_job_task(void *job, void *slot) {
+  return sorting_select(&((Job *)job)->sorting, &((JobSlot *)slot)->grouped);
 }
 
 static bool format_job_task(void *job, void *slot_pointer) {
@@ -166,15 +130,8 @@ static void stop_tasks(Job *job) {
   progress_end(&job->context->progress);
 }
 
-static bool start_tasks(Job *job, Sink *sink) {
-  Context *context = job->context;
-  if (failed(context)) return false;
-  if (!job->input_ended && !end_input(job)) return false;
-  if (!sorter_rewind(job->intake.sorter)) return false;
-  time_stage(job, COUNT_GROUP_TIME);
-  progress_begin(&context->progress, "sort", sorter_record_count(job->intake.sorter));
-  selector_restart(&job->selector);
-  context->counters[COUNT_GROUPS] = context->counters[COUNT_ITEMS] = 0;
+static Pipeline *start_listing(Job *job, Sink *sink) {
+  if (!sorting_rewind(&job->sorting)) return NULL;
   job->sink = sink;
   PipelineSpec spec = {
       .owner = job,
@@ -186,24 +143,35 @@ static bool start_tasks(Job *job, Sink *sink) {
                  {.run = format_job_task},
                  {.run = sink->kind->take ? take_job_task : NULL, .in_order = true},
                  {.run = write_job_task}}};
-  job->tasks = pipeline_new(context, &spec);
+  return pipeline_new(job->context, &spec);
+}
+
+static bool start_tasks(Job *job, Sink *sink) {
+  const Reduction *reduction = job->listing->reduction;
+  if (failed(job->context)) return false;
+  if (!job->input_ended && !end_input(job)) return false;
+  job->tasks = reduction ? reducing_start(&job->reducing, &job->sorting, reduction, sink)
+                         : start_listing(job, sink);
+  time_stage(job, COUNT_GROUP_TIME);
   return job->tasks != NULL;
 }
 
 static const Output *next_job_output(void *self) {
   Job *job = self;
-  const JobSlot *slot = job->tasks ? pipeline_next(job->tasks) : NULL;
-  if (slot) return &slot->output;
+  const Output *output = job->tasks ? pipeline_next(job->tasks) : NULL; /* a slot starts with it */
+  if (output) return output;
   if (job->tasks && !failed(job->context)) job->context->progress.done = UINT64_MAX;
   stop_tasks(job);
   return NULL;
 }
 
 static Sink sink_for(const Job *job, uint64_t used_values) {
+  const Reduction *reduction = job->listing->reduction;
   return (Sink){.context = job->context,
-                .codec = job->intake.codec,
+                .codec = reduction ? NULL : job->sorting.intake.codec,
                 .listing = job->listing,
                 .width = job_result_width(job),
+                .kinds = reduction ? reduction->kinds : NULL,
                 .used_values = used_values};
 }
 
@@ -216,7 +184,9 @@ bool job_rewind(Job *job, uint64_t used_values) {
 
 const Result *job_next(Job *job) { return read_result(&job->results); }
 
-size_t job_result_width(const Job *job) { return job->shape->key_count + job->shape->value_count; }
+size_t job_result_width(const Job *job) {
+  return job->shape->key_count + result_value_count(job->shape, job->listing);
+}
 
 bool job_write(Job *job, Destination *destination, const char *const *names) {
   job->writer = (Writer){.sink = sink_for(job, UINT64_MAX)};
@@ -234,10 +204,8 @@ void job_free(Job *job) {
   progress_end(&context->progress);
   writer_stop(&job->writer);
   result_reader_stop(&job->results);
-  selector_free(&job->selector);
-  spool_free(context, &job->known_repeats);
-  sorter_free(job->intake.sorter);
-  ranker_free(job->intake.ranker);
-  release(context, job->intake.codec);
+  combiner_free(job->combiner);
+  reducing_free(&job->reducing);
+  sorting_close(&job->sorting);
   release(context, job);
 }

@@ -117,6 +117,10 @@ static void set_limit(OptionParser *parser, Options *options) {
   options->listing.limit = read_count(parser, 1, INT64_MAX);
 }
 
+static void set_ties(OptionParser *parser, Options *options) {
+  read_flag(parser, &options->listing.ties);
+}
+
 static void set_distinct(OptionParser *parser, Options *options) {
   options->listing.distinct =
       parser->bare ? DISTINCT_ALL : (Distinct)read_choice(parser, CHOICES("no", "yes", "adjacent"));
@@ -162,6 +166,18 @@ static void set_gap(OptionParser *parser, Options *options) {
 
 static void set_rows(OptionParser *parser, Options *options) {
   read_flag(parser, &options->listing.rows);
+}
+
+static void set_having(OptionParser *parser, Options *options) {
+  option_condition(&parser->text, &options->having);
+}
+
+static void set_order_groups(OptionParser *parser, Options *options) {
+  option_terms(&parser->text, TERM_WHOLE, &options->group_orders);
+}
+
+static void set_limit_groups(OptionParser *parser, Options *options) {
+  options->group_limit = read_count(parser, 1, INT64_MAX);
 }
 
 static void set_delimiter(OptionParser *parser, Options *options) {
@@ -293,7 +309,7 @@ typedef struct {
 
 static const OptionRule option_rules[] = {
     {"key", FOR_JOBS, set_key, "c1", "the columns to group by; the first by default"},
-    {"value", FOR_JOBS, set_value, "c2", "the columns to list; the others by default"},
+    {"value", FOR_JOBS, set_value, "c2", "columns to list, and reducers such as sum(c2)"},
     {"where", FOR_JOBS, set_where, "(c2 > 0)", "keep only the rows for which this is true"},
     {"partitions", FOR_JOBS, set_partitions, "4", "how many parts to write"},
     {"partitioner", FOR_JOBS, set_partitioner, "range", "hadoop, java or range"},
@@ -304,10 +320,15 @@ static const OptionRule option_rules[] = {
     {"sep", FOR_LISTS, set_sep, "';'", "what separates a list's items"},
     {"format", FOR_LISTS, set_format, "json", "list, plain or json"},
     {"limit", FOR_LISTS, set_limit, "3", "the most items in a list"},
+    {"ties", FOR_LISTS, set_ties, NULL, "also keep what ties with the last item"},
     {"distinct", FOR_LISTS, set_distinct, NULL, "drop repeated items"},
     {"nulls", FOR_LISTS, set_nulls, "keep", "skip or keep NULLs in lists"},
     {"gap", FOR_JOBS, set_gap, "1800", "start a new list after a longer pause"},
     {"rows", FOR_JOBS, set_rows, NULL, "write sorted rows, not lists"},
+    {"having", FOR_JOBS, set_having, "(count() > 1)",
+     "keep only the groups for which this is true"},
+    {"order_groups", FOR_JOBS, set_order_groups, "(count() desc)", "the order of the groups"},
+    {"limit_groups", FOR_JOBS, set_limit_groups, "10", "the most groups to give"},
     {"delimiter", FOR_FILES, set_delimiter, "';'", "what separates the input's cells"},
     {"header", FOR_FILES, set_header, NULL, "the first row holds names"},
     {"quote", FOR_FILES, set_quote, NULL, "cells may be in double quotes"},
@@ -460,6 +481,10 @@ static const char *contradiction(const OptionParser *parser) {
            "order terms, or drop order=()";
   if (unordered && listing->gap)
     return "gap= measures the first order term, and order=() has none; name one in order=";
+  if (listing->ties && listing->limit == UINT64_MAX)
+    return "ties keeps what ties with a list's last item, so it needs limit=";
+  if (unordered && listing->ties)
+    return "order=() has no terms to tie on, so ties would keep everything; name some in order=";
   if (listing->rows && parser->separator_given)
     return "rows makes no lists, so sep= has nothing to separate; drop one of them";
   if (listing->rows && options->keep_nulls == CHOICE_NO)

@@ -43,7 +43,10 @@ typedef struct {
   Arena arena;       /* owns every text and list below */
   const Expr *where; /* NULL if not given */
   TermList keys, values, orders, partition;
-  uint32_t parts; /* 0 if not given */
+  const Expr *having; /* NULL if not given */
+  TermList group_orders;
+  uint64_t group_limit; /* 0 if not given */
+  uint32_t parts;       /* 0 if not given */
   Partitioner partitioner;
   bool descending;
   const char *collation; /* NULL if not given */

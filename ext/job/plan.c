@@ -2,6 +2,7 @@
 #include "job/plan.h"
 
 #include "base/names.h"
+#include "job/plan_groups.h"
 
 typedef struct {
   Context *context;
@@ -11,7 +12,10 @@ typedef struct {
   /* Columns are the scope's until narrow_to_wanted makes them the batch's. */
   Term *keys, *orders;
   uint32_t *values;
+  size_t listed_count; /* the values, and after them the columns of any list(DISTINCT) */
   Shape *shape;
+  bool reduces;
+  GroupPlanner groups;
 } Planner;
 
 const Listing every_row = {.separator = ",", .limit = UINT64_MAX, .keep_nulls = true, .rows = true};
@@ -96,13 +100,33 @@ static bool plan_values(Planner *planner) {
         !(is_key_column(planner, column) || planner->source->columns[column].is_padding))
       planner->values[shape->value_count++] = column;
   }
+  planner->listed_count = shape->value_count;
+  return planner->values != NULL;
+}
+
+/* A job with reducers sorts only its plain lists as values. */
+static bool plan_reduced_values(Planner *planner) {
+  const Options *options = planner->options;
+  const TermList *orders = &options->group_orders;
+  GroupPlanner *groups = &planner->groups;
+  Shape *shape = planner->shape;
+  if (!options->values.given && !plan_values(planner)) return false;
+  *groups = (GroupPlanner){.reducers = {&planner->scope, shape->keys, shape->key_count},
+                           .default_values = shape->values,
+                           .default_value_count = shape->value_count,
+                           .group_orders = plan_array(planner, orders->count, sizeof(Term))};
+  if (!groups->group_orders) return false;
+  for (size_t i = 0; i < orders->count; i++)
+    groups->group_orders[i] =
+        settle_term(&orders->terms[i], &silent_term, "auto", planner->source->utf16);
+  planner->values = plan_group_results(groups, shape, &planner->listed_count);
   return planner->values != NULL;
 }
 
 static bool plan_orders(Planner *planner) {
   const TermList *list = &planner->options->orders;
   Shape *shape = planner->shape;
-  shape->order_count = list->given ? list->count : shape->value_count;
+  shape->order_count = list->given ? list->count : planner->listed_count;
   shape->orders = planner->orders = plan_array(planner, shape->order_count, sizeof(Term));
   for (size_t i = 0; planner->orders && i < shape->order_count; i++) {
     const TermSpec *spec = list->given ? &list->terms[i] : &silent_term;
@@ -111,6 +135,7 @@ static bool plan_orders(Planner *planner) {
     if (!list->given) term->column = planner->values[i];
     if (list->given && !find_column(planner, "order", spec, &term->column)) return false;
   }
+  if (planner->reduces && !order_matters(&planner->groups)) shape->order_count = 0;
   return planner->orders != NULL;
 }
 
@@ -139,7 +164,7 @@ static bool plan_listing(Context *context, const Options *options, Plan *plan) {
 
 /* What is known of each source column, and then its place in the batch. */
 typedef struct {
-  bool wanted, by_value;
+  bool wanted, by_value, needs_values;
   uint32_t place;
 } ColumnNeed;
 
@@ -154,6 +179,21 @@ static void renumber_terms(const ColumnNeed *needs, Term *terms, size_t term_cou
   for (size_t i = 0; i < term_count; i++) terms[i].column = needs[terms[i].column].place;
 }
 
+/* The first accumulator counts rows, and reads no column. */
+static void need_arguments(ColumnNeed *needs, const ReducerScope *reducers) {
+  for (size_t i = 1; i < ITEM_COUNT(reducers->accumulators, AccumulatorSpec); i++) {
+    ColumnNeed *need = &needs[ITEMS(reducers->accumulators, AccumulatorSpec)[i].column];
+    need->wanted = true;
+    need->needs_values |= ITEMS(reducers->needs_values, bool)[i];
+  }
+}
+
+static void renumber_arguments(const ColumnNeed *needs, ReducerScope *reducers) {
+  AccumulatorSpec *specs = ITEMS(reducers->accumulators, AccumulatorSpec);
+  for (size_t i = 1; i < ITEM_COUNT(reducers->accumulators, AccumulatorSpec); i++)
+    specs[i].column = needs[specs[i].column].place;
+}
+
 static bool narrow_to_wanted(Planner *planner, Plan *plan) {
   Shape *shape = planner->shape;
   size_t column_count = scope_column_count(&planner->scope);
@@ -164,6 +204,7 @@ static bool narrow_to_wanted(Planner *planner, Plan *plan) {
   need_terms(needs, planner->keys, shape->key_count);
   need_terms(needs, planner->orders, shape->order_count);
   for (size_t i = 0; i < shape->value_count; i++) needs[planner->values[i]].wanted = true;
+  need_arguments(needs, &planner->groups.reducers);
   /* Column 0 stands in where nothing else is wanted, so that rows can still be counted. */
   if (planner->options->partition.given ||
       shape->key_count + shape->order_count + shape->value_count == 0)
@@ -172,13 +213,15 @@ static bool narrow_to_wanted(Planner *planner, Plan *plan) {
   for (uint32_t i = 0; i < column_count; i++) {
     needs[i].place = (uint32_t)shape->width;
     if (needs[i].wanted)
-      wanted[shape->width++] = (WantedColumn){.source = i, .by_value = needs[i].by_value};
+      wanted[shape->width++] = (WantedColumn){
+          .source = i, .by_value = needs[i].by_value, .needs_values = needs[i].needs_values};
   }
   renumber_terms(needs, planner->keys, shape->key_count);
   renumber_terms(needs, planner->orders, shape->order_count);
   for (size_t i = 0; i < shape->value_count; i++)
     planner->values[i] = needs[planner->values[i]].place;
   shape->partitioning.column = needs[shape->partitioning.column].place;
+  renumber_arguments(needs, &planner->groups.reducers);
   plan->wanted = wanted;
   return true;
 }
@@ -194,6 +237,10 @@ static ColumnSpec result_column(const Planner *planner, const Plan *plan, const 
 static bool plan_results(Planner *planner, Plan *plan) {
   const Options *options = planner->options;
   const Shape *shape = planner->shape;
+  if (planner->reduces) {
+    plan->results = planner->groups.results;
+    return plan_reduction(&planner->groups, shape, &plan->listing);
+  }
   ColumnSpec *result = plan_array(planner, shape->key_count + shape->value_count, sizeof *result);
   if (!(plan->results = result)) return false;
   for (size_t i = 0; i < shape->key_count; i++)
@@ -203,6 +250,16 @@ static bool plan_results(Planner *planner, Plan *plan) {
   return true;
 }
 
+static bool plan_steps(Planner *planner, Plan *plan) {
+  if (!plan_keys(planner)) return false;
+  if (!(planner->reduces ? plan_reduced_values : plan_values)(planner)) return false;
+  return plan_orders(planner) && plan_partitioning(planner) &&
+         plan_listing(planner->context, planner->options, plan) &&
+         narrow_to_wanted(planner, plan) &&
+         plan_mapping(&planner->scope, plan->wanted, plan->shape.width, &plan->mapping) &&
+         plan_results(planner, plan);
+}
+
 bool plan_job(Context *context, Options *options, const SourceColumns *source, Plan *plan) {
   *plan = (Plan){0};
   Planner planner = {.context = context,
@@ -210,11 +267,10 @@ bool plan_job(Context *context, Options *options, const SourceColumns *source, P
                      .source = source,
                      .scope = {.context = context, .options = options, .source = source},
                      .shape = &plan->shape};
-  return plan_keys(&planner) && plan_values(&planner) && plan_orders(&planner) &&
-         plan_partitioning(&planner) && plan_listing(context, options, plan) &&
-         narrow_to_wanted(&planner, plan) &&
-         plan_mapping(&planner.scope, plan->wanted, plan->shape.width, &plan->mapping) &&
-         plan_results(&planner, plan);
+  planner.reduces = options_reduce(&planner.scope);
+  bool planned = !failed(context) && plan_steps(&planner, plan);
+  if (planner.groups.reducers.scope) reducer_scope_free(&planner.groups.reducers);
+  return planned;
 }
 
 bool plan_group(Context *context, Options *options, size_t sort_key_count, bool utf16, Plan *plan) {
@@ -244,7 +300,9 @@ bool plan_group(Context *context, Options *options, size_t sort_key_count, bool 
 
 bool plan_keys_are_independent(const Plan *plan) {
   const Shape *shape = &plan->shape;
+  const Reduction *reduction = plan->listing.reduction;
   if (shape->partitioning.partitioner == PARTITION_RANGE) return false;
+  if (reduction && reduction->sort_count) return false;
   /* Under a host's collation, a key's part is that of its first spelling in any row. */
   for (size_t i = 0; shape->partitioning.parts > 1 && i < shape->key_count; i++)
     if (shape->keys[i].collation == COLLATE_HOST) return false;
@@ -253,7 +311,13 @@ bool plan_keys_are_independent(const Plan *plan) {
 
 uint64_t plan_rows_that_count(const Plan *plan) {
   const Listing *listing = &plan->listing;
-  if (plan->mapping.filter) return 0;
+  if (plan->mapping.filter || listing->reduction) return 0;
   if (listing->gap || listing->distinct || plan->shape.partitioning.parts > 1) return 0;
   return listing->limit == UINT64_MAX ? 0 : listing->limit;
+}
+
+bool plan_result_is_list(const Plan *plan, size_t cell) {
+  const Reduction *reduction = plan->listing.reduction;
+  if (reduction) return reduction->kinds[cell] == COLUMN_LIST;
+  return cell >= plan->shape.key_count && !plan->listing.rows;
 }

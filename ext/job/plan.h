@@ -2,7 +2,7 @@
 #pragma once
 
 #include "job/plan_columns.h"
-#include "record/shape.h"
+#include "reduce/reduction.h"
 
 /* It lives in the options' arena. */
 typedef struct {
@@ -20,6 +20,9 @@ bool plan_job(Context *context, Options *options, const SourceColumns *source, P
 
 /* For secsort_group, whose batch is the value and then the sort keys. */
 bool plan_group(Context *context, Options *options, size_t sort_key_count, bool utf16, Plan *plan);
+
+/* Whether a cell of the results, counted from the first key, is a list. */
+bool plan_result_is_list(const Plan *plan, size_t cell);
 
 /* Whether a key term gives the order of a bare ORDER BY in its direction. */
 bool term_orders_as_sql(const TermSpec *term);

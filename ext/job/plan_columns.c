@@ -138,14 +138,40 @@ bool plan_column(ColumnScope *scope, const char *option, const Expr *expr, Resul
          refuse_column(scope, option, expr->name);
 }
 
+bool find_planned_column(const ColumnScope *scope, const Expr *expr, uint32_t *column) {
+  if (expr->kind == EXPR_NAME) return look_up_column(scope->source, expr->name, column);
+  bool found = false;
+  uint32_t place = (uint32_t)scope_column_count(scope);
+  for (const ComputedColumn *computed = scope->newest; computed; computed = computed->older) {
+    place--;
+    if (!same_expr(computed->expr, expr)) continue;
+    *column = place;
+    found = true;
+  }
+  return found;
+}
+
+/* BLOB is the type that converts nothing. */
+static ColumnSpec computed_column_spec(const ColumnScope *scope, const Expr *expr) {
+  Arena *arena = &scope->options->arena;
+  return (ColumnSpec){.name =
+                          arena_string(scope->context, arena, expr->text, (size_t)expr->text_size),
+                      .declared_type = "BLOB"};
+}
+
+ColumnSpec scope_column(const ColumnScope *scope, uint32_t column) {
+  if (column < scope->source->column_count) return scope->source->columns[column];
+  const ComputedColumn *computed = scope->newest;
+  for (size_t newer = scope_column_count(scope) - 1 - column; newer; newer--)
+    computed = computed->older;
+  return computed_column_spec(scope, computed->expr);
+}
+
 static bool find_source_column(const Binder *binder, const Expr *leaf, uint32_t *column) {
   const ColumnScope *scope = binder->self;
   if (leaf->kind == EXPR_NAME)
     return look_up_column(scope->source, leaf->name, column) ||
            refuse_column(scope, binder->option, leaf->name);
-  if (strcmp(binder->option, "value") == 0)
-    return fail(scope->context, "value= has the reducer %.*s inside another", leaf->text_size,
-                leaf->text);
   return fail(scope->context,
               "%s= works on one row, and cannot hold the reducer %.*s; reducers go in value=, "
               "having= and order_groups=",
@@ -186,10 +212,7 @@ bool plan_mapping(ColumnScope *scope, const WantedColumn *wanted, size_t wanted_
     unsigned form = computed->form;
     if (is_wanted_by_value(wanted, wanted_count, source->column_count + --i)) form |= NEED_VALUES;
     bound[i] = bind_expr(&binder, expr, (ResultForm)form);
-    /* BLOB is the type that converts nothing. */
-    columns[source->column_count + i] = (ColumnSpec){
-        .name = arena_string(binder.context, binder.arena, expr->text, (size_t)expr->text_size),
-        .declared_type = "BLOB"};
+    columns[source->column_count + i] = computed_column_spec(scope, expr);
     if (failed(scope->context)) return false;
   }
   return true;
@@ -225,7 +248,7 @@ static void note_names_in(NameSearch *search, const Expr *expr, bool in_reducers
 static void note_names_of_terms(NameSearch *search, const TermList *list, bool may_be_aliases) {
   for (const TermSpec *term = list->terms; term < list->terms + list->count; term++) {
     if (term->expr)
-      note_names_in(search, term->expr, false, term->column);
+      note_names_in(search, term->expr, find_in_expr(term->expr, EXPR_REDUCER), term->column);
     else if (!may_be_aliases || !term_called(search->options, term->column))
       note_name(search, term->column, term->text_with_alias);
   }
@@ -238,6 +261,9 @@ static void note_names_of_options(NameSearch *search) {
   note_names_of_terms(search, &options->values, false);
   note_names_of_terms(search, &options->orders, true);
   note_names_of_terms(search, &options->partition, true);
+  note_names_in(search, options->having, true, NULL);
+  for (size_t i = 0; i < options->group_orders.count; i++)
+    note_names_in(search, options->group_orders.terms[i].expr, true, NULL);
 }
 
 static bool end_name_search(NameSearch *search) {

@@ -36,6 +36,12 @@ const char *term_alias(const ColumnScope *scope, const TermSpec *term);
 bool plan_column(ColumnScope *scope, const char *option, const Expr *expr, ResultForm form,
                  uint32_t *column);
 
+/* False, with no failure, unless it is one of the source's or has been asked for. */
+bool find_planned_column(const ColumnScope *scope, const Expr *expr, uint32_t *column);
+
+/* Its name is NULL on failure. */
+ColumnSpec scope_column(const ColumnScope *scope, uint32_t column);
+
 /* Binds where= and the computed columns, once it is known which are wanted by value. */
 bool plan_mapping(ColumnScope *scope, const WantedColumn *wanted, size_t wanted_count,
                   Mapping *mapping);

@@ -21,7 +21,7 @@ static void add_term(Codec *codec, const Term *term) {
 }
 
 static void sort_by_stand_ins(Codec *codec) {
-  uint32_t column = (uint32_t)codec->shape->width;
+  uint32_t column = (uint32_t)shape_sorted_width(codec->shape);
   for (size_t i = 0; i < codec->term_count; i++)
     if (shape_term(codec->shape, i)->collation == COLLATE_HOST) codec->terms[i].column = column++;
 }
@@ -52,6 +52,7 @@ static void choose_fields(Codec *codec) {
   size_t keys = shape->key_count, terms = codec->term_count;
   codec->field_count = codec->carried_count = codec->terms_shown = 0;
   for (size_t i = 0; i < terms; i++) codec->terms[i].gives_field = false;
+  if (shape->has_states) codec->carried[codec->carried_count++] = (uint32_t)shape->width;
   for (size_t i = 0; i < keys; i++) add_field(codec, shape->keys[i].column, 0, keys);
   for (size_t i = 0; i < shape->value_count; i++) add_field(codec, shape->values[i], keys, terms);
   if (codec->options.keeps_first_order) add_field(codec, shape->orders[0].column, keys, terms);
@@ -66,7 +67,7 @@ void codec_learn(Codec *codec, const Batch *batch) {
 
 Codec *codec_new(Context *context, const Shape *shape, CodecOptions options) {
   size_t keys = shape->key_count, terms = keys + shape->order_count;
-  size_t fields = keys + shape->value_count + 1;
+  size_t fields = keys + shape->value_count + 2;
   size_t words = 2 * fields + keys;
   Codec *codec =
       allocate_zeroed(context, sizeof *codec + terms * sizeof(TermKey) + words * sizeof(uint32_t));

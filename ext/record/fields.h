@@ -8,9 +8,17 @@ typedef struct {
   const uint8_t *key_record; /* shows the key */
   uint32_t first, count;     /* entries */
   uint32_t part;
+  uint32_t first_row;    /* of all its entries, listed or not, as they were sorted */
   bool opens;            /* else it goes on from the task before */
   uint64_t items_before; /* in the list; with `rows`, in the group */
 } Piece;
+
+/* In a shape that has states. It is the first cell of the payload. */
+ALWAYS_INLINE Cell record_state(const uint8_t *record) {
+  Cell state;
+  unpack_cell(record_body(record) + record_sort_size(record), &state);
+  return state;
+}
 
 /* One thread's. Zero it, and call field_reader_prepare. */
 typedef struct {

@@ -8,7 +8,7 @@ bool distinct_needs_sorting(const Context *context, const Codec *codec, const Li
                             const Sorter *sorter) {
   if (listing->distinct != DISTINCT_ALL || equal_values_always_tie(codec->shape)) return false;
   uint64_t rows = greater(sorter_record_count(sorter), 1), weight = sorter_weight(sorter);
-  return lesser(listing->limit, rows) * (weight / rows) > side_share(context) / 2;
+  return lesser(most_items(listing), rows) * (weight / rows) > side_share(context) / 2;
 }
 
 /* Reads one sorter in order, and writes what `visit` makes of each task to another. */

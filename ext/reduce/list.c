@@ -41,17 +41,18 @@ bool list_append_cell(Context *context, const ListStyle *style, const Cell *cell
   return buffer_append(context, list, text.bytes, text.size);
 }
 
+bool list_begin_item(Context *context, const ListStyle *style, uint64_t items_before,
+                     Buffer *list) {
+  const FieldStyle *items = &style->items;
+  if (items_before) return buffer_append(context, list, items->separator, items->separator_size);
+  return !items->json || buffer_append(context, list, "[", 1);
+}
+
 static bool append_item(const ListStyle *style, FieldReader *rows, size_t row, size_t value,
                         Buffer *list) {
   const FieldStyle *items = &style->items;
-  size_t room = field_room(rows->entries[row].record) + items->separator_size;
-  if (!buffer_reserve(rows->context, list, room)) return false;
-  if (rows->items_before + row > 0) {
-    copy_exactly(buffer_end(list), (const uint8_t *)items->separator, items->separator_size);
-    list->size += items->separator_size;
-  } else if (items->json) {
-    list->bytes[list->size++] = '[';
-  }
+  if (!list_begin_item(rows->context, style, rows->items_before + row, list)) return false;
+  if (!buffer_reserve(rows->context, list, field_room(rows->entries[row].record))) return false;
   Place place = locate_value(rows, row, value);
   if (format_field(list, place, items)) return true;
   Cell cell;

@@ -5,6 +5,7 @@
  * on disk (join.h). The last step adds what closes the list. */
 #pragma once
 
+#include "base/spool.h"
 #include "record/field_text.h"
 #include "reduce/listing.h"
 
@@ -17,12 +18,19 @@ typedef struct {
   FieldStyle items;
 } ListStyle;
 
+/* A list that is too long for memory. In a batch it stands as a BLOB of these bytes. */
+typedef struct {
+  const Spool *spool;
+  uint64_t offset, size;
+} SpooledList;
+
 ListStyle list_style_for(const Listing *listing, ItemCheck *check_item);
 
 /* Appends one value of the loaded rows as items. Any thread. */
 bool list_partial(const ListStyle *style, FieldReader *rows, size_t value, Buffer *list);
 
-/* Appends one item, without the separator or bracket that goes before it. */
+/* Appends the separator or bracket that goes before an item, and then the item. */
+bool list_begin_item(Context *context, const ListStyle *style, uint64_t items_before, Buffer *list);
 bool list_append_cell(Context *context, const ListStyle *style, const Cell *cell, Buffer *list);
 
 bool list_finish(Context *context, const ListStyle *style, uint64_t item_count, Buffer *list);

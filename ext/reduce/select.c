@@ -30,10 +30,17 @@ bool find_groups(Context *context, GroupedTask *grouped) {
   return true;
 }
 
+bool keep_all_entries(Context *context, GroupedTask *grouped) {
+  const Buffer *entries = &grouped->task.entries;
+  grouped->all_entries.size = 0;
+  return buffer_append(context, &grouped->all_entries, entries->bytes, entries->size);
+}
+
 void grouped_task_free(Context *context, GroupedTask *grouped) {
   task_free(context, &grouped->task);
   buffer_free(context, &grouped->group_ends);
   buffer_free(context, &grouped->pieces);
+  buffer_free(context, &grouped->all_entries);
 }
 
 Selector selector_for(Context *context, const Codec *codec, const Listing *listing) {
@@ -56,6 +63,7 @@ static Piece *add_piece(Selector *selector, GroupedTask *grouped, size_t row, si
     *piece = (Piece){.key_record = ITEMS(grouped->task.entries, Entry)[row].record,
                      .first = (uint32_t)first,
                      .part = selector->part,
+                     .first_row = (uint32_t)row,
                      .opens = opens,
                      .items_before = selector->items_before};
   return piece;
@@ -63,6 +71,7 @@ static Piece *add_piece(Selector *selector, GroupedTask *grouped, size_t row, si
 
 static void start_group(Selector *selector) {
   selector->listed = 0;
+  selector->is_full = false;
   selector->filter.last = NULL;
 }
 
@@ -71,9 +80,11 @@ static uint32_t range_part_at(const Selector *selector, size_t row) {
                        selector->range_rows);
 }
 
-/* With no key to keep together, a range part may end wherever the order moves on. */
+/* With no key to keep together, a range part may end wherever the order moves on. But a reducer
+ * sees its group whole. */
 static bool cuts_range_in_group(const Selector *selector, size_t first, size_t end) {
-  return selector->range_rows && !selector->codec->shape->key_count && first < end &&
+  return selector->range_rows && !selector->codec->shape->key_count &&
+         !selector->listing->reduction && first < end &&
          range_part_at(selector, end - 1) != selector->part;
 }
 
@@ -81,6 +92,14 @@ static void list_in_piece(Selector *selector, Piece *piece, size_t listed) {
   piece->count += (uint32_t)listed;
   selector->listed += listed;
   selector->items_before += listed;
+}
+
+/* Whether the list is closed to this record, and so to all later ones. */
+static bool is_past_limit(const Selector *selector, const uint8_t *previous,
+                          const uint8_t *record) {
+  const Listing *listing = selector->listing;
+  if (selector->listed < listing->limit) return false;
+  return selector->is_full || !listing->ties || compare_records(previous, record);
 }
 
 static bool select_rows(Selector *selector, GroupedTask *grouped, Piece *piece, size_t end) {
@@ -94,15 +113,14 @@ static bool select_rows(Selector *selector, GroupedTask *grouped, Piece *piece, 
     if (listing->gap && !jumps_gap(&selector->gaps, record, &jumps)) return false;
     bool cut = may_cut && previous && compare_records(previous, record) &&
                range_part_at(selector, row) != selector->part;
-    previous = record;
     if (jumps) start_group(selector);
+    selector->is_full = is_past_limit(selector, previous, record);
+    previous = record;
     if (cut) selector->part = range_part_at(selector, row);
     if (jumps || cut) piece = add_piece(selector, grouped, row, piece->first + piece->count, true);
     if (!piece) return false;
-    if (selector->listed == listing->limit && !listing->gap && !may_cut) break;
-    if (selector->listed == listing->limit ||
-        (selector->has_unlisted && record_is_unlisted(record)))
-      continue;
+    if (selector->is_full && !listing->gap && !may_cut) break;
+    if (selector->is_full || (selector->has_unlisted && record_is_unlisted(record))) continue;
     if (listing->distinct &&
         !is_repeat(&selector->filter, record, selector->rows_before + row, &repeat))
       return false;
@@ -113,7 +131,8 @@ static bool select_rows(Selector *selector, GroupedTask *grouped, Piece *piece, 
 }
 
 static bool looks_at_rows(const Selector *selector) {
-  return selector->listing->gap || selector->listing->distinct || selector->has_unlisted;
+  const Listing *listing = selector->listing;
+  return listing->gap || listing->distinct || listing->ties || selector->has_unlisted;
 }
 
 static bool select_group(Selector *selector, GroupedTask *grouped, size_t first, size_t end) {
@@ -148,6 +167,7 @@ static bool select_whole_groups(Selector *selector, GroupedTask *grouped, const 
                         .first = ends[i],
                         .count = (uint32_t)lesser(ends[i + 1] - ends[i], limit),
                         .part = record_part(codec, record),
+                        .first_row = ends[i],
                         .opens = true};
   }
   return pieces != NULL;
@@ -202,6 +222,7 @@ bool trim_task(Context *context, const Codec *codec, const Listing *listing, Sor
 void selector_restart(Selector *selector) {
   DistinctFilter *filter = &selector->filter;
   selector->rows_before = selector->listed = 0;
+  selector->is_full = false;
   filter->known_offset = filter->known_at = filter->known_block.size = 0;
 }
 

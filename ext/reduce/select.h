@@ -12,7 +12,11 @@ typedef struct {
   SortTask task;
   Buffer group_ends; /* uint32_t: entries */
   Buffer pieces;
+  Buffer all_entries; /* empty, or the entries as they were before they were selected */
 } GroupedTask;
+
+/* For reducers, which see the rows that a list leaves out. Call it before select_pieces. */
+bool keep_all_entries(Context *context, GroupedTask *grouped);
 
 /* Finds where keys change in the sorted entries. Any thread. */
 bool find_groups(Context *context, GroupedTask *grouped);
@@ -29,6 +33,7 @@ typedef struct {
   uint64_t rows_before;  /* the present task */
   uint64_t listed;       /* of the present group */
   uint64_t items_before; /* as in Piece */
+  bool is_full;          /* a row of the group has been found past the limit and its ties */
   uint32_t part;
   Buffer last_record; /* of the task before */
 } Selector;

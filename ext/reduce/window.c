@@ -28,7 +28,7 @@ typedef struct {
 
 Window window_for(Context *context, const Codec *codec, const Listing *listing) {
   const Shape *shape = codec->shape;
-  bool cuts = listing->distinct == DISTINCT_NO && listing->limit < UINT64_MAX;
+  bool cuts = listing->distinct == DISTINCT_NO && most_items(listing) < UINT64_MAX;
   bool host_orders_values = shape_needs_host(shape) && shape->orders[0].named &&
                             shape->orders[0].column == shape->values[0];
   return (Window){.context = context,
@@ -144,7 +144,7 @@ static bool push_out(Window *window, OrderedSet *set, uint64_t cause, Entry entr
 }
 
 static bool add_if_listed(Window *window, OrderedSet *set, Entry entry) {
-  bool is_full = set->count == window->listing->limit;
+  bool is_full = set->count == most_items(window->listing);
   if (is_full && (!set->count || ordered_set_precedes(set, *ordered_set_last(set), entry)))
     return true;
   Entry rival = find_rival(window, set, entry.record);
@@ -217,7 +217,7 @@ static const Entry *next_merged_entry(Window *window) {
 }
 
 bool window_read(Window *window, Buffer *entries) {
-  size_t most = lesser(window->listing->limit, ENTRIES_READ_MAX), total = 0;
+  size_t most = lesser(most_items(window->listing), ENTRIES_READ_MAX), total = 0;
   bool drops_ties = window->ties_are_repeats && (window->older.count || !window->prunes);
   entries->size = 0;
   if (!buffer_reserve(window->context, entries, most * sizeof(Entry))) return false;

@@ -18,13 +18,6 @@
 
 typedef struct Sink Sink;
 
-typedef enum {
-  COLUMN_KEY,
-  COLUMN_CELL,
-  COLUMN_NUMBER, /* a result that is a number, even as TEXT, if it is plainly spelled */
-  COLUMN_LIST
-} ColumnKind;
-
 /* Rows as bytes, the last of which may be unfinished. Zero-initialised is empty. */
 typedef struct {
   Buffer bytes;
@@ -43,12 +36,6 @@ typedef struct {
   /* Unless NULL, a plain field is its own text, so it can be copied straight from its record. */
   const FieldStyle *plain;
 } RowFormat;
-
-/* A list that is too long for memory. In a batch it stands as a BLOB of these bytes. */
-typedef struct {
-  const Spool *spool;
-  uint64_t offset, size;
-} SpooledList;
 
 /* What one task has of a group that spans tasks. */
 typedef struct {

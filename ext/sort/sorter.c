@@ -26,6 +26,7 @@ Sorter *sorter_new(Context *context, Pruning pruning) {
   sorter->context = context;
   sorter->pruning = pruning;
   sorter->top.limit = pruning.first_of_key;
+  sorter->top.keeps_ties = pruning.keeps_ties;
   sorter->trim_at = pruning.trim ? SIZE_OR_TINY(24 * MB, 100) : SIZE_MAX;
   return sorter;
 }

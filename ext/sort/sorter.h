@@ -10,6 +10,7 @@ typedef struct Sorter Sorter;
 /* Ways to be rid of records early, which change no result. Zero-initialised is none. */
 typedef struct {
   uint64_t first_of_key; /* only this many listed records of each key matter */
+  bool keeps_ties;       /* and any that tie with the last of those */
   const void *self;
   /* Drops from a sorted task's entries those that cannot be listed. Any thread. */
   bool (*trim)(const void *self, SortTask *task);

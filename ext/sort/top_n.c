@@ -156,10 +156,10 @@ ALWAYS_INLINE size_t load_candidates(TopN top, const uint8_t **next, const uint8
 
 /* A record that ties with the worst came later and so loses, unless its order goes on past the
  * word. */
-ALWAYS_INLINE bool may_pass(const Candidate *candidate, const TopSlot *slot) {
+ALWAYS_INLINE bool may_pass(const Candidate *candidate, const TopSlot *slot, bool keeps_ties) {
   const uint8_t *record = candidate->record;
   if (UNLIKELY(!slot->fingerprint || record_is_unlisted(record))) return true;
-  if (UNLIKELY(candidate->word == slot->worst)) return record_order_size(record) > 8;
+  if (UNLIKELY(candidate->word == slot->worst)) return keeps_ties || record_order_size(record) > 8;
   return candidate->word < slot->worst;
 }
 
@@ -176,7 +176,7 @@ ALWAYS_INLINE uint64_t screen_candidates(TopN top, Candidate *candidates, size_t
       candidate->slot += lane;
     else
       candidate->slot = find_top_key(&top, candidate->slot, fingerprint, candidate->record);
-    passing += passing + may_pass(candidate, &top.slots[candidate->slot]);
+    passing += passing + may_pass(candidate, &top.slots[candidate->slot], top.keeps_ties);
   }
   return passing;
 }

@@ -8,9 +8,10 @@
 
 #include "record/records.h"
 
-/* Zero-initialised but for `limit` is empty. */
+/* Zero-initialised but for `limit` and `keeps_ties` is empty. */
 typedef struct {
   uint64_t limit, seed;
+  bool keeps_ties;
   void *table; /* holds the next two */
   struct TopSlot *slots;
   uint32_t *offsets; /* for each slot, in words: its entry in `heaps` */

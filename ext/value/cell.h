@@ -20,6 +20,11 @@ static inline Cell text_cell(const void *bytes, uint64_t size) {
   return (Cell){.bytes = bytes, .size = (uint32_t)size, .type = CELL_TEXT};
 }
 
+/* NULL or empty text. */
+static inline bool is_empty_cell(const Cell *cell) {
+  return cell->type == CELL_NULL || (cell->type == CELL_TEXT && !cell->size);
+}
+
 /* Whether an INTEGER could equal it. */
 static inline bool is_whole_real(double real) {
   return real >= -0x1p63 && real < 0x1p63 && real == (double)(int64_t)real;

@@ -47,15 +47,28 @@ static bool double_slots(Context *context, Dictionary *dictionary) {
   return true;
 }
 
-static bool add_by_tag(Context *context, Dictionary *dictionary, const Cell *text, uint64_t tag,
-                       uint32_t *id) {
-  size_t at = tag & dictionary->slot_mask, words = dictionary->entries.size / 8;
+/* The slot that has the text, or else the vacant one where it would go. */
+ALWAYS_INLINE size_t find_by_tag(const Dictionary *dictionary, const Cell *text, uint64_t tag) {
+  size_t at = tag & dictionary->slot_mask;
   for (uint64_t slot; (slot = dictionary->slots[at]); at = (at + 1) & dictionary->slot_mask) {
     if (slot >> 32 != tag) continue;
     const DictionaryEntry *entry = entry_of_slot(dictionary, slot);
-    *id = entry->id;
-    if (entry->size == text->size && memcmp(entry->bytes, text->bytes, text->size) == 0)
-      return true;
+    if (entry->size == text->size && memcmp(entry->bytes, text->bytes, text->size) == 0) break;
+  }
+  return at;
+}
+
+bool dictionary_holds(const Dictionary *dictionary, const Cell *text) {
+  uint64_t tag = hash_bytes(text->bytes, text->size, dictionary->seed) >> 32;
+  return dictionary->count && dictionary->slots[find_by_tag(dictionary, text, tag)];
+}
+
+static bool add_by_tag(Context *context, Dictionary *dictionary, const Cell *text, uint64_t tag,
+                       uint32_t *id) {
+  size_t at = find_by_tag(dictionary, text, tag), words = dictionary->entries.size / 8;
+  if (dictionary->slots[at]) {
+    *id = entry_of_slot(dictionary, dictionary->slots[at])->id;
+    return true;
   }
   if (words >= UINT32_MAX)
     return fail_as(context, STATUS_TOO_BIG, "more than 32 GB of distinct values: lower memory=");

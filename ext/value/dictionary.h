@@ -26,6 +26,8 @@ enum { DICTIONARY_BLOCK = 32 };
 bool dictionary_add_block(Context *context, Dictionary *dictionary, const Cell *texts,
                           size_t text_count, uint32_t *ids);
 
+bool dictionary_holds(const Dictionary *dictionary, const Cell *text);
+
 /* Goes through the strings by id. `*cursor` starts at 0. */
 Cell dictionary_next(const Dictionary *dictionary, size_t *cursor);
 

@@ -1,13 +1,11 @@
--- Each phone's traffic, the heaviest user first. `key=()` makes one group of everything and `rows`
--- keeps records whole, which together are a global sort.
+-- Each phone's traffic, the heaviest user first. Hadoop needs two jobs for this: one sums, and one
+-- makes the total the key. Here the sums are reducers, and `order_groups` is the second job.
 CREATE TABLE flow(phone TEXT, up INTEGER, down INTEGER);
 INSERT INTO flow VALUES
   ('555-0101', 9, 1), ('555-0102', 700, 100), ('555-0103', 40, 50), ('555-0102', 0, 200);
 
-CREATE VIEW totals AS
-SELECT phone, sum(up) AS up, sum(down) AS down, sum(up + down) AS total FROM flow GROUP BY phone;
-
-CREATE VIRTUAL TABLE heaviest USING secsort(totals, rows, key=(), order=total desc);
+CREATE VIRTUAL TABLE heaviest USING secsort(
+  flow, key=phone, value=(sum(up), sum(down), sum(up + down) AS total), order_groups=total desc);
 
 SELECT * FROM heaviest;
 

@@ -1,21 +1,21 @@
--- Words by how often they occur, the commonest first. Hadoop needs two jobs for this: one counts,
--- and one makes the count the key. Here GROUP BY is the first.
+-- Word count: the words that come more than once, the commonest first. The view is the map stage.
 CREATE TABLE lines(line);
 INSERT INTO lines VALUES ('the cat sat on the mat'), ('The dog sat on the cat');
 
-CREATE VIEW word_counts AS
-WITH RECURSIVE words(word, rest) AS (
-  SELECT '', lower(line) || ' ' FROM lines
+CREATE VIEW words AS
+WITH RECURSIVE split(word, rest) AS (
+  SELECT '', line || ' ' FROM lines
   UNION ALL
   SELECT substr(rest, 1, instr(rest, ' ') - 1), substr(rest, instr(rest, ' ') + 1)
-  FROM words WHERE rest <> ''
+  FROM split WHERE rest <> ''
 )
-SELECT word, count(*) AS times FROM words WHERE word <> '' GROUP BY word;
+SELECT word FROM split;
 
-SELECT key AS times, value AS words
-FROM secsort('word_counts', 'key=times desc, value=word, sep=" "');
+SELECT key AS word, value AS times FROM secsort('words',
+  'where=(word <> ''''), key=lower(word), value=count() AS times, having=(times > 1),
+   order_groups=times desc, limit_groups=3');
 
 -- Result:
--- 4|the
--- 2|cat on sat
--- 1|dog mat
+-- the|4
+-- cat|2
+-- on|2

@@ -65,7 +65,7 @@ static void list_result_columns(Query *query, sqlite3_str *list, Declaration *de
     fail(&query->session.context, "key=() and value=() leave the table no columns; name some");
   for (size_t cell = 0; cell < query_cell_count(query); cell++) {
     const ColumnSpec *column = query_result_column(query, cell);
-    bool is_list = cell >= plan->shape.key_count && !plan->listing.rows;
+    bool is_list = plan_result_is_list(plan, cell);
     const char *affinity = is_list ? "TEXT" : affinity_name(query, column);
     unsigned namesakes = count_namesakes(query, cell, column->name);
     sqlite3_str_appendf(list, "%s\"%w", cell ? ", " : "", column->name);
@@ -87,11 +87,17 @@ const char *declare_planned_query(Query *query, Declaration *declared) {
   return session_finish_text(&query->session, list);
 }
 
-static bool pack_as_json(Context *context, Buffer *json, const Cell *cells, size_t cell_count,
-                         bool nested, Cell *array) {
+static bool is_json_list(const Plan *plan, size_t cell) {
+  return plan->listing.format == FORMAT_JSON && plan_result_is_list(plan, cell);
+}
+
+static bool pack_as_json(Query *query, Buffer *json, const Result *row, size_t first,
+                         size_t cell_count, Cell *array) {
+  Context *context = &query->session.context;
+  const Cell *cells = row->cells + first;
   json->size = 0;
   for (size_t i = 0; i < cell_count; i++) {
-    bool verbatim = nested && cells[i].type == CELL_TEXT;
+    bool verbatim = cells[i].type == CELL_TEXT && is_json_list(&query->plan, first + i);
     if (!buffer_append(context, json, i ? "," : "[", 1)) return false;
     bool added = verbatim ? buffer_append(context, json, cells[i].bytes, cells[i].size)
                           : json_append(context, json, &cells[i]);
@@ -111,18 +117,15 @@ bool declared_cell(Query *query, const Declaration *declared, const Result *row,
   size_t key_count = plan->shape.key_count;
   size_t first = column;
   size_t cell_count = 1;
-  bool is_value = column >= key_count;
   if (declared->packed) {
-    is_value = column == 1;
+    bool is_value = column == 1;
     first = is_value ? key_count : 0;
-    cell_count = is_value ? plan->shape.value_count : key_count;
+    cell_count = is_value ? query_cell_count(query) - key_count : key_count;
   }
-  *is_json = is_value && !plan->listing.rows && plan->listing.format == FORMAT_JSON;
+  *is_json = cell_count > 1 || (cell_count && is_json_list(plan, first));
   if (cell_count <= 1) {
     *cell = cell_count ? row->cells[first] : (Cell){.type = CELL_NULL};
     return true;
   }
-  bool nested = *is_json;
-  *is_json = true;
-  return pack_as_json(&query->session.context, json, row->cells + first, cell_count, nested, cell);
+  return pack_as_json(query, json, row, first, cell_count, cell);
 }

@@ -233,6 +233,7 @@ static void plan_top_rows(const Query *query, LookupPlan *plan) {
 
 static uint64_t shown_columns(const Query *query) {
   const Shape *shape = &query->plan.shape;
+  if (query->plan.listing.reduction) return UINT64_MAX;
   uint64_t shown = 0;
   for (uint32_t i = 0; i < shape->width; i++)
     if (query_source_column(query, i) < 0) return UINT64_MAX;

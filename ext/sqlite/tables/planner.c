@@ -199,6 +199,7 @@ static bool results_are_in_order(const CreatedTable *table, const Options *optio
   const TermSpec *keys = options->keys.given ? options->keys.terms : &first_column;
   int key_count = options->keys.given ? (int)options->keys.count : 1;
   int term = orders_by(index, 0, table->declared.part_column, false);
+  if (options->group_orders.count) return term == index->nOrderBy;
   bool parts_follow_keys = options->partitioner == PARTITION_RANGE && key_count;
   if (!term && options->parts > 1 && !parts_follow_keys) return false;
   for (int key = 0; key < key_count; key++, term++) {

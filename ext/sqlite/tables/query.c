@@ -91,6 +91,10 @@ bool query_plan_columns(Query *query, const char *source) {
 }
 
 bool query_check_collations(Query *query) {
+  const Reduction *reduction = query->plan.listing.reduction;
+  if (reduction && reduction->sort_count &&
+      !use_host_collations(&query->session, &reduction->sorts->shape))
+    return false;
   return use_host_collations(&query->session, &query->plan.shape);
 }
 

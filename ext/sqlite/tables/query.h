@@ -66,7 +66,7 @@ static inline const char *source_argument_name(Use use) {
 }
 
 static inline size_t query_cell_count(const Query *query) {
-  return query->plan.shape.key_count + query->plan.shape.value_count;
+  return query->plan.shape.key_count + result_value_count(&query->plan.shape, &query->plan.listing);
 }
 
 /* The name and type of a result's cell. */

@@ -1,0 +1,176 @@
+/* A pass reads one sort to its end as batches, and gives them to the next sort or to the sink. The
+ * first pass makes those batches with the reducers, and the others just read rows back. */
+#include "job/reducing.h"
+
+#include "record/field_columns.h"
+
+typedef struct {
+  Output output;
+  GroupedTask task;
+  bool is_last; /* an empty task, which ends the open group */
+  TaskGroups groups;
+  BatchBuilder rows;
+  Buffer texts;
+  _Alignas(16) uint8_t next_state[];
+} ReducingSlot;
+
+static Context *reducing_context(const Reducing *reducing) { return reducing->sink->context; }
+
+static bool reads_groups(const Reducing *reducing) { return reducing->reading->listing->reduction; }
+
+static bool claim_reducing_task(void *owner, void *unit) {
+  Reducing *reducing = owner;
+  ReducingSlot *slot = unit;
+  if (reducing->has_claimed_last) return false;
+  slot->is_last = !sorting_claim(reducing->reading, &slot->task);
+  reducing->has_claimed_last = slot->is_last;
+  return !failed(reducing_context(reducing));
+}
+
+static bool sort_reducing_task(void *reducing, void *unit) {
+  ReducingSlot *slot = unit;
+  slot->task.pieces.size = 0;
+  return slot->is_last || sorting_sort(((Reducing *)reducing)->reading, &slot->task);
+}
+
+static bool select_reducing_task(void *reducing, void *unit) {
+  ReducingSlot *slot = unit;
+  return slot->is_last || sorting_select(((Reducing *)reducing)->reading, &slot->task);
+}
+
+static bool fold_edges(void *owner, void *unit) {
+  const Reducing *reducing = owner;
+  ReducingSlot *slot = unit;
+  return !reads_groups(reducing) || fold_task_edges(&reducing->reducer, &slot->task, &slot->groups);
+}
+
+static bool merge_edges(void *owner, void *unit) {
+  Reducing *reducing = owner;
+  ReducingSlot *slot = unit;
+  return !reads_groups(reducing) ||
+         merge_task_edges(&reducing->reducer, &slot->groups, slot->is_last);
+}
+
+/* A later sort has no key, so a task has one piece at most. */
+static bool hand_on_sorted_rows(const Reducing *reducing, ReducingSlot *slot,
+                                const Consumer *consumer, void *state) {
+  Context *context = reducing_context(reducing);
+  const Piece *piece = ITEMS(slot->task.pieces, Piece);
+  size_t row_count = slot->task.pieces.size ? piece->count : 0;
+  size_t width = reducing->reading->shape->value_count, most = batch_capacity(width);
+  FieldReader *reader = &slot->groups.reader;
+  if (!field_reader_prepare(reader, context, reducing->reading->intake.codec)) return false;
+  if (!batch_reserve(context, &slot->rows, width, most)) return false;
+  bool taken = true;
+  for (size_t done = 0; taken && done < row_count; done += most) {
+    const Entry *entries = ITEMS(slot->task.task.entries, Entry) + piece->first + done;
+    Batch batch = builder_batch(&slot->rows, lesser(most, row_count - done));
+    Arena decoded = {0};
+    taken = read_field_columns(reader, entries, batch.row_count, width, &slot->rows, &slot->texts,
+                               &decoded) &&
+            consumer->take(consumer->self, state, &batch);
+    arena_free(context, &decoded);
+  }
+  return taken;
+}
+
+static bool add_to_output(void *sink, void *output, const Batch *batch) {
+  return sink_add_batch(sink, batch, output);
+}
+
+static bool hand_on_task(void *owner, void *unit) {
+  const Reducing *reducing = owner;
+  ReducingSlot *slot = unit;
+  Consumer to_sink = {.self = reducing->sink, .take = add_to_output};
+  const Consumer *consumer = reducing->next.take ? &reducing->next : &to_sink;
+  void *state = reducing->next.take ? (void *)slot->next_state : &slot->output;
+  output_clear(&slot->output);
+  if (!reads_groups(reducing)) return hand_on_sorted_rows(reducing, slot, consumer, state);
+  return finish_task_groups(&reducing->reducer, &slot->task, &slot->groups, consumer, state);
+}
+
+static bool take_reduced_task(void *owner, void *unit) {
+  const Reducing *reducing = owner;
+  const Consumer *next = &reducing->next;
+  ReducingSlot *slot = unit;
+  Sink *sink = reducing->sink;
+  if (next->take) return next->end_chunk(next->self, slot->next_state, &(ChunkOrigin){0});
+  return !sink->kind->take || sink->kind->take(sink, &slot->output);
+}
+
+static bool write_reduced_task(void *owner, void *unit) {
+  Sink *sink = ((Reducing *)owner)->sink;
+  return !sink->kind->write || sink->kind->write(sink, &((ReducingSlot *)unit)->output);
+}
+
+static void free_reducing_slot(void *owner, void *unit) {
+  const Reducing *reducing = owner;
+  Context *context = reducing_context(reducing);
+  ReducingSlot *slot = unit;
+  output_free(context, &slot->output);
+  grouped_task_free(context, &slot->task);
+  task_groups_free(context, &slot->groups);
+  buffer_free(context, &slot->rows.memory);
+  buffer_free(context, &slot->texts);
+  if (reducing->next.take) reducing->next.free_state(reducing->next.self, slot->next_state);
+}
+
+/* A later sort, or a large group, needs some of the memory that this sort may be holding. */
+static Pipeline *start_reducing_pass(Reducing *reducing, Sorting *sorting, Consumer next) {
+  Context *context = reducing_context(reducing);
+  reducing->reading = sorting;
+  reducing->next = next;
+  reducing->has_claimed_last = false;
+  bool is_crowded = !sorting->is_being_read && context->held > context->options.memory / 2;
+  if (is_crowded && !sorter_make_room(sorting->intake.sorter)) return NULL;
+  if (!sorting_rewind(sorting)) return NULL;
+  PipelineSpec spec = {.owner = reducing,
+                       .slot_size = sizeof(ReducingSlot) + next.state_size,
+                       .free_slot = free_reducing_slot,
+                       .claim = claim_reducing_task,
+                       .stages = {{.run = sort_reducing_task},
+                                  {.run = select_reducing_task, .in_order = true},
+                                  {.run = fold_edges},
+                                  {.run = merge_edges, .in_order = true},
+                                  {.run = hand_on_task},
+                                  {.run = take_reduced_task, .in_order = true},
+                                  {.run = write_reduced_task}}};
+  return pipeline_new(context, &spec);
+}
+
+static bool fill_later_sort(Reducing *reducing, Sorting *from, const GroupSort *plan) {
+  Sorting *later = &reducing->later[reducing->later_count++];
+  if (!sorting_open(later, reducing_context(reducing), &plan->shape, &plan->listing)) return false;
+  Pipeline *pass = start_reducing_pass(reducing, from, intake_consumer(&later->intake));
+  bool filled = pass && pipeline_drain(pass);
+  pipeline_free(pass);
+  sorting_close(from);
+  return filled && intake_finish(&later->intake) && sorting_end_input(later);
+}
+
+Pipeline *reducing_start(Reducing *reducing, Sorting *first, const Reduction *reduction,
+                         Sink *sink) {
+  reducing->sink = sink;
+  if (!reducing->later_count) {
+    group_reducer_free(&reducing->reducer);
+    reducing->reducer =
+        (GroupReducer){.context = sink->context,
+                       .codec = first->intake.codec,
+                       .reduction = reduction,
+                       .list_style = &sink->list_style,
+                       .used_values = reduction->sort_count ? UINT64_MAX : sink->used_values,
+                       .is_written = sink->kind->take != NULL};
+  }
+  for (;;) {
+    size_t filled = reducing->later_count;
+    Sorting *newest = filled ? &reducing->later[filled - 1] : first;
+    if (filled == reduction->sort_count)
+      return start_reducing_pass(reducing, newest, (Consumer){0});
+    if (!fill_later_sort(reducing, newest, &reduction->sorts[filled])) return NULL;
+  }
+}
+
+void reducing_free(Reducing *reducing) {
+  for (size_t i = 0; i < reducing->later_count; i++) sorting_close(&reducing->later[i]);
+  group_reducer_free(&reducing->reducer);
+}

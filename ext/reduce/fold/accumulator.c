@@ -1,0 +1,106 @@
+/* What all kinds of accumulator share. */
+#include "reduce/fold/accumulator.h"
+
+#include "base/sizes.h"
+#include "reduce/fold/exact.h"
+
+bool accumulator_allocate(Accumulator *accumulator, size_t size, size_t *offset) {
+  *offset = accumulator->heap.size;
+  return buffer_push(accumulator->context, &accumulator->heap, (size + 15) / 16 * 16) != NULL;
+}
+
+bool holds_operand(Accumulator *accumulator, const Column *column, size_t row) {
+  const Value *value = &column->values[row];
+  ValueType type = value_type(value);
+  if (type == VALUE_FIXED || type == VALUE_REAL) return true;
+  if (type == VALUE_DECIMAL) {
+    Decimal decimal;
+    decimal_parse(value->digits, value_size(value), &decimal);
+    if (decimal_fits_exact(&decimal)) return true;
+  }
+  if (type == VALUE_EMPTY || (type == VALUE_TEXT && is_missing_mark(&column->cells[row])))
+    return false;
+  accumulator->refused_row = lesser(accumulator->refused_row, row);
+  return false;
+}
+
+bool accumulators_prepare(Context *context, Accumulators *set, const AccumulatorSpec *specs,
+                          size_t spec_count) {
+  if (set->items || !spec_count) return true;
+  set->items = allocate(context, spec_count * sizeof *set->items);
+  if (!set->items) return false;
+  set->count = spec_count;
+  for (size_t i = 0; i < spec_count; i++) set->row_size += specs[i].kind->state_size;
+  for (size_t i = 0; i < spec_count; i++)
+    set->items[i] = (Accumulator){.context = context, .spec = &specs[i]};
+  return true;
+}
+
+bool accumulators_extend(Accumulators *set, size_t group_count) {
+  if (group_count <= set->group_count || !set->count) return true;
+  size_t size = (group_count - set->group_count) * set->row_size;
+  void *rows = buffer_push(set->items->context, &set->rows, size);
+  if (!rows) return false;
+  memset(rows, 0, size);
+  set->group_count = group_count;
+  uint8_t *states = set->rows.bytes;
+  for (size_t i = 0; i < set->count; i++) {
+    set->items[i].states = (States){states, set->row_size};
+    states += set->items[i].spec->kind->state_size;
+  }
+  return true;
+}
+
+bool accumulators_reset(Accumulators *set, size_t group_count) {
+  for (size_t i = 0; i < set->count; i++) set->items[i].heap.size = 0;
+  set->rows.size = set->group_count = 0;
+  return accumulators_extend(set, group_count);
+}
+
+void accumulators_prefetch(const Accumulators *set, const uint32_t *groups, size_t row_count) {
+  if (set->rows.size < 256 * KB) return;
+  const uint8_t *rows = set->rows.bytes;
+  size_t row_size = set->row_size, last = lesser(row_size, CACHE_LINE + 1) - 1;
+  for (size_t i = 0; i < row_count; i++) {
+    __builtin_prefetch(rows + groups[i] * row_size);
+    __builtin_prefetch(rows + groups[i] * row_size + last);
+  }
+}
+
+/* So that the next call to save does not count their rows twice. */
+static void empty_saved_states(Accumulators *set, size_t group) {
+  for (size_t i = 0; i < set->count; i++) {
+    Accumulator *accumulator = &set->items[i];
+    size_t size = accumulator->spec->kind->state_size;
+    if (!accumulator->has_more) memset(state_of(accumulator, group), 0, size);
+  }
+}
+
+bool accumulators_save(Accumulators *set, size_t group, Buffer *bytes, bool *has_more) {
+  *has_more = false;
+  for (size_t i = 0; i < set->count; i++) {
+    Accumulator *accumulator = &set->items[i];
+    if (!accumulator->spec->kind->save(accumulator, group, bytes)) return false;
+    *has_more |= accumulator->has_more;
+  }
+  if (*has_more) empty_saved_states(set, group);
+  return true;
+}
+
+size_t accumulators_size(const Accumulators *set) {
+  size_t size = set->rows.size;
+  for (size_t i = 0; i < set->count; i++) size += set->items[i].heap.size;
+  return size;
+}
+
+void accumulators_free(Accumulators *set) {
+  if (!set->items) return;
+  Context *context = set->items->context;
+  for (size_t i = 0; i < set->count; i++) {
+    buffer_free(context, &set->items[i].heap);
+    spool_free(context, &set->items[i].spilled);
+  }
+  buffer_free(context, &set->rows);
+  release(context, set->items);
+  *set = (Accumulators){0};
+}

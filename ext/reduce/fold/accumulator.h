@@ -1,0 +1,133 @@
+/* An accumulator holds one fact, such as a sum or the least value, for each of many groups.
+ *
+ * Rows are folded into it. A group's state can then be saved as bytes, pass through the sort, and
+ * be merged into another accumulator of the same kind. Reducers are read off at the end, and may
+ * share: sum(x), avg(x) and stddev(x) read one accumulator of sums, and the last also squares.
+ *
+ * Folding and merging never round, so a result does not depend on how the rows were shared out. */
+#pragma once
+
+#include "base/spool.h"
+#include "value/batch.h"
+#include "value/value.h"
+
+typedef struct Accumulator Accumulator;
+
+typedef struct {
+  size_t state_size; /* for each group; all zeros before its first row */
+  bool combines;     /* its rows may come in any order, so the combiner can fold them */
+  /* Adds row i of the column to groups[i]. */
+  bool (*fold)(Accumulator *accumulator, const uint32_t *groups, const Column *column,
+               size_t row_count);
+  /* Appends the state. It may leave some for another call, and then sets `has_more`. */
+  bool (*save)(Accumulator *accumulator, size_t group, Buffer *bytes);
+  /* Adds a saved state, of rows that came later. Returns its end, or NULL on failure. */
+  const uint8_t *(*merge)(Accumulator *accumulator, size_t group, const uint8_t *saved);
+  /* For a collection, the bytes that it takes to finish each byte of its items. Otherwise 0. */
+  unsigned weight;
+} AccumulatorKind;
+
+extern const AccumulatorKind counts_of_rows, counts_of_cells, sums_of_numbers, sums_of_squares;
+extern const AccumulatorKind least_cells, greatest_cells, first_cells, last_cells;
+extern const AccumulatorKind all_numbers, all_cells, list_texts;
+
+typedef struct {
+  const AccumulatorKind *kind;
+  uint32_t column;  /* of the batch */
+  const char *call; /* of the first reducer that reads it, as written, for messages */
+} AccumulatorSpec;
+
+/* A loop copies this, so that it stays in registers while states are stored. */
+typedef struct {
+  uint8_t *first;
+  size_t stride;
+} States;
+
+ALWAYS_INLINE void *state_at(States states, size_t group) {
+  return states.first + group * states.stride;
+}
+
+struct Accumulator {
+  Context *context;
+  const AccumulatorSpec *spec;
+  States states; /* in the set's rows */
+  Buffer heap;   /* what does not fit in a state, which holds its offset */
+  Spool spilled; /* see collection.h */
+  bool has_more;
+  size_t refused_row; /* the first that it could not compute with, or SIZE_MAX */
+};
+
+static inline void *state_of(const Accumulator *accumulator, size_t group) {
+  return state_at(accumulator->states, group);
+}
+
+/* Adds unset bytes to the heap, which may move. They are aligned to 16. */
+bool accumulator_allocate(Accumulator *accumulator, size_t size, size_t *offset);
+
+/* Whether a row holds a number to compute with. One that does not, and is neither empty nor a mark
+ * such as NA, is noted in `refused_row`. */
+bool holds_operand(Accumulator *accumulator, const Column *column, size_t row);
+
+/* A saved word is its count of bytes and then those bytes. Both functions use the slack. */
+enum { SAVED_WORD_MAX = 9 };
+
+ALWAYS_INLINE uint8_t *save_word(uint8_t *to, uint64_t word) {
+  size_t size = (size_t)(71 - __builtin_clzll(word | 1)) / 8;
+  *to = (uint8_t)size;
+  store64(to + 1, word);
+  return to + 1 + size;
+}
+
+ALWAYS_INLINE const uint8_t *load_word(const uint8_t *from, uint64_t *word) {
+  *word = load64(from + 1) & UINT64_MAX >> (64 - 8 * *from);
+  return from + 1 + *from;
+}
+
+/* The sign goes to the lowest bit, so that a small negative number is short too. */
+ALWAYS_INLINE uint8_t *save_signed(uint8_t *to, int64_t integer) {
+  return save_word(to, (uint64_t)integer << 1 ^ (uint64_t)(integer >> 63));
+}
+
+ALWAYS_INLINE const uint8_t *load_signed(const uint8_t *from, int64_t *integer) {
+  uint64_t word;
+  from = load_word(from, &word);
+  *integer = (int64_t)(word >> 1 ^ -(word & 1));
+  return from;
+}
+
+/* All the accumulators of a job, over the same groups. */
+typedef struct {
+  Accumulator *items;
+  size_t count;
+  Buffer
+      rows; /* a group's states lie side by side, so that one miss in the cache fetches them all */
+  size_t row_size, group_count;
+} Accumulators;
+
+/* Call it on a zeroed set. Calling it again costs nothing. */
+bool accumulators_prepare(Context *context, Accumulators *set, const AccumulatorSpec *specs,
+                          size_t spec_count);
+
+/* Adds empty groups until there are this many. */
+bool accumulators_extend(Accumulators *set, size_t group_count);
+
+/* Leaves this many groups, all empty. */
+bool accumulators_reset(Accumulators *set, size_t group_count);
+
+/* Starts to fetch these groups' states, if there are too many to be in the cache. */
+void accumulators_prefetch(const Accumulators *set, const uint32_t *groups, size_t row_count);
+
+/* Appends a group's states. If it sets `*has_more`, call it again for the rest. */
+bool accumulators_save(Accumulators *set, size_t group, Buffer *bytes, bool *has_more);
+
+/* Merges what one such call appended, which has slack. */
+ALWAYS_INLINE bool accumulators_merge(Accumulators *set, size_t group, const uint8_t *saved) {
+  for (size_t i = 0; saved && i < set->count; i++)
+    saved = set->items[i].spec->kind->merge(&set->items[i], group, saved);
+  return saved != NULL;
+}
+
+/* The bytes in use. */
+size_t accumulators_size(const Accumulators *set);
+
+void accumulators_free(Accumulators *set);

@@ -1,0 +1,219 @@
+/* Accumulators that choose one cell of each group: min, max, first and last.
+ *
+ * The cell keeps its spelling. Most are plainly spelled numbers, which their value gives back, so
+ * the state holds just that. Any other is copied to the heap.
+ *
+ * Equal values may be spelled in several ways, such as 1.5, 1.50 and $1.50. The order of the rows
+ * must not decide among them, so the plainest wins, and then the first by its bytes. */
+#include "reduce/fold/result.h"
+#include "value/packed.h"
+
+/* A plain number's Value, with CHOSEN_PLAIN added to its detail. Otherwise the offset of a Copy. */
+typedef struct {
+  int64_t units;
+  uint64_t form;
+} Chosen;
+
+enum { CHOSEN_NONE = 0, CHOSEN_COPY = 1, CHOSEN_PLAIN = 8 };
+
+/* The packed cell follows, and then the digits of a VALUE_DECIMAL. */
+typedef struct {
+  Value value;
+  size_t capacity;
+  uint8_t bytes[];
+} Copy;
+
+/* A plain one has no cell. */
+typedef struct {
+  Value value;
+  Cell cell;
+} Contender;
+
+static bool contender_is_plain(const Contender *contender) {
+  return contender->cell.type == CELL_NULL;
+}
+
+static size_t borrowed_digits(const Value *value) {
+  return value_type(value) == VALUE_DECIMAL ? value_size(value) : 0;
+}
+
+static size_t contender_room(const Contender *contender) {
+  return PACKED_OVERHEAD + contender->cell.size + borrowed_digits(&contender->value);
+}
+
+static uint8_t *pack_spelling(uint8_t *to, const Contender *contender) {
+  size_t digit_count = borrowed_digits(&contender->value);
+  to = pack_cell(to, &contender->cell);
+  if (digit_count) memcpy(to, contender->value.digits, digit_count);
+  return to + digit_count;
+}
+
+/* The contender has its value already. */
+static const uint8_t *unpack_spelling(const uint8_t *from, Contender *contender) {
+  from = unpack_cell(from, &contender->cell);
+  if (value_type(&contender->value) == VALUE_DECIMAL) contender->value.digits = from;
+  return from + borrowed_digits(&contender->value);
+}
+
+static Copy *copy_of(const Accumulator *accumulator, const Chosen *chosen) {
+  return (Copy *)(void *)(accumulator->heap.bytes + chosen->units);
+}
+
+static Contender chosen_contender(const Accumulator *accumulator, const Chosen *chosen) {
+  if (chosen->form == CHOSEN_NONE) return (Contender){.value = bare_value(VALUE_EMPTY)};
+  if (chosen->form != CHOSEN_COPY)
+    return (Contender){.value = {.units = chosen->units, .detail = chosen->form - CHOSEN_PLAIN}};
+  Contender contender = {.value = copy_of(accumulator, chosen)->value};
+  unpack_spelling(copy_of(accumulator, chosen)->bytes, &contender);
+  return contender;
+}
+
+static bool choose(Accumulator *accumulator, Chosen *chosen, const Contender *contender) {
+  if (contender_is_plain(contender)) {
+    *chosen = (Chosen){contender->value.units, contender->value.detail + CHOSEN_PLAIN};
+    return true;
+  }
+  size_t room = contender_room(contender);
+  if (chosen->form != CHOSEN_COPY || copy_of(accumulator, chosen)->capacity < room) {
+    size_t capacity = room + room / 2, offset;
+    if (!accumulator_allocate(accumulator, sizeof(Copy) + capacity, &offset)) return false;
+    *chosen = (Chosen){(int64_t)offset, CHOSEN_COPY};
+    copy_of(accumulator, chosen)->capacity = capacity;
+  }
+  copy_of(accumulator, chosen)->value = contender->value;
+  pack_spelling(copy_of(accumulator, chosen)->bytes, contender);
+  return true;
+}
+
+static bool spells_plainly(const Cell *cell, const Value *value) {
+  if (value_type(value) != VALUE_FIXED) return false;
+  if (cell->type != CELL_TEXT) return cell->type == CELL_INTEGER && !value_scale(value);
+  Value plain = plain_number_value(cell);
+  return plain.detail == value->detail && plain.units == value->units;
+}
+
+/* A column that was not read by value has only cells. */
+static Contender row_contender(const Column *column, size_t row) {
+  const Cell *cell = &column->cells[row];
+  if (is_empty_cell(cell)) return (Contender){.value = bare_value(VALUE_EMPTY)};
+  if (!column->values) return (Contender){bare_value(VALUE_TEXT), *cell};
+  const Value *value = &column->values[row];
+  return (Contender){*value, spells_plainly(cell, value) ? (Cell){.type = CELL_NULL} : *cell};
+}
+
+static int order_of(uint64_t a, uint64_t b) { return (a > b) - (a < b); }
+
+static int compare_spellings(const Contender *a, const Contender *b) {
+  if (a->cell.type != b->cell.type) return order_of(a->cell.type, b->cell.type);
+  if (contender_is_plain(a)) return order_of(value_scale(&a->value), value_scale(&b->value));
+  if (a->cell.type < CELL_TEXT) return order_of(load64(&a->cell), load64(&b->cell));
+  return compare_bytes(a->cell.bytes, a->cell.size, b->cell.bytes, b->cell.size);
+}
+
+/* Numbers, times, text and BLOBs stay in that order whichever end is wanted, as under DESC. */
+static ValueType kind_of_value(const Value *value) {
+  return value_is_number(value) ? VALUE_FIXED : value_type(value);
+}
+
+/* `direction` is 1 for the least, and -1 for the greatest. */
+static bool is_better(const Contender *challenger, const Contender *holder, int direction) {
+  ValueType kind = kind_of_value(&challenger->value);
+  if (kind != kind_of_value(&holder->value)) return kind < kind_of_value(&holder->value);
+  if (kind > VALUE_TIME) return direction * compare_spellings(challenger, holder) < 0;
+  int order = compare_values(&challenger->value, &holder->value);
+  return (order ? direction * order : compare_spellings(challenger, holder)) < 0;
+}
+
+static bool offer(Accumulator *accumulator, size_t group, const Contender *contender) {
+  const AccumulatorKind *kind = accumulator->spec->kind;
+  Chosen *chosen = state_of(accumulator, group);
+  if (value_type(&contender->value) == VALUE_EMPTY) return true;
+  if (chosen->form == CHOSEN_NONE || kind == &last_cells)
+    return choose(accumulator, chosen, contender);
+  if (kind == &first_cells) return true;
+  Contender holder = chosen_contender(accumulator, chosen);
+  if (!is_better(contender, &holder, kind == &least_cells ? 1 : -1)) return true;
+  return choose(accumulator, chosen, contender);
+}
+
+static bool fold_chosen(Accumulator *accumulator, const uint32_t *groups, const Column *column,
+                        size_t row_count) {
+  for (size_t i = 0; i < row_count; i++) {
+    Contender contender = row_contender(column, i);
+    if (!offer(accumulator, groups[i], &contender)) return false;
+  }
+  return true;
+}
+
+/* Most rows lose at a glance to a plain number of their own scale. The others are listed first,
+ * since a branch on each row would often be guessed wrongly. `flip` reverses the order. */
+static bool fold_extremes(Accumulator *accumulator, const uint32_t *groups, const Column *column,
+                          size_t row_count) {
+  States states = accumulator->states;
+  int64_t flip = accumulator->spec->kind == &least_cells ? 0 : -1;
+  uint32_t contending[BATCH_CELLS];
+  size_t contending_count = 0;
+  for (uint32_t i = 0; i < row_count; i++) {
+    const Chosen *chosen = state_at(states, groups[i]);
+    const Value *value = &column->values[i];
+    contending[contending_count] = i;
+    contending_count += (chosen->form != (value->detail | CHOSEN_PLAIN)) |
+                        ((value->units ^ flip) < (chosen->units ^ flip));
+  }
+  for (size_t i = 0; i < contending_count; i++) {
+    Contender contender = row_contender(column, contending[i]);
+    if (!offer(accumulator, groups[contending[i]], &contender)) return false;
+  }
+  return true;
+}
+
+static bool save_chosen(Accumulator *accumulator, size_t group, Buffer *bytes) {
+  Contender contender = chosen_contender(accumulator, state_of(accumulator, group));
+  size_t room = 2 * SAVED_WORD_MAX + contender_room(&contender);
+  if (!buffer_reserve(accumulator->context, bytes, room)) return false;
+  uint8_t *end = save_word(buffer_end(bytes), contender.value.detail);
+  end = save_signed(end, borrowed_digits(&contender.value) ? 0 : contender.value.units);
+  buffer_end_at(bytes, pack_spelling(end, &contender));
+  return true;
+}
+
+static const uint8_t *merge_chosen(Accumulator *accumulator, size_t group, const uint8_t *saved) {
+  Contender contender;
+  saved = load_word(saved, &contender.value.detail);
+  saved = load_signed(saved, &contender.value.units);
+  saved = unpack_spelling(saved, &contender);
+  return offer(accumulator, group, &contender) ? saved : NULL;
+}
+
+const AccumulatorKind least_cells = {sizeof(Chosen), true,         fold_extremes,
+                                     save_chosen,    merge_chosen, 0};
+const AccumulatorKind greatest_cells = {sizeof(Chosen), true,         fold_extremes,
+                                        save_chosen,    merge_chosen, 0};
+const AccumulatorKind first_cells = {sizeof(Chosen), false,        fold_chosen,
+                                     save_chosen,    merge_chosen, 0};
+const AccumulatorKind last_cells = {sizeof(Chosen), false,        fold_chosen,
+                                    save_chosen,    merge_chosen, 0};
+
+/* Text stays as it is where a number would lose digits of a whole number, or where its column
+ * reads it otherwise, as 1.234 beside decimal commas. */
+static Cell as_number_if_plain(const Contender *contender) {
+  Value plain = plain_number_value(&contender->cell);
+  if (!value_is_number(&plain)) return contender->cell;
+  if (value_is_number(&contender->value) && compare_values(&plain, &contender->value))
+    return contender->cell;
+  const uint8_t *at = contender->cell.bytes + 1, *end = at + contender->cell.size - 1;
+  while (at < end && is_digit(*at)) at++;
+  bool is_long_integer = value_type(&plain) == VALUE_DECIMAL && at == end;
+  return is_long_integer ? contender->cell : value_as_cell(&plain);
+}
+
+bool finish_chosen(const Outcome *outcome) {
+  const Accumulator *accumulator = outcome->accumulators[0];
+  Contender contender = chosen_contender(accumulator, state_of(accumulator, outcome->group));
+  if (value_type(&contender.value) == VALUE_EMPTY) return true;
+  if (contender_is_plain(&contender)) return give_fixed(outcome, contender.value);
+  bool converts = contender.cell.type == CELL_TEXT && !outcome->is_written;
+  *outcome->cell = converts ? as_number_if_plain(&contender) : contender.cell;
+  *outcome->value = contender.value;
+  return true;
+}

@@ -1,0 +1,154 @@
+/* median and quantile. Each number is kept as a word that compares as its double does, and the two
+ * on either side of the wanted place are found without sorting the rest. */
+#include "base/sizes.h"
+#include "os/os.h"
+#include "reduce/fold/collection.h"
+
+#include <math.h>
+
+#define SIGN_BIT (UINT64_C(1) << 63)
+
+/* Adding 0 makes -0.0 positive. */
+ALWAYS_INLINE uint64_t ordered_word(double real) {
+  real += 0.0;
+  uint64_t bits = load64(&real);
+  return bits ^ ((uint64_t)((int64_t)bits >> 63) | SIGN_BIT);
+}
+
+static double real_of_word(uint64_t word) {
+  double real;
+  store64(&real, word & SIGN_BIT ? word ^ SIGN_BIT : ~word);
+  return real;
+}
+
+static bool fold_numbers(Accumulator *accumulator, const uint32_t *groups, const Column *column,
+                         size_t row_count) {
+  for (size_t i = 0; i < row_count; i++) {
+    const Value *value = &column->values[i];
+    double real;
+    if (LIKELY(value_type(value) == VALUE_FIXED && fabs((double)value->units) < 0x1p53))
+      real = (double)value->units / (double)(int64_t)powers_of_ten[value_scale(value)];
+    else if (holds_operand(accumulator, column, i))
+      real = value_as_real(value);
+    else
+      continue;
+    uint8_t *item = collection_push(accumulator, groups[i], sizeof(uint64_t));
+    if (!item) return false;
+    store64(item, ordered_word(real));
+  }
+  return true;
+}
+
+/* A key with very many numbers is saved as several records, each far smaller than a task. */
+static bool save_numbers(Accumulator *accumulator, size_t group, Buffer *bytes) {
+  size_t most = task_size(accumulator->context) / 128 / sizeof(uint64_t) + 2;
+  return collection_save(accumulator, group, most * sizeof(uint64_t), bytes);
+}
+
+const AccumulatorKind all_numbers = {sizeof(Collection), true, fold_numbers, save_numbers,
+                                     collection_merge,   1};
+
+/* Moves the words that are below `bound` to the front, without branching, and counts them. */
+static size_t move_below(uint64_t *words, size_t word_count, uint64_t bound) {
+  size_t below = 0;
+  for (size_t i = 0; i < word_count; i++) {
+    uint64_t word = words[i];
+    words[i] = words[below];
+    words[below] = word;
+    below += word < bound;
+  }
+  return below;
+}
+
+static uint64_t random_word_of(const uint64_t *words, size_t word_count, uint64_t *random) {
+  *random = *random * 6364136223846793005U + 1442695040888963407U;
+  return words[(*random >> 32) * word_count >> 32];
+}
+
+static uint64_t least_word(uint64_t a, uint64_t b) { return a < b ? a : b; }
+static uint64_t greatest_word(uint64_t a, uint64_t b) { return a > b ? a : b; }
+
+/* Quickselect: the word that would be at `rank` if they were sorted. Pivots are random so that no
+ * input can make it slow. No word is UINT64_MAX, which would be a NaN. */
+static uint64_t select_word(uint64_t *words, size_t word_count, size_t rank) {
+  uint64_t random = word_count > 4096 ? os_random_seed() : word_count;
+  while (word_count > 1) {
+    uint64_t a = random_word_of(words, word_count, &random);
+    uint64_t b = random_word_of(words, word_count, &random);
+    uint64_t c = random_word_of(words, word_count, &random);
+    uint64_t pivot = greatest_word(least_word(a, b), least_word(greatest_word(a, b), c));
+    size_t passed = move_below(words, word_count, pivot);
+    if (rank < passed) {
+      word_count = passed;
+      continue;
+    }
+    if (!passed) passed = move_below(words, word_count, pivot + 1);
+    if (rank < passed) return pivot;
+    words += passed;
+    word_count -= passed;
+    rank -= passed;
+  }
+  return *words;
+}
+
+/* The same for words on disk. Each pass counts those that share the bits found so far by their next
+ * few bits, which shows what those bits are. */
+static uint64_t select_spilled_word(ItemReader *reader, uint64_t rank) {
+  enum { STEP_BITS = 11, STEP_VALUES = 1 << STEP_BITS };
+  uint64_t found = 0;
+  for (int shift = 64 / STEP_BITS * STEP_BITS; shift >= 0; shift -= STEP_BITS) {
+    uint64_t counts[STEP_VALUES] = {0};
+    while (read_item_block(reader)) {
+      for (const uint8_t *at = reader->at; at < reader->end; at += sizeof(uint64_t)) {
+        uint64_t bits = (load64(at) ^ found) >> shift;
+        if (bits < STEP_VALUES) counts[bits]++;
+      }
+    }
+    uint64_t bits = 0;
+    while (bits + 1 < STEP_VALUES && rank >= counts[bits]) rank -= counts[bits++];
+    found |= bits << shift;
+  }
+  return found;
+}
+
+/* The word at the rank after that of `word`, which may be the same. */
+static uint64_t word_after(ItemReader *reader, uint64_t word, uint64_t rank) {
+  uint64_t next = UINT64_MAX, at_most = 0;
+  while (read_item_block(reader)) {
+    for (const uint8_t *at = reader->at; at < reader->end; at += sizeof(uint64_t)) {
+      bool is_above = load64(at) > word;
+      at_most += !is_above;
+      next = least_word(next, load64(at) | ((uint64_t)is_above - 1));
+    }
+  }
+  return at_most > rank + 1 ? word : next;
+}
+
+/* Products and sums are apart, so that no compiler fuses them on some processors only. */
+static double interpolate(double low, double high, double share) {
+  if (low == high) return low;
+  double step = (high - low) * share;
+  if (isfinite(step)) return low + step;
+  low *= 1 - share;
+  high *= share;
+  return low + high;
+}
+
+bool finish_quantile(const Outcome *outcome) {
+  const Accumulator *accumulator = outcome->accumulators[0];
+  ItemReader reader = {.accumulator = accumulator, .group = outcome->group};
+  uint64_t word_count = 0, *words = NULL;
+  while (read_item_block(&reader)) {
+    word_count += (size_t)(reader.end - reader.at) / sizeof(uint64_t);
+    words = (uint64_t *)(void *)reader.at;
+  }
+  if (!word_count) return !failed(accumulator->context);
+  double place = outcome->fraction * (double)(word_count - 1);
+  uint64_t rank = (uint64_t)place;
+  double share = place - (double)rank;
+  uint64_t low = has_spilled(accumulator) ? select_spilled_word(&reader, rank)
+                                          : select_word(words, word_count, rank);
+  uint64_t high = share > 0 ? word_after(&reader, low, rank) : low;
+  give_real(outcome, interpolate(real_of_word(low), real_of_word(high), share));
+  return !failed(accumulator->context);
+}

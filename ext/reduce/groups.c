@@ -1,0 +1,276 @@
+/* Each record brings a saved state, which is merged into its group's. Plain lists are made from the
+ * records themselves, so that they are selected and written as in a job without reducers. */
+#include "reduce/groups.h"
+
+#include "base/sizes.h"
+#include "record/field_columns.h"
+#include "reduce/fold/collection.h"
+
+typedef struct {
+  const uint8_t *key_record;
+  uint64_t item_count;
+  uint32_t part;
+} GroupFacts;
+
+static size_t group_count_of(const Groups *groups) { return ITEM_COUNT(groups->facts, GroupFacts); }
+
+static size_t finished_width(const GroupReducer *reducer) {
+  return reducer->codec->shape->key_count + GROUP_CALLS + reducer->reduction->call_count;
+}
+
+static bool call_is_used(const GroupReducer *reducer, const ReducerCall *call) {
+  return call->value == CALL_IS_READ || reducer->used_values >> lesser(call->value, 63) & 1;
+}
+
+static bool begin_groups(const GroupReducer *reducer, Groups *groups, size_t group_count) {
+  Context *context = reducer->context;
+  const Reduction *reduction = reducer->reduction;
+  groups->is_finished = false;
+  groups->facts.size = 0;
+  groups->workspace.context = context;
+  groups->workspace.list_style = reducer->list_style;
+  arena_free(context, &groups->workspace.texts);
+  if (!accumulators_prepare(context, &groups->folded, reduction->accumulators,
+                            reduction->accumulator_count))
+    return false;
+  if (!accumulators_prepare(context, &groups->lists, reduction->lists,
+                            reducer->codec->shape->value_count))
+    return false;
+  if (!buffer_push(context, &groups->facts, group_count * sizeof(GroupFacts))) return false;
+  return accumulators_reset(&groups->folded, group_count) &&
+         accumulators_reset(&groups->lists, group_count);
+}
+
+static bool fold_piece_lists(const GroupReducer *reducer, const GroupedTask *task,
+                             const Piece *piece, TaskGroups *scratch, Groups *groups,
+                             size_t group) {
+  const Reduction *reduction = reducer->reduction;
+  Buffer *list = &scratch->list;
+  if (!field_reader_load(&scratch->reader, ITEMS(task->task.entries, Entry), piece)) return false;
+  for (size_t i = 0; i < reduction->call_count; i++) {
+    const ReducerCall *call = &reduction->calls[i];
+    if (call->reducer != &plain_list || !call_is_used(reducer, call)) continue;
+    list->size = 0;
+    if (!list_partial(reducer->list_style, &scratch->reader, call->accumulators[0], list))
+      return false;
+    if (!list->size) continue;
+    uint8_t *text = collection_push(&groups->lists.items[call->accumulators[0]], group, list->size);
+    if (!text) return false;
+    memcpy(text, list->bytes, list->size);
+  }
+  return true;
+}
+
+/* Makes a group of each of these pieces. */
+static bool fold_pieces(const GroupReducer *reducer, const GroupedTask *task, size_t first,
+                        size_t piece_count, TaskGroups *scratch, Groups *groups) {
+  if (!begin_groups(reducer, groups, piece_count)) return false;
+  const Buffer *rows = task->all_entries.size ? &task->all_entries : &task->task.entries;
+  GroupFacts *facts = ITEMS(groups->facts, GroupFacts);
+  for (size_t group = 0; group < piece_count; group++) {
+    const Piece *piece = ITEMS(task->pieces, Piece) + first + group;
+    facts[group] = (GroupFacts){piece->key_record, piece->count, piece->part};
+    bool is_last = first + group + 1 == ITEM_COUNT(task->pieces, Piece);
+    size_t end = is_last ? ITEM_COUNT(*rows, Entry) : piece[1].first_row;
+    for (size_t row = piece->first_row; row < end; row++) {
+      Cell state = record_state(ITEMS(*rows, Entry)[row].record);
+      if (state.size && !accumulators_merge(&groups->folded, group, state.bytes)) return false;
+    }
+    if (groups->lists.count && !fold_piece_lists(reducer, task, piece, scratch, groups, group))
+      return false;
+  }
+  return true;
+}
+
+static bool has_head(const GroupedTask *task) {
+  return task->pieces.size && !ITEMS(task->pieces, Piece)->opens;
+}
+
+bool fold_task_edges(const GroupReducer *reducer, const GroupedTask *task, TaskGroups *groups) {
+  Context *context = reducer->context;
+  size_t piece_count = ITEM_COUNT(task->pieces, Piece);
+  bool has_tail = piece_count > has_head(task);
+  if (!field_reader_prepare(&groups->reader, context, reducer->codec)) return false;
+  if (!fold_pieces(reducer, task, 0, has_head(task), groups, &groups->head)) return false;
+  if (!fold_pieces(reducer, task, piece_count - has_tail, has_tail, groups, &groups->tail))
+    return false;
+  if (!has_tail) return true;
+  GroupFacts *facts = ITEMS(groups->tail.facts, GroupFacts);
+  if (!keep_record(context, &groups->tail.key_copy, facts->key_record)) return false;
+  facts->key_record = groups->tail.key_copy.bytes;
+  return true;
+}
+
+static bool finish_call(const GroupReducer *reducer, Groups *groups, size_t index) {
+  const ReducerCall *call = &reducer->reduction->calls[index];
+  bool is_plain_list = call->reducer == &plain_list;
+  const Accumulator *accumulators = is_plain_list ? groups->lists.items : groups->folded.items;
+  size_t column = reducer->codec->shape->key_count + GROUP_CALLS + index;
+  Outcome outcome = {
+      .accumulators = {accumulators + call->accumulators[0], accumulators + call->accumulators[1]},
+      .fraction = call->fraction,
+      .item_count = reducer->reduction->limit,
+      .is_written = reducer->is_written && call->value != CALL_IS_READ,
+      .workspace = &groups->workspace,
+      .cell = builder_cells(&groups->results, column),
+      .value = builder_add_values(&groups->results, column)};
+  bool is_used = call_is_used(reducer, call);
+  unsigned types = 0;
+  for (; outcome.group < group_count_of(groups); outcome.group++) {
+    *outcome.cell = (Cell){.type = CELL_NULL};
+    *outcome.value = bare_value(VALUE_EMPTY);
+    if (is_plain_list)
+      outcome.item_count = ITEMS(groups->facts, GroupFacts)[outcome.group].item_count;
+    if (is_used && !call->reducer->finish(&outcome)) return false;
+    types |= 1U << value_type(outcome.value);
+    outcome.cell++;
+    outcome.value++;
+  }
+  Column *columns = groups->results.columns;
+  columns[column].value_types = types;
+  if (call->cells_from != CELLS_ARE_OWN) columns[column].cells = columns[call->cells_from].cells;
+  return true;
+}
+
+/* With no plain list, n counts the rows. */
+static bool finish_groups(const GroupReducer *reducer, Groups *groups, FieldReader *reader) {
+  size_t group_count = group_count_of(groups), key_count = reducer->codec->shape->key_count;
+  BatchBuilder *results = &groups->results;
+  if (groups->is_finished) return true;
+  groups->is_finished = true;
+  if (!batch_reserve(reducer->context, results, finished_width(reducer), group_count)) return false;
+  Cell *counts = builder_cells(results, key_count + GROUP_N);
+  Cell *parts = builder_cells(results, key_count + GROUP_PART);
+  Entry key_records[BATCH_CELLS];
+  for (size_t i = 0; i < group_count; i++) {
+    const GroupFacts *facts = ITEMS(groups->facts, GroupFacts) + i;
+    uint64_t n =
+        groups->lists.count ? facts->item_count : load64(state_of(groups->folded.items, i));
+    counts[i] = (Cell){.integer = (int64_t)n, .type = CELL_INTEGER};
+    parts[i] = (Cell){.integer = facts->part, .type = CELL_INTEGER};
+    key_records[i].record = facts->key_record;
+  }
+  if (!read_field_columns(reader, key_records, group_count, key_count, results, &groups->key_texts,
+                          &groups->workspace.texts))
+    return false;
+  for (size_t i = 0; i < reducer->reduction->call_count; i++)
+    if (!finish_call(reducer, groups, i)) return false;
+  return true;
+}
+
+/* Moves the states of the one group in `from` to that in `to`, which spills if it must. */
+static bool merge_states(GroupReducer *reducer, Accumulators *from, Accumulators *to) {
+  for (bool has_more = from->count > 0; has_more;) {
+    reducer->saved.size = 0;
+    if (!accumulators_save(from, 0, &reducer->saved, &has_more)) return false;
+    if (!accumulators_merge(to, 0, reducer->saved.bytes)) return false;
+  }
+  return spill_collections(to, side_share(reducer->context) / 4);
+}
+
+static void free_group_scratch(Context *context, Groups *groups) {
+  free_large_collections(&groups->folded);
+  free_large_collections(&groups->lists);
+  buffer_free(context, &groups->workspace.list);
+  dictionary_free(context, &groups->workspace.seen);
+}
+
+/* Several ended groups may wait for threads at once, so a large one is finished here instead. */
+static bool finish_if_large(GroupReducer *reducer, Groups *ended, FieldReader *reader) {
+  Context *context = reducer->context;
+  uint64_t weight = collections_weight(&ended->folded) + collections_weight(&ended->lists);
+  if (weight <= side_share(context) / 8 / context->options.threads) return true;
+  ended->workspace.long_lists = &reducer->long_lists;
+  bool finished = finish_groups(reducer, ended, reader);
+  ended->workspace.long_lists = NULL;
+  free_group_scratch(context, ended);
+  return finished;
+}
+
+/* As in SQL, no rows at all are still one group if there is no key, so that count() gives 0. */
+static bool open_empty_group(GroupReducer *reducer) {
+  const Codec *codec = reducer->codec;
+  if (codec->shape->key_count || codec->options.keeps_first_order) return true;
+  if (!begin_groups(reducer, &reducer->open, 1)) return false;
+  *ITEMS(reducer->open.facts, GroupFacts) = (GroupFacts){0};
+  return true;
+}
+
+bool merge_task_edges(GroupReducer *reducer, TaskGroups *groups, bool is_last) {
+  Groups *open = &reducer->open, *head = &groups->head;
+  if (group_count_of(head)) {
+    ITEMS(open->facts, GroupFacts)->item_count += ITEMS(head->facts, GroupFacts)->item_count;
+    if (!merge_states(reducer, &head->folded, &open->folded)) return false;
+    if (!merge_states(reducer, &head->lists, &open->lists)) return false;
+  }
+  if (!group_count_of(&groups->tail) && !is_last) return true;
+  if (is_last && !group_count_of(open) && !open_empty_group(reducer)) return false;
+  Groups ended = *open;
+  *open = groups->tail;
+  groups->tail = ended;
+  return !group_count_of(&ended) || finish_if_large(reducer, &groups->tail, &groups->reader);
+}
+
+static bool hand_on_groups(const GroupReducer *reducer, Groups *groups, TaskGroups *scratch,
+                           const Consumer *consumer, void *state) {
+  Context *context = reducer->context;
+  const Reduction *reduction = reducer->reduction;
+  Evaluator *evaluator = &scratch->evaluator;
+  if (!finish_groups(reducer, groups, &scratch->reader)) return false;
+  Batch batch = builder_batch(&groups->results, group_count_of(groups));
+  evaluator_begin(context, evaluator, batch.row_count);
+  if (reduction->having && !evaluate_filter(context, evaluator, reduction->having, &batch))
+    return false;
+  if (!buffer_reserve(context, &scratch->outputs, reduction->output_count * sizeof(Column)))
+    return false;
+  Column *outputs = ITEMS(scratch->outputs, Column);
+  for (size_t i = 0; i < reduction->output_count; i++)
+    if (!evaluate_column(context, evaluator, reduction->outputs[i], &batch, &outputs[i]))
+      return false;
+  batch.columns = outputs;
+  batch.column_count = reduction->output_count;
+  return consumer->take(consumer->self, state, &batch);
+}
+
+bool finish_task_groups(const GroupReducer *reducer, const GroupedTask *task, TaskGroups *groups,
+                        const Consumer *consumer, void *state) {
+  if (group_count_of(&groups->tail)) {
+    if (!hand_on_groups(reducer, &groups->tail, groups, consumer, state)) return false;
+    free_group_scratch(reducer->context, &groups->tail);
+  }
+  size_t piece_count = ITEM_COUNT(task->pieces, Piece);
+  size_t most = batch_capacity(finished_width(reducer));
+  for (size_t first = has_head(task); first + 1 < piece_count; first += most) {
+    size_t group_count = lesser(most, piece_count - 1 - first);
+    if (!fold_pieces(reducer, task, first, group_count, groups, &groups->inner)) return false;
+    if (!hand_on_groups(reducer, &groups->inner, groups, consumer, state)) return false;
+  }
+  return true;
+}
+
+static void free_groups(Context *context, Groups *groups) {
+  free_group_scratch(context, groups);
+  accumulators_free(&groups->folded);
+  accumulators_free(&groups->lists);
+  buffer_free(context, &groups->facts);
+  buffer_free(context, &groups->key_copy);
+  buffer_free(context, &groups->results.memory);
+  buffer_free(context, &groups->key_texts);
+  arena_free(context, &groups->workspace.texts);
+}
+
+void task_groups_free(Context *context, TaskGroups *groups) {
+  free_groups(context, &groups->head);
+  free_groups(context, &groups->inner);
+  free_groups(context, &groups->tail);
+  field_reader_free(&groups->reader);
+  buffer_free(context, &groups->list);
+  buffer_free(context, &groups->outputs);
+  evaluator_free(context, &groups->evaluator);
+}
+
+void group_reducer_free(GroupReducer *reducer) {
+  free_groups(reducer->context, &reducer->open);
+  buffer_free(reducer->context, &reducer->saved);
+  spool_free(reducer->context, &reducer->long_lists);
+}
