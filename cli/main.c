@@ -16,7 +16,7 @@
 /* The last is what a shell reports of a program that a closed pipe has ended. */
 enum { EXIT_MISUSED = 2, EXIT_CLOSED_PIPE = 141 };
 
-typedef enum { ACTION_JOB, ACTION_HELP, ACTION_VERSION } Action;
+typedef enum { ACTION_JOB, ACTION_DESCRIBE, ACTION_HELP, ACTION_VERSION } Action;
 
 typedef struct {
   Action action;
@@ -46,6 +46,7 @@ static void print_help(void) {
        "  FILE, -i FILE   a file, a glob or a directory; standard input if none, or for -\n"
        "  -o OUTPUT       a file, or with partitions=N a directory; standard output if none\n"
        "  --              the words after it are files\n"
+       "  --describe      print the input's columns, and what was guessed of its format\n"
        "  --version       print the version\n"
        "  -h, --help      print this text\n\n"
        "Options, each with an example:\n");
@@ -83,6 +84,8 @@ static int read_flag(Command *command, char ***word) {
     command->action = ACTION_HELP;
   } else if (strcmp(flag, "--version") == 0) {
     command->action = ACTION_VERSION;
+  } else if (strcmp(flag, "--describe") == 0) {
+    command->action = ACTION_DESCRIBE;
   } else {
     return complain(EXIT_MISUSED, "there is no flag %s", flag);
   }
@@ -135,16 +138,29 @@ static int report_failure(void) {
   return caught_signal ? EXIT_FAILURE : complain(EXIT_FAILURE, "%s", message);
 }
 
+/* One line of TSV, in which a cell's own tabs and line ends are blanks. */
+static int print_row(void *rows_printed, int count, char **cells, char **names) {
+  if (!(*(int *)rows_printed)++) print_row(rows_printed, count, names, names);
+  for (int i = 0; i < count; i++) {
+    for (const char *at = cells[i]; at && *at; at++) putchar((uint8_t)*at < ' ' ? ' ' : *at);
+    putchar(i + 1 < count ? '\t' : '\n');
+  }
+  return 0;
+}
+
 static int run_query(const Command *command) {
   const char *paths = text_of(command->paths), *options = text_of(command->options);
-  char *sql = sqlite3_mprintf("SELECT * FROM secsort_file_write(%Q, %Q, %Q)", paths,
-                              command->output, options);
+  bool describes = command->action == ACTION_DESCRIBE;
+  char *sql = describes ? sqlite3_mprintf("SELECT * FROM secsort_describe(%Q, %Q)", paths, options)
+                        : sqlite3_mprintf("SELECT * FROM secsort_file_write(%Q, %Q, %Q)", paths,
+                                          command->output, options);
   if (!sql || sqlite3_str_errcode(command->paths) || sqlite3_str_errcode(command->options)) {
     sqlite3_free(sql);
     return complain(EXIT_FAILURE, "out of memory");
   }
+  int rows_printed = 0;
   handle_stop_signals(interrupt_job);
-  int code = sqlite3_exec(connection, sql, NULL, NULL, NULL);
+  int code = sqlite3_exec(connection, sql, describes ? print_row : NULL, &rows_printed, NULL);
   handle_stop_signals(SIG_DFL);
   sqlite3_free(sql);
   return code == SQLITE_OK ? EXIT_SUCCESS : report_failure();
@@ -167,14 +183,16 @@ static int open_connection(void) {
 }
 
 static int run_job(Command *command) {
+  if (command->action == ACTION_DESCRIBE && command->output)
+    return complain(EXIT_MISUSED, "--describe prints to standard output, and takes no -o");
   if (!command->output) command->output = "-";
   if (command->reads_standard_input && os_standard_stream(0) == OS_CLOSED)
     return complain(EXIT_MISUSED, "standard input is closed");
   if (strcmp(command->output, "-") == 0 && os_standard_stream(1) == OS_CLOSED)
     return complain(EXIT_MISUSED, "standard output is closed");
   bool is_typed = command->reads_standard_input && os_standard_stream(0) == OS_TERMINAL;
-  if (!is_typed && leaves_progress_open(text_of(command->options)))
-    append_option_word(command->options, "progress=auto");
+  if (command->action == ACTION_JOB && !is_typed && leaves_progress_open(text_of(command->options)))
+    append_option_word(command->options, (char[]){"progress=auto"});
   int status = open_connection();
   if (!status) status = run_query(command);
   sqlite3_close(connection);

@@ -57,26 +57,37 @@ static bool needs_quotes(const char *word, const char *value) {
   return !is_quoted && !options_pass(word, NULL);
 }
 
-void append_option_word(sqlite3_str *options, const char *word) {
-  int size = (int)strlen(word), name_size = (int)strcspn(word, "=, ");
-  if (!size) return;
-  if (sqlite3_str_length(options)) sqlite3_str_appendall(options, ", ");
+/* Options that are pasted from SQL keep their commas. But one may be the value, or end a sep=. */
+static bool ends_with_spare_comma(const char *word) {
+  size_t size = strlen(word), name_size = strcspn(word, "=");
+  if (size < 2 || word[size - 1] != ',' || name_size == size - 2) return false;
+  return !is_word(word, name_size, "sep") || is_letter(word[size - 2]);
+}
+
+static void append_mended_word(sqlite3_str *options, const char *word) {
+  int name_size = (int)strcspn(word, "=, ");
   OptionHelp option;
-  const char *value = word[name_size] == '=' ? word + name_size + 1 : NULL;
-  if (value && find_option_of_word(word, &option) && option.example) {
-    bool takes_text = *option.example == '\'';
-    if (takes_text && needs_quotes(word, value)) {
-      sqlite3_str_appendf(options, "%.*s=%Q", name_size, word, value);
-      return;
-    }
-    char *listed = sqlite3_mprintf("%.*s=(%s)", name_size, word, value);
-    bool lacks_parentheses =
-        listed && *value && !options_pass(word, NULL) && options_pass(listed, NULL);
-    if (lacks_parentheses) sqlite3_str_appendall(options, listed);
-    sqlite3_free(listed);
-    if (lacks_parentheses) return;
+  if (word[name_size] != '=' || !find_option_of_word(word, &option) || !option.example) {
+    sqlite3_str_appendall(options, word);
+    return;
   }
-  sqlite3_str_append(options, word, size - (word[size - 1] == ','));
+  const char *value = word + name_size + 1;
+  if (*option.example == '\'' && needs_quotes(word, value)) {
+    sqlite3_str_appendf(options, "%.*s=%Q", name_size, word, value);
+    return;
+  }
+  char *listed = sqlite3_mprintf("%.*s=(%s)", name_size, word, value);
+  bool lacks_parentheses =
+      listed && *value && !options_pass(word, NULL) && options_pass(listed, NULL);
+  sqlite3_str_appendall(options, lacks_parentheses ? listed : word);
+  sqlite3_free(listed);
+}
+
+void append_option_word(sqlite3_str *options, char *word) {
+  if (!*word) return;
+  if (sqlite3_str_length(options)) sqlite3_str_appendall(options, ", ");
+  if (ends_with_spare_comma(word)) word[strlen(word) - 1] = '\0';
+  append_mended_word(options, word);
 }
 
 void append_input_word(sqlite3_str *paths, const char *word) {
