@@ -188,6 +188,11 @@ static void set_delimiter(OptionParser *parser, Options *options) {
                      : option_unescaped(&parser->text, mark_named(*delimiter));
 }
 
+static void set_input(OptionParser *parser, Options *options) {
+  size_t choice = read_choice(parser, CHOICES("csv", "jsonl", "log", "lines", "pairs"));
+  options->file.input = (InputFormat)(INPUT_CSV + choice);
+}
+
 static void set_header(OptionParser *parser, Options *options) {
   read_flag_choice(parser, &options->file.header);
 }
@@ -329,6 +334,7 @@ static const OptionRule option_rules[] = {
      "keep only the groups for which this is true"},
     {"order_groups", FOR_JOBS, set_order_groups, "(count() desc)", "the order of the groups"},
     {"limit_groups", FOR_JOBS, set_limit_groups, "10", "the most groups to give"},
+    {"input", FOR_FILES, set_input, "lines", "csv, jsonl, log, lines or pairs"},
     {"delimiter", FOR_FILES, set_delimiter, "';'", "what separates the input's cells"},
     {"header", FOR_FILES, set_header, NULL, "the first row holds names"},
     {"quote", FOR_FILES, set_quote, NULL, "cells may be in double quotes"},
@@ -468,6 +474,18 @@ static bool read_options(OptionParser *parser) {
 
 static bool holds_any(const char *text, const char *marks) { return text && strpbrk(text, marks); }
 
+/* Only input=csv has a header and quotes. Saying that another has none is harmless. */
+static const char *input_contradiction(const FileOptions *file) {
+  if (file->input <= INPUT_CSV) return NULL;
+  if (file->header == CHOICE_YES || file->quote == CHOICE_YES)
+    return "header and quote are for input=csv; to pass over a first line, give skip=1";
+  if (file->backslash_escapes || file->pad_short_rows)
+    return "escape=backslash and bad_rows=pad are for input=csv";
+  if (file->delimiter && (file->input != INPUT_PAIRS || !*file->delimiter))
+    return "delimiter= is for input=csv, and unless it is blanks for input=pairs";
+  return NULL;
+}
+
 /* What is wrong and what to do instead, or NULL. */
 static const char *contradiction(const OptionParser *parser) {
   const Options *options = parser->options;
@@ -498,7 +516,7 @@ static const char *contradiction(const OptionParser *parser) {
   if (strlen(listing->separator) > UINT8_MAX) return "sep= may be 255 bytes at most";
   if (quoting && (!*listing->separator || strchr(listing->separator, '"')))
     return "a list could not be split back at an empty sep= or one with a quote; use format=plain";
-  return NULL;
+  return input_contradiction(&options->file);
 }
 
 bool options_parse(Context *context, Use use, const char *text, size_t size, Options *options) {

@@ -2,6 +2,7 @@
 #include "source/describe.h"
 
 #include "base/text.h"
+#include "value/real.h"
 
 enum { DESCRIBED_ROWS_MAX = 1000 };
 enum { KIND_NUMBER, KIND_TIME, KIND_TEXT, KIND_COUNT };
@@ -21,15 +22,16 @@ typedef struct {
 } Describer;
 
 static void tally_cell(Describer *describer, ColumnTally *tally, const Cell *cell) {
-  if (cell->type != CELL_TEXT || is_missing_mark(cell)) return;
+  if (cell->type == CELL_NULL || is_missing_mark(cell)) return;
   uint8_t digits[VALUE_DIGITS_MAX];
   Value value;
   tally->clues |= read_value(cell, choose_convention(&describer->notation, 0), digits, &value);
   int kind = value_is_number(&value) ? KIND_NUMBER : KIND_TEXT;
   if (value_type(&value) == VALUE_TIME) kind = KIND_TIME;
   if (tally->counts[kind]++) return;
-  tally->examples[kind] =
-      arena_string(describer->context, describer->arena, cell->bytes, cell->size);
+  uint8_t number[NUMBER_TEXT_MAX];
+  Cell text = cell_as_text(describer->context->host, cell, number);
+  tally->examples[kind] = arena_string(describer->context, describer->arena, text.bytes, text.size);
 }
 
 static bool tally_batch(void *self, void *state, const Batch *batch) {

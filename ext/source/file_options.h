@@ -7,8 +7,18 @@
 
 typedef enum { CHOICE_UNSET, CHOICE_YES, CHOICE_NO } Choice;
 
+typedef enum {
+  INPUT_BY_CONTENT,
+  INPUT_CSV,
+  INPUT_JSONL,
+  INPUT_LOG,
+  INPUT_LINES,
+  INPUT_PAIRS
+} InputFormat;
+
 /* Zero stands for an option that was not given. */
 typedef struct {
+  InputFormat input;
   const char *delimiter; /* empty for runs of blanks */
   Choice header, quote;
   uint64_t skip;
@@ -31,6 +41,10 @@ typedef struct {
   const char *const *header_phrases;
   size_t header_name_count;
 } FileOptions;
+
+static inline bool keeps_blank_lines(const FileOptions *options) {
+  return options->input == INPUT_LINES || options->input == INPUT_PAIRS;
+}
 
 /* Whether null= names the text. */
 static inline bool is_named_null(const Cell *text, const FileOptions *options) {

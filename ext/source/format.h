@@ -35,6 +35,7 @@ bool deliver_batch(Parser *parser);
 typedef struct FileFormat FileFormat;
 
 struct FileFormat {
+  const char *name;          /* as in input=; NULL if `describe` gives options that imply it */
   const ColumnSpec *columns; /* distinct and not empty */
   size_t column_count;       /* 0 until a file with rows has been examined */
   char delimiter; /* between cells, if it is one byte: a hint of how numbers are written */
@@ -42,6 +43,9 @@ struct FileFormat {
   /* Looks at a file's sample, which is not empty, and sets `input->layout` unless the file has no
    * rows. The first file with rows gives the columns. For one file at a time, in order. */
   bool (*examine)(FileFormat *format, Input *input);
+  /* May be NULL. Called once after that, unless the files can be read only once. It may scan them,
+   * and change the columns. */
+  bool (*survey)(FileFormat *format, Source *files);
   /* Finds the wanted columns in a file that has a layout, and calls input_begin_rows. Likewise. */
   bool (*begin)(FileFormat *format, Input *input, const WantedColumn *wanted, size_t wanted_count);
   /* May be NULL. Sees each block in order, before it is cut, and may end it early with a fault. */
@@ -54,5 +58,7 @@ struct FileFormat {
   bool (*parse)(const FileFormat *format, Parser *parser, uint8_t *text, size_t size);
   /* May be NULL. Appends each option that pins down a guess about this file. */
   bool (*describe)(const Input *input, Buffer *options);
+  /* May be NULL. After the last row of all; it may still fail the context. */
+  bool (*finish)(FileFormat *format);
   void (*free)(FileFormat *format);
 };

@@ -5,8 +5,9 @@
 
 #include "base/names.h"
 #include "base/pipeline.h"
-#include "source/csv/csv.h"
+#include "source/choose_format.h"
 #include "source/io/utf8.h"
+#include "value/affinity.h"
 
 #include <inttypes.h>
 
@@ -43,12 +44,6 @@ static bool report_fault(Reader *reader, const Input *input, const Fault *fault)
 }
 
 /* ---- Opening files */
-
-/* The first file that has a line decides for all. A new format is chosen here. */
-static FileFormat *choose_format(Context *context, const Input *input) {
-  (void)input;
-  return csv_format_new(context);
-}
 
 /* False after the last file, or on failure. */
 static bool open_next_input(Reader *reader) {
@@ -197,6 +192,19 @@ bool path_is_stream(Context *context, const char *path) {
   return stream;
 }
 
+/* A column of any type is shown as an INTEGER, so that 1 and 1.0 in it are taken for the same. */
+static bool preview_columns(const Reader *reader) {
+  size_t width = reader->wanted_count + reader->wants_filename;
+  Cell *row = allocate_zeroed(reader->context, width * sizeof *row);
+  for (size_t i = 0; row && i < reader->wanted_count; i++) {
+    const char *type = reader->source.columns[reader->wanted[i].source].declared_type;
+    if (type && affinity_of(type) == AFFINITY_NONE) row[i].type = CELL_INTEGER;
+  }
+  if (row) reader->consumer->preview(reader->consumer->self, row);
+  release(reader->context, row);
+  return row != NULL;
+}
+
 static bool reader_start(Source *source, const WantedColumn *wanted, size_t wanted_count,
                          const Consumer *consumer) {
   Reader *reader = (Reader *)source;
@@ -208,6 +216,7 @@ static bool reader_start(Source *source, const WantedColumn *wanted, size_t want
   reader->row_count = reader->bad_row_count = 0;
   reader->consumer = consumer;
   if (reader->input && !begin_input(reader)) return false;
+  if (reader->input && consumer->preview && !preview_columns(reader)) return false;
   count(reader->context, COUNT_FILES_READ, files_count(&reader->files));
   progress_begin(&reader->context->progress, "read", files_total_size(&reader->files));
   PipelineSpec spec = {.owner = reader,
@@ -227,7 +236,9 @@ static bool reader_advance(Source *source) {
     if (reader->bad_row_count && !reader->row_count)
       fail(context, "bad_rows=skip left no row, as all %" PRIu64 " are bad; drop it to see why",
            reader->bad_row_count);
-    if (!failed(context)) context->progress.done = context->progress.total;
+    if (failed(context)) return false;
+    context->progress.done = context->progress.total;
+    if (reader->format && reader->format->finish) reader->format->finish(reader->format);
     return false;
   }
   Parser *parser = &slot->parser;
@@ -268,8 +279,23 @@ static void reader_free(Source *source) {
 
 bool reader_pin_guesses(const Source *source, Buffer *options) {
   const Reader *reader = (const Reader *)source;
-  return !reader->input || !reader->format->describe ||
-         reader->format->describe(reader->input, options);
+  if (reader->format && reader->format->name && !reader->options->input)
+    append_option(reader->context, options, "input", reader->format->name);
+  if (!reader->input || !reader->format->describe) return !failed(reader->context);
+  return reader->format->describe(reader->input, options);
+}
+
+/* The statistics are the job's, so they do not count this first reading. */
+static bool survey_files(Reader *reader) {
+  static const Counter counters[] = {COUNT_FILES_READ, COUNT_BYTES_READ, COUNT_ROWS_READ,
+                                     COUNT_BAD_ROWS};
+  FileFormat *format = reader->format;
+  if (!reader->input || !format->survey || reader->source.read_once) return true;
+  if (!format->survey(format, &reader->source)) return false;
+  for (size_t i = 0; i < COUNT_OF(counters); i++) reader->context->counters[counters[i]] = 0;
+  reader->source.columns = format->columns;
+  reader->source.column_count = format->column_count;
+  return true;
 }
 
 static bool add_filename_column(Reader *reader) {
@@ -311,7 +337,7 @@ Source *reader_open(Context *context, const char *path, const FileOptions *optio
                             .advance = reader_advance,
                             .stop = reader_stop,
                             .free = reader_free};
-  if (add_filename_column(reader)) return &reader->source;
+  if (survey_files(reader) && add_filename_column(reader)) return &reader->source;
   reader_free(&reader->source);
   return NULL;
 }

@@ -68,7 +68,7 @@ static bool pass_preamble(Input *input) {
   for (; at < sample.end; at = next_line(at, sample.end)) {
     if (input->to_skip)
       input->to_skip--;
-    else if (!is_ignored_line(at, input->options->comment))
+    else if (!is_rowless_line(at, input->options))
       break;
   }
   pass_head_to(input, at);

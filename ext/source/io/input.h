@@ -24,6 +24,12 @@ typedef struct {
   Arena arena;
 } Input;
 
+/* Whether the line is a comment, or is blank in a format that passes over such. */
+ALWAYS_INLINE bool is_rowless_line(const uint8_t *line, const FileOptions *options) {
+  if (!keeps_blank_lines(options)) return is_ignored_line(line, options->comment);
+  return options->comment && line_begins(line, options->comment);
+}
+
 /* Opens the next of the files and reads its sample. NULL after the last, or on failure. */
 Input *input_open_next(FileList *files, const FileOptions *options);
 
