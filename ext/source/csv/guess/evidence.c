@@ -4,7 +4,7 @@
  *   state  jobs    state: a usual name, 3, and unlike its column, 2. jobs: a word over numbers, 4,
  *   OH     120     and a usual name, 3. That is 12 to 0, so it is a header.
  *
- *   ava    absent  ava recurs in its column, 8 for data. absent is a word over numbers, 4 for a
+ *   ava    ill     ava recurs in its column, 8 for data. ill is a word over numbers, 4 for a
  *   ava    3       header. That is 8 to 4, so it is data.
  *
  *   X      DMD     X is a word over numbers, 4. DMD is a code like those under it, 4. Neither side
@@ -20,8 +20,7 @@
 
 enum { HINT = 1, SLIGHT = 2, USUAL_NAME = 3, STRONG = 4, DECISIVE = 8 }; /* points */
 
-/* Numbers and plain words are like their columns in many a header too, so more of them say no more.
- */
+/* Some headers have many numbers or plain words, so the points for those are capped. */
 enum { NUMBER_POINTS_MAX = 5, LIKENESS_POINTS_MAX = 2 };
 
 enum {
@@ -29,7 +28,8 @@ enum {
   HEADING_SIZE_MAX = 1000,
   KIND_ROWS_MAX = 100,
   YEAR_LEAST = 1800,
-  YEAR_MOST = 2100
+  YEAR_MOST = 2100,
+  YEARS_APART_MAX = 25
 };
 
 typedef struct {
@@ -38,7 +38,7 @@ typedef struct {
   bool row_recurs; /* some row repeats the whole first row */
   /* Points for a header, and three sorts of points for data. */
   unsigned header, data, numbers, likeness;
-  bool has_usual_name;
+  bool has_usual_name, has_word_over_values;
   /* The column in hand: its first cell, and those under it that are not empty. */
   const Cell *first;
   size_t cell_count;
@@ -57,7 +57,8 @@ enum {
   HAS_HYPHEN = 64,
   STARTS_FOREIGN = 128, /* outside ASCII */
   HAS_DIGIT = 256,
-  HAS_OTHER_MARK = 512
+  HAS_OTHER_MARK = 512,
+  CODE_SHAPE = STARTS_CAPITAL | HAS_CAPITAL
 };
 
 static unsigned class_of_byte(uint8_t byte, bool is_first) {
@@ -108,8 +109,7 @@ static int compare_traits(const void *a, const void *b) {
          (*(const uint64_t *)a < *(const uint64_t *)b);
 }
 
-/* Whether the first cell is alone in a trait, in a column where under a quarter of the cells are.
- */
+/* Whether the first cell is alone in a trait, while three cells in four share theirs. */
 static bool stands_out_by(const Scales *scales, Trait *trait) {
   if (column_shares(scales, trait)) return false;
   uint64_t traits[WEIGHED_ROWS_MAX];
@@ -126,14 +126,21 @@ static bool is_same_text(const Cell *a, const Cell *b) {
   return a->size == b->size && memcmp(a->bytes, b->bytes, a->size) == 0;
 }
 
+static bool recurs_in_row(const SampleTable *table, size_t column) {
+  for (size_t i = 0; i < table->width; i++)
+    if (i != column && is_same_text(&table->cells[i], &table->cells[column])) return true;
+  return false;
+}
+
 /* The same shape as some cell under it, and about that cell's length. */
 static bool looks_like_the_rest(const Scales *scales) {
   uint64_t shape = shape_of(scales->first);
+  uint64_t ignored = shape == CODE_SHAPE ? HAS_DIGIT : 0; /* DMD is like TP53 */
   size_t size = scales->first->size;
   for (size_t i = 0; i < scales->cell_count; i++) {
     size_t other = scales->cells[i]->size;
     bool is_near = 2 * size <= 3 * other + 1 && 2 * other <= 3 * size + 1;
-    if (is_near && shape_of(scales->cells[i]) == shape) return true;
+    if (is_near && (shape_of(scales->cells[i]) & ~ignored) == shape) return true;
   }
   return false;
 }
@@ -155,23 +162,11 @@ static bool is_year(const Cell *cell) {
   return read_whole_number(cell, &year) && year >= YEAR_LEAST && year <= YEAR_MOST;
 }
 
-/* The length of the longest run of evenly rising integers in a row that takes in this column. */
-static size_t rising_run(const Cell *row, size_t width, size_t column) {
-  size_t longest = 0, run = 0;
-  int64_t last = 0, step = 0;
-  for (size_t i = 0; i < width; i++) {
-    int64_t number = 0;
-    if (!read_whole_number(&row[i], &number))
-      run = 0;
-    else if (!run || number <= last)
-      run = 1;
-    else
-      run = run > 1 && number - last == step ? run + 1 : 2;
-    step = number - last;
-    last = number;
-    if (i >= column && i - column < run) longest = greater(longest, run);
-  }
-  return longest;
+/* Whether the cell is a year near the one in `year`. */
+static bool is_nearby_year(const Cell *year, const Cell *cell) {
+  int64_t a, b;
+  if (!is_year(cell) || !read_whole_number(year, &a) || !read_whole_number(cell, &b)) return false;
+  return a != b && llabs(a - b) <= YEARS_APART_MAX;
 }
 
 /* Whether it is a year, and the numbers under it are mostly not. */
@@ -181,25 +176,49 @@ static bool is_year_over_others(const Scales *scales) {
   return is_year(scales->first) && 4 * years < scales->cell_count;
 }
 
+/* The length of the longest run of rising integers in a row that takes in this column. */
+static size_t rising_run(const Cell *row, size_t width, size_t column, bool evenly) {
+  size_t longest = 0, run = 0;
+  int64_t last = 0, step = 0;
+  for (size_t i = 0; i < width; i++) {
+    int64_t number = 0;
+    if (!read_whole_number(&row[i], &number))
+      run = 0;
+    else if (!run || number <= last)
+      run = 1;
+    else
+      run = !evenly || (run > 1 && number - last == step) ? run + 1 : 2;
+    step = number - last;
+    last = number;
+    if (i >= column && i - column < run) longest = greater(longest, run);
+  }
+  return longest;
+}
+
+/* That of the first row, or 0 unless it is longer than the second row's. */
+static size_t first_row_run(const SampleTable *table, size_t column, bool evenly) {
+  if (table->row_count == 1) return 0;
+  size_t run = rising_run(table->cells, table->width, column, evenly);
+  return run > rising_run(table->cells + table->width, table->width, column, evenly) ? run : 0;
+}
+
+/* Numbers head columns as years, as a count such as 0,1,2, or as codes. A code cannot be told from
+ * data, but one that is unlike its column, or in a long rising run, is at least no sign of data. */
 static void weigh_number(Scales *scales, size_t column) {
   const SampleTable *table = scales->table;
   const Cell *first = scales->first;
-  size_t run = rising_run(table->cells, table->width, column);
-  if (table->row_count == 1 || rising_run(table->cells + table->width, table->width, column) >= run)
-    run = 0;
-  bool has_odd_shape = stands_out_by(scales, shape_of);
-  bool beside_year =
-      (column > 0 && is_year(first - 1)) || (column + 1 < table->width && is_year(first + 1));
-  if (is_year_over_others(scales) && beside_year)
+  size_t count = first_row_run(table, column, true);
+  bool is_odd = stands_out_by(scales, shape_of) || stands_out_by(scales, length_of);
+  bool beside_year = (column > 0 && is_nearby_year(first, first - 1)) ||
+                     (column + 1 < table->width && is_nearby_year(first, first + 1));
+  if (is_year_over_others(scales))
+    scales->header += beside_year ? STRONG : is_odd || !column_shares(scales, length_of);
+  else if (count >= 3 && !column_shares(scales, shape_of))
     scales->header += STRONG;
-  else if (is_year_over_others(scales))
-    scales->header += column_shares(scales, length_of) && !has_odd_shape ? 0 : HINT;
-  else if (run >= 3 && !column_shares(scales, shape_of))
-    scales->header += STRONG;
-  else if (run >= 4)
+  else if (count >= 4)
     scales->header += HINT;
-  else if (!has_odd_shape || run < 2)
-    scales->numbers += has_odd_shape ? SLIGHT : STRONG;
+  else if (recurs_in_row(table, column) || (!is_odd && first_row_run(table, column, false) < 5))
+    scales->numbers += STRONG;
 }
 
 /* ---- Text in the first row */
@@ -235,15 +254,15 @@ static void weigh_text_over_text(Scales *scales) {
     return;
   }
   unsigned points = points_for_usual_words(scales);
-  bool stands_out =
-      is_odd_text || stands_out_by(scales, shape_of) || stands_out_by(scales, length_of);
+  bool stands_out = is_odd_text || stands_out_by(scales, length_of) ||
+                    (!is_alike && stands_out_by(scales, shape_of));
   bool has_new_shape = !column_shares(scales, shape_of) && !is_unlike_a_name(first);
   if (stands_out) points += SLIGHT;
   /* Any column of names has some of a rare shape, but hardly one in small letters. */
-  if (has_new_shape && !(stands_out && shape & STARTS_CAPITAL)) points += HINT;
+  if (has_new_shape && !is_alike && !(stands_out && shape & STARTS_CAPITAL)) points += HINT;
   scales->header += points;
   if (points) return;
-  if (is_alike && shape == (STARTS_CAPITAL | HAS_CAPITAL))
+  if (is_alike && shape == CODE_SHAPE)
     scales->data += STRONG;
   else if (is_unlike_a_name(first) ? column_shares(scales, is_unlike_a_name)
                                    : is_alike && first->size == 1)
@@ -274,10 +293,25 @@ static void take_column(Scales *scales, size_t column) {
   }
 }
 
-static bool recurs_in_row(const SampleTable *table, size_t column) {
-  for (size_t i = 0; i < table->width; i++)
-    if (i != column && is_same_text(&table->cells[i], &table->cells[column])) return true;
-  return false;
+/* R and pandas give their index no name, and spreadsheets pad with empty columns. */
+static void weigh_empty_cell(Scales *scales, size_t column) {
+  if (!scales->cell_count) return;
+  if (column > 0)
+    scales->likeness += SLIGHT;
+  else if (scales->cell_count + 1 == scales->table->row_count)
+    scales->header += scales->table->width > 2 ? USUAL_NAME : SLIGHT;
+}
+
+static void weigh_text_over_values(Scales *scales, size_t column, TextKind kind) {
+  if (is_placeholder_word(scales->first)) return;
+  if (recurs_in_row(scales->table, column)) {
+    scales->header += HINT;
+    return;
+  }
+  bool is_only_word = kind == TEXT_WORD && !column_shares(scales, shape_of);
+  scales->has_word_over_values |= is_only_word;
+  scales->header += is_only_word ? STRONG : SLIGHT;
+  scales->header += points_for_usual_words(scales);
 }
 
 static void weigh_column(Scales *scales, size_t column) {
@@ -285,36 +319,26 @@ static void weigh_column(Scales *scales, size_t column) {
   size_t kinds[TEXT_OTHER + 1] = {0};
   for (size_t i = 0; i < lesser(scales->cell_count, KIND_ROWS_MAX); i++)
     kinds[kind_of_text(scales->cells[i], scales->options)]++;
-  size_t values = kinds[TEXT_NUMBER] + kinds[TEXT_TIME],
-         texts = kinds[TEXT_WORD] + kinds[TEXT_OTHER];
+  size_t values = kinds[TEXT_NUMBER] + kinds[TEXT_TIME];
+  size_t filled = values + kinds[TEXT_WORD] + kinds[TEXT_OTHER];
   TextKind kind = kind_of_text(scales->first, scales->options);
 
-  if (kind == TEXT_MISSING) {
-    /* R and pandas give their index no name, and spreadsheets pad with empty columns. */
-    if (scales->first->size)
-      scales->numbers += STRONG;
-    else if (column > 0 && scales->cell_count)
-      scales->likeness += SLIGHT;
-  } else if (kind < TEXT_WORD) {
-    if (!kinds[kind] && values)
-      scales->header += kind == TEXT_TIME ? STRONG : HINT;
-    else if (!kinds[kind] && texts)
-      scales->header += HINT;
-    else
-      weigh_number(scales, column);
-  } else if (scales->first->size > HEADING_SIZE_MAX || column_shares(scales, text_of)) {
+  if (!scales->first->size)
+    weigh_empty_cell(scales, column);
+  else if (kind == TEXT_MISSING)
+    scales->numbers += STRONG;
+  else if (is_number_or_time(kind) && filled && !kinds[kind])
+    scales->header += kind == TEXT_TIME && values ? STRONG : HINT;
+  else if (is_number_or_time(kind))
+    weigh_number(scales, column);
+  else if (scales->first->size > HEADING_SIZE_MAX || column_shares(scales, text_of))
     scales->data += DECISIVE;
-  } else if (values > kinds[TEXT_WORD] && values >= kinds[TEXT_OTHER]) {
-    bool is_clear = kind == TEXT_WORD && !column_shares(scales, shape_of);
-    if (recurs_in_row(scales->table, column))
-      scales->header += HINT;
-    else
-      scales->header += (is_clear ? STRONG : SLIGHT) + points_for_usual_words(scales);
-  } else if (values + texts) {
+  else if (values > kinds[TEXT_WORD] && values >= kinds[TEXT_OTHER])
+    weigh_text_over_values(scales, column, kind);
+  else if (filled)
     weigh_text_over_text(scales);
-  } else {
+  else
     weigh_text_alone(scales);
-  }
 }
 
 Evidence weigh_first_row(const SampleTable *table, const FileOptions *options) {
@@ -325,14 +349,14 @@ Evidence weigh_first_row(const SampleTable *table, const FileOptions *options) {
     weigh_column(&scales, column);
     evidence.speaks_for_header[column] = scales.header > before;
   }
-  if (scales.row_recurs && scales.header < STRONG) scales.data += DECISIVE;
+  if (scales.row_recurs && !scales.has_word_over_values && !scales.has_usual_name)
+    scales.data += DECISIVE;
   size_t data = scales.data + lesser(scales.numbers, NUMBER_POINTS_MAX);
   evidence.has_sign_of_data = data > 0;
   data += lesser(scales.likeness, LIKENESS_POINTS_MAX);
   if (scales.header > SLIGHT && scales.header >= 2 * data && !scales.row_recurs)
     evidence.verdict = VERDICT_HEADER;
-  /* A column's name may recur in it, as in Country,Remote, so a usual name takes more to outweigh.
-   */
+  /* A name may recur in its column, as in Country,Remote. A usual name beside it leaves doubt. */
   if (data > HINT && data >= (scales.has_usual_name ? 4 : 2) * (size_t)scales.header)
     evidence.verdict = VERDICT_DATA;
   return evidence;

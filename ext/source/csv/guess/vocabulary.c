@@ -32,17 +32,21 @@ static const char usual_words[] =
     " 名称 姓名 名字 城市 地区 编号 类型 类别 日期 时间 名前"
     " имя город название дата ";
 
-static bool is_listed_word(const uint8_t *word, size_t size) {
+static const char placeholder_words[] =
+    " absent dnf dns pending tba tbc tbd unavailable undefined unknown withheld ";
+
+static bool is_listed_word(const char *list, const uint8_t *word, size_t size) {
   char spaced[USUAL_WORD_MAX + 3] = " ";
   if (size > USUAL_WORD_MAX) return false;
   for (size_t i = 0; i < size; i++) spaced[i + 1] = (char)lower_ascii(word[i]);
   spaced[size + 1] = ' ';
-  return strstr(usual_words, spaced) != NULL;
+  return strstr(list, spaced) != NULL;
 }
 
 static bool is_usual_word(const uint8_t *word, size_t size) {
   bool may_be_plural = size > 2 && lower_ascii(word[size - 1]) == 's';
-  return is_listed_word(word, size) || (may_be_plural && is_listed_word(word, size - 1));
+  return is_listed_word(usual_words, word, size) ||
+         (may_be_plural && is_listed_word(usual_words, word, size - 1));
 }
 
 static bool is_part_of_word(uint8_t byte) { return is_letter(byte) || byte >= 0x80; }
@@ -62,4 +66,8 @@ UsualWords usual_words_in(const Cell *cell) {
   }
   if (!usual_count) return USUAL_WORDS_NONE;
   return usual_count == word_count ? USUAL_WORDS_ALL : USUAL_WORDS_SOME;
+}
+
+bool is_placeholder_word(const Cell *cell) {
+  return is_listed_word(placeholder_words, cell->bytes, cell->size);
 }

@@ -1,4 +1,4 @@
-/* Words that people name columns with, such as id, name and date. */
+/* Words that people name columns with, such as id and date, and words that they fill gaps with. */
 #pragma once
 
 #include "value/cell.h"
@@ -7,3 +7,6 @@ typedef enum { USUAL_WORDS_NONE, USUAL_WORDS_SOME, USUAL_WORDS_ALL } UsualWords;
 
 /* How many of the cell's words are such. firstName, first_name and First Names each have two. */
 UsualWords usual_words_in(const Cell *cell);
+
+/* Whether it is a word such as absent or TBD, which stands in for a number or a time. */
+bool is_placeholder_word(const Cell *cell);
