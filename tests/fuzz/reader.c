@@ -45,11 +45,11 @@ static void free_rows(void *self, void *state) {
 }
 
 /* False if the reader refused the file. */
-static bool read_file(const char *path, const FileOptions *options, bool by_value, Buffer *rows) {
+static bool read_file(const char *path, const FileOptions *options, Buffer *rows) {
   Source *source = reader_open(&context, path, options, NULL);
   size_t width = source ? lesser(source->column_count, FUZZ_WIDTH_MAX) : 0;
   WantedColumn wanted[FUZZ_WIDTH_MAX];
-  for (uint32_t i = 0; i < width; i++) wanted[i] = (WantedColumn){i, by_value};
+  for (uint32_t i = 0; i < width; i++) wanted[i] = (WantedColumn){.source = i};
   Consumer consumer = {rows, sizeof(Buffer), append_batch, append_chunk, free_rows, NULL};
   if (source) source_scan(&context, source, wanted, width, &consumer);
   source_free(source);
@@ -67,31 +67,38 @@ static uint8_t *copy_as_chunk(Buffer *copy, const uint8_t *text, size_t size) {
   return copy->bytes + 1;
 }
 
+static void append_split_cell(const Dialect *dialect, Cell cell, Buffer *rows) {
+  bool quoted = is_quoted_cell(&cell);
+  if (dialect->escape && !quoted && cell.size == 2 && memcmp(cell.bytes, "\\N", 2) == 0)
+    cell = (Cell){.bytes = cell.bytes, .type = CELL_NULL};
+  cell.size = (uint32_t)unescape_text(dialect, quoted, (uint8_t *)cell.bytes, cell.size);
+  append_cell(rows, &cell);
+}
+
 static void split_one_by_one(const Layout *layout, uint8_t *text, size_t size, Buffer *rows) {
-  Cell cells[FUZZ_WIDTH_MAX];
+  Cell cells[FUZZ_WIDTH_MAX + 2];
   for (const uint8_t *at = text; at < text + size;) {
-    Row row = split_row(&layout->dialect, at, text + size, cells, FUZZ_WIDTH_MAX);
+    Row row = split_row(&layout->dialect, at, text + size, cells, COUNT_OF(cells));
     at = row.next;
-    for (size_t i = 0;
-         row.kind == ROW_CELLS && row.cell_count == layout->width && i < layout->width; i++) {
-      if (is_quoted_cell(&cells[i]))
-        cells[i].size = (uint32_t)unescape_quotes((uint8_t *)cells[i].bytes, cells[i].size);
-      append_cell(rows, &cells[i]);
-    }
+    while (layout->may_trail && row.cell_count > layout->width &&
+           row.cell_count <= layout->usual_width + 1 && !cells[row.cell_count - 1].size)
+      row.cell_count--;
+    if (row.kind != ROW_CELLS || row.cell_count != layout->width) continue;
+    for (size_t i = 0; i < layout->width; i++) append_split_cell(&layout->dialect, cells[i], rows);
   }
 }
 
 static bool parse_at_once(const Layout *layout, const FileOptions *options, uint8_t *text,
                           size_t size, Buffer *rows) {
   static uint32_t sources[FUZZ_WIDTH_MAX] = {0, 1, 2, 3}, lines[BATCH_CELLS + SLACK];
-  static const ColumnRule rules[FUZZ_WIDTH_MAX];
-  CsvFile file = {*layout, sources};
+  CsvFile file = {.layout = *layout,
+                  .quoting = layout->dialect.quote ? QUOTING_ON : QUOTING_OFF,
+                  .sources = sources};
   Input input = {.options = options, .layout = &file};
   Consumer consumer = {.take = append_batch};
   Parser parser = {.context = &context,
                    .input = &input,
                    .row_lines = lines,
-                   .columns = {.options = options, .rules = rules},
                    .consumer = &consumer,
                    .state = rows};
   REQUIRE(batch_reserve(&context, &parser.builder, layout->width, batch_capacity(layout->width)));
@@ -101,8 +108,19 @@ static bool parse_at_once(const Layout *layout, const FileOptions *options, uint
   return !has_fault(&parser.fault);
 }
 
-static void require_same(const Buffer *a, const Buffer *b) {
-  REQUIRE(compare_bytes(a->bytes, a->size, b->bytes, b->size) == 0);
+static bool is_same(const Buffer *a, const Buffer *b) {
+  return compare_bytes(a->bytes, a->size, b->bytes, b->size) == 0;
+}
+
+/* Compares the scanner with split_row, whose rows it leaves in `single`. */
+static void compare_parsers(const Layout *layout, const FileOptions *options, const uint8_t *text,
+                            size_t size, Buffer *single) {
+  Buffer copy = {0}, whole = {0};
+  bool sound = parse_at_once(layout, options, copy_as_chunk(&copy, text, size), size + 1, &whole);
+  split_one_by_one(layout, copy_as_chunk(&copy, text, size), size + 1, single);
+  REQUIRE(!sound || is_same(&whole, single));
+  buffer_free(&context, &copy);
+  buffer_free(&context, &whole);
 }
 
 static void compare_readers(const char *path, unsigned choice, const uint8_t *text, size_t size) {
@@ -115,36 +133,47 @@ static void compare_readers(const char *path, unsigned choice, const uint8_t *te
                          .quote = choice & 16 ? CHOICE_NO : CHOICE_YES,
                          .comment = choice & 32 ? "#" : NULL,
                          .header = CHOICE_NO,
+                         .backslash_escapes = choice & 128,
                          .skip_bad_rows = true};
-  Layout layout = {.dialect = {options.delimiter, strlen(options.delimiter), options.comment,
-                               options.quote == CHOICE_YES, false},
-                   .width = options.column_count};
-  Buffer copy = {0}, chunked = {0}, single = {0}, whole = {0};
-  bool sound = parse_at_once(&layout, &options, copy_as_chunk(&copy, text, size), size + 1, &whole);
-  split_one_by_one(&layout, copy_as_chunk(&copy, text, size), size + 1, &single);
-  if (sound) require_same(&whole, &single);
-  /* Only the reader knows of magic bytes, a byte order mark and a sep= line. */
-  if (read_file(path, &options, false, &chunked) && size && *text > ' ' && *text < '(')
-    require_same(&chunked, &single);
-  Buffer *buffers[] = {&copy, &chunked, &single, &whole};
+  Layout layout = {.dialect = {.delimiter = options.delimiter,
+                               .delimiter_size = strlen(options.delimiter),
+                               .comment = options.comment,
+                               .quote = options.quote == CHOICE_YES,
+                               .escape = options.backslash_escapes},
+                   .width = options.column_count,
+                   .usual_width = options.column_count};
+  Buffer chunked = {0}, exact = {0}, trailing = {0};
+  compare_parsers(&layout, &options, text, size, &exact);
+  layout.may_trail = true;
+  layout.usual_width++;
+  compare_parsers(&layout, &options, text, size, &trailing);
+  /* Only the reader knows of magic bytes, a byte order mark and a sep= line. It also ends the last
+   * line only if that has no end, which matters where a line end may be data. */
+  bool is_comparable =
+      size && *text > ' ' && *text < '(' && !(options.backslash_escapes && text[size - 1] == '\r');
+  if (read_file(path, &options, &chunked) && is_comparable)
+    REQUIRE(is_same(&chunked, &exact) || is_same(&chunked, &trailing));
+  Buffer *buffers[] = {&chunked, &exact, &trailing};
   for (size_t i = 0; i < COUNT_OF(buffers); i++) buffer_free(&context, buffers[i]);
 }
 
 static void read_by_guessing(const char *path, unsigned choice) {
   static const char *const names[] = {"k", "v"}, *const encodings[] = {NULL, NULL, "utf-16", "gbk"};
-  static const ColumnSpec typed[] = {{"k", "REAL", false}, {"v", "INTEGER", false}};
+  static const ColumnSpec given[] = {{.name = "k"}, {.name = "v"}};
   FileOptions options = {.header = choice & 1 ? CHOICE_YES : CHOICE_UNSET,
                          .header_names = names,
                          .header_name_count = choice & 2,
-                         .columns = typed,
+                         .columns = given,
                          .column_count = choice >> 1 & 2,
                          .nulls = names,
                          .null_count = choice >> 3 & 1,
                          .skip = choice >> 4 & 1,
-                         .dates = choice & 32 ? DATES_YMD : DATES_UNSET,
+                         .pad_short_rows = choice & 32,
+                         .backslash_escapes = choice % 16 == 8,
+                         .names_filename = choice % 4 == 1,
                          .encoding = encodings[choice >> 6]};
   Buffer rows = {0};
-  read_file(path, &options, true, &rows);
+  read_file(path, &options, &rows);
   buffer_free(&context, &rows);
 }
 
