@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import in_sqlite
 import peers
 from cache import Data
-from contest import IN_MEMORY, Contender, load
+from contest import AS_TSV, IN_MEMORY, Contender, Output, load
 from in_sqlite import Queries
 from peers import Job, Lists
 
@@ -32,6 +32,13 @@ def race(name: str, title: str, job: Job, aim: float = 3, rows: int = 10 * MILLI
         return [peers.secsort(job, data), *rivals]
 
     return Case(name, title, "secsort_file_write", field, aim, rows)
+
+
+def csv_written(data: Data) -> list[Contender]:
+    """ClickHouse is left out, as it quotes every string and so gives other bytes."""
+    job = Job("ints", writes_csv=True)
+    as_tsv = replace(peers.secsort(Job("ints"), data, AS_TSV), output=Output.UNCHECKED)
+    return [peers.secsort(job, data), as_tsv, peers.duckdb(job, data), peers.polars(job, data)]
 
 
 def spill(shape: str, title: str, with_clickhouse: bool = False, with_sort: bool = False) -> Case:
@@ -150,6 +157,8 @@ GROUPS = {
         race("quoted", "quoted CSV, header", Job("quoted", options="header", extension="csv")),
         race("columns", "2 columns of 20", TWO_OF_TWENTY),
         race("gzip", "gzip", Job("ints", extension="tsv.gz"), 1.5),
+        Case("csv-out", "written as CSV", "secsort_file_write", csv_written, 3),
+        race("gzip-out", "written as gzip", Job("ints", writes_gzip=True), 2),
         Case("fetch", "lists fetched by a host", "secsort_file", in_sqlite.file_fetched),
         Case("print", "lists printed by the shell", "secsort_file", in_sqlite.file_printed, 10),
         Case("import", "import into a table", "secsort_read", in_sqlite.file_imported, 2),

@@ -18,15 +18,18 @@ from cache import HOME, PROJECT, SQLITE3
 OURS = "secsort"
 BOUND = "SQLite's bound"
 IN_MEMORY = "secsort in memory"
+AS_TSV = "secsort as TSV"
 
 SLOW_SECONDS = 5  # whatever takes longer runs once
 FAR_BEHIND = 1.4  # and so does a rival this many times slower than the best rival
+LIKE_SIZE = 1.1  # our compressed file may be this many times the size of the best rival's
 
 
 class Output(Enum):
     PRINTED_DIGEST = 1
     FILE = 2
     UNCHECKED = 3  # for a bound, which does only part of the job
+    GZIP_FILE = 4
 
 
 @dataclass(frozen=True)
@@ -46,6 +49,7 @@ class Figure(NamedTuple):
 class Sample(NamedTuple):
     figure: Figure
     digest: str | None
+    compressed_size: int
 
 
 class ContestError(Exception):
@@ -53,7 +57,7 @@ class ContestError(Exception):
 
 
 def is_rival(name: str) -> bool:
-    return name not in (OURS, BOUND, IN_MEMORY)
+    return name not in (OURS, BOUND, IN_MEMORY, AS_TSV)
 
 
 def beside(source: Path) -> str:
@@ -96,10 +100,16 @@ def execute(command: tuple[str | Path, ...], folder: str) -> tuple[dict[str, str
 def run_once(contender: Contender) -> Sample:
     with tempfile.TemporaryDirectory(dir=HOME, prefix="run-") as folder:
         printed, megabytes = execute(contender.command, folder)
-        if contender.output is Output.FILE:
+        compressed_size = 0
+        if contender.output is Output.GZIP_FILE:
+            compressed = Path(folder, "0").rename(Path(folder, "0.gz"))
+            compressed_size = compressed.stat().st_size
+            subprocess.run(["gzip", "-d", compressed], check=True)
+        if contender.output in (Output.FILE, Output.GZIP_FILE):
             printed |= execute(shell("SELECT file_digest('0')"), folder)[0]
     digest = None if contender.output is Output.UNCHECKED else printed["digest"]
-    return Sample(Figure(float(printed["seconds"]) / contender.repeats, megabytes), digest)
+    figure = Figure(float(printed["seconds"]) / contender.repeats, megabytes)
+    return Sample(figure, digest, compressed_size)
 
 
 class Contest:
@@ -123,6 +133,15 @@ class Contest:
                 return False
         return seconds < SLOW_SECONDS
 
+    def check_sizes(self, field: list[Contender]) -> None:
+        """Compressing less is no way to win."""
+        if field[0].output is not Output.GZIP_FILE:
+            return
+        rival = min((other for other in field if is_rival(other.name)), key=self.best)
+        ours, theirs = (self.samples[x][0].compressed_size for x in (field[0], rival))
+        if ours > LIKE_SIZE * theirs + 64:
+            raise ContestError(f"the file has {ours:,} bytes, and {rival.name}'s {theirs:,}")
+
     def measure(self, field: list[Contender]) -> dict[str, Figure]:
         for source in {contender.source for contender in field if contender.source}:
             subprocess.run(["cat", source], stdout=subprocess.DEVNULL, check=True)
@@ -134,4 +153,5 @@ class Contest:
         digests = {(c.name, s.digest) for c in field for s in self.samples[c] if s.digest}
         if len({digest for _, digest in digests}) > 1:
             raise ContestError(f"the outputs differ: {sorted(digests)}")
+        self.check_sizes(field)
         return {contender.name: self.best(contender) for contender in field}

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 
 from cache import CHDB, DUCKDB, PYTHON, Data
-from contest import OURS, Contender, beside, load, repeats_for, shell, sql_text
+from contest import OURS, Contender, Output, beside, load, repeats_for, shell, sql_text
 
 # By letter: text, integer, decimal, and an integer that may be NA.
 DUCKDB_TYPES = {"s": "VARCHAR", "i": "BIGINT", "d": "DECIMAL(9,2)", "n": "BIGINT"}
@@ -31,6 +31,12 @@ class Job:
     value: str = "c2"
     row_order: tuple[str, ...] = ()  # whole rows by these, the first descending, and no lists
     extension: str = "tsv"  # a csv has a header and may have quotes
+    writes_csv: bool = False  # without a header; otherwise TSV
+    writes_gzip: bool = False
+
+    @property
+    def output(self) -> Output:
+        return Output.GZIP_FILE if self.writes_gzip else Output.FILE
 
     @property
     def is_csv(self) -> bool:
@@ -49,9 +55,12 @@ class Job:
 
 def secsort(job: Job, data: Data, name: str = OURS) -> Contender:
     path, repeats = data.file(job.shape, job.extension), repeats_for(data.rows)
-    sql = f"SELECT * FROM secsort_file_write('{beside(path)}', ?1 || '', '{job.options}')"
+    options = [job.options] if job.options else []
+    options += ["output=csv, write_header=no"] if job.writes_csv else []
+    options += ["compress=gzip"] if job.writes_gzip else []
+    sql = f"SELECT * FROM secsort_file_write('{beside(path)}', ?1 || '', '{', '.join(options)}')"
     timed = ["SELECT lap()", f"SELECT drain({sql_text(sql)}, {repeats})", "SELECT lap()"]
-    return Contender(name, shell(load("secsort"), *timed), path, repeats)
+    return Contender(name, shell(load("secsort"), *timed), path, repeats, job.output)
 
 
 def duckdb(job: Job, data: Data) -> Contender:
@@ -63,13 +72,14 @@ def duckdb(job: Job, data: Data) -> Contender:
         f" columns={job.columns(DUCKDB_TYPES)})"
     )
     query = job.query(source, job.lists.duckdb)
-    as_tsv = "(format csv, delimiter '\t', header false, quote '')"
+    written = "" if job.writes_csv else ", delimiter '\t', quote ''"
+    written += ", compression gzip" if job.writes_gzip else ""
     script = [
         "SET VARIABLE start = epoch_us(now())",
-        *(f"COPY ({query}) TO '{i}' {as_tsv}" for i in range(repeats)),
+        *(f"COPY ({query}) TO '{i}' (format csv, header false{written})" for i in range(repeats)),
         "SELECT 'seconds ' || (epoch_us(now()) - getvariable('start')) / 1e6",
     ]
-    return Contender("DuckDB", (DUCKDB, "-list", "-c", ";".join(script)), path, repeats)
+    return Contender("DuckDB", (DUCKDB, "-list", "-c", ";".join(script)), path, repeats, job.output)
 
 
 CLICKHOUSE_HOST = """
@@ -93,9 +103,10 @@ def clickhouse(job: Job, data: Data, spill_bytes: int = 0) -> Contender:
     query = job.query(source, job.lists.clickhouse)
     if settings:
         query += f" SETTINGS {', '.join(settings)}"
-    sql = f"{query} INTO OUTFILE '@' FORMAT TSV"
+    compression = " COMPRESSION 'gzip'" if job.writes_gzip else ""
+    sql = f"{query} INTO OUTFILE '@'{compression} FORMAT TSV"
     command = ("node", "-e", CLICKHOUSE_HOST, CHDB, sql, str(repeats))
-    return Contender("ClickHouse", command, path, repeats)
+    return Contender("ClickHouse", command, path, repeats, job.output)
 
 
 def polars(job: Job, data: Data) -> Contender:
@@ -114,15 +125,17 @@ def polars(job: Job, data: Data) -> Contender:
             f"group_by({job.keys}).agg({value}.{job.lists.polars}).with_columns({value}"
             f".cast(pl.List(pl.String)){job.lists.polars_items}.list.join(',')).sort({job.keys})"
         )
+    written = "" if job.writes_csv else r", separator='\t', quote_style='never'"
+    written += ", compression='gzip', check_extension=False" if job.writes_gzip else ""
     program = f"""
 import time, polars as pl
 start = time.perf_counter()
 for i in range({repeats}):
     rows = pl.scan_csv('{beside(path)}', {dialect}{missing}, schema={{{schema}}}).{plan}
-    rows.sink_csv(str(i), separator='\\t', include_header=False, quote_style='never')
+    rows.sink_csv(str(i), include_header=False{written})
 print('seconds', time.perf_counter() - start)
 """
-    return Contender("Polars", (PYTHON, "-c", program), path, repeats)
+    return Contender("Polars", (PYTHON, "-c", program), path, repeats, job.output)
 
 
 def sort_and_datamash(job: Job, data: Data, buffer_size: str) -> Contender:
