@@ -43,6 +43,11 @@ void context_configure(Context *context, const RunOptions *options) {
   count_at_least(context, COUNT_THREADS, 1);
 }
 
+void context_fit_columns(Context *context, size_t column_count) {
+  size_t most = context->options.memory / MEMORY_PER_THREAD_AND_COLUMN / greater(column_count, 1);
+  context->options.threads = (unsigned)clamp(most, 1, context->options.threads);
+}
+
 /* Messages quote users' text, which may hold line ends and may be cut inside a character. */
 static void make_one_line(char *message) {
   const uint8_t *start = (uint8_t *)message, *end = start + strlen(message);

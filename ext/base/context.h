@@ -74,6 +74,9 @@ void context_init(Context *context, const Host *host);
 /* Settles the defaults. Call it once the options are known, before any stage runs. */
 void context_configure(Context *context, const RunOptions *options);
 
+/* Runs fewer threads if the budget has no room for each to work on rows this wide. */
+void context_fit_columns(Context *context, size_t column_count);
+
 /* Both return false, so that a caller can `return fail(...)`. */
 #define fail(context, ...) fail_as(context, STATUS_ERROR, __VA_ARGS__)
 __attribute__((format(printf, 3, 4))) bool fail_as(Context *context, Status status,

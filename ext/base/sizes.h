@@ -17,6 +17,9 @@ enum { KB = 1 << 10, MB = 1 << 20 };
 /* Each thread needs room for its chunks and tasks, so a small budget runs fewer. */
 enum { MEMORY_PER_THREAD = 512 * KB };
 
+/* A thread's batches have room for every column, and its tasks for whole rows. */
+enum { MEMORY_PER_THREAD_AND_COLUMN = 3 * KB };
+
 static inline size_t thread_share(const Context *context) {
   return context->options.memory / context->options.threads;
 }
