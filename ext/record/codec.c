@@ -37,7 +37,8 @@ static bool can_give_back(const TermKey *term, uint32_t column) {
 static void add_field(Codec *codec, uint32_t column, size_t first, size_t end) {
   for (size_t tried = 0; tried < end - first; tried++) {
     size_t i = first + (codec->field_count - first + tried) % (end - first); /* likeliest first */
-    if (!can_give_back(&codec->terms[i], column)) continue;
+    if (shape_term(codec->shape, i)->column != column) continue;
+    if (!can_give_back(&codec->terms[i], column)) break; /* going on is quadratic in a wide row */
     codec->terms[i].gives_field = true;
     codec->terms_shown = greater(codec->terms_shown, i + 1);
     codec->fields[codec->field_count++] = (uint32_t)i;
