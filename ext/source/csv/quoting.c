@@ -7,7 +7,7 @@
 #include "source/csv/guess/quotes.h"
 
 static QuoteUse quote_use_in(const CsvFile *file, const Chunk *chunk) {
-  Sample text = {chunk->text, chunk->text, chunk->last && !has_fault(&chunk->fault)};
+  Sample text = {chunk->text, chunk->text, .is_last = chunk->last && !has_fault(&chunk->fault)};
   text.end += text.is_last ? chunk->size : whole_lines_size(chunk->text, chunk->size);
   return find_quote_use(file->layout.dialect, file->layout.usual_width, text);
 }

@@ -88,6 +88,23 @@ static uint8_t escaped_byte(uint8_t letter) {
   return found ? (uint8_t)bytes[found - letters] : letter;
 }
 
+/* Reads a formula of only string constants, such as ="a"&"b", and writes their text to `to` unless
+ * that is NULL. Returns the text's size, or SIZE_MAX for anything else. */
+static size_t read_constants(const uint8_t *at, const uint8_t *end, uint8_t *to) {
+  size_t size = 0;
+  for (uint8_t lead = '='; at < end; lead = '&') {
+    if (end - at < 3 || at[0] != lead || at[1] != '"') return SIZE_MAX;
+    for (at += 2;; size++) {
+      if (at == end) return SIZE_MAX;
+      uint8_t byte = *at++;
+      if (byte == '"' && (at == end || *at != '"')) break;
+      at += byte == '"';
+      if (to) to[size] = byte;
+    }
+  }
+  return size;
+}
+
 size_t unescape_text(const Dialect *dialect, bool quoted, uint8_t *text, size_t size) {
   uint8_t *end = text + size, *to = dialect->escape ? text : memchr(text, '"', size);
   if (!to) return size;
@@ -99,6 +116,8 @@ size_t unescape_text(const Dialect *dialect, bool quoted, uint8_t *text, size_t 
       byte = escaped_byte(*from++);
     *to = byte;
   }
+  if (dialect->constants && quoted && read_constants(text, to, NULL) != SIZE_MAX)
+    to = text + read_constants(text, to, text);
   memset(to, ' ', (size_t)(end - to)); /* so that no line end is left to be counted twice */
   return (size_t)(to - text);
 }

@@ -11,8 +11,9 @@ typedef struct {
   size_t delimiter_size; /* 0 for runs of blanks */
   const char *comment;   /* NULL for none */
   bool quote;
-  bool escape; /* a backslash makes data of the next character, as in MySQL and PostgreSQL */
-  bool padded; /* spaces around a cell are not part of it */
+  bool escape;    /* a backslash makes data of the next character, as in MySQL and PostgreSQL */
+  bool padded;    /* spaces around a cell are not part of it */
+  bool constants; /* a quoted cell such as ="007" is that text, as a spreadsheet would show it */
 } Dialect;
 
 /* Whether the bytes that part cells are only those of one fixed delimiter of one byte. */

@@ -20,7 +20,8 @@ Sample input_sample(const Input *input) {
   const uint8_t *text = input->head.bytes + input->head_used;
   size_t size = has_fault(&input->fault) ? 0 : head_left(input);
   bool is_last = has_ended_well(input);
-  return (Sample){text, text + (is_last ? size : whole_lines_size(text, size)), is_last};
+  return (Sample){text, text + (is_last ? size : whole_lines_size(text, size)), is_last,
+                  input->has_mark};
 }
 
 /* Reads until `sample_size` bytes are unused. A last line gets the line end that it lacks. */
@@ -57,6 +58,7 @@ static void check_start(Input *input) {
   if (!check_file_type(text, head_left(input), &input->fault)) input->line = 0;
   check_encoding(text, head_left(input), input->options->encoding, &input->fault);
   if (head_left(input) < 3 || memcmp(text, "\xef\xbb\xbf", 3) != 0) return;
+  input->has_mark = true;
   input->head_used += 3;
   input->head.bytes[input->head_used - 1] = '\n';
 }

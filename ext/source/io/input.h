@@ -17,6 +17,7 @@ typedef struct {
   uint64_t to_skip;   /* lines of skip= that are still to come */
   uint64_t offset;    /* in the text: past what was read from the stream, or of the next block */
   bool seekable;      /* blocks are read by their offset, on any thread */
+  bool has_mark;      /* it starts with a byte order mark */
   bool has_rows;      /* input_begin_rows has been called */
   uint64_t line;      /* of the first row that has not been delivered, from 1 */
   Fault fault;        /* found before the first row, at `line`; at 0 if it has none */

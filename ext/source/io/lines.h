@@ -10,7 +10,8 @@ enum { ROW_MEGABYTES_MAX = 64, ROW_BYTES_MAX = ROW_MEGABYTES_MAX << 20 };
 /* Whole lines, most often the first of a file. A line end stands before `text`. */
 typedef struct {
   const uint8_t *text, *end;
-  bool is_last; /* nothing follows them */
+  bool is_last;  /* nothing follows them */
+  bool has_mark; /* the file starts with a byte order mark */
 } Sample;
 
 static inline bool is_empty_sample(Sample sample) { return sample.text == sample.end; }

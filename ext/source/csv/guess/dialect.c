@@ -46,7 +46,8 @@ static Dialect make_dialect(Sample sample, const FileOptions *options, const cha
                      .delimiter_size = strlen(delimiter),
                      .comment = options->comment,
                      .quote = options->quote != CHOICE_NO,
-                     .escape = options->backslash_escapes};
+                     .escape = options->backslash_escapes,
+                     .constants = sample.has_mark};
   if (*delimiter && strcmp(delimiter, "\t") != 0)
     dialect.padded = !options->delimiter && pads_every_cell(sample, dialect);
   else if (options->quote == CHOICE_UNSET)
