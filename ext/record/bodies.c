@@ -117,38 +117,57 @@ uint64_t append_term(Bodies *bodies, const TermKey *term) {
   return encoded.inexact;
 }
 
-/* Stops at a row that is long, or has a cell of another kind or one that needs its original. */
-ALWAYS_INLINE size_t encode_pairs_as(Usual usual, const TermKey *terms, RowRange rows,
+/* Stops at a row that is long, or has a cell of another kind or one that needs its original.
+ * `usual` and `carries` are constant. */
+ALWAYS_INLINE size_t encode_pairs_as(Usual usual, bool carries, const Codec *codec, RowRange rows,
                                      uint8_t *record, const uint8_t **ends) {
-  const TermKey key_term = terms[0], order_term = terms[1];
+  const TermKey key_term = codec->terms[0], order_term = codec->terms[1];
   TermCells keys = {.cells = range_cells(rows, key_term.column)};
-  TermCells orders = {.cells = range_cells(rows, order_term.column)};
+  TermCells orders = term_cells(rows, &order_term);
+  const Cell *carried = carries ? range_cells(rows, codec->carried[0]) : NULL;
+  if (!carries) orders.values = NULL;
   for (size_t i = 0; i < rows.count; i++) {
     uint8_t *body = record + RECORD_HEADER;
     bool exact = true;
-    if (UNLIKELY((size_t)keys.cells[i].size + orders.cells[i].size > PAIR_TEXT_MAX)) return i;
+    size_t carried_size = carries ? carried[i].size : 0;
+    if (UNLIKELY(carries && carried[i].type != CELL_TEXT)) return i;
+    if (UNLIKELY(carried_size + keys.cells[i].size + orders.cells[i].size > PAIR_TEXT_MAX))
+      return i;
     uint8_t *key_end = encode_usual(MOSTLY_BYTES, body, &key_term, keys, i, &exact);
     if (UNLIKELY(!key_end)) return i;
-    uint8_t *end = encode_usual(usual, key_end, &order_term, orders, i, &exact);
-    if (UNLIKELY(!end || !exact)) return i;
-    uint32_t header = (uint32_t)SHORT_HEADER(end - body, end - body, key_end - body);
+    uint8_t *sort_end = encode_usual(usual, key_end, &order_term, orders, i, &exact);
+    if (UNLIKELY(!sort_end || (order_term.gives_field && !exact))) return i;
+    uint8_t *end = carries ? carry_short_text(sort_end, &carried[i]) : sort_end;
+    uint32_t header = (uint32_t)SHORT_HEADER(end - body, sort_end - body, key_end - body);
     memcpy(record, &header, RECORD_HEADER);
     ends[i] = record = end;
   }
   return rows.count;
 }
 
-VECTORISED(size_t, encode_usual_pairs,
-           (const TermKey *terms, RowRange rows, uint8_t *record, const uint8_t **ends),
-           (terms, rows, record, ends)) {
-  switch (usual_cells(&terms[1], term_cells(rows, &terms[1]))) {
-  case MOSTLY_WORDS: return encode_pairs_as(MOSTLY_WORDS, terms, rows, record, ends);
-  case MOSTLY_NUMBERS: return encode_pairs_as(MOSTLY_NUMBERS, terms, rows, record, ends);
-  case MOSTLY_INTEGERS: return encode_pairs_as(MOSTLY_INTEGERS, terms, rows, record, ends);
+ALWAYS_INLINE size_t encode_pairs_with(bool carries, const Codec *codec, RowRange rows,
+                                       uint8_t *record, const uint8_t **ends) {
+  TermCells orders = term_cells(rows, &codec->terms[1]);
+  if (!carries && orders.values) return 0;
+  switch (usual_cells(&codec->terms[1], orders)) {
+  case MOSTLY_WORDS: return encode_pairs_as(MOSTLY_WORDS, carries, codec, rows, record, ends);
+  case MOSTLY_NUMBERS: return encode_pairs_as(MOSTLY_NUMBERS, carries, codec, rows, record, ends);
+  case MOSTLY_INTEGERS: return encode_pairs_as(MOSTLY_INTEGERS, carries, codec, rows, record, ends);
+  case MOSTLY_TIMES:
+    return carries ? encode_pairs_as(MOSTLY_TIMES, true, codec, rows, record, ends) : 0;
+  case MOSTLY_AMOUNTS:
+    return carries ? encode_pairs_as(MOSTLY_AMOUNTS, true, codec, rows, record, ends) : 0;
   default: return 0;
   }
 }
 
-size_t encode_pairs(const TermKey *terms, RowRange rows, uint8_t *record, const uint8_t **ends) {
-  return term_cells(rows, &terms[1]).values ? 0 : encode_usual_pairs(terms, rows, record, ends);
+VECTORISED(size_t, encode_usual_pairs,
+           (const Codec *codec, RowRange rows, uint8_t *record, const uint8_t **ends),
+           (codec, rows, record, ends)) {
+  if (codec->carried_count) return encode_pairs_with(true, codec, rows, record, ends);
+  return encode_pairs_with(false, codec, rows, record, ends);
+}
+
+size_t encode_pairs(const Codec *codec, RowRange rows, uint8_t *record, const uint8_t **ends) {
+  return encode_usual_pairs(codec, rows, record, ends);
 }

@@ -2,8 +2,7 @@
  * they can be written column by column. That keeps every loop short and about one kind of cell. */
 #pragma once
 
-#include "record/term_key.h"
-#include "value/batch.h"
+#include "record/codec.h"
 
 enum { BODIES_MAX = 64 };
 
@@ -31,7 +30,15 @@ uint64_t append_term(Bodies *bodies, const TermKey *term);
 
 enum { PAIR_TEXT_MAX = 100, PAIR_ROOM = PAIR_TEXT_MAX + 28 }; /* bytes: its cells; its record */
 
-/* The main job's rows are pairs: a binary key and one order term, with no payload. They need no
- * slots. This writes whole records until it meets a row that is not usual, notes where each ends,
- * and returns how many it wrote. */
-size_t encode_pairs(const TermKey *terms, RowRange rows, uint8_t *record, const uint8_t **ends);
+/* Most jobs' rows are pairs: a binary key and one order term, with at most one carried text. They
+ * need no slots. This writes whole records until it meets a row that is not usual, notes where each
+ * ends, and returns how many it wrote. */
+size_t encode_pairs(const Codec *codec, RowRange rows, uint8_t *record, const uint8_t **ends);
+
+/* Packs TEXT of less than PACKED_TYPE bytes. It has slack, so it is moved in whole vectors. */
+ALWAYS_INLINE uint8_t *carry_short_text(uint8_t *to, const Cell *text) {
+  size_t size = text->size;
+  copy_short(to + 1, text->bytes, size);
+  *to = (uint8_t)size;
+  return to + 1 + size;
+}

@@ -19,13 +19,9 @@ static void learn_once(Codec *codec, const Batch *batch) {
   while (codec->learning != LEARNED) os_yield();
 }
 
-/* The cells of a batch have slack, so short text is moved as one vector. */
 ALWAYS_INLINE uint8_t *carry_cell(uint8_t *to, const Cell *cell) {
-  size_t size = cell->size;
-  if (cell->type != CELL_TEXT || size >= PACKED_TYPE) return pack_cell(to, cell);
-  copy_short(to + 1, cell->bytes, size);
-  *to = (uint8_t)size;
-  return to + 1 + size;
+  bool is_short_text = cell->type == CELL_TEXT && cell->size < PACKED_TYPE;
+  return is_short_text ? carry_short_text(to, cell) : pack_cell(to, cell);
 }
 
 static void append_carried(Bodies *bodies, size_t column) {
@@ -165,12 +161,12 @@ static bool encode_as_pairs(Context *context, const Codec *codec, Encoder *encod
   Records *records = &encoder->records;
   const uint8_t *ends[BODIES_MAX];
   if (!buffer_reserve(context, &records->bytes, rows->count * PAIR_ROOM)) return false;
-  rows->count = encode_pairs(codec->terms, *rows, buffer_end(&records->bytes), ends);
+  rows->count = encode_pairs(codec, *rows, buffer_end(&records->bytes), ends);
   return records_extend_many(context, records, ends, rows->count);
 }
 
 static bool rows_are_pairs(const Codec *codec) {
-  return codec->shape->key_count == 1 && codec->term_count == 2 && !codec->carried_count &&
+  return codec->shape->key_count == 1 && codec->term_count == 2 && codec->carried_count <= 1 &&
          !codec_has_parts(codec) && codec->terms[0].collation == COLLATE_BINARY;
 }
 
