@@ -26,10 +26,11 @@ ALWAYS_INLINE bool date_exists(CalendarDate date) {
   return leap_year && date.month == 2 && date.day == 29;
 }
 
+enum { DAYS_BEFORE_1970 = 865566 }; /* as the next function counts them */
+
 /* Years are counted from March, which puts the leap day last, and from 400 years before year 0,
  * which keeps them positive. */
 ALWAYS_INLINE int64_t seconds_at_midnight(CalendarDate date) {
-  enum { DAYS_BEFORE_1970 = 865566 };
   static const uint16_t days_since_march[] = {306, 337, 0,   31,  61,  92,
                                               122, 153, 184, 214, 245, 275};
   unsigned year = date.year + 400 - (date.month < 3), centuries = year / 100;

@@ -6,6 +6,7 @@
  * just what read_value would, so the choice affects only speed. */
 #include "value/column_numbers.h"
 #include "value/column_short.h"
+#include "value/column_stamps.h"
 #include "value/column_text.h"
 #include "value/column_times.h"
 
@@ -127,6 +128,18 @@ VECTORISED(size_t, read_short_number_rows, (ColumnReader * reader, size_t row), 
   return row;
 }
 
+VECTORISED(size_t, read_stamp_rows, (ColumnReader * reader, size_t row), (reader, row)) {
+  const Cell *cells = reader->cells;
+  Value *values = reader->values;
+  const size_t cell_count = reader->cell_count, first = row;
+  StampShape shape;
+  if (row + SHORT_LANES > cell_count || !learn_stamp_shape(&cells[row], &shape)) return row;
+  while (row + SHORT_LANES <= cell_count && read_four_stamps(cells + row, &shape, values + row))
+    row += SHORT_LANES;
+  if (row > first) reader->found.types |= 1U << VALUE_TIME;
+  return row;
+}
+
 typedef size_t UsualRowReader(ColumnReader *reader, size_t row);
 
 static bool read_unusual_row(Context *context, ColumnReader *reader, size_t row, Arena *arena) {
@@ -142,9 +155,9 @@ static bool read_unusual_row(Context *context, ColumnReader *reader, size_t row,
 bool read_values(Context *context, const Cell *cells, size_t cell_count, Convention convention,
                  Arena *digits, Value *values, ColumnReading *reading) {
   UsualRowReader *quick[] = {read_count_rows,        read_text_rows,         read_short_number_rows,
-                             read_long_integer_rows, read_long_decimal_rows, read_year_first_rows,
-                             read_year_last_rows,    read_named_month_rows,  read_clock_rows,
-                             read_amount_rows};
+                             read_long_integer_rows, read_long_decimal_rows, read_stamp_rows,
+                             read_year_first_rows,   read_year_last_rows,    read_named_month_rows,
+                             read_clock_rows,        read_amount_rows};
   ColumnReader reader = {
       .cells = cells, .cell_count = cell_count, .values = values, .convention = convention};
   /* At the top of this loop, the first of the readers has stopped at `row`. */

@@ -35,9 +35,19 @@ ALWAYS_INLINE const uint8_t *short_text(const Cell *cell) {
   return cell->type == CELL_TEXT ? cell->bytes : no_text;
 }
 
-ALWAYS_INLINE void store_four_values(Value *values, const Words4 *units, const Words4 *scales) {
-  _Static_assert(VALUE_FIXED == 0 && sizeof(Value) == 16, "the layout of a Value");
-  Words4 details = *scales << VALUE_TYPE_BITS;
+/* As value_of_eight_digits. Each step joins every two neighbours. */
+ALWAYS_INLINE void join_eight_digits(const Words4 *digits, Words4 *value) {
+  Halves8 pairs = (Halves8)((Pairs16)*digits * (10 << 8 | 1) >> 8);
+  Halves8 fours = pairs * (100 << 16 | 1) >> 16;
+  Words4 halves = (Words4)(fours * (Halves8){10000, 1, 10000, 1, 10000, 1, 10000, 1});
+  *value = (halves & UINT32_MAX) + (halves >> 32);
+}
+
+/* `parts` are the scales of numbers, or the attoseconds of times. */
+ALWAYS_INLINE void store_four_values(Value *values, ValueType type, const Words4 *units,
+                                     const Words4 *parts) {
+  _Static_assert(sizeof(Value) == 16, "the layout of a Value");
+  Words4 details = *parts << VALUE_TYPE_BITS | (uint64_t)type;
   Words4 first = {(*units)[0], details[0], (*units)[1], details[1]};
   Words4 second = {(*units)[2], details[2], (*units)[3], details[3]};
   memcpy(values, &first, sizeof first);
@@ -71,15 +81,13 @@ ALWAYS_INLINE void read_four_short_numbers(const Cell *cells, uint8_t mark, Valu
   Words4 bad_size = (Words4)((size < 1) | (size > 9)) | (nine & whole);
   found->refused = bad_digits | bad_size | (Words4)(kept == 0);
 
-  /* Each step joins every two neighbours, first of the digits and then of the fraction's bytes. */
-  Halves8 pairs = (Halves8)((Pairs16)digits * (10 << 8 | 1) >> 8);
-  Halves8 fours = pairs * (100 << 16 | 1) >> 16;
-  Words4 halves = (Words4)(fours * (Halves8){10000, 1, 10000, 1, 10000, 1, 10000, 1});
-  Words4 magnitude = (halves & UINT32_MAX) + (halves >> 32);
+  Words4 magnitude;
+  join_eight_digits(&digits, &magnitude);
+  /* Multiplying adds up the four bytes of each half. */
   Words4 counts = (Words4)(((Halves8)fraction & 0x01010101) * 0x01010101 >> 24);
   Words4 scale = (counts & UINT32_MAX) + (counts >> 32);
   Words4 units = (magnitude ^ negative) - negative;
-  store_four_values(values, &units, &scale);
+  store_four_values(values, VALUE_FIXED, &units, &scale);
 
   Words4 marked = ~(whole | found->refused);
   Words4 could_group = (Words4)((scale == 3) & (size > 4) & (size < 8) & ((first & 0xFF) != 0));

@@ -127,8 +127,13 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
   }
   Clues all = check_column(cells, cell_count, choose_convention(&notation, 0));
   check_column(cells, cell_count, choose_convention(&notation, all));
-  for (size_t i = 0; i < cell_count; i++)
-    check_column(&cells[i], 1, choose_convention(&notation, all));
+  for (size_t i = 0; i < cell_count; i++) {
+    /* Alone, and often enough for the readers that take several at once. */
+    Cell same[] = {cells[i], cells[i], cells[i], cells[0], cells[i], cells[i], cells[i], cells[i]};
+    check_column(same, 1, choose_convention(&notation, all));
+    check_column(same, 4, choose_convention(&notation, all));
+    check_column(same + 4, 4, choose_convention(&notation, all));
+  }
   check_settling(cells, cell_count, &notation, all);
   free(text);
   return 0;
