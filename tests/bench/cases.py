@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
+import hard_queries
 import in_sqlite
 import peers
 from cache import Data
@@ -76,6 +77,11 @@ def grouped(name: str, title: str, shape: str, aim: float) -> Case:
     ours = "SELECT k, secsort_group(v) FROM t GROUP BY k"
     bound = "SELECT k, count(v) FROM t GROUP BY k"
     return Case(name, title, "secsort_group", Queries(ours, bound=bound, shape=shape), aim)
+
+
+def hard(name: str, title: str, queries: Queries, rows: int = MILLION) -> Case:
+    through = "secsort_group" if "secsort_group" in queries.ours else "secsort"
+    return Case(name, title, through, queries, rows=rows)
 
 
 BY_TIME = Lists(
@@ -180,6 +186,16 @@ GROUPS = {
         grouped("indexed", "indexed GROUP BY, 1,000 a key", "clustered", 2),
         Case("window", "sliding window of 100", "secsort_group", WINDOW, 5, 200_000),
         Case("load", "loading the extension", "load_extension", in_sqlite.loading, None, 0, ()),
+    ],
+    "hard": [
+        hard("running", "running distinct", hard_queries.RUNNING_DISTINCT, 200_000),
+        hard("long-frame", "top 3 of a frame of 50,000", hard_queries.TOP_OF_LONG_FRAME),
+        hard("reals", "REALs near 1e-300", hard_queries.TINY_REALS),
+        hard("reals-grouped", "the same by GROUP BY", hard_queries.TINY_REALS_GROUPED),
+        hard("nocase", "NOCASE, unique texts in 8 MB", hard_queries.NOCASE_UNIQUE),
+        hard("nocase-ten", "NOCASE, the first 10 rows", hard_queries.NOCASE_FIRST_TEN),
+        hard("nocase-groups", "NOCASE, 35 a key", hard_queries.collated_groups("nocase", 35)),
+        hard("host-groups", "a host's collation, 3 a key", hard_queries.collated_groups("uint", 3)),
     ],
     "spill": [
         spill("ints", "100 integers a key", with_clickhouse=True, with_sort=True),
