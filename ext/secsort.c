@@ -13,7 +13,7 @@ SQLITE_EXTENSION_INIT1
 enum {
   OLDEST_SQLITE = 3040000,
   PURE_FUNCTION = SQLITE_INNOCUOUS | SQLITE_DETERMINISTIC,
-  LIST_FUNCTION = PURE_FUNCTION | SQLITE_RESULT_SUBTYPE
+  LIST_FUNCTION = PURE_FUNCTION | SQLITE_SUBTYPE | SQLITE_RESULT_SUBTYPE
 };
 
 static const struct {
@@ -58,22 +58,24 @@ static const struct {
 };
 
 /* SQLite will not replace a function or a collation while a statement runs, as one does under a
- * second load_extension(). Those of the first load then stay, and they keep no state. */
+ * second load_extension(). Those of the first load then stay, and serve as well. */
 static int unless_loaded_before(int code) { return code == SQLITE_BUSY ? SQLITE_OK : code; }
+
+static int register_function(sqlite3 *db, const char *name, int flags, const Function *function) {
+  if (function->scalar)
+    return sqlite3_create_function(db, name, -1, flags, NULL, function->scalar, NULL, NULL);
+  void *data = function->new_data ? function->new_data() : NULL;
+  if (function->new_data && !data) return SQLITE_NOMEM;
+  return sqlite3_create_window_function(db, name, -1, flags, data, function->step, function->final,
+                                        function->value, function->inverse, function->free_data);
+}
 
 static int register_functions(sqlite3 *db) {
   int code = SQLITE_OK;
-  for (size_t i = 0; i < COUNT_OF(registered_functions) && code == SQLITE_OK; i++) {
-    const char *name = registered_functions[i].name;
-    int flags = registered_functions[i].flags;
-    const Function *function = registered_functions[i].function;
-    code = unless_loaded_before(
-        function->scalar
-            ? sqlite3_create_function(db, name, -1, flags, NULL, function->scalar, NULL, NULL)
-            : sqlite3_create_window_function(db, name, -1, flags, NULL, function->step,
-                                             function->final, function->value, function->inverse,
-                                             NULL));
-  }
+  for (size_t i = 0; i < COUNT_OF(registered_functions) && code == SQLITE_OK; i++)
+    code = unless_loaded_before(register_function(db, registered_functions[i].name,
+                                                  registered_functions[i].flags,
+                                                  registered_functions[i].function));
   for (size_t i = 0; i < COUNT_OF(registered_collations) && code == SQLITE_OK; i++)
     code = unless_loaded_before(sqlite3_create_collation(
         db, registered_collations[i].name, SQLITE_UTF8, NULL, registered_collations[i].compare));

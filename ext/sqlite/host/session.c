@@ -48,17 +48,22 @@ static size_t host_format_real(double real, int digit_count, char text[NUMBER_TE
   return strlen(sqlite3_snprintf(NUMBER_TEXT_MAX, text, "%!.*g", digit_count, real));
 }
 
+void session_read_settings(Session *session) {
+  Host *host = &session->host;
+  host->max_length = (size_t)sqlite3_limit(session->db, SQLITE_LIMIT_LENGTH, -1);
+  sqlite3_db_config(session->db, SQLITE_DBCONFIG_FP_DIGITS, 0, &host->real_digits);
+  host->format_close_real = host->real_digits <= 18 ? host_format_real : NULL;
+}
+
 void session_open(Session *session, sqlite3 *db) {
   session->host = (Host){.self = session,
-                         .max_length = (size_t)sqlite3_limit(db, SQLITE_LIMIT_LENGTH, -1),
                          .heap_limit = (size_t)sqlite3_hard_heap_limit64(-1),
                          .keep_going = host_keep_going,
                          .temp_folder = host_temp_folder,
                          .real_digits = PORTABLE_DIGITS};
   context_init(&session->context, &session->host);
   session->db = db;
-  sqlite3_db_config(db, SQLITE_DBCONFIG_FP_DIGITS, 0, &session->host.real_digits);
-  if (session->host.real_digits <= 18) session->host.format_close_real = host_format_real;
+  session_read_settings(session);
   session->code = SQLITE_OK;
   session->pulse = NULL;
   session->comparers = (Buffer){0};
@@ -69,7 +74,7 @@ void session_open(Session *session, sqlite3 *db) {
 void session_renew(Session *session) {
   Context *context = &session->context;
   size_t held = context->held;
-  session->host.max_length = (size_t)sqlite3_limit(session->db, SQLITE_LIMIT_LENGTH, -1);
+  session_read_settings(session);
   session->host.heap_limit = (size_t)sqlite3_hard_heap_limit64(-1);
   context_init(context, &session->host);
   context->held = held;
@@ -80,15 +85,20 @@ void session_forget_statements(Session *session) {
   session->comparers.size = session->statements.size = 0;
 }
 
-void session_close(Session *session) {
-  progress_end(&session->context.progress);
-  sqlite3_finalize(session->pulse);
-  errands_close(&session->context);
+void session_finalize_statements(Session *session) {
+  if (session->pulse) sqlite3_finalize(session->pulse);
   for (size_t i = 0; i < ITEM_COUNT(session->comparers, Comparer); i++)
     sqlite3_finalize(ITEMS(session->comparers, Comparer)[i].statement);
-  buffer_free(&session->context, &session->comparers);
   for (size_t i = 0; i < ITEM_COUNT(session->statements, sqlite3_stmt *); i++)
     sqlite3_finalize(ITEMS(session->statements, sqlite3_stmt *)[i]);
+  session_forget_statements(session);
+}
+
+void session_close(Session *session) {
+  progress_end(&session->context.progress);
+  errands_close(&session->context);
+  session_finalize_statements(session);
+  buffer_free(&session->context, &session->comparers);
   buffer_free(&session->context, &session->statements);
   arena_free(&session->context, &session->arena);
 }

@@ -31,6 +31,12 @@ void session_close(Session *session);
  * context_configure again. */
 void session_renew(Session *session);
 
+/* The part of that which costs little: the longest text, and the digits of a REAL. */
+void session_read_settings(Session *session);
+
+/* The session prepares its own again when it needs them. */
+void session_finalize_statements(Session *session);
+
 /* For a session whose statements the host has finalized itself. */
 void session_forget_statements(Session *session);
 
