@@ -87,7 +87,8 @@ static uint8_t *encode_ascending(uint8_t *key, const TermKey *term, const Cell *
   case CELL_INTEGER: *exact &= !term->numbers_are_text; return encode_integer(key, cell->integer);
   case CELL_REAL: *exact = false; return pack_real(key, cell->real);
   case CELL_BLOB: return encode_bytes(key, TAG_BLOB, cell->bytes, cell->size);
-  default: break;
+  case CELL_JSON: *exact = false; break;
+  case CELL_TEXT: break;
   }
   if (is_natural(term)) {
     *exact = false;

@@ -111,13 +111,13 @@ static bool number_texts(Ranker *ranker, RankedTerm *term, const Cell *cells, si
   uint32_t text_ids[DICTIONARY_BLOCK];
   size_t text_count = 0;
   for (size_t i = 0; i < cell_count; i++)
-    if (cells[i].type == CELL_TEXT) texts[text_count++] = cells[i];
+    if (sorts_as_text(&cells[i])) texts[text_count++] = cells[i];
   if (!dictionary_add_block(ranker->context, &term->dictionary, texts, text_count, text_ids))
     return false;
   uint32_t *ids = buffer_push(ranker->context, &ranker->ids, cell_count * sizeof *ids);
   if (!ids || !share_ids(ranker, term)) return false;
   for (size_t i = 0, text = 0; i < cell_count; i++)
-    ids[i] = cells[i].type == CELL_TEXT ? ITEMS(term->ids, uint32_t)[text_ids[text++]] : NO_TEXT;
+    ids[i] = sorts_as_text(&cells[i]) ? ITEMS(term->ids, uint32_t)[text_ids[text++]] : NO_TEXT;
   return true;
 }
 
@@ -274,7 +274,7 @@ bool ranker_unpack(const Ranker *ranker, BatchBuilder *builder, const uint8_t **
     Cell *ranks = builder_cells(builder, batch->column_count - ranker->term_count + i);
     *stand_ins = unpack_cells(*stand_ins, ranks, batch->row_count);
     for (size_t row = 0; row < batch->row_count; row++)
-      if (cells[row].type != CELL_TEXT) ranks[row] = cells[row];
+      if (!sorts_as_text(&cells[row])) ranks[row] = cells[row];
   }
   return true;
 }

@@ -4,7 +4,14 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-typedef enum { CELL_NULL, CELL_INTEGER, CELL_REAL, CELL_TEXT, CELL_BLOB } CellType;
+typedef enum {
+  CELL_NULL,
+  CELL_INTEGER,
+  CELL_REAL,
+  CELL_TEXT,
+  CELL_BLOB,
+  CELL_JSON /* only an item of secsort_group: it sorts as its text, and nests in a JSON list */
+} CellType;
 
 typedef struct {
   union {
@@ -23,6 +30,10 @@ static inline Cell text_cell(const void *bytes, uint64_t size) {
 /* NULL or empty text. */
 static inline bool is_empty_cell(const Cell *cell) {
   return cell->type == CELL_NULL || (cell->type == CELL_TEXT && !cell->size);
+}
+
+static inline bool sorts_as_text(const Cell *cell) {
+  return cell->type == CELL_TEXT || cell->type == CELL_JSON;
 }
 
 /* Whether an INTEGER could equal it. */

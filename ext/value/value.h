@@ -77,6 +77,7 @@ ALWAYS_INLINE bool has_text(const Cell *cell) { return cell->type == CELL_TEXT &
 ALWAYS_INLINE Value value_without_text(const Cell *cell) {
   if (cell->type == CELL_INTEGER) return fixed_value(cell->integer, 0);
   if (cell->type == CELL_REAL) return real_value(cell->real);
+  if (cell->type == CELL_JSON) return bare_value(VALUE_TEXT); /* no convention applies to it */
   return bare_value(cell->type == CELL_BLOB ? VALUE_BLOB : VALUE_EMPTY);
 }
 

@@ -6,6 +6,9 @@ ALWAYS_INLINE bool add_group_row(Aggregator *aggregator, int argc, sqlite3_value
   Cell *cells = aggregator->cells;
   if (!cell_from_value(argv[GROUP_VALUE], cells))
     return session_out_of_memory(&aggregator->session);
+  if (aggregator->plan.listing.format == FORMAT_JSON && cells->type == CELL_TEXT &&
+      sqlite3_value_subtype(argv[GROUP_VALUE]) == SUBTYPE_JSON)
+    cells->type = CELL_JSON;
   for (int i = GROUP_SORT_KEYS; i < argc; i++)
     if (!cell_from_value(argv[i], &cells[1 + i - GROUP_SORT_KEYS]))
       return session_out_of_memory(&aggregator->session);

@@ -66,6 +66,7 @@ static inline void result_cell(sqlite3_context *call, const Cell *cell) {
   case CELL_INTEGER: sqlite3_result_int64(call, cell->integer); break;
   case CELL_REAL: sqlite3_result_double(call, cell->real); break;
   case CELL_TEXT:
+  case CELL_JSON:
     sqlite3_result_text64(call, (const char *)cell->bytes, cell->size, SQLITE_TRANSIENT,
                           SQLITE_UTF8);
     break;
