@@ -9,8 +9,9 @@ typedef enum {
   COLLATE_NUMERIC,
   COLLATE_NATURAL,
   COLLATE_NATURAL_NOCASE,
-  /* Any that only the host knows: its own, NOCASE and RTRIM (which it may have replaced), and
-   * BINARY in a UTF-16 database. */
+  COLLATE_NOCASE, /* these two are SQLite's, once the host is known not to have replaced them */
+  COLLATE_RTRIM,
+  /* Any that only the host knows, and BINARY in a UTF-16 database. */
   COLLATE_HOST
 } Collation;
 
@@ -22,7 +23,7 @@ static inline bool collates_numbers(Collation collation) {
 typedef struct {
   uint32_t column; /* of the batch */
   Collation collation;
-  const char *host_name; /* for COLLATE_HOST */
+  const char *host_name; /* for the last three */
   bool named;            /* the user chose the collation, so `distinct` follows it */
   bool descending;
   bool nulls_last; /* in the result, whatever the direction */

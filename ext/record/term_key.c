@@ -35,12 +35,44 @@ static uint8_t *encode_text(uint8_t *key, const TermKey *term, const Cell *cell)
   return encode_bytes(key, tag, rest, size);
 }
 
+/* Seven bits a byte, so that none is 0. */
+static uint8_t *put_long_length(uint8_t *key, size_t length) {
+  for (int i = LONG_LENGTH_BYTES - 1; i >= 0; i--) *key++ = (uint8_t)(length >> 7 * i | 0x80);
+  return key;
+}
+
+ALWAYS_INLINE Bytes16 capital_bits(Bytes16 text) {
+  return (Bytes16)((Bytes16)(text - 'A') < 26) & 0x20;
+}
+
+/* SQLite's NOCASE compares no further than a NUL, and then goes by the size. */
+static uint8_t *encode_nocase(uint8_t *key, const Cell *cell, bool *exact) {
+  uint8_t *end = encode_bytes(key, TAG_TEXT_PREFIXED, cell->bytes, cell->size);
+  bool has_escapes = end - key > (ptrdiff_t)cell->size + 2;
+  const uint8_t *nul = has_escapes ? memchr(cell->bytes, 0, cell->size) : NULL;
+  if (nul) {
+    end = encode_bytes(key, TAG_TEXT_PREFIXED, cell->bytes, (size_t)(nul + 1 - cell->bytes));
+    end = put_long_length(end - 1, cell->size);
+    *end++ = 0;
+    *exact = false;
+  }
+  for (uint8_t *at = key + 1; at < end; at += 16) {
+    Bytes16 capitals = capital_bits(load16(at));
+    *exact &= first_set((Bytes16)(capitals != 0)) >= lesser((size_t)(end - at), 16);
+    store16(at, load16(at) | capitals);
+  }
+  return end;
+}
+
+static uint8_t *encode_rtrim(uint8_t *key, const TermKey *term, Cell text, bool *exact) {
+  for (; text.size && text.bytes[text.size - 1] == ' '; text.size--) *exact = false;
+  return encode_text(key, term, &text);
+}
+
 static uint8_t *put_digit_run(uint8_t *key, const uint8_t *digits, size_t digit_count) {
   *key++ = '0';
   *key++ = (uint8_t)lesser(digit_count + RUN_LENGTH_BIAS, RUN_LENGTH_LONG);
-  if (key[-1] == RUN_LENGTH_LONG)
-    for (int i = LONG_LENGTH_BYTES - 1; i >= 0; i--)
-      *key++ = (uint8_t)(digit_count >> 7 * i | 0x80);
+  if (key[-1] == RUN_LENGTH_LONG) key = put_long_length(key, digit_count);
   return copy_short(key, digits, digit_count);
 }
 
@@ -49,7 +81,7 @@ static uint8_t *encode_natural(uint8_t *key, const TermKey *term, const Cell *ce
   *key++ = TAG_TEXT_PREFIXED;
   for (const uint8_t *at = cell->bytes, *end = at + cell->size; at < end;) {
     Bytes16 block = load16(at);
-    if (fold_case) block |= (Bytes16)((Bytes16)(block - 'A') < 26) & 0x20;
+    if (fold_case) block |= capital_bits(block);
     size_t plain =
         lesser(first_set((Bytes16)(((Bytes16)(block - '0') <= 9) | (block <= TEXT_ESCAPE))),
                (size_t)(end - at));
@@ -94,6 +126,8 @@ static uint8_t *encode_ascending(uint8_t *key, const TermKey *term, const Cell *
     *exact = false;
     return encode_natural(key, term, cell);
   }
+  if (term->collation == COLLATE_NOCASE) return encode_nocase(key, cell, exact);
+  if (term->collation == COLLATE_RTRIM) return encode_rtrim(key, term, *cell, exact);
   if (term->collation == COLLATE_AUTO && !cell->size) { /* it ties with NULL, as in a file */
     *exact = false;
     *key = TAG_NULL_HIGH;
@@ -219,7 +253,7 @@ static void learn_prefix(TermKey *term, const Cell *cells, size_t cell_count) {
     falls |= order > 0;
     last = cell;
   }
-  if (!first || is_natural(term)) return;
+  if (!first || is_natural(term) || term->collation == COLLATE_NOCASE) return;
   term->prefix_size = (uint32_t)without_counting_digits(first->bytes, size, !rises || !falls);
   memcpy(term->prefix, first->bytes, term->prefix_size);
 }

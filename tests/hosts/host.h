@@ -31,10 +31,18 @@ static inline int run_sql(sqlite3 *db, const char *sql, uint64_t *digest) {
   return sqlite3_exec(db, sql, digest_row, digest, NULL);
 }
 
+static inline int compare_lengths(void *unused, int a_size, const void *a, int b_size,
+                                  const void *b) {
+  (void)unused, (void)a, (void)b;
+  return a_size - b_size;
+}
+
 static inline sqlite3 *open_connection(const char *setup) {
   sqlite3 *db;
   sqlite3_auto_extension((void (*)(void))sqlite3_secsort_init);
-  if (sqlite3_open(":memory:", &db) || sqlite3_exec(db, setup, NULL, NULL, NULL)) {
+  if (sqlite3_open(":memory:", &db) ||
+      sqlite3_create_collation(db, "by_length", SQLITE_UTF8, NULL, compare_lengths) ||
+      sqlite3_exec(db, setup, NULL, NULL, NULL)) {
     printf("the setup failed: %s\n", sqlite3_errmsg(db));
     exit(1);
   }

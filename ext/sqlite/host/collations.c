@@ -82,6 +82,11 @@ bool host_collation_is_builtin(Session *session, const char *collation) {
   bool agrees = order_of_texts(session, collation, "A", "a") == (folds ? 0 : -1) &&
                 order_of_texts(session, collation, "a", "a ") == (folds ? -1 : 0) &&
                 order_of_texts(session, collation, "Z", "_") == (folds ? 1 : -1);
+  /* And only SQLite's own NOCASE stops at a NUL. */
+  Cell with_nul[] = {text_cell("a\0b", 3), text_cell("a\0c", 3)};
+  int order = 0;
+  compare_in_sqlite(session, collation, &with_nul[0], &with_nul[1], &order);
+  agrees = agrees && order == (folds ? 0 : -1);
   for (size_t i = 0; agrees && i < COUNT_OF(rising); i++)
     agrees = order_of_texts(session, collation, rising[i][0], rising[i][1]) == -1;
   return agrees;

@@ -1,6 +1,8 @@
-/* A collation NAME may come with a function secsort_key_NAME(text), whose results order as the
- * texts do. A job inside the job then sorts those keys, on all its threads. Without one, SQLite's
- * sorter puts the texts in order. */
+/* NOCASE and RTRIM are left to the engine, unless the host has replaced them.
+ *
+ * Any other collation NAME may come with a function secsort_key_NAME(text), whose results order as
+ * the texts do. A job inside the job then sorts those keys, on all its threads. Without one,
+ * SQLite's sorter puts the texts in order. */
 #include "sqlite/host/collator.h"
 
 #include "base/sizes.h"
@@ -22,8 +24,10 @@ static sqlite3_stmt *prepare_key_maker(sqlite3 *db, const char *collation) {
   return statement;
 }
 
-/* The key lasts until the next call. */
+/* The key lasts until the next call. Without a key maker, it is the text. */
 static bool make_sort_key(Session *session, sqlite3_stmt *key_maker, const Cell *text, Cell *key) {
+  *key = *text;
+  if (!key_maker) return true;
   sqlite3_reset(key_maker);
   int code = bind_text_cell(key_maker, 1, text);
   if (code == SQLITE_OK) code = sqlite3_step(key_maker);
@@ -48,15 +52,16 @@ static void sort_by_keys(Session *session, Job *job, sqlite3_stmt *key_maker,
 }
 
 /* A session of its own keeps the inner job to a share of the budget, and out of the counters. */
-static void rank_by_keys(Session *session, sqlite3_stmt *key_maker, const TextsToRank *texts) {
-  static const Term by_key = {.column = RANKED_KEY, .collation = COLLATE_BINARY};
+static void rank_by_keys(Session *session, Collation collation, sqlite3_stmt *key_maker,
+                         const TextsToRank *texts) {
+  Term by_key = {.column = RANKED_KEY, .collation = collation};
   static const uint32_t carried[] = {RANKED_ID, RANKED_TEXT};
-  static const Shape shape = {.width = RANKED_WIDTH,
-                              .keys = &by_key,
-                              .key_count = 1,
-                              .values = carried,
-                              .value_count = COUNT_OF(carried),
-                              .partitioning = {.parts = 1}};
+  Shape shape = {.width = RANKED_WIDTH,
+                 .keys = &by_key,
+                 .key_count = 1,
+                 .values = carried,
+                 .value_count = COUNT_OF(carried),
+                 .partitioning = {.parts = 1}};
   Context *outer = &session->context;
   Session inner;
   session_open(&inner, session->db);
@@ -73,23 +78,42 @@ static void rank_by_keys(Session *session, sqlite3_stmt *key_maker, const TextsT
   session_close(&inner);
 }
 
-static bool rank_texts(void *self, const char *collation, const TextsToRank *texts) {
+/* COLLATE_HOST unless the engine can order the texts itself. */
+static Collation engine_collation(Session *session, const char *name) {
+  if (!host_collation_is_builtin(session, name)) return COLLATE_HOST;
+  return sqlite3_stricmp(name, "nocase") == 0 ? COLLATE_NOCASE : COLLATE_RTRIM;
+}
+
+static bool rank_texts(void *self, const char *name, const TextsToRank *texts) {
   Session *session = self;
-  sqlite3_stmt *key_maker = prepare_key_maker(session->db, collation);
+  Collation collation = engine_collation(session, name);
+  sqlite3_stmt *key_maker = collation == COLLATE_HOST ? prepare_key_maker(session->db, name) : NULL;
   if (key_maker)
-    rank_by_keys(session, key_maker, texts);
+    rank_by_keys(session, COLLATE_BINARY, key_maker, texts);
+  else if (collation != COLLATE_HOST)
+    rank_by_keys(session, collation, NULL, texts);
   else
-    rank_in_sqlite(session, collation, texts);
+    rank_in_sqlite(session, name, texts);
   sqlite3_finalize(key_maker);
   return !failed(&session->context);
 }
 
-bool use_host_collations(Session *session, const Shape *shape) {
+bool use_host_collations(Session *session, Shape *shape) {
   static const Collator collator = {compare_in_sqlite, rank_texts};
   session->host.collator = &collator;
+  if (!shape_needs_host(shape)) return true;
+  Term *terms =
+      arena_zeroed(&session->context, &session->arena, shape_term_count(shape) * sizeof *terms);
+  if (!terms) return false;
   for (size_t i = 0; i < shape_term_count(shape); i++) {
-    const Term *term = shape_term(shape, i);
-    if (term->collation == COLLATE_HOST && !comparison_for(session, term->host_name)) return false;
+    terms[i] = *shape_term(shape, i);
+    if (terms[i].collation != COLLATE_HOST) continue;
+    if (!comparison_for(session, terms[i].host_name)) return false;
+    /* A key's part is that of its first spelling, which only ranking finds. */
+    bool is_hashed = i < shape->key_count && partitions_by_hash(&shape->partitioning);
+    if (!is_hashed) terms[i].collation = engine_collation(session, terms[i].host_name);
   }
-  return true;
+  shape->keys = terms;
+  shape->orders = terms + shape->key_count;
+  return !failed(&session->context);
 }

@@ -4,6 +4,6 @@
 #include "record/shape.h"
 #include "sqlite/host/session.h"
 
-/* Lets the session's job use the collations that the shape names. Fails if the connection lacks
- * one, even if no two texts ever meet. */
-bool use_host_collations(Session *session, const Shape *shape);
+/* Lets the session's job use the collations that the shape names, and changes to the engine's own
+ * those that it has. Fails if the connection lacks one, even if no two texts ever meet. */
+bool use_host_collations(Session *session, Shape *shape);

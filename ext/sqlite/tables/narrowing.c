@@ -27,7 +27,7 @@ static bool is_binary(const char *collation) {
 /* The collation under which SQL groups and orders as the term does, or NULL. */
 static const char *collation_in_sql(const Term *term) {
   if (term->collation == COLLATE_BINARY) return "BINARY";
-  return term->collation == COLLATE_HOST ? term->host_name : NULL;
+  return term->host_name;
 }
 
 /* NULL if none will do. */
