@@ -1,6 +1,7 @@
 /* The entry points, and the tables of everything that they register. */
 #include "secsort.h"
 
+#include "sqlite/functions/aggregator.h"
 #include "sqlite/functions/functions.h"
 #include "sqlite/host/calculator.h"
 #include "sqlite/host/collations.h"
@@ -61,30 +62,10 @@ static const struct {
  * second load_extension(). Those of the first load then stay, and serve as well. */
 static int unless_loaded_before(int code) { return code == SQLITE_BUSY ? SQLITE_OK : code; }
 
-static int register_function(sqlite3 *db, const char *name, int flags, const Function *function) {
-  if (function->scalar)
-    return sqlite3_create_function(db, name, -1, flags, NULL, function->scalar, NULL, NULL);
-  void *data = function->new_data ? function->new_data() : NULL;
-  if (function->new_data && !data) return SQLITE_NOMEM;
-  return sqlite3_create_window_function(db, name, -1, flags, data, function->step, function->final,
-                                        function->value, function->inverse, function->free_data);
-}
-
-static int register_functions(sqlite3 *db) {
-  int code = SQLITE_OK;
-  for (size_t i = 0; i < COUNT_OF(registered_functions) && code == SQLITE_OK; i++)
-    code = unless_loaded_before(register_function(db, registered_functions[i].name,
-                                                  registered_functions[i].flags,
-                                                  registered_functions[i].function));
-  for (size_t i = 0; i < COUNT_OF(registered_collations) && code == SQLITE_OK; i++)
-    code = unless_loaded_before(sqlite3_create_collation(
-        db, registered_collations[i].name, SQLITE_UTF8, NULL, registered_collations[i].compare));
-  return code;
-}
-
 static void release_connection(void *data) {
   Connection *connection = data;
   if (--connection->references) return;
+  idle_aggregators_drop(connection);
   while (connection->known_tables) {
     KnownTable *known = connection->known_tables;
     connection->known_tables = known->next;
@@ -93,18 +74,39 @@ static void release_connection(void *data) {
   sqlite3_free(connection);
 }
 
-static int register_modules(sqlite3 *db, bool files) {
-  Connection *connection = sqlite3_malloc(sizeof *connection);
-  if (!connection) return SQLITE_NOMEM;
-  *connection = (Connection){.db = db, .references = 1, .files = files};
+static int register_function(Connection *connection, const char *name, int flags,
+                             const Function *function) {
+  sqlite3 *db = connection->db;
+  if (function->scalar)
+    return sqlite3_create_function(db, name, -1, flags, NULL, function->scalar, NULL, NULL);
+  connection->references++;
+  return sqlite3_create_window_function(db, name, -1, flags, connection, function->step,
+                                        function->final, function->value, function->inverse,
+                                        release_connection);
+}
+
+static int register_functions(Connection *connection) {
+  sqlite3 *db = connection->db;
+  int code = SQLITE_OK;
+  for (size_t i = 0; i < COUNT_OF(registered_functions) && code == SQLITE_OK; i++)
+    code = unless_loaded_before(register_function(connection, registered_functions[i].name,
+                                                  registered_functions[i].flags,
+                                                  registered_functions[i].function));
+  for (size_t i = 0; i < COUNT_OF(registered_collations) && code == SQLITE_OK; i++)
+    code = unless_loaded_before(sqlite3_create_collation(
+        db, registered_collations[i].name, SQLITE_UTF8, NULL, registered_collations[i].compare));
+  return code;
+}
+
+static int register_modules(Connection *connection) {
+  sqlite3 *db = connection->db;
   int code = SQLITE_OK;
   for (size_t i = 0; i < COUNT_OF(registered_modules) && code == SQLITE_OK; i++) {
-    if (registered_modules[i].takes_paths && !files) continue;
+    if (registered_modules[i].takes_paths && !connection->files) continue;
     connection->references++;
     code = sqlite3_create_module_v2(db, registered_modules[i].name, registered_modules[i].module,
                                     connection, release_connection);
   }
-  release_connection(connection);
   return code;
 }
 
@@ -129,8 +131,12 @@ static int register_all(sqlite3 *db, char **error, const sqlite3_api_routines *a
       *error = sqlite3_mprintf("secsort: needs SQLite 3.40 or later, not %s", sqlite3_libversion());
     return SQLITE_ERROR;
   }
-  int code = register_functions(db);
-  if (code == SQLITE_OK) code = register_modules(db, files);
+  Connection *connection = sqlite3_malloc(sizeof *connection);
+  if (!connection) return SQLITE_NOMEM;
+  *connection = (Connection){.db = db, .references = 1, .files = files};
+  int code = register_functions(connection);
+  if (code == SQLITE_OK) code = register_modules(connection);
+  release_connection(connection);
   if (code != SQLITE_OK && error) *error = sqlite3_mprintf("secsort: %s", sqlite3_errstr(code));
   return code;
 }

@@ -77,11 +77,7 @@ static void group_final(sqlite3_context *call) {
   aggregator_leave(call, aggregator);
 }
 
-#define GROUP_FUNCTION(step_function)                                                              \
-  {                                                                                                \
-    .step = (step_function), .inverse = group_inverse, .value = group_value, .final = group_final, \
-    .new_data = aggregator_pool_new, .free_data = aggregator_pool_free                             \
-  }
-
-const Function group_function = GROUP_FUNCTION(group_step);
-const Function group_function_utf16 = GROUP_FUNCTION(group_step_utf16);
+const Function group_function = {
+    .step = group_step, .inverse = group_inverse, .value = group_value, .final = group_final};
+const Function group_function_utf16 = {
+    .step = group_step_utf16, .inverse = group_inverse, .value = group_value, .final = group_final};

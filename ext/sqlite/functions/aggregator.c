@@ -8,12 +8,10 @@
 #include "sqlite/host/collator.h"
 #include "sqlite/host/module.h"
 
-/* What the pool may hold once no statement is running: aggregators, and bytes in each. */
+/* What may be kept once no statement is running: aggregators, and bytes in each. */
 enum { IDLE_AGGREGATORS_MAX = 8, IDLE_AGGREGATOR_SIZE_MAX = MB };
 
-typedef struct {
-  Aggregator *idle; /* the last to be left comes first */
-} AggregatorPool;
+enum { GROUPS_IN_A_RUN = 4 };
 
 static void aggregator_free(Aggregator *aggregator) {
   frame_free(aggregator->frame);
@@ -29,19 +27,16 @@ static Aggregator *unlink_aggregator(Aggregator **link) {
   return aggregator;
 }
 
-void *aggregator_pool_new(void) { return module_allocate(sizeof(AggregatorPool)); }
-
-void aggregator_pool_free(void *data) {
-  AggregatorPool *pool = data;
-  while (pool->idle) aggregator_free(unlink_aggregator(&pool->idle));
-  sqlite3_free(pool);
+void idle_aggregators_drop(Connection *connection) {
+  while (connection->idle_aggregators)
+    aggregator_free(unlink_aggregator(&connection->idle_aggregators));
 }
 
 /* Makes room for one more. A running statement keeps all of its own, however many calls it has. */
-static void trim_aggregator_pool(AggregatorPool *pool, sqlite3 *db) {
+static void trim_idle_aggregators(Connection *connection) {
   size_t kept = 0;
-  for (Aggregator **link = &pool->idle; *link;) {
-    if (++kept < IDLE_AGGREGATORS_MAX || call_site_is_running(&(*link)->site, db))
+  for (Aggregator **link = &connection->idle_aggregators; *link;) {
+    if (++kept < IDLE_AGGREGATORS_MAX || call_site_is_running(&(*link)->site, connection->db))
       link = &(*link)->next_idle;
     else
       aggregator_free(unlink_aggregator(link));
@@ -89,10 +84,10 @@ static bool aggregator_prepare(Aggregator *aggregator, int argc, sqlite3_value *
   return aggregator->frame != NULL;
 }
 
-/* NULL if the pool has none that this call can use. */
-static Aggregator *take_idle_aggregator(AggregatorPool *pool, sqlite3_context *call, int argc,
+/* NULL if none is idle that this call can use. */
+static Aggregator *take_idle_aggregator(Connection *connection, sqlite3_context *call, int argc,
                                         sqlite3_value **argv) {
-  Aggregator **link = &pool->idle;
+  Aggregator **link = &connection->idle_aggregators;
   while (*link && !call_site_matches(&(*link)->site, call, argv)) link = &(*link)->next_idle;
   if (!*link) return NULL;
   Aggregator *aggregator = unlink_aggregator(link);
@@ -106,29 +101,34 @@ static Aggregator *take_idle_aggregator(AggregatorPool *pool, sqlite3_context *c
 }
 
 Aggregator *aggregator_take(sqlite3_context *call, int argc, sqlite3_value **argv, bool utf16) {
-  AggregatorPool *pool = sqlite3_user_data(call);
-  Aggregator *aggregator = argc ? take_idle_aggregator(pool, call, argc, argv) : NULL;
+  Connection *connection = sqlite3_user_data(call);
+  Aggregator *aggregator = argc ? take_idle_aggregator(connection, call, argc, argv) : NULL;
   if (aggregator) return aggregator;
-  sqlite3 *db = sqlite3_context_db_handle(call);
-  trim_aggregator_pool(pool, db);
+  trim_idle_aggregators(connection);
   aggregator = module_allocate(sizeof *aggregator);
   if (!aggregator) return NULL;
-  session_open(&aggregator->session, db);
+  session_open(&aggregator->session, connection->db);
   if (aggregator_prepare(aggregator, argc, argv, utf16))
     call_site_note(&aggregator->session, &aggregator->site, call, argv);
   return aggregator;
 }
 
 void aggregator_leave(sqlite3_context *call, Aggregator *aggregator) {
-  Context *context = &aggregator->session.context;
+  Connection *connection = sqlite3_user_data(call);
+  Session *session = &aggregator->session;
+  Context *context = &session->context;
   if (!failed(context)) frame_clear(aggregator->frame);
+  /* To prepare a comparison costs more than a few dozen do, so a run of groups keeps it. */
+  bool compares = shape_needs_host(&aggregator->plan.shape);
+  if (++aggregator->group_count == GROUPS_IN_A_RUN && compares)
+    stats_keep_connected(connection, session);
   if (failed(context) || context->held > IDLE_AGGREGATOR_SIZE_MAX) {
     aggregator_free(aggregator);
     return;
   }
-  session_finalize_statements(&aggregator->session); /* or the connection could not be closed */
+  session_rest(session, compares && connection->stats_is_connected &&
+                            aggregator->group_count >= GROUPS_IN_A_RUN);
   context->process = 0; /* it has no threads or files now, so a child of fork() may use it */
-  AggregatorPool *pool = sqlite3_user_data(call);
-  aggregator->next_idle = pool->idle;
-  pool->idle = aggregator;
+  aggregator->next_idle = connection->idle_aggregators;
+  connection->idle_aggregators = aggregator;
 }

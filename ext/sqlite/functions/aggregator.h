@@ -1,13 +1,14 @@
 /* What one call of secsort_group needs for a group: its options, its plan and a frame.
  *
  * To make those would cost more than a small group does, so an aggregator serves group after group.
- * Between them it waits in a pool that belongs to the connection, since SQLite offers an aggregate
- * no memory that lasts as long as its statement. */
+ * Between them it waits with the Connection, which is the function's user data, since SQLite offers
+ * an aggregate no memory that lasts as long as its statement. */
 #pragma once
 
 #include "job/frame.h"
 #include "job/plan.h"
 #include "sqlite/functions/call_site.h"
+#include "sqlite/host/connection.h"
 
 enum { GROUP_VALUE, GROUP_OPTIONS, GROUP_SORT_KEYS }; /* the arguments */
 
@@ -16,15 +17,14 @@ typedef struct Aggregator {
   Cell *cells; /* one row */
   Cell options_text;
   CallSite site;
+  uint64_t group_count; /* that it has served */
   struct Aggregator *next_idle;
   Options options;
   Plan plan;
   Session session;
 } Aggregator;
 
-/* The pool is the function's user data. NULL if SQLite ran out of memory. */
-void *aggregator_pool_new(void);
-void aggregator_pool_free(void *pool);
+void idle_aggregators_drop(Connection *connection);
 
 /* For a group's first row. NULL if SQLite ran out of memory; any other failure is in its session.
  */

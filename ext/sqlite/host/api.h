@@ -26,8 +26,6 @@ typedef void ResultCallback(sqlite3_context *call);
 typedef struct {
   RowCallback *scalar, *step, *inverse;
   ResultCallback *final, *value;
-  void *(*new_data)(void); /* if set, makes an aggregate's user data for each connection */
-  void (*free_data)(void *data);
 } Function;
 
 /* The cell borrows from the value. False if SQLite ran out of memory. */

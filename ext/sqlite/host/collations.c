@@ -24,9 +24,9 @@ static bool refuse_collation(Session *session, const char *collation) {
 }
 
 static sqlite3_stmt *prepare_comparison(Session *session, const char *collation) {
-  char *sql = sqlite3_mprintf(
-      "SELECT CASE WHEN ?1 < ?2 COLLATE \"%w\" THEN -1 ELSE ?1 > ?2 COLLATE \"%w\" END", collation,
-      collation);
+  char *sql = sqlite3_mprintf("SELECT CASE WHEN ?1 < ?2 COLLATE \"%w\" THEN -1 ELSE ?1 > ?2 "
+                              "COLLATE \"%w\" END WHERE 1 OR ?3",
+                              collation, collation);
   sqlite3_stmt *statement = NULL;
   int code = sql ? sqlite3_prepare_v2(session->db, sql, -1, &statement, NULL) : SQLITE_NOMEM;
   sqlite3_free(sql);
@@ -37,17 +37,26 @@ static sqlite3_stmt *prepare_comparison(Session *session, const char *collation)
   return statement;
 }
 
+/* Some hosts finalize every statement of a connection themselves before they close it. A pointer
+ * that is bound to the statement tells of its end, whoever brings that about. */
+static void lose_comparison(void *comparer) { ((Comparer *)comparer)->statement = NULL; }
+
 sqlite3_stmt *comparison_for(Session *session, const char *collation) {
-  const Comparer *comparers = ITEMS(session->comparers, Comparer);
-  for (size_t i = 0; i < ITEM_COUNT(session->comparers, Comparer); i++)
-    if (comparers[i].collation == collation || strcmp(comparers[i].collation, collation) == 0)
-      return comparers[i].statement;
-  Comparer comparer = {collation, prepare_comparison(session, collation)};
-  if (comparer.statement &&
-      buffer_append(&session->context, &session->comparers, &comparer, sizeof comparer))
-    return comparer.statement;
-  sqlite3_finalize(comparer.statement);
-  return NULL;
+  Comparer *comparer = session->comparers;
+  while (comparer && comparer->collation != collation &&
+         strcmp(comparer->collation, collation) != 0)
+    comparer = comparer->next;
+  if (!comparer) {
+    comparer = arena_zeroed(&session->context, &session->arena, sizeof *comparer);
+    if (!comparer) return NULL;
+    *comparer = (Comparer){.next = session->comparers, .collation = collation};
+    session->comparers = comparer;
+  }
+  if (comparer->statement) return comparer->statement;
+  comparer->statement = prepare_comparison(session, collation);
+  if (comparer->statement)
+    sqlite3_bind_pointer(comparer->statement, 3, comparer, "secsort_comparer", lose_comparison);
+  return comparer->statement;
 }
 
 bool compare_in_sqlite(void *session, const char *collation, const Cell *a, const Cell *b,

@@ -1,8 +1,7 @@
-/* What secsort's tables share on one connection. It is the client data of every module. */
+/* What secsort's tables and functions share on one connection. It is their client data. */
 #pragma once
 
-#include "base/context.h"
-#include "sqlite/host/api.h"
+#include "sqlite/host/session.h"
 
 enum { IDLE_JOBS_MOST = 16 };
 
@@ -17,17 +16,27 @@ typedef struct KnownTable {
 
 typedef struct {
   sqlite3 *db;
-  unsigned references; /* one for each module */
+  unsigned references; /* one for each module and aggregate */
   bool files;          /* false under the nofiles entry point */
   unsigned depth;      /* sources being read, one inside another */
   uint64_t plan_count;
-  IdleJob idle[IDLE_JOBS_MOST]; /* the last used comes first; see tables/idle.h */
+  IdleJob idle[IDLE_JOBS_MOST];        /* the last used comes first; see tables/idle.h */
+  struct Aggregator *idle_aggregators; /* likewise; see functions/aggregator.h */
   bool stats_is_connected, a_source_reads_stats;
   KnownTable *known_tables; /* see tables/known.h */
   bool has_run;
   Context *last_job;                /* until it ends */
   uint64_t counters[COUNTER_COUNT]; /* of the last job, once it has ended */
 } Connection;
+
+/* sqlite3_close fails while any statement is left, but first disconnects every virtual table. So
+ * idle work may keep statements only while secsort_stats is connected, which frees it on going. */
+static inline void stats_keep_connected(Connection *connection, Session *session) {
+  if (connection->stats_is_connected) return;
+  bool reads_stats = connection->a_source_reads_stats;
+  sqlite3_finalize(session_try(session, "SELECT 1 FROM temp.secsort_stats"));
+  connection->a_source_reads_stats = reads_stats;
+}
 
 /* Makes this job the one that secsort_stats shows. */
 static inline void stats_begin(Connection *connection, Context *context) {

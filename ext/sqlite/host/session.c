@@ -66,7 +66,7 @@ void session_open(Session *session, sqlite3 *db) {
   session_read_settings(session);
   session->code = SQLITE_OK;
   session->pulse = NULL;
-  session->comparers = (Buffer){0};
+  session->comparers = NULL;
   session->statements = (Buffer){0};
   session->arena = (Arena){0};
 }
@@ -82,23 +82,22 @@ void session_renew(Session *session) {
 
 void session_forget_statements(Session *session) {
   session->pulse = NULL;
-  session->comparers.size = session->statements.size = 0;
+  session->statements.size = 0;
 }
 
-void session_finalize_statements(Session *session) {
+void session_rest(Session *session, bool keeps_comparers) {
   if (session->pulse) sqlite3_finalize(session->pulse);
-  for (size_t i = 0; i < ITEM_COUNT(session->comparers, Comparer); i++)
-    sqlite3_finalize(ITEMS(session->comparers, Comparer)[i].statement);
-  for (size_t i = 0; i < ITEM_COUNT(session->statements, sqlite3_stmt *); i++)
-    sqlite3_finalize(ITEMS(session->statements, sqlite3_stmt *)[i]);
-  session_forget_statements(session);
+  session->pulse = NULL;
+  for (Comparer *each = session->comparers; each && !keeps_comparers; each = each->next)
+    sqlite3_finalize(each->statement);
 }
 
 void session_close(Session *session) {
   progress_end(&session->context.progress);
   errands_close(&session->context);
-  session_finalize_statements(session);
-  buffer_free(&session->context, &session->comparers);
+  session_rest(session, false);
+  for (size_t i = 0; i < ITEM_COUNT(session->statements, sqlite3_stmt *); i++)
+    sqlite3_finalize(ITEMS(session->statements, sqlite3_stmt *)[i]);
   buffer_free(&session->context, &session->statements);
   arena_free(&session->context, &session->arena);
 }

@@ -6,9 +6,10 @@
 #include "sqlite/host/api.h"
 
 /* Compares two texts under a collation of the host's. */
-typedef struct {
-  const char *collation; /* the plan's, which lasts while the statement is in use */
-  sqlite3_stmt *statement;
+typedef struct Comparer {
+  struct Comparer *next;
+  const char *collation;   /* the plan's, which lasts while the statement is in use */
+  sqlite3_stmt *statement; /* NULL once anyone has finalized it */
 } Comparer;
 
 /* Must not move while it is open. */
@@ -18,7 +19,7 @@ typedef struct {
   sqlite3 *db;
   int code;            /* SQLite's own, if the failure was SQLite's; else 0 */
   sqlite3_stmt *pulse; /* notices interrupts */
-  Buffer comparers;    /* a Comparer for each host collation in use */
+  Comparer *comparers; /* one for each host collation in use */
   Buffer statements;   /* that session_keep was given */
   Arena arena;         /* for whatever lasts as long as the session */
 } Session;
@@ -34,8 +35,8 @@ void session_renew(Session *session);
 /* The part of that which costs little: the longest text, and the digits of a REAL. */
 void session_read_settings(Session *session);
 
-/* The session prepares its own again when it needs them. */
-void session_finalize_statements(Session *session);
+/* Finalizes the statements that the session prepares again when it needs them. */
+void session_rest(Session *session, bool keeps_comparers);
 
 /* For a session whose statements the host has finalized itself. */
 void session_forget_statements(Session *session);

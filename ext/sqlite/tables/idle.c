@@ -11,11 +11,7 @@ static void post_sentinel(Results *results) {
   Session *session = &results->query->session;
   Connection *connection = results->query->connection;
   const TableSource *table = &results->query->table;
-  if (!connection->stats_is_connected) {
-    bool reads_stats = connection->a_source_reads_stats;
-    sqlite3_finalize(session_try(session, "SELECT 1 FROM temp.secsort_stats"));
-    connection->a_source_reads_stats = reads_stats;
-  }
+  stats_keep_connected(connection, session);
   int own = table_parameter(table, 1);
   results->sentinel = session_keep(
       session, session_try(session, "%sSELECT CASE WHEN ?%d THEN (SELECT 1 FROM %s) END",

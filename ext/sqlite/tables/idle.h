@@ -1,10 +1,7 @@
 /* Planned jobs that wait, with their statements, for a prepared statement to run again.
  *
  * A job serves only the statement that it was planned for, so the host's authorizer is asked anew
- * for any other. Only a statement that runs a second time leaves one.
- *
- * sqlite3_close fails while any statement is left, but first disconnects every virtual table. So
- * secsort_stats is kept connected, and frees the idle jobs when it goes. */
+ * for any other. Only a statement that runs a second time leaves one. */
 #pragma once
 
 #include "sqlite/tables/results.h"

@@ -1,4 +1,5 @@
 /* secsort_stats: the counters of the connection's last job. */
+#include "sqlite/functions/aggregator.h"
 #include "sqlite/host/module.h"
 #include "sqlite/tables/idle.h"
 #include "sqlite/tables/tables.h"
@@ -19,6 +20,7 @@ static int stats_connect(sqlite3 *db, void *connection, int argc, const char *co
 
 static int stats_disconnect(sqlite3_vtab *table) {
   idle_jobs_drop(((Table *)table)->connection);
+  idle_aggregators_drop(((Table *)table)->connection);
   return module_free_table(table);
 }
 
