@@ -9,8 +9,8 @@
 #include "sqlite/functions/ordered_call.h"
 
 #include "base/names.h"
+#include "expr/tokens.h"
 #include "sqlite/functions/call_site.h"
-#include "sqlite/host/sql_text.h"
 
 enum { FIRST_WITH_ORDERED_CALLS = 3044000 };
 
@@ -25,59 +25,46 @@ typedef struct {
   int argument_count;
   const char *options;
   size_t ordered, unordered; /* calls found */
+  const char *end;           /* of the SQL that is being searched */
   bool writes;
   Buffer stored; /* StoredSql */
   Arena arena;
 } CallSearch;
 
-typedef struct {
-  const char *at, *end;
-  size_t size; /* 0 at the end */
-} SqlToken;
-
-static bool is_name_byte(uint8_t byte) {
-  return is_letter(byte) || is_digit(byte) || byte == '_' || byte == '$' || byte >= 0x80;
+static Token token_after(const CallSearch *search, Token token) {
+  return next_token(token.text + token.size, search->end, true);
 }
 
-/* A token is a word, a quoted text or name, or any other single byte. */
-static SqlToken token_after(SqlToken token) {
-  token.at = past_blanks_and_comments(token.at + token.size);
-  token.size = quoted_size(token.at, (size_t)(token.end - token.at));
-  if (token.size || !*token.at) return token;
-  while (is_name_byte((uint8_t)token.at[token.size])) token.size++;
-  token.size = greater(token.size, 1);
-  return token;
-}
-
-/* The token's text without quotes, which may be compared until the search ends. */
-static const char *unquoted_token(CallSearch *search, SqlToken token) {
-  char *text = arena_string(&search->session->context, &search->arena, token.at, token.size);
-  if (text && token.size > 1 && is_opening_quote(*text)) unquote(text, text, token.size);
+/* It lasts until the search ends. */
+static const char *unquoted_token(CallSearch *search, Token token) {
+  const char *text = token_text(&search->session->context, &search->arena, token);
   return text ? text : "";
 }
 
 /* Whether the options that start at this token are plainly other than the running call's. */
-static bool are_other_options(CallSearch *search, SqlToken token) {
-  SqlToken next = token_after(token);
-  bool is_literal = *token.at == '\'' && (*next.at == ')' || is_word(next.at, next.size, "order"));
+static bool are_other_options(CallSearch *search, Token token) {
+  Token next = token_after(search, token);
+  bool is_literal = token.kind == TOKEN_STRING && (token_is(next, ")") || token_is(next, "order"));
   return is_literal && strcmp(unquoted_token(search, token), search->options) != 0;
 }
 
 /* `token` is the call's opening parenthesis. */
-static void count_call(CallSearch *search, SqlToken token) {
+static void count_call(CallSearch *search, Token token) {
   int argument_count = 1;
-  for (size_t depth = 1; depth && (token = token_after(token)).size;) {
-    depth += *token.at == '(';
-    depth -= *token.at == ')';
+  for (size_t depth = 1; depth && (token = token_after(search, token)).size;) {
+    depth += token_is(token, "(");
+    depth -= token_is(token, ")");
     if (depth > 1) continue;
-    if (is_word(token.at, token.size, "order")) break;
-    if (*token.at != ',') continue;
+    if (token_is(token, "order")) break;
+    if (!token_is(token, ",")) continue;
     argument_count++;
-    if (are_other_options(search, token_after(token))) return;
+    if (are_other_options(search, token_after(search, token))) return;
   }
   if (argument_count != search->argument_count) return;
-  search->ordered += *token.at != ')';
-  search->unordered += *token.at == ')';
+  if (token_is(token, "order"))
+    search->ordered++;
+  else
+    search->unordered++;
 }
 
 static void reach_stored_sql(CallSearch *search, const char *name) {
@@ -89,13 +76,15 @@ static void reach_stored_sql(CallSearch *search, const char *name) {
 }
 
 static void search_sql(CallSearch *search, const char *sql) {
-  SqlToken token = {.at = sql, .end = sql + strlen(sql)};
-  while ((token = token_after(token)).size) {
-    size_t quote = token.size > 1 && is_opening_quote(*token.at);
-    if (!quote && (!is_name_byte((uint8_t)*token.at) || is_digit(*token.at))) continue;
-    bool is_ours = is_word(token.at + quote, token.size - 2 * quote, "secsort_group");
-    if (is_ours && *token_after(token).at == '(') count_call(search, token_after(token));
+  search->end = sql + strlen(sql);
+  for (Token token = {.text = sql}; (token = token_after(search, token)).size;) {
+    bool is_quoted = token.kind == TOKEN_QUOTED_NAME || token.kind == TOKEN_STRING;
+    if (!is_quoted && token.kind != TOKEN_WORD) continue;
     if (search->stored.size) reach_stored_sql(search, unquoted_token(search, token));
+    if (!is_word(token.text + is_quoted, token.size - (is_quoted ? 2 : 0), "secsort_group"))
+      continue;
+    Token next = token_after(search, token);
+    if (token_is(next, "(")) count_call(search, next);
   }
 }
 
@@ -121,6 +110,18 @@ static bool load_stored_sql(CallSearch *search, const char *database) {
   return names_ours;
 }
 
+/* One that has not been searched, and now counts as searched. */
+static StoredSql *next_reached_sql(CallSearch *search, bool all_triggers) {
+  for (size_t i = 0; i < ITEM_COUNT(search->stored, StoredSql); i++) {
+    StoredSql *stored = ITEMS(search->stored, StoredSql) + i;
+    bool is_reached = stored->is_reached || (all_triggers && stored->is_trigger);
+    if (!is_reached || stored->is_searched) continue;
+    stored->is_searched = true;
+    return stored;
+  }
+  return NULL;
+}
+
 /* To read a database that no statement is using would lock it. So those come in only for a
  * `thorough` search, with the triggers that no SQL leads to but a foreign key may. */
 static void search_for_calls(CallSearch *search, bool thorough) {
@@ -137,14 +138,8 @@ static void search_for_calls(CallSearch *search, bool thorough) {
     search->writes |= !sqlite3_stmt_readonly(each);
     search_sql(search, sqlite3_sql(each));
   }
-  for (size_t i = 0; i < ITEM_COUNT(search->stored, StoredSql); i++) {
-    StoredSql *stored = ITEMS(search->stored, StoredSql) + i;
-    stored->is_reached |= thorough && search->writes && stored->is_trigger;
-    if (!stored->is_reached || stored->is_searched) continue;
-    stored->is_searched = true;
+  for (StoredSql *stored; (stored = next_reached_sql(search, thorough && search->writes));)
     search_sql(search, stored->sql);
-    i = SIZE_MAX; /* it may have reached an earlier one */
-  }
   search->stored.size = 0;
 }
 

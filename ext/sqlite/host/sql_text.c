@@ -10,7 +10,7 @@ const char *sql_unquote(Session *session, const char *text, size_t size) {
   return copy;
 }
 
-const char *past_blanks_and_comments(const char *text) {
+static const char *past_blanks_and_comments(const char *text) {
   for (;;) {
     if (is_blank(*text)) {
       text++;

@@ -7,8 +7,6 @@
  * name or text. NULL on failure. */
 const char *sql_unquote(Session *session, const char *text, size_t size);
 
-const char *past_blanks_and_comments(const char *text);
-
 /* Whether it starts as SELECT, WITH or VALUES does. */
 bool sql_is_query(const char *text);
 
