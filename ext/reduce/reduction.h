@@ -42,7 +42,7 @@ typedef struct Reduction {
   size_t output_count;
   size_t value_count;      /* the results that are not keys */
   const ColumnKind *kinds; /* of all the results */
-  const GroupSort *sorts;
+  GroupSort *sorts;
   size_t sort_count;
 } Reduction;
 
