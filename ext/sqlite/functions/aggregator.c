@@ -36,7 +36,7 @@ void idle_aggregators_drop(Connection *connection) {
 static void trim_idle_aggregators(Connection *connection) {
   size_t kept = 0;
   for (Aggregator **link = &connection->idle_aggregators; *link;) {
-    if (++kept < IDLE_AGGREGATORS_MAX || call_site_is_running(&(*link)->site, connection->db))
+    if (++kept < IDLE_AGGREGATORS_MAX || running_call_goes_on(&(*link)->running, connection->db))
       link = &(*link)->next_idle;
     else
       aggregator_free(unlink_aggregator(link));
@@ -88,10 +88,10 @@ static bool aggregator_prepare(Aggregator *aggregator, int argc, sqlite3_value *
 static Aggregator *take_idle_aggregator(Connection *connection, sqlite3_context *call, int argc,
                                         sqlite3_value **argv) {
   Aggregator **link = &connection->idle_aggregators;
-  while (*link && !call_site_matches(&(*link)->site, call, argv)) link = &(*link)->next_idle;
+  while (*link && !running_call_matches(&(*link)->running, call, argv)) link = &(*link)->next_idle;
   if (!*link) return NULL;
   Aggregator *aggregator = unlink_aggregator(link);
-  if (call_site_is_running(&aggregator->site, aggregator->session.db) &&
+  if (running_call_goes_on(&aggregator->running, aggregator->session.db) &&
       aggregator_has_options(aggregator, argc, argv)) {
     session_read_settings(&aggregator->session);
     return aggregator;
@@ -109,7 +109,7 @@ Aggregator *aggregator_take(sqlite3_context *call, int argc, sqlite3_value **arg
   if (!aggregator) return NULL;
   session_open(&aggregator->session, connection->db);
   if (aggregator_prepare(aggregator, argc, argv, utf16))
-    call_site_note(&aggregator->session, &aggregator->site, call, argv);
+    running_call_note(&aggregator->session, &aggregator->running, call, argv);
   return aggregator;
 }
 

@@ -7,7 +7,7 @@
 
 #include "job/frame.h"
 #include "job/plan.h"
-#include "sqlite/functions/call_site.h"
+#include "sqlite/functions/running_call.h"
 #include "sqlite/host/connection.h"
 
 enum { GROUP_VALUE, GROUP_OPTIONS, GROUP_SORT_KEYS }; /* the arguments */
@@ -16,7 +16,7 @@ typedef struct Aggregator {
   Frame *frame;
   Cell *cells; /* one row */
   Cell options_text;
-  CallSite site;
+  RunningCall running;
   uint64_t group_count; /* that it has served */
   struct Aggregator *next_idle;
   Options options;

@@ -10,7 +10,7 @@
 
 #include "base/names.h"
 #include "expr/tokens.h"
-#include "sqlite/functions/call_site.h"
+#include "sqlite/functions/running_call.h"
 
 enum { FIRST_WITH_ORDERED_CALLS = 3044000 };
 

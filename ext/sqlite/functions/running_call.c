@@ -1,6 +1,6 @@
 /* A statement that was noted may be gone, so it is only ever looked for among the connection's. A
  * new one may have its address, so the text is compared too. */
-#include "sqlite/functions/call_site.h"
+#include "sqlite/functions/running_call.h"
 
 typedef struct RunningStatement {
   struct RunningStatement *next;
@@ -19,9 +19,10 @@ static int preparations_of(sqlite3_stmt *statement) {
   return sqlite3_stmt_status(statement, SQLITE_STMTSTATUS_REPREPARE, false);
 }
 
-bool call_site_note(Session *session, CallSite *site, sqlite3_context *call, sqlite3_value **argv) {
-  *site = (CallSite){.call = call, .argument = argv[0]};
-  RunningStatement **last = &site->statements;
+bool running_call_note(Session *session, RunningCall *running, sqlite3_context *call,
+                       sqlite3_value **argv) {
+  *running = (RunningCall){.call = call, .argument = argv[0]};
+  RunningStatement **last = &running->statements;
   for (sqlite3_stmt *each = NULL; (each = next_running_statement(session->db, each));) {
     size_t size = strlen(sqlite3_sql(each)) + 1;
     RunningStatement *noted =
@@ -35,9 +36,9 @@ bool call_site_note(Session *session, CallSite *site, sqlite3_context *call, sql
   return true;
 }
 
-bool call_site_is_running(const CallSite *site, sqlite3 *db) {
+bool running_call_goes_on(const RunningCall *running, sqlite3 *db) {
   sqlite3_stmt *each = NULL;
-  for (const RunningStatement *noted = site->statements; noted; noted = noted->next) {
+  for (const RunningStatement *noted = running->statements; noted; noted = noted->next) {
     each = next_running_statement(db, each);
     if (each != noted->address || preparations_of(each) != noted->preparations ||
         strcmp(sqlite3_sql(each), noted->sql) != 0)

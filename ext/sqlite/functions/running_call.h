@@ -9,17 +9,18 @@
 typedef struct {
   const void *call, *argument; /* only compared */
   struct RunningStatement *statements;
-} CallSite;
+} RunningCall;
 
 /* Starts at NULL, and ends there. */
 sqlite3_stmt *next_running_statement(sqlite3 *db, sqlite3_stmt *statement);
 
-bool call_site_note(Session *session, CallSite *site, sqlite3_context *call, sqlite3_value **argv);
+bool running_call_note(Session *session, RunningCall *running, sqlite3_context *call,
+                       sqlite3_value **argv);
 
-static inline bool call_site_matches(const CallSite *site, sqlite3_context *call,
-                                     sqlite3_value **argv) {
-  return site->call == call && site->argument == argv[0];
+static inline bool running_call_matches(const RunningCall *running, sqlite3_context *call,
+                                        sqlite3_value **argv) {
+  return running->call == call && running->argument == argv[0];
 }
 
 /* Whether the statements that were running when it was noted are running now, unchanged. */
-bool call_site_is_running(const CallSite *site, sqlite3 *db);
+bool running_call_goes_on(const RunningCall *running, sqlite3 *db);
