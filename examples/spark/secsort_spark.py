@@ -104,10 +104,10 @@ def peek(module: str, path: Path, options: Options, rows: int = 0) -> tuple[Colu
         return columns, db.execute("SELECT * FROM t LIMIT ?", (rows,)).fetchall()
 
 
-def line_bytes(lines: pa.BinaryArray) -> pa.Buffer:
+def line_bytes(lines: pa.BinaryArray | pa.LargeBinaryArray) -> pa.Buffer:
     """An Arrow array keeps its items end to end, so this copies nothing."""
     _, offsets, data = lines.buffers()
-    ends = memoryview(offsets).cast("i")
+    ends = memoryview(offsets).cast("q" if pa.types.is_large_binary(lines.type) else "i")
     return data[ends[lines.offset] : ends[lines.offset + len(lines)]]
 
 
@@ -230,7 +230,13 @@ def plan(sample: Path, text: str) -> Job:
 def read_lines(spark: SparkSession, source: str) -> DataFrame:
     """The input as one split to a partition, whose first row says where it came from."""
     split_size = spark.conf.get("spark.sql.files.maxPartitionBytes")
-    spark.conf.set("spark.sql.files.openCostInBytes", split_size)  # so no two splits share a task
+    for name, value in {
+        "openCostInBytes": split_size,  # these two keep splits from sharing a task
+        "maxPartitionNum": 2**31 - 1,
+        "ignoreCorruptFiles": False,  # and these keep rows from being lost in silence
+        "ignoreMissingFiles": False,
+    }.items():
+        spark.conf.set(f"spark.sql.files.{name}", value)
     is_first = sql.monotonically_increasing_id() % (1 << 33) == 0
     return spark.read.text(source).select(
         sql.concat(sql.col("value").cast("binary"), sql.lit(b"\n")).alias("line"),

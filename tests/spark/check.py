@@ -117,6 +117,24 @@ class OnCluster(Scratch):
             " distinct, limit=3, sep=', ', write_header"
         )
 
+    def test_the_clusters_settings_change_no_result(self) -> None:
+        for name, value in {
+            "spark.sql.execution.arrow.useLargeVarTypes": "true",
+            "spark.sql.files.maxPartitionNum": "1",
+        }.items():
+            self.spark.conf.set(name, value)
+            self.addCleanup(self.spark.conf.unset, name)
+        for seed in (1, 2):
+            self.given(b"user\tpage\tat\n" + generated("events", 3_000, seed), f"{seed}.tsv")
+        self.assert_same_on_spark("partitions=2, key=user, value=page, order=at")
+
+    def test_a_damaged_file_fails_the_job(self) -> None:
+        self.spark.conf.set("spark.sql.files.ignoreCorruptFiles", "true")
+        self.given(generated("ints", 100))
+        self.given(gzip.compress(generated("ints", 3_000))[:-2_000], "b.tsv.gz")
+        with self.assertRaisesRegex(Exception, r"b\.tsv\.gz"):
+            self.run_job(self.prepared("partitions=2"))
+
     def test_nulls_quotes_and_empty_parts(self) -> None:
         self.given(b'a\t2\nNA\tNA\n\t5\na\t"1\n\na\tNA\n')
         self.assert_same_on_spark("partitions=4, null=NA, nulls=keep, format=json")
