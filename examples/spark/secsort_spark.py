@@ -24,11 +24,14 @@ from pyspark import SparkFiles, TaskContext
 from pyspark.sql import DataFrame, Row, SparkSession
 from pyspark.sql import functions as sql
 
-TOKEN = re.compile(r"""'(?:[^']|'')*'|"(?:[^"]|"")*"|[(),=]|\s+|[^\s(),=]+""")
+TOKEN = re.compile(r"""'[^']*'|"[^"]*"|`[^`]*`|\[[^]]*]|\w+(?:'\w+)?|.""", re.DOTALL)
+OPENING_QUOTE = re.compile(rb'"(?<![^\t\n]")')  # at the start of a cell
 TSV = {"delimiter": "tab", "quote": "no"}
 READING = ("delimiter", "quote", "header", "skip", "comment", "encoding", "bad_rows", "columns")
 BOTH_STAGES = ("null", "decimal", "dates", "threads", "memory", "temp")
-PARTITIONING = ("key", "partitions", "partitioner", "partition")
+MAPPING = ("where", "key", "partitions", "partitioner", "partition")
+NAMING = ("where", "key", "value", "order", "partition", "having", "order_groups")
+NO_QUOTING = "secsort: on Spark the input must be tab-separated, without quoting or escapes"
 SAMPLE_LINES = 1000
 OUTPUT_BLOCK = 1 << 20
 BLOCK_SCHEMA = "part int, file string, start long, rows binary"
@@ -70,15 +73,14 @@ def unquoted(token: str) -> str:
     return token[1:-1].replace(token[0] * 2, token[0]) if token[0] in "'\"" else token
 
 
+def words(options: Options, *names: str) -> set[str]:
+    """The tokens of those options, in lower case and without double quotes."""
+    text = " ".join(only(options, *names).values())
+    return {token.strip('"').lower() for token in TOKEN.findall(text)}
+
+
 def declaration(columns: Columns) -> str:
     return f"({', '.join(f'{quoted(name)} {kind}' for name, kind in columns.items())})"
-
-
-def by_name(terms: str, columns: Columns) -> str:
-    """Turns c1, c2, ... into names, as the shuffle moves the key columns to the front."""
-    names = {name.lower() for name in columns}
-    places = {f"c{i}": quoted(name) for i, name in enumerate(columns, 1) if f"c{i}" not in names}
-    return "".join(places.get(unquoted(token).lower(), token) for token in TOKEN.findall(terms))
 
 
 def connect() -> "closing[sqlite3.Connection]":
@@ -97,7 +99,7 @@ def write_parts(source: Path, dest: Path, options: str) -> list[Path]:
 
 def peek(module: str, path: Path, options: Options, rows: int = 0) -> tuple[Columns, list[Any]]:
     """The columns and first rows of one of secsort's virtual tables."""
-    arguments = ", ".join(filter(None, [quoted(path), spell(options)]))
+    arguments = f"{quoted(path)}, {quoted(spell(options))}"
     with connect() as db:
         db.execute(f"CREATE VIRTUAL TABLE temp.t USING {module}({arguments})")
         columns = dict(db.execute("SELECT name, type FROM pragma_table_info('t')"))
@@ -120,6 +122,8 @@ class Job:
     reading: Options  # for the split that starts a file
     mapping: Options
     reducing: Options
+    key_cells: int  # that the map stage writes before the row's own
+    quotes_in_doubt: bool  # no option and no sampled cell says whether they are data
 
     def map_split(self, batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
         with TemporaryDirectory() as folder:
@@ -127,13 +131,22 @@ class Job:
             with split.open("wb") as file:
                 for batch in batches:
                     origin = origin or {name: batch[name][0].as_py() for name in ("file", "start")}
-                    file.write(line_bytes(batch["line"]))
+                    lines = line_bytes(batch["line"])
+                    if self.quotes_in_doubt and OPENING_QUOTE.search(memoryview(lines)):
+                        raise JobError(f"{NO_QUOTING}; give quote=no if quotes are data")
+                    file.write(lines)
             if origin is None:
                 return
             for part, path in enumerate(self.deal(split, unquote(origin["file"]), origin["start"])):
-                if rows := path.read_bytes():
+                if rows := self.without_key_cells(path.read_bytes()):
                     block = {"part": pa.scalar(part, pa.int32()), **origin, "rows": rows}
                     yield pa.RecordBatch.from_pylist([block])
+
+    def without_key_cells(self, rows: bytes) -> bytes:
+        """The reduce stage gets the source's own rows, so every option means there what it says."""
+        if not self.key_cells:
+            return rows
+        return b"".join(re.findall(rb"(?:[^\t]*\t){%d}(.*\n)" % self.key_cells, rows))
 
     def deal(self, split: Path, file: str, start: int) -> list[Path]:
         reading = self.reading
@@ -172,8 +185,8 @@ class Job:
         """A row of nothing but NULLs was written as bare tabs, which a reader passes over."""
         if "null" not in self.reducing:
             return rows
-        words = (unquoted(x) for x in TOKEN.findall(self.reducing["null"]) if x.strip("(), "))
-        null = max(words, key=len).encode()
+        texts = re.findall(r"""'(?:[^']|'')*'|"(?:[^"]|"")*"|[^\s(),]+""", self.reducing["null"])
+        null = max(map(unquoted, texts), key=len).encode()
         return re.sub(rb"(?m)^(?=\t*\n)", lambda _: null, rows)
 
 
@@ -182,48 +195,74 @@ def refuse_what_needs_one_machine(options: Options) -> None:
         raise JobError("secsort: there is no overwrite on Spark; remove the directory first")
     if "range" in options.get("partitioner", "").lower():
         raise JobError("secsort: partitioner=range needs one machine; use hadoop or java")
-    if "collate" in map(str.lower, TOKEN.findall(options.get("key", ""))):
+    if "collate" in words(options, "key"):
         raise JobError("secsort: a key with COLLATE needs one machine")
+    if {"random", "randomblob"} & words(options, "key", "partition"):
+        raise JobError("secsort: a random key or part needs one machine")
+    if only(options, "order_groups", "limit_groups") and unquoted(options["partitions"]) != "1":
+        raise JobError("secsort: on Spark, order_groups= and limit_groups= need partitions=1")
+    if "compress" in options:
+        raise JobError("secsort: there is no compress= on Spark")
+    if "escape" in options or words(options, "input") - {"csv"}:
+        raise JobError(NO_QUOTING)
+
+
+def needs_header(sample: Path, options: Options) -> bool:
+    """Whether the options name a column that only a header could give."""
+    naming = only(options, *READING, *NAMING, "partitions") | {"header": "no"}
+    try:
+        peek("secsort_file", sample, naming)
+    except sqlite3.Error as error:
+        return "no such column" in str(error)
+    return False
 
 
 def find_reading(sample: Path, options: Options) -> Options:
     """Pins down what secsort finds in the first lines, so that no task guesses for itself."""
     given = only(options, *READING)
     lenient = {"bad_rows": "skip"}  # the task that meets a bad row reports it
-    if "header" not in given:
-        terms = only(options, "key", "value", "order", "partition")
-        names = peek("secsort_file", sample, given | terms)[0]
-        if "columns" not in given and not all(re.fullmatch(r"c\d+", name) for name in names):
-            given["header"] = "yes"
+    if "header" not in given and needs_header(sample, options):
+        given["header"] = "yes"
     found = peek("secsort_read", sample, given | lenient, SAMPLE_LINES)
     for header in ("no", "yes"):
         pinned = given | TSV | {"header": header}
         if peek("secsort_read", sample, pinned | lenient, SAMPLE_LINES) == found:
             return pinned
-    raise JobError("secsort: on Spark the input must be tab-separated, without quoting")
+    raise JobError(NO_QUOTING)
 
 
 def plan(sample: Path, text: str) -> Job:
     """Shares the options out between the stages, going by the input's first lines."""
     options = {"partitions": "1"} | parse(text)
-    refuse_what_needs_one_machine(options)
     nothing = sample.with_name("nothing")
     nothing.touch()
     write_parts(nothing, sample.with_name("checked"), text)  # for secsort's own errors
+    refuse_what_needs_one_machine(options)
 
     reading = find_reading(sample, options)
     columns = peek("secsort_read", sample, reading)[0]
-    for name in only(options, "key", "value", "order", "partition"):
-        options[name] = by_name(options[name], columns)
-    keys_first = only(options, "key") | {"rows": "yes", "columns": declaration(columns)}
-    shuffled = peek("secsort_file", nothing, keys_first)[0]
+    if "filename" in words(options, *NAMING) - {name.lower() for name in columns}:
+        raise JobError("secsort: there is no filename column on Spark")
 
-    mapping = only(options, *PARTITIONING, *BOTH_STAGES) | {"rows": "yes", "order": "()"}
-    reducing = {name: value for name, value in options.items() if name not in READING}
-    reducing |= TSV | {"header": "no", "columns": declaration({x: columns[x] for x in shuffled})}
+    def columns_of(terms: Options) -> list[str]:
+        return list(peek("secsort_file", sample, reading | terms)[0])
+
+    columns_of(only(options, *NAMING, "partitions"))  # for a name that is no column
+    mapping = only(options, *MAPPING, *BOTH_STAGES)
+    mapping |= {"rows": "yes", "order": "()", "format": "plain"}
+    if columns_of(mapping) != list(columns):  # the key is more than the first columns
+        mapping["value"] = f"({', '.join(map(quoted, columns))})"
+    reducing = {name: value for name, value in options.items() if name not in (*READING, "where")}
+    reducing |= TSV | {"header": "no", "columns": declaration(columns)}
     one_core = {"threads": "1"}
     return Job(
-        int(options["partitions"]), columns, reading, one_core | mapping, one_core | reducing
+        parts=int(unquoted(options["partitions"])),
+        columns=columns,
+        reading=reading,
+        mapping=one_core | mapping,
+        reducing=one_core | reducing,
+        key_cells=len(columns_of(mapping)) - len(columns),
+        quotes_in_doubt="quote" not in options and not OPENING_QUOTE.search(sample.read_bytes()),
     )
 
 

@@ -117,6 +117,31 @@ class OnCluster(Scratch):
             " distinct, limit=3, sep=', ', write_header"
         )
 
+    def test_filters_and_expressions(self) -> None:
+        self.given(b"user\tpage\tat\n" + generated("events", 6_000))
+        self.assert_same_on_spark(
+            "partitions=3, where=(at % 3 <> 0 AND page NOT LIKE '%,%'), write_header,"
+            " key=(length(page) - 9 AS size, upper(substr(c1, -1))), order=-at, limit=5"
+        )
+
+    def test_reducers_as_csv(self) -> None:
+        self.given(generated("events", 6_000))
+        self.assert_same_on_spark(
+            "partitions=2, partition=length(c2) % 2, key=2, value=(count(), max(c3) - min(c3)),"
+            " having=(sum(c3 % 7) > 3), output=csv"
+        )
+
+    def test_the_top_groups_in_one_part(self) -> None:
+        self.given(generated("few", 10_000))
+        self.assert_same_on_spark(
+            "partitions=1, value=count() AS n, order_groups=n desc, limit_groups=3"
+        )
+
+    def test_a_quote_past_the_sample_fails_the_job(self) -> None:
+        self.given(generated("ints", 5_000) + b'"a"\t1\n')
+        with self.assertRaisesRegex(Exception, "quote=no"):
+            self.run_job(self.prepared("partitions=2"))
+
     def test_the_clusters_settings_change_no_result(self) -> None:
         for name, value in {
             "spark.sql.execution.arrow.useLargeVarTypes": "true",
@@ -162,6 +187,11 @@ class OnCluster(Scratch):
             "dsec": "dsec.*desc",
             "partitions=2, partitioner=range": "range",
             "key=c1 collate nocase": "COLLATE",
+            "key=random() % 2": "random",
+            "partitions=2, limit_groups=1": "partitions=1",
+            "compress=gzip": "compress",
+            "delimiter=tab, key=filename": "filename",
+            "delimiter=tab, where=(nosuch > 1)": "no such column 'nosuch'",
         }.items():
             with self.subTest(options), self.assertRaisesRegex(JobError, cause):
                 self.prepared(options)
