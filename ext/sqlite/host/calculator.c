@@ -3,7 +3,7 @@
  *   SELECT 1 FROM secsort_internal_inputs(?1) WHERE secsort_internal_result(?1, "lower"(c0))
  *
  * The table gives the batch's rows. The function keeps each result and returns NULL, so no row ever
- * comes out. That costs half as much as binding, stepping and resetting for each row. */
+ * comes out, and there is no binding, stepping and resetting for each. */
 #include "sqlite/host/calculator.h"
 
 #include "base/errand.h"
@@ -68,6 +68,15 @@ void use_calculator(Session *session, bool stored) {
   session->host.calculator = stored ? &wary : &trusting;
 }
 
+/* Asked for as text, a result would be allocated again to make room for a terminator. Asking for
+ * its size makes it UTF-8, whatever the database's encoding. */
+static bool borrow_result(sqlite3_value *value, Cell *cell) {
+  int size = sqlite3_value_type(value) == SQLITE_TEXT ? sqlite3_value_bytes(value) : 0;
+  if (!size) return cell_from_value(value, cell);
+  *cell = text_cell(sqlite3_value_blob(value), (uint64_t)size);
+  return cell->bytes != NULL;
+}
+
 static void take_calculated_result(sqlite3_context *call, int argc, sqlite3_value **argv) {
   const InputFeed *feed = argc == 2 ? sqlite3_value_pointer(argv[0], INPUT_FEED_TYPE) : NULL;
   if (!feed) {
@@ -76,7 +85,7 @@ static void take_calculated_result(sqlite3_context *call, int argc, sqlite3_valu
   }
   const Calculation *calculation = feed->calculation;
   Cell *result = &calculation->results[*feed->row];
-  bool kept = cell_from_value(argv[1], result);
+  bool kept = borrow_result(argv[1], result);
   if (kept && (result->type == CELL_TEXT || result->type == CELL_BLOB)) {
     result->bytes = (const uint8_t *)arena_string(feed->context, calculation->texts, result->bytes,
                                                   result->size);
