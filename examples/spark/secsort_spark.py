@@ -26,8 +26,8 @@ from pyspark.sql import functions as sql
 
 TOKEN = re.compile(r"""'[^']*'|"[^"]*"|`[^`]*`|\[[^]]*]|\w+(?:'\w+)?|.""", re.DOTALL)
 OPENING_QUOTE = re.compile(rb'"(?<![^\t\n]")')  # at the start of a cell
-TSV = {"delimiter": "tab", "quote": "no"}
-READING = ("delimiter", "quote", "header", "skip", "comment", "encoding", "bad_rows", "columns")
+TSV = {"input": "csv", "delimiter": "tab", "quote": "no"}
+READING = (*TSV, "header", "skip", "comment", "encoding", "bad_rows", "columns")
 BOTH_STAGES = ("null", "decimal", "dates", "threads", "memory", "temp")
 MAPPING = ("where", "key", "partitions", "partitioner", "partition")
 NAMING = ("where", "key", "value", "order", "partition", "having", "order_groups")
