@@ -21,6 +21,16 @@ CHDB = HOME / "node_modules/chdb"
 IMPORT_MODE = [".mode ascii", r'.separator "\t" "\n"']
 
 
+# The shapes that are CSV with a header, and a letter for each column's type: see peers.py.
+NAMED_SHAPES = {
+    "g1": dict(
+        zip(["id1", "id2", "id3", "id4", "id5", "id6", "v1", "v2", "v3"], "sssiiiiif", strict=True)
+    ),
+    "calls": {"phone": "i", "up": "i", "down": "i"},
+}
+SQL_TYPES = {"s": "TEXT", "i": "INTEGER", "f": "REAL"}
+
+
 def install_peers() -> None:
     if not shutil.which("npm"):
         sys.exit("the benchmark needs npm, for ClickHouse")
@@ -73,15 +83,22 @@ class Data:
         return kept_output(name, GEN, shape, str(self.rows), str(self.seed))
 
     def database(self, shape: str) -> Path:
-        """The shape as table t(k, v). The one that comes in key order has an index on k."""
+        """The shape as table t, with columns k and v unless it has names. The one that comes in
+        key order has an index on k."""
         value_type = "TEXT" if shape in ("versions", "names") else "INTEGER"
+
+        def filling() -> list[str]:
+            if shape not in NAMED_SHAPES:
+                create = f"CREATE TABLE t(k TEXT, v {value_type})"
+                return [create, *IMPORT_MODE, f".import {self.file(shape).name} t"]
+            columns = ", ".join(f"{name} {SQL_TYPES[x]}" for name, x in NAMED_SHAPES[shape].items())
+            path = self.file(shape, "csv")
+            return [f"CREATE TABLE t({columns})", f".import --csv --skip 1 {path.name} t"]
 
         def make(draft: Path) -> None:
             script = [
                 "PRAGMA journal_mode = OFF",
-                f"CREATE TABLE t(k TEXT, v {value_type})",
-                *IMPORT_MODE,
-                f".import {self.file(shape).name} t",
+                *filling(),
                 "CREATE INDEX by_key ON t(k)" if shape == "clustered" else "",
             ]
             subprocess.run(

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 import hard_queries
 import in_sqlite
 import peers
+import reducers
 from cache import Data
 from contest import AS_TSV, IN_MEMORY, Contender, Output, load
 from in_sqlite import Queries
@@ -158,6 +159,17 @@ GROUPS = {
         race("equal", "all rows equal", Job("equal")),
         race("giant", "one giant group", Job("giant")),
         race("na", "numbers with 1% NA", Job("na", "sn", lists=NA_LAST)),
+    ],
+    "reduce": [
+        *(
+            Case(name, title, "secsort_file_write", question.from_file, 3)
+            for name, (title, question) in reducers.QUESTIONS.items()
+        ),
+        Case("q8", "top 2 rows for 100,000 keys", "secsort_file_write", reducers.top_two, 3),
+    ],
+    "reduce-table": [
+        Case(f"table-{name}", title, "secsort", question.from_table, 8)
+        for name, (title, question) in reducers.QUESTIONS.items()
     ],
     "files": [
         race("quoted", "quoted CSV, header", Job("quoted", options="header", extension="csv")),

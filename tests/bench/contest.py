@@ -13,7 +13,7 @@ from enum import Enum
 from pathlib import Path
 from typing import NamedTuple
 
-from cache import HOME, PROJECT, SQLITE3
+from cache import DUCKDB, HOME, PROJECT, SQLITE3
 
 OURS = "secsort"
 BOUND = "SQLite's bound"
@@ -39,6 +39,8 @@ class Contender:
     source: Path | None  # the input, to be in the page cache before the clock starts
     repeats: int  # how often the command does the job
     output: Output = Output.FILE
+    # For a file whose order and last digits may differ: its counts of keys and of numbers.
+    totals_of: tuple[int, int] | None = None
 
 
 class Figure(NamedTuple):
@@ -97,6 +99,23 @@ def execute(command: tuple[str | Path, ...], folder: str) -> tuple[dict[str, str
     return printed, usage.ru_maxrss // 1024
 
 
+def weighted_totals(key_count: int, number_count: int) -> tuple[str | Path, ...]:
+    """A command whose digest of file 0 has each column's total, with a weight for each key."""
+    keys = {f"k{i}": "VARCHAR" for i in range(key_count)}
+    numbers = {f"n{i}": "DOUBLE" for i in range(number_count)}
+    weight = f"(hash({', '.join(keys)}) % 1000 + 1)"
+    totals = ", ".join(
+        f"printf('%.8e', fsum({name} * {weight}) FILTER (isfinite({name})))" for name in numbers
+    )
+    rows = f"read_csv('0', delim='\t', header=false, auto_detect=false, columns={keys | numbers})"
+    return (
+        DUCKDB,
+        "-list",
+        "-c",
+        f"SELECT concat_ws(' ', 'digest', count(*), {totals}) FROM {rows}",
+    )
+
+
 def run_once(contender: Contender) -> Sample:
     with tempfile.TemporaryDirectory(dir=HOME, prefix="run-") as folder:
         printed, megabytes = execute(contender.command, folder)
@@ -105,7 +124,9 @@ def run_once(contender: Contender) -> Sample:
             compressed = Path(folder, "0").rename(Path(folder, "0.gz"))
             compressed_size = compressed.stat().st_size
             subprocess.run(["gzip", "-d", compressed], check=True)
-        if contender.output in (Output.FILE, Output.GZIP_FILE):
+        if contender.totals_of:
+            printed |= execute(weighted_totals(*contender.totals_of), folder)[0]
+        elif contender.output in (Output.FILE, Output.GZIP_FILE):
             printed |= execute(shell("SELECT file_digest('0')"), folder)[0]
     digest = None if contender.output is Output.UNCHECKED else printed["digest"]
     figure = Figure(float(printed["seconds"]) / contender.repeats, megabytes)

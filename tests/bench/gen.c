@@ -198,18 +198,37 @@ static void names(const Row *row) {
   put_chinese(row->a % 100000);
 }
 
+/* db-benchmark's table for GROUP BY, with 100 values in each of its small keys, as CSV. */
+static void g1(const Row *row) {
+  if (row->index == 0) puts("id1,id2,id3,id4,id5,id6,v1,v2,v3");
+  printf("id%03" PRIu64 ",", 1 + below(100));
+  printf("id%03" PRIu64 ",", 1 + below(100));
+  printf("id%010" PRIu64 ",", 1 + key_of(row, 100));
+  const uint64_t ranges[] = {100, 100, row->count / 100 + 1, 5, 15};
+  for (size_t i = 0; i < sizeof ranges / sizeof *ranges; i++)
+    printf("%" PRIu64 ",", 1 + below(ranges[i]));
+  printf("%" PRIu64 ".%06" PRIu64, row->a % 100, row->b);
+}
+
+/* 20 traffic records a phone, as CSV. */
+static void calls(const Row *row) {
+  if (row->index == 0) puts("phone,up,down");
+  printf("1%010" PRIu64 ",%" PRIu64 ",%" PRIu64, 3000000000 + mix(key_of(row, 20)) % 6000000000,
+         row->a, row->b);
+}
+
 #define SHAPE(name)                                                                                \
   { #name, name }
 
 static const struct {
   const char *name;
   void (*put)(const Row *row);
-} shapes[] = {SHAPE(ints),       SHAPE(few),      SHAPE(many),     SHAPE(skew),
-              SHAPE(text),       SHAPE(events),   SHAPE(flow),     SHAPE(decimals),
-              SHAPE(timestamps), SHAPE(uuid),     SHAPE(chinese),  SHAPE(wide),
-              SHAPE(twokeys),    SHAPE(sorted),   SHAPE(reversed), SHAPE(equal),
-              SHAPE(giant),      SHAPE(na),       SHAPE(quoted),   SHAPE(columns),
-              SHAPE(clustered),  SHAPE(versions), SHAPE(names)};
+} shapes[] = {
+    SHAPE(ints),      SHAPE(few),      SHAPE(many),     SHAPE(skew),       SHAPE(text),
+    SHAPE(events),    SHAPE(flow),     SHAPE(decimals), SHAPE(timestamps), SHAPE(uuid),
+    SHAPE(chinese),   SHAPE(wide),     SHAPE(twokeys),  SHAPE(sorted),     SHAPE(reversed),
+    SHAPE(equal),     SHAPE(giant),    SHAPE(na),       SHAPE(quoted),     SHAPE(columns),
+    SHAPE(clustered), SHAPE(versions), SHAPE(names),    SHAPE(g1),         SHAPE(calls)};
 
 enum { SHAPE_COUNT = sizeof shapes / sizeof *shapes };
 

@@ -5,10 +5,22 @@ from dataclasses import dataclass, field
 from cache import CHDB, DUCKDB, PYTHON, Data
 from contest import OURS, Contender, Output, beside, load, repeats_for, shell, sql_text
 
-# By letter: text, integer, decimal, and an integer that may be NA.
-DUCKDB_TYPES = {"s": "VARCHAR", "i": "BIGINT", "d": "DECIMAL(9,2)", "n": "BIGINT"}
-CLICKHOUSE_TYPES = {"s": "String", "i": "Int64", "d": "Decimal(9,2)", "n": "Nullable(Int64)"}
-POLARS_TYPES = {"s": "pl.String", "i": "pl.Int64", "d": "pl.Decimal(9,2)", "n": "pl.Int64"}
+# By letter: text, integer, float, decimal, and an integer that may be NA.
+DUCKDB_TYPES = {"s": "VARCHAR", "i": "BIGINT", "f": "DOUBLE", "d": "DECIMAL(9,2)", "n": "BIGINT"}
+CLICKHOUSE_TYPES = {
+    "s": "String",
+    "i": "Int64",
+    "f": "Float64",
+    "d": "Decimal(9,2)",
+    "n": "Nullable(Int64)",
+}
+POLARS_TYPES = {
+    "s": "pl.String",
+    "i": "pl.Int64",
+    "f": "pl.Float64",
+    "d": "pl.Decimal(9,2)",
+    "n": "pl.Int64",
+}
 
 
 @dataclass(frozen=True)
@@ -31,6 +43,8 @@ class Job:
     value: str = "c2"
     row_order: tuple[str, ...] = ()  # whole rows by these, the first descending, and no lists
     extension: str = "tsv"  # a csv has a header and may have quotes
+    names: tuple[str, ...] = ()  # of the columns, if they are not c1, c2, ...
+    spellings: dict[str, str] = field(default_factory=dict)  # each peer's whole query, over `$`
     writes_csv: bool = False  # without a header; otherwise TSV
     writes_gzip: bool = False
 
@@ -43,9 +57,12 @@ class Job:
         return self.extension == "csv"
 
     def columns(self, types: dict[str, str]) -> dict[str, str]:
-        return {f"c{i}": types[letter] for i, letter in enumerate(self.types, 1)}
+        names = self.names or [f"c{i + 1}" for i in range(len(self.types))]
+        return {name: types[letter] for name, letter in zip(names, self.types, strict=True)}
 
-    def query(self, source: str, lists: str) -> str:
+    def query(self, peer: str, source: str, lists: str) -> str:
+        if self.spellings:
+            return self.spellings[peer].replace("$", source)
         if self.row_order:
             first, *rest = self.row_order
             return f"SELECT * FROM {source} ORDER BY {first} DESC, {', '.join(rest)}"
@@ -71,7 +88,7 @@ def duckdb(job: Job, data: Data) -> Contender:
         f"read_csv('{beside(path)}', {dialect}{missing}, auto_detect=false,"
         f" columns={job.columns(DUCKDB_TYPES)})"
     )
-    query = job.query(source, job.lists.duckdb)
+    query = job.query("duckdb", source, job.lists.duckdb)
     written = "" if job.writes_csv else ", delimiter '\t', quote ''"
     written += ", compression gzip" if job.writes_gzip else ""
     script = [
@@ -100,7 +117,7 @@ def clickhouse(job: Job, data: Data, spill_bytes: int = 0) -> Contender:
     settings = ["format_tsv_null_representation='NA'"] if "n" in job.types else []
     if spill_bytes:
         settings += [f"max_bytes_before_external_{x}={spill_bytes}" for x in ("group_by", "sort")]
-    query = job.query(source, job.lists.clickhouse)
+    query = job.query("clickhouse", source, job.lists.clickhouse)
     if settings:
         query += f" SETTINGS {', '.join(settings)}"
     compression = " COMPRESSION 'gzip'" if job.writes_gzip else ""
@@ -116,7 +133,9 @@ def polars(job: Job, data: Data) -> Contender:
         "has_header=True" if job.is_csv else r"separator='\t', has_header=False, quote_char=None"
     )
     missing = ", null_values='NA'" if "n" in job.types else ""
-    if job.row_order:
+    if job.spellings:
+        plan = job.spellings["polars"]
+    elif job.row_order:
         descending = [name == job.row_order[0] for name in job.row_order]
         plan = f"sort({job.row_order}, descending={descending})"
     else:
@@ -129,6 +148,7 @@ def polars(job: Job, data: Data) -> Contender:
     written += ", compression='gzip', check_extension=False" if job.writes_gzip else ""
     program = f"""
 import time, polars as pl
+c = pl.col
 start = time.perf_counter()
 for i in range({repeats}):
     rows = pl.scan_csv('{beside(path)}', {dialect}{missing}, schema={{{schema}}}).{plan}
