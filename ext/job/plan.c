@@ -111,10 +111,11 @@ static bool plan_reduced_values(Planner *planner) {
   GroupPlanner *groups = &planner->groups;
   Shape *shape = planner->shape;
   if (!options->values.given && !plan_values(planner)) return false;
-  *groups = (GroupPlanner){.reducers = {&planner->scope, shape->keys, shape->key_count},
-                           .default_values = shape->values,
-                           .default_value_count = shape->value_count,
-                           .group_orders = plan_array(planner, orders->count, sizeof(Term))};
+  *groups = (GroupPlanner){
+      .reducers = {.scope = &planner->scope, .keys = shape->keys, .key_count = shape->key_count},
+      .default_values = shape->values,
+      .default_value_count = shape->value_count,
+      .group_orders = plan_array(planner, orders->count, sizeof(Term))};
   if (!groups->group_orders) return false;
   for (size_t i = 0; i < orders->count; i++)
     groups->group_orders[i] =

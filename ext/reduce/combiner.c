@@ -10,12 +10,9 @@
 #include "base/pipeline.h"
 #include "base/sizes.h"
 #include "os/os.h"
-#include "reduce/fold/exact.h"
 #include "reduce/key_table.h"
+#include "reduce/refusal.h"
 #include "value/packed.h"
-
-#include <inttypes.h>
-#include <stdio.h>
 
 /* What one thread at a time works with. */
 typedef struct {
@@ -50,17 +47,6 @@ struct Combiner {
   CombinerTable tables[];
 };
 
-enum { REFUSED_TEXT_MAX = 60 };
-
-/* The first cell of a chunk that a reducer could not compute with. */
-typedef struct {
-  const AccumulatorSpec *spec; /* NULL if there is none */
-  ValueType type;
-  uint32_t line;
-  bool has_line;
-  char text[REFUSED_TEXT_MAX + 4];
-} Refusal;
-
 typedef struct {
   uint64_t number; /* 0 until it has begun */
   size_t table;    /* that its last batch used */
@@ -92,39 +78,6 @@ static CombinerTable *acquire_table(Combiner *combiner, CombinerChunk *chunk) {
     chunk->table = index;
     return table;
   }
-}
-
-static void note_refusal(const Accumulator *accumulator, const Batch *batch, Refusal *refusal) {
-  const Column *column = &batch->columns[accumulator->spec->column];
-  size_t row = accumulator->refused_row;
-  const Cell *cell = &column->cells[row];
-  *refusal = (Refusal){.spec = accumulator->spec,
-                       .type = value_type(&column->values[row]),
-                       .line = batch->lines ? batch->lines[row] : 0,
-                       .has_line = batch->lines != NULL};
-  size_t size = lesser(cell->size, REFUSED_TEXT_MAX);
-  while (size < cell->size && size && cell->bytes[size] >> 6 == 2) size--; /* a whole character */
-  if (size) memcpy(refusal->text, cell->bytes, size);
-  if (size < cell->size) memcpy(refusal->text + size, "...", 3);
-}
-
-static bool report_refusal(Context *context, const Refusal *refusal, const ChunkOrigin *origin) {
-  char where[MESSAGE_MAX / 2] = "";
-  if (origin->file && refusal->has_line)
-    snprintf(where, sizeof where, "%s line %" PRIu64 ": ", origin->file,
-             origin->line + refusal->line);
-  const char *call = refusal->spec->call;
-  if (refusal->type == VALUE_BLOB) return fail(context, "%s%s cannot take a BLOB", where, call);
-  if (refusal->type == VALUE_DECIMAL)
-    return fail(context,
-                "%s%s cannot take '%s': the limit is %d digits on either side of the point", where,
-                call, refusal->text, EXACT_PLACES_MAX);
-  if (refusal->type == VALUE_TIME)
-    return fail(context, "%s%s needs numbers, and '%s' is a time; add + 0 to take times as seconds",
-                where, call, refusal->text);
-  return fail(context,
-              "%s%s needs numbers, and '%s' is not one; mend it, or drop it with where=", where,
-              call, refusal->text);
 }
 
 static bool fold_batch(Accumulators *set, const uint32_t *groups, const Batch *batch,
