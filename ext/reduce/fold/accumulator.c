@@ -1,7 +1,6 @@
 /* What all kinds of accumulator share. */
 #include "reduce/fold/accumulator.h"
 
-#include "base/sizes.h"
 #include "reduce/fold/exact.h"
 
 bool accumulator_allocate(Accumulator *accumulator, size_t size, size_t *offset) {
@@ -58,7 +57,7 @@ bool accumulators_reset(Accumulators *set, size_t group_count) {
 }
 
 void accumulators_prefetch(const Accumulators *set, const uint32_t *groups, size_t row_count) {
-  if (set->rows.size < 256 * KB) return;
+  if (set->rows.size < CACHED_STATES_MAX) return;
   const uint8_t *rows = set->rows.bytes;
   size_t row_size = set->row_size, last = lesser(row_size, CACHE_LINE + 1) - 1;
   for (size_t i = 0; i < row_count; i++) {

@@ -37,6 +37,9 @@ typedef struct {
   const char *call; /* of the first reducer that reads it, as written, for messages */
 } AccumulatorSpec;
 
+/* Bytes of states that are likely to stay in the cache without help. */
+enum { CACHED_STATES_MAX = 1 << 18 };
+
 /* A loop copies this, so that it stays in registers while states are stored. */
 typedef struct {
   uint8_t *first;

@@ -5,7 +5,7 @@
 
 __extension__ typedef unsigned __int128 Uint128;
 
-enum { FIVES_IN_A_LIMB = 27, DOUBLE_BITS = 53, DOUBLE_LEAST_POWER = -1074 };
+enum { FIVES_IN_A_LIMB = 27 };
 
 static int32_t lower_power(int32_t a, int32_t b) { return a < b ? a : b; }
 
@@ -13,21 +13,6 @@ static uint64_t power_of_five(int32_t exponent) {
   uint64_t power = 1;
   while (exponent-- > 0) power *= 5;
   return power;
-}
-
-Scaled scaled_of(const Value *value) {
-  if (value_type(value) == VALUE_FIXED) {
-    int32_t exponent = -(int32_t)value_scale(value);
-    return (Scaled){value->units, exponent, exponent};
-  }
-  uint64_t bits = load64(&value->real);
-  uint64_t implied = UINT64_C(1) << (DOUBLE_BITS - 1);
-  int32_t biased = (int32_t)(bits / implied % 2048);
-  int64_t units = (int64_t)(bits % implied + (biased ? implied : 0));
-  if (!units) return (Scaled){0};
-  int zeros = __builtin_ctzll((uint64_t)units);
-  units >>= zeros;
-  return (Scaled){bits >> 63 ? -units : units, DOUBLE_LEAST_POWER + biased - !!biased + zeros, 0};
 }
 
 static Uint128 magnitude_of(Int128 units) { return units < 0 ? -(Uint128)units : (Uint128)units; }
@@ -138,6 +123,11 @@ static bool has_smaller_limbs(const Exact *a, const Exact *b) {
 }
 
 void exact_add(Exact *sum, Exact *term) {
+  if (!term->limb_count) return;
+  if (!sum->limb_count) {
+    memcpy(sum, term, exact_size(term));
+    return;
+  }
   lower_exact(sum, term->twos, term->fives);
   lower_exact(term, sum->twos, sum->fives);
   const Exact *large = has_smaller_limbs(sum, term) ? term : sum;

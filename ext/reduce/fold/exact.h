@@ -14,8 +14,19 @@ typedef struct {
   int32_t twos, fives;
 } Scaled;
 
-/* For a VALUE_FIXED, or a finite VALUE_REAL. */
-Scaled scaled_of(const Value *value);
+enum { DOUBLE_BITS = 53, DOUBLE_LEAST_POWER = -1074 };
+
+static inline Scaled scaled_units(Int128 units, unsigned scale) {
+  return (Scaled){units, -(int32_t)scale, -(int32_t)scale};
+}
+
+/* The double is finite. */
+ALWAYS_INLINE Scaled scaled_real(double real) {
+  uint64_t bits = load64(&real), implied = UINT64_C(1) << (DOUBLE_BITS - 1);
+  int32_t biased = (int32_t)(bits / implied % 2048);
+  int64_t units = (int64_t)(bits % implied + (biased ? implied : 0)), sign = (int64_t)bits >> 63;
+  return (Scaled){(units ^ sign) - sign, DOUBLE_LEAST_POWER + biased - !!biased, 0};
+}
 
 /* False, with `sum` unchanged, if the result does not fit. */
 bool scaled_add(Scaled *sum, Scaled term);

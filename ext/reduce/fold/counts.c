@@ -1,0 +1,40 @@
+/* count() and count(x). */
+#include "reduce/fold/result.h"
+
+static bool fold_row_counts(Accumulator *accumulator, const uint32_t *groups, const Column *column,
+                            size_t row_count) {
+  (void)column;
+  States states = accumulator->states;
+  for (size_t i = 0; i < row_count; i++) ++*(uint64_t *)state_at(states, groups[i]);
+  return true;
+}
+
+static bool fold_cell_counts(Accumulator *accumulator, const uint32_t *groups, const Column *column,
+                             size_t row_count) {
+  States states = accumulator->states;
+  for (size_t i = 0; i < row_count; i++)
+    *(uint64_t *)state_at(states, groups[i]) += !is_empty_cell(&column->cells[i]);
+  return true;
+}
+
+static bool save_count(Accumulator *accumulator, size_t group, Buffer *bytes) {
+  if (!buffer_reserve(accumulator->context, bytes, SAVED_WORD_MAX)) return false;
+  buffer_end_at(bytes, save_word(buffer_end(bytes), *(uint64_t *)state_of(accumulator, group)));
+  return true;
+}
+
+static const uint8_t *merge_count(Accumulator *accumulator, size_t group, const uint8_t *saved) {
+  uint64_t more;
+  saved = load_word(saved, &more);
+  *(uint64_t *)state_of(accumulator, group) += more;
+  return saved;
+}
+
+const AccumulatorKind counts_of_rows = {sizeof(uint64_t), true,        fold_row_counts,
+                                        save_count,       merge_count, 0};
+const AccumulatorKind counts_of_cells = {sizeof(uint64_t), true,        fold_cell_counts,
+                                         save_count,       merge_count, 0};
+
+bool finish_count(const Outcome *outcome) {
+  return give_integer(outcome, *(int64_t *)state_of(outcome->accumulators[0], outcome->group));
+}
