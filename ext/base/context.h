@@ -66,6 +66,7 @@ struct Context {
   _Atomic uint64_t counters[COUNTER_COUNT];
   Progress progress;
   struct Errands *errands;   /* NULL unless a worker may need the caller: see errand.h */
+  struct Spares *spares;     /* see memory.h; usually NULL */
   char message[MESSAGE_MAX]; /* one line, without "secsort: " */
 };
 

@@ -2,12 +2,14 @@
  * ones and go back to the system as soon as they are released. */
 #include "base/memory.h"
 
+#include "base/sizes.h"
 #include "os/os.h"
 
 #include <stdlib.h>
 
-typedef struct {
+typedef struct BlockHeader {
   _Alignas(16) size_t footprint; /* bytes, with this header and the slack */
+  struct BlockHeader *next_spare;
 } BlockHeader;
 
 enum { BLOCK_OVERHEAD = sizeof(BlockHeader) + SLACK };
@@ -24,9 +26,59 @@ void count_memory(Context *context, ptrdiff_t change) {
   count_at_least(context, COUNT_MEMORY_PEAK, before + (size_t)change);
 }
 
+enum { SPARE_STEP = 64, SPARE_CLASSES = 128 };
+
+struct Spares {
+  size_t size; /* bytes in all; they still count as held */
+  BlockHeader *by_footprint[SPARE_CLASSES];
+};
+
+bool spares_open(Context *context) {
+  if (!context->spares) context->spares = allocate_zeroed(context, sizeof(struct Spares));
+  return context->spares != NULL;
+}
+
+void spares_close(Context *context) {
+  struct Spares *spares = context->spares;
+  context->spares = NULL;
+  for (size_t i = 0; spares && i < SPARE_CLASSES; i++)
+    for (BlockHeader *spare = spares->by_footprint[i], *next; spare; spare = next) {
+      next = spare->next_spare;
+      release(context, spare + 1);
+    }
+  release(context, spares);
+}
+
+/* NULL unless this thread may keep and take spare blocks of this size. */
+static BlockHeader **spare_list(Context *context, size_t footprint) {
+  if (LIKELY(!context->spares) || footprint / SPARE_STEP >= SPARE_CLASSES) return NULL;
+  return context->caller == os_thread_id() ? &context->spares->by_footprint[footprint / SPARE_STEP]
+                                           : NULL;
+}
+
+static BlockHeader *take_spare(Context *context, size_t footprint) {
+  BlockHeader **link = spare_list(context, footprint);
+  while (link && *link && (*link)->footprint < footprint) link = &(*link)->next_spare;
+  BlockHeader *spare = link ? *link : NULL;
+  if (!spare) return NULL;
+  *link = spare->next_spare;
+  context->spares->size -= spare->footprint;
+  return spare;
+}
+
+static bool keep_spare(Context *context, BlockHeader *header) {
+  BlockHeader **list = spare_list(context, header->footprint);
+  if (!list || context->spares->size > SMALL_BUFFERS_MOST) return false;
+  header->next_spare = *list;
+  *list = header;
+  context->spares->size += header->footprint;
+  return true;
+}
+
 void *allocate(Context *context, size_t size) {
   size_t footprint = footprint_for(size);
-  BlockHeader *header = NULL;
+  BlockHeader *header = size < SIZE_MAX / 2 ? take_spare(context, footprint) : NULL;
+  if (header) return header + 1;
   if (size < SIZE_MAX / 2)
     header = is_mapped(footprint) ? os_map_pages(footprint) : malloc(footprint);
   if (!header) {
@@ -47,6 +99,7 @@ void *allocate_zeroed(Context *context, size_t size) {
 void release(Context *context, void *block) {
   if (!block || context->forked) return;
   BlockHeader *header = (BlockHeader *)block - 1;
+  if (keep_spare(context, header)) return;
   context->held -= header->footprint;
   if (is_mapped(header->footprint))
     os_unmap_pages(header, header->footprint);
@@ -64,11 +117,6 @@ bool buffer_grow(Context *context, Buffer *buffer, size_t extra) {
   buffer->bytes = bytes;
   buffer->capacity = capacity;
   return true;
-}
-
-void buffer_free(Context *context, Buffer *buffer) {
-  release(context, buffer->bytes);
-  *buffer = (Buffer){0};
 }
 
 struct ArenaBlock {

@@ -10,6 +10,12 @@ void release(Context *context, void *block);
 /* For memory that a library takes, or gives back, by itself. */
 void count_memory(Context *context, ptrdiff_t change);
 
+/* For a context that runs one small job after another: between these two calls, a few small blocks
+ * that the caller's thread releases are kept for it to allocate again. No other thread may be
+ * running during either. */
+bool spares_open(Context *context);
+void spares_close(Context *context);
+
 /* Zero-initialised is empty. */
 typedef struct {
   uint8_t *bytes;
@@ -21,7 +27,13 @@ typedef struct {
 #define ITEM_COUNT(buffer, Type) ((buffer).size / sizeof(Type))
 
 bool buffer_grow(Context *context, Buffer *buffer, size_t extra);
-void buffer_free(Context *context, Buffer *buffer);
+
+/* A small job frees many more buffers than it has used. */
+static inline void buffer_free(Context *context, Buffer *buffer) {
+  if (!buffer->bytes) return;
+  release(context, buffer->bytes);
+  *buffer = (Buffer){0};
+}
 
 /* Makes room for `extra` bytes after `size`. Afterwards `bytes` is not NULL. */
 static inline bool buffer_reserve(Context *context, Buffer *buffer, size_t extra) {

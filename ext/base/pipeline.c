@@ -13,6 +13,7 @@ typedef struct {
   unsigned stage; /* the next to run */
   uint64_t sequence;
   uintptr_t thread; /* the last to work on it, whose cache holds its buffers */
+  bool was_used;
 } Unit;
 
 struct Pipeline {
@@ -127,6 +128,7 @@ static void enter_unit(Pipeline *pipeline, Unit *unit) {
 }
 
 static void claim_unit(Pipeline *pipeline, Unit *unit) {
+  unit->was_used = true;
   unit->phase = UNIT_BUSY;
   pipeline->claiming = true;
   os_threads_unlock(pipeline->threads);
@@ -236,6 +238,7 @@ void *pipeline_vacant(Pipeline *pipeline) {
   take_back_unit(pipeline);
   Unit *unit = pipeline->lent = vacant_unit(pipeline);
   if (unit) unit->phase = UNIT_BUSY;
+  if (unit) unit->was_used = true;
   os_threads_unlock(pipeline->threads);
   return unit ? slot_of(pipeline, unit) : NULL;
 }
@@ -261,6 +264,7 @@ void pipeline_free(Pipeline *pipeline) {
   os_threads_unlock(pipeline->threads);
   os_threads_free(pipeline->threads);
   for (unsigned i = 0; pipeline->spec.free_slot && i < pipeline->unit_count; i++)
-    pipeline->spec.free_slot(pipeline->spec.owner, slot_of(pipeline, &pipeline->units[i]));
+    if (pipeline->units[i].was_used)
+      pipeline->spec.free_slot(pipeline->spec.owner, slot_of(pipeline, &pipeline->units[i]));
   release(pipeline->context, pipeline);
 }

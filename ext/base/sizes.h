@@ -14,6 +14,9 @@
 
 enum { KB = 1 << 10, MB = 1 << 20 };
 
+/* What a part of a job that is waiting to be used again may keep in its buffers. */
+enum { SMALL_BUFFERS_MOST = 32 * KB };
+
 /* Each thread needs room for its chunks and tasks, so a small budget runs fewer. */
 enum { MEMORY_PER_THREAD = 512 * KB };
 

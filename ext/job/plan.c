@@ -322,3 +322,9 @@ bool plan_result_is_list(const Plan *plan, size_t cell) {
   if (reduction) return reduction->kinds[cell] == COLUMN_LIST;
   return cell >= plan->shape.key_count && !plan->listing.rows;
 }
+
+bool plan_only_lists(const Plan *plan) {
+  if (plan->mapping.filter || plan->mapping.computed_count) return false;
+  if (plan->listing.reduction || plan->listing.ties) return false;
+  return !plan->listing.gap && !plan->listing.distinct && plan->shape.partitioning.parts == 1;
+}

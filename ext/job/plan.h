@@ -32,3 +32,6 @@ bool plan_keys_are_independent(const Plan *plan);
 
 /* N if no row after the first N that a group lists, and their ties, can change a result; else 0. */
 uint64_t plan_rows_that_count(const Plan *plan);
+
+/* Whether the job only lists each group's rows, up to any limit, in one part. */
+bool plan_only_lists(const Plan *plan);

@@ -1,23 +1,16 @@
 /* Only one job is held at a time: results are compared by their hashes. */
 #include "job/readings.h"
 
-#include "base/hash.h"
 #include "source/values.h"
+#include "value/packed.h"
 
-static uint64_t hash_result_cell(const Cell *cell, uint64_t seed) {
-  if (cell->type >= CELL_TEXT) return hash_bytes(cell->bytes, cell->size, seed + cell->type);
-  int64_t bits = cell->type == CELL_NULL ? 0 : cell->integer;
-  return hash_bytes(&bits, sizeof bits, seed + cell->type);
-}
-
-static uint64_t hash_results(Job *job) {
+uint64_t hash_results(Job *job) {
   uint64_t hash = 0;
   if (!job_rewind(job, UINT64_MAX)) return 0;
   for (const Result *result; (result = job_next(job));) {
     uint64_t counts[] = {result->n, result->part};
     hash = hash_bytes(counts, sizeof counts, hash);
-    for (size_t i = 0; i < job_result_width(job); i++)
-      hash = hash_result_cell(&result->cells[i], hash);
+    hash = hash_cells(result->cells, job_result_width(job), hash);
   }
   return hash;
 }

@@ -12,3 +12,6 @@ typedef Job *LoadJob(void *self);
  * results.
  */
 Job *load_in_every_reading(Context *context, Source *values, LoadJob *load, void *self);
+
+/* Reads all the results of a job. */
+uint64_t hash_results(Job *job);

@@ -16,18 +16,28 @@ typedef struct {
   uint64_t offset;
 } IndexEntry;
 
-bool result_store_fill(Context *context, ResultStore *store, Job *job, size_t cell_count) {
-  Buffer *block = &store->block;
-  store->cell_count = cell_count;
+void result_store_clear(Context *context, ResultStore *store, size_t cell_count) {
+  size_t held = store->rows.tail.capacity + store->block.capacity + store->chosen.capacity;
+  if (store->rows.flushed || held > SMALL_BUFFERS_MOST) result_store_free(context, store);
+  store->rows.tail.size = store->row_count = 0;
   store->rows.allowance = side_share(context);
-  for (const Result *row = job_next(job); row; row = job_next(job)) {
-    StoredRowHead head = {++store->row_count, row->n, row->part};
-    block->size = 0;
-    if (!buffer_append(context, block, &head, sizeof head)) return false;
-    if (!pack_cells(context, block, row->cells, cell_count)) return false;
-    if (!spool_append_block(context, &store->rows, block->bytes, block->size)) return false;
-  }
-  return !failed(context) && buffer_reserve(context, &store->cells, cell_count * sizeof(Cell));
+  store->cell_count = cell_count;
+}
+
+bool result_store_add(Context *context, ResultStore *store, const Result *row) {
+  Buffer *block = &store->block;
+  StoredRowHead head = {++store->row_count, row->n, row->part};
+  block->size = 0;
+  if (!buffer_reserve(context, &store->cells, store->cell_count * sizeof(Cell))) return false;
+  if (!buffer_append(context, block, &head, sizeof head)) return false;
+  if (!pack_cells(context, block, row->cells, store->cell_count)) return false;
+  return spool_append_block(context, &store->rows, block->bytes, block->size);
+}
+
+bool result_store_fill(Context *context, ResultStore *store, Job *job) {
+  for (const Result *row = job_next(job); row; row = job_next(job))
+    if (!result_store_add(context, store, row)) return false;
+  return !failed(context);
 }
 
 bool result_store_seek(Context *context, ResultStore *store, const HashIndex *index,

@@ -27,8 +27,13 @@ typedef struct {
   uint64_t next; /* the offset of the next entry, chosen offset or row */
 } ResultStore;
 
+/* Leaves it empty, for results of this many cells. A small store keeps its buffers. */
+void result_store_clear(Context *context, ResultStore *store, size_t cell_count);
+
+bool result_store_add(Context *context, ResultStore *store, const Result *row);
+
 /* Takes all the results that the job has yet to give. */
-bool result_store_fill(Context *context, ResultStore *store, Job *job, size_t cell_count);
+bool result_store_fill(Context *context, ResultStore *store, Job *job);
 
 /* Begins a scan of every row. */
 static inline void result_store_rewind(ResultStore *store) {

@@ -210,6 +210,12 @@ Source *value_source(Context *context, Source *inner, Notation notation, DoubtPo
   return &source->source;
 }
 
+bool value_source_is_settled(const Source *base) {
+  Doubts before_choosing = ((const ValueSource *)base)->doubts;
+  before_choosing.has_chosen = false;
+  return doubts_are_settled(&before_choosing);
+}
+
 bool value_source_has_other_reading(Source *base) {
   ValueSource *source = (ValueSource *)base;
   if (source->reading + 1 >= source->reading_count) return false;

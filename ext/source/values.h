@@ -13,6 +13,9 @@ typedef enum {
 /* Takes `inner` over, even on failure. Accepts NULL. */
 Source *value_source(Context *context, Source *inner, Notation notation, DoubtPolicy policy);
 
+/* After a scan: whether its cells would mean the same beside any others. */
+bool value_source_is_settled(const Source *source);
+
 /* After a scan: whether its cells had another reading. If so, the next scan gives that one. */
 bool value_source_has_other_reading(Source *source);
 

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
+import application
 import hard_queries
 import in_sqlite
 import peers
@@ -83,6 +84,11 @@ def grouped(name: str, title: str, shape: str, aim: float) -> Case:
 def hard(name: str, title: str, queries: Queries, rows: int = MILLION) -> Case:
     through = "secsort_group" if "secsort_group" in queries.ours else "secsort"
     return Case(name, title, through, queries, rows=rows)
+
+
+def asked(name: str, title: str, question: application.Question, most_time: float) -> Case:
+    """`most_time` is the aim, as a multiple of plain SQL's time."""
+    return Case(name, title, "secsort", question, 1 / most_time, 400_000, ())
 
 
 BY_TIME = Lists(
@@ -208,6 +214,13 @@ GROUPS = {
         hard("nocase-ten", "NOCASE, the first 10 rows", hard_queries.NOCASE_FIRST_TEN),
         hard("nocase-groups", "NOCASE, 35 a key", hard_queries.collated_groups("nocase", 35)),
         hard("host-groups", "a host's collation, 3 a key", hard_queries.collated_groups("uint", 3)),
+    ],
+    "application": [
+        asked("one-list", "one key's whole list", application.ONE_LIST, 2),
+        asked("one-top", "one key's top 3", application.ONE_TOP, 3),
+        asked("twenty-tops", "top 3 of 20 keys, by a join", application.TWENTY_TOPS, 2),
+        asked("every-top", "top 3 of every key", application.EVERY_TOP, 2),
+        asked("ten-rows", "a job of 10 rows", application.TEN_ROWS, 1.5),
     ],
     "spill": [
         spill("ints", "100 integers a key", with_clickhouse=True, with_sort=True),

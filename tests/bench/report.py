@@ -75,6 +75,16 @@ def feature_table(results: Results) -> str:
     return table(heads, (row(*entry) for entry in measured(results, COMPARED)))
 
 
+def application_table(results: Results) -> str:
+    def row(case: Case, figures: Figures) -> list[str]:
+        ours, plain = figures[OURS].seconds, figures[best_rival(figures) or OURS].seconds
+        most = f"{1 / case.aim:g}x" if case.aim else ""
+        return [label(case), spell_time(ours), spell_time(plain), spell_ratio(ours / plain), most]
+
+    heads = ["Question", "secsort", "Plain SQL", "Time over plain SQL's", "Aim, at most"]
+    return table(heads, (row(*entry) for entry in measured(results, GROUPS["application"])))
+
+
 def spill_table(results: Results) -> str:
     def row(case: Case, figures: Figures) -> list[str]:
         seconds, rows = figures[OURS].seconds, results.full_size(case)
@@ -148,7 +158,15 @@ def fill(page: Path, blocks: dict[str, str]) -> None:
 
 
 def write(results: Results) -> None:
-    makers = (race_table, feature_table, spill_table, shortfalls, headlines, setting)
+    makers = (
+        race_table,
+        feature_table,
+        application_table,
+        spill_table,
+        shortfalls,
+        headlines,
+        setting,
+    )
     blocks = {make.__name__: make(results) for make in makers}
     for page in ("README.md", "docs/performance.md"):
         fill(PROJECT / page, blocks)

@@ -28,6 +28,8 @@ def lead(figures: Figures, of: str = OURS) -> float | None:
 
 
 def spell_time(seconds: float) -> str:
+    if seconds < 9.95e-6:
+        return f"{seconds * 1e6:.1f} µs"
     if seconds < 0.9995e-3:
         return f"{seconds * 1e6:.0f} µs"
     return f"{seconds * 1e3:.3g} ms" if seconds < 0.9995 else f"{seconds:.3g} s"

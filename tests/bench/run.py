@@ -48,7 +48,7 @@ def chosen(arguments: argparse.Namespace) -> list[tuple[Case, int]]:
 def show(case: Case, rows: int, figures: Figures) -> None:
     ratio = lead(figures)
     short = ratio and case.aim and rows == case.rows and ratio < case.aim
-    verdict = spell_ratio(ratio) + (f" <{case.aim:g}" if short else "")
+    verdict = spell_ratio(ratio) + (f" <{case.aim:.2g}" if short else "")
     times = (f"{who} {spell_time(s)} {mb} MB" for who, (s, mb) in figures.items())
     print(f"{case.name:14} {rows:11,} {verdict:>9}  {' | '.join(times)}", flush=True)
 

@@ -10,6 +10,7 @@ IndexUse explain_index_use(Session *session, const char *sql) {
   IndexUse use = {.terms = plan ? 0 : -1};
   while (session_step(session, plan)) {
     const char *detail = session_column_text(session, plan, PLAN_DETAIL);
+    use.fetches |= strstr(detail, " USING INDEX ") != NULL;
     use.sorts |= strstr(detail, "TEMP B-TREE") != NULL;
     if (strncmp(detail, "SEARCH ", strlen("SEARCH ")) != 0 || strstr(detail, " AUTOMATIC "))
       continue;

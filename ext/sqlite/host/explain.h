@@ -5,8 +5,9 @@
 #include "sqlite/host/session.h"
 
 typedef struct {
-  int terms;  /* that SQLite would search indexes by; -1 if it refuses the statement */
-  bool sorts; /* no index gives its ORDER BY */
+  int terms;    /* that SQLite would search indexes by; -1 if it refuses the statement */
+  bool fetches; /* it goes from an index to the table for other columns */
+  bool sorts;   /* no index gives its ORDER BY */
 } IndexUse;
 
 IndexUse explain_index_use(Session *session, const char *sql);

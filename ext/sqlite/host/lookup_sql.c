@@ -62,6 +62,21 @@ static const char *keys_in_order_sql(const LookupPlan *plan, KeySpan span, uint6
                         plan->keys_descend ? " DESC" : "", (unsigned long long)limit);
 }
 
+static const char *presorted_sql(const LookupPlan *plan, KeySpan span, const char *rows) {
+  const TableSource *table = plan->scan->table;
+  Session *session = table->session;
+  const char *terms = "";
+  if (span == ANY_KEY && plan->has_keys)
+    terms = session_format(session, "%s COLLATE BINARY%s NULLS %s, ", plan->key,
+                           plan->keys_descend ? " DESC" : "",
+                           plan->null_key_is_last ? "LAST" : "FIRST");
+  if (plan->order)
+    terms = session_format(session, "%s%s%s, ", terms, order_term_sql(plan),
+                           plan->order_descends ? " DESC" : "");
+  return session_format(session, "SELECT %s FROM %s ORDER BY %s%s%s", plan->scan->wanted, rows,
+                        terms, table->own_order, plan->ties_are_reversed ? " DESC" : "");
+}
+
 const char *lookup_sql(const LookupPlan *plan, KeySpan span, Question question) {
   const TableSource *table = plan->scan->table;
   Session *session = table->session;
@@ -77,6 +92,8 @@ const char *lookup_sql(const LookupPlan *plan, KeySpan span, Question question) 
   case ORDERED_TOP_ROWS:
     return session_format(session, "(SELECT %s FROM %s ORDER BY %s) AS s", plan->scan->wanted, rows,
                           table->own_order);
+  case PRESORTED_ROWS: return session_format(session, "(%s) AS s", presorted_sql(plan, span, rows));
+  case PRESORTED_TOP: return presorted_sql(plan, span, rows);
   case ROW_COUNT: return session_format(session, "SELECT count(*) FROM %s", rows);
   case TOP_BOUND: return top_bound_sql(plan, rows);
   case FIRST_KEY: return keys_in_order_sql(plan, span, 1);

@@ -15,6 +15,8 @@ typedef enum {
   ORDERED_ROWS,     /* in the table's own order, by SQLite's sorter if need be */
   ORDERED_TOP_ROWS, /* the same, up to the bound */
   FILTERED_ROWS,    /* in the table's own order, without an index */
+  PRESORTED_ROWS,   /* in the job's order, as an index has them */
+  PRESORTED_TOP,    /* the same, as a plain SELECT */
   ROW_COUNT,
   TOP_BOUND, /* the first order term of the last row that can be listed */
   FIRST_KEY,
@@ -34,11 +36,13 @@ typedef struct {
   const char *conditions;                       /* on other columns */
 
   uint64_t top; /* only this many rows of a key count, with their ties; 0 if all do */
-  const char *order, *order_collation; /* the first order term; the collation may be NULL */
+  const char *order, *order_collation; /* the first order term; either may be NULL */
   bool order_descends, nulls_are_first;
   bool numbers_only;  /* SQL's order is the job's only for stored numbers */
   const char *listed; /* the condition for a row to count towards the top */
 
+  bool may_be_presorted;  /* the job only lists, in an order that SQL can name */
+  bool ties_are_reversed; /* in the presorted rows */
   bool may_stop_early;    /* the statement has a LIMIT, and takes the keys in their order */
   uint64_t shown_columns; /* bits, for the wanted columns that show in a result */
 } LookupPlan;

@@ -74,10 +74,12 @@ void session_open(Session *session, sqlite3 *db) {
 void session_renew(Session *session) {
   Context *context = &session->context;
   size_t held = context->held;
+  struct Spares *spares = context->spares;
   session_read_settings(session);
   session->host.heap_limit = (size_t)sqlite3_hard_heap_limit64(-1);
   context_init(context, &session->host);
-  context->held = held;
+  context->spares = spares;
+  count_memory(context, (ptrdiff_t)held);
 }
 
 void session_forget_statements(Session *session) {
@@ -100,6 +102,7 @@ void session_close(Session *session) {
     sqlite3_finalize(ITEMS(session->statements, sqlite3_stmt *)[i]);
   buffer_free(&session->context, &session->statements);
   arena_free(&session->context, &session->arena);
+  spares_close(&session->context);
 }
 
 bool session_out_of_memory(Session *session) {

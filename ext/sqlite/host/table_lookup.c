@@ -5,6 +5,9 @@
  * A view or a query has no rowids. Its rows are put in the order of a hash of what they show, and
  * the caller runs the job again with that order reversed. If the results agree, no tie mattered.
  *
+ * Where an index has a key's rows in the job's own order, ties and all, no job is needed: they are
+ * listed as they come.
+ *
  * To take the top rows of every key, or only the first few keys, a walk goes from each key in the
  * index to the next. */
 #include "sqlite/host/table_lookup.h"
@@ -17,7 +20,7 @@
 
 /* Work is counted in the rows that a whole job would get through in the same time. */
 enum { WORK_OF_A_KEY = 40, STEPS_IN_A_ROW = 3, UNCHECKED_WORK = 4096, WORK_OF_A_FETCH = 6 };
-enum { GATHERED_ROWS_MOST = 16384, KEYS_BETWEEN_CHECKS = 64, IDLE_BYTES_MOST = 32 * KB };
+enum { GATHERED_ROWS_MOST = 16384, KEYS_BETWEEN_CHECKS = 64 };
 
 typedef struct {
   int64_t rank;
@@ -46,6 +49,37 @@ static bool is_searched(const Lookup *lookup, KeySpan span) {
   return terms > explain_index_use(session, whole).terms && explain_is_repeatable(session, whole);
 }
 
+static void find_presorted_order(Lookup *lookup) {
+  LookupPlan *plan = &lookup->plan;
+  const TableSource *table = plan->scan->table;
+  Session *session = table->session;
+  if (plan->has_keys && !plan->key_test && !plan->top &&
+      sqlite3_stricmp(plan->key_collation, "BINARY") == 0) {
+    IndexUse use = explain_index_use(session, lookup_sql(plan, ANY_KEY, PRESORTED_TOP));
+    lookup->presorts_all_keys = use.terms >= lookup->searches && !use.sorts && !use.fetches;
+  }
+  /* A whole table is read by an index only for its top rows, as the engine sorts faster than SQLite
+   * fetches. */
+  if (!plan->has_keys ? !plan->top : !lookup->walks && !(plan->key_test && lookup->searches))
+    return;
+  KeySpan span = plan->has_keys ? ONE_KEY : ANY_KEY;
+  lookup->presorts_one_key = is_served_in_order(lookup, span, PRESORTED_TOP, plan->has_keys);
+  bool has_plain_ties =
+      plan->order && (plan->numbers_only || sqlite3_stricmp(plan->order_collation, "BINARY") == 0);
+  if (lookup->presorts_one_key || lookup->presorts_all_keys || !table->rowid || !has_plain_ties)
+    return;
+  plan->ties_are_reversed = true;
+  lookup->presorts_one_key = is_served_in_order(lookup, span, PRESORTED_TOP, plan->has_keys);
+}
+
+/* A host's authorizer may refuse the rowid, or turn it to NULL. */
+static bool own_order_is_readable(const TableSource *table) {
+  if (!table->rowid) return true;
+  const char *sql =
+      session_format(table->session, "SELECT 1 FROM %s WHERE %s = 1", table->from, table->rowid);
+  return explain_index_use(table->session, sql).terms > 0;
+}
+
 bool lookup_open(Lookup *lookup, const LookupPlan *plan) {
   *lookup = (Lookup){.plan = *plan};
   const TableSource *table = plan->scan->table;
@@ -66,7 +100,22 @@ bool lookup_open(Lookup *lookup, const LookupPlan *plan) {
       (plan->top && !is_served_in_order(lookup, plan->key ? ONE_KEY : ANY_KEY, TOP_BOUND, 0)))
     lookup->plan.top = 0;
   lookup->finds_top = lookup->plan.top != 0;
-  return lookup->searches || lookup->finds_top || (lookup->walks && plan->may_stop_early);
+  if (plan->may_be_presorted && (lookup->finds_top || !plan->top)) find_presorted_order(lookup);
+  bool is_useful = lookup->searches || lookup->finds_top || lookup->presorts_all_keys ||
+                   (lookup->walks && plan->may_stop_early);
+  return is_useful && own_order_is_readable(table);
+}
+
+static bool lookup_is_a_walk(const Lookup *lookup) {
+  return lookup->walks && (lookup->plan.top || lookup->first_key || lookup->enough != UINT64_MAX);
+}
+
+/* The keys of a list need not come in the job's order. */
+bool lookup_can_presort(const Lookup *lookup) {
+  if (lookup->key_is_list) return false;
+  bool reads_key_by_key =
+      !lookup->plan.has_keys || lookup->plan.key_test || lookup_is_a_walk(lookup);
+  return reads_key_by_key ? lookup->presorts_one_key : lookup->presorts_all_keys;
 }
 
 static bool bind_own_value(Lookup *lookup, sqlite3_stmt *statement, int own, sqlite3_value *value) {
@@ -84,7 +133,7 @@ static sqlite3_stmt *lookup_statement(Lookup *lookup, KeySpan span, Question que
   if (!*statement) {
     const char *sql = lookup_sql(&lookup->plan, span, question);
     const char *rank = question <= GATHER_TOP_ROWS ? lookup->plan.scan->table->rowid : NULL;
-    *statement = question <= FILTERED_ROWS
+    *statement = question <= PRESORTED_ROWS
                      ? table_scan_prepare(lookup->plan.scan, sql, rank)
                      : session_keep(session, session_prepare(session, "%s", sql));
     if (!*statement) return NULL;
@@ -208,17 +257,59 @@ static bool read_rows(Lookup *lookup, KeySpan span, sqlite3_value *key, sqlite3_
   return run_row_statement(lookup, span, ordered, key, bound);
 }
 
-static bool read_one_group(Lookup *lookup, KeySpan span, sqlite3_value *key) {
-  if (!lookup->plan.top) return read_rows(lookup, span, key, NULL);
+/* Leaves the statement at the bound, if there is one. The caller resets it. */
+static sqlite3_value *find_top_bound(Lookup *lookup, KeySpan span, sqlite3_value *key) {
   sqlite3_stmt *top = lookup_statement(lookup, span, TOP_BOUND, key);
-  if (top)
-    sqlite3_bind_int64(top, table_parameter(lookup->plan.scan->table, PARAMETER_BOUND),
-                       (int64_t)lesser(lookup->plan.top - 1, INT64_MAX));
+  if (!top) return NULL;
+  sqlite3_bind_int64(top, table_parameter(lookup->plan.scan->table, PARAMETER_BOUND),
+                     (int64_t)lesser(lookup->plan.top - 1, INT64_MAX));
   bool has_bound = session_step(lookup_session(lookup), top);
-  bool read = top && read_rows(lookup, span, key, has_bound ? sqlite3_column_value(top, 0) : NULL);
   count_lookup_work(lookup, top);
-  sqlite3_reset(top);
+  return has_bound ? sqlite3_column_value(top, 0) : NULL;
+}
+
+static bool take_presorted_row(void *self, const Cell *row) {
+  return presorted_add(((Lookup *)self)->presorted, row);
+}
+
+static bool list_presorted_rows(Lookup *lookup, KeySpan span, sqlite3_value *key) {
+  const LookupPlan *plan = &lookup->plan;
+  Presorted *presorted = lookup->presorted;
+  uint64_t rows_before = presorted->row_total;
+  presorted->ties_are_reversed = plan->ties_are_reversed;
+  presorted->keys_change = span == ANY_KEY && plan->has_keys;
+  sqlite3_stmt *rows =
+      lookup_statement(lookup, span, plan->top ? PRESORTED_TOP : PRESORTED_ROWS, key);
+  bool ended = (plan->top ? table_scan_step : table_scan_run)(plan->scan, rows, take_presorted_row);
+  count_lookup_work(lookup, rows);
+  lookup->rows_read += presorted->row_total - rows_before;
+  /* The rows that were left unread could hold text or NULLs that belong first. */
+  if (!ended && !presorted->refused &&
+      (plan->order_descends ? plan->nulls_are_first : plan->numbers_only)) {
+    presorted->refused = !find_top_bound(lookup, span, key);
+    sqlite3_reset(lookup->statements[span][TOP_BOUND]);
+  }
+  lookup->gave_up = presorted->refused;
+  return !lookup->gave_up && !failed(presorted->context) && presorted_end_group(presorted);
+}
+
+static bool read_one_group(Lookup *lookup, KeySpan span, sqlite3_value *key) {
+  if (lookup->gave_up) return false;
+  if (lookup->presorted) return list_presorted_rows(lookup, span, key);
+  sqlite3_value *bound = lookup->plan.top ? find_top_bound(lookup, span, key) : NULL;
+  bool read = read_rows(lookup, span, key, bound);
+  sqlite3_reset(lookup->statements[span][TOP_BOUND]);
   return read;
+}
+
+/* The keys from here on have too few rows each for a walk to pay. */
+static void read_remaining_keys(Lookup *lookup, sqlite3_value *key) {
+  if (lookup->presorted)
+    lookup->gave_up = true;
+  else if (key)
+    read_rows(lookup, FROM_KEY, key, NULL);
+  else
+    table_scan_every_row(lookup->plan.scan);
 }
 
 /* Replaces `*key` with a copy of the span's first, or with NULL if there is none or on failure. */
@@ -240,23 +331,22 @@ static void walk_keys(Lookup *lookup) {
   bool may_stop = lookup->enough != UINT64_MAX;
   sqlite3_value *key = lookup->first_key ? sqlite3_value_dup(lookup->first_key) : NULL;
   if (lookup->first_key && !key) session_out_of_memory(lookup_session(lookup));
-  /* Where keys have few rows, reading them all is quicker than the walk. */
   if (!key && !may_stop && has_null_key && !lookup->searches &&
       ask_for_count(lookup, ANY_KEY, KEYS_AHEAD, NULL) > KEYS_AHEAD_MOST) {
-    table_scan_every_row(lookup->plan.scan);
+    read_remaining_keys(lookup, NULL);
     return;
   }
   if (!key && has_null_key && !plan->null_key_is_last) read_one_group(lookup, NULL_KEY, NULL);
   lookup->rows_read = 0;
   if (!key) find_first_key(lookup, ANY_KEY, &key);
-  for (uint64_t key_count = 0; key && keep_going(context); key_count++) {
+  for (uint64_t key_count = 0; key && !lookup->gave_up && keep_going(context); key_count++) {
     if ((lookup->counts_rows ? lookup->rows_read : key_count) >= lookup->enough) {
       lookup->next_key = key;
       return;
     }
     bool checks = !may_stop && key_count % KEYS_BETWEEN_CHECKS == KEYS_BETWEEN_CHECKS - 1;
     if (checks && ask_for_count(lookup, FROM_KEY, KEYS_AHEAD, key) > KEYS_AHEAD_MOST) {
-      read_rows(lookup, FROM_KEY, key, NULL);
+      read_remaining_keys(lookup, key);
       break;
     }
     if (read_one_group(lookup, ONE_KEY, key)) find_first_key(lookup, AFTER_KEY, &key);
@@ -283,9 +373,9 @@ void lookup_read(void *self) {
     read_listed_keys(lookup);
   else if (lookup->plan.key_test)
     read_one_group(lookup, ONE_KEY, lookup->key);
-  else if (lookup->walks && (lookup->plan.top || lookup->first_key || lookup->enough != UINT64_MAX))
+  else if (lookup_is_a_walk(lookup))
     walk_keys(lookup);
-  else if (lookup->searches || lookup->plan.top)
+  else if (lookup->searches || lookup->plan.top || lookup->presorted)
     read_one_group(lookup, ANY_KEY, NULL);
   else
     table_scan_every_row(lookup->plan.scan);
@@ -299,5 +389,6 @@ void lookup_close(Lookup *lookup) {
 
 void lookup_renew(Lookup *lookup) {
   lookup->work = lookup->checked_work = 0;
-  if (lookup->gathered.capacity + lookup->entries.capacity > IDLE_BYTES_MOST) lookup_close(lookup);
+  if (lookup->gathered.capacity + lookup->entries.capacity > SMALL_BUFFERS_MOST)
+    lookup_close(lookup);
 }

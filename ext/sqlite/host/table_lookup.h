@@ -1,6 +1,7 @@
 /* Reads, through a source's indexes, only the rows of some keys, or only the top rows of each. */
 #pragma once
 
+#include "job/presorted.h"
 #include "sqlite/host/lookup_sql.h"
 
 enum { LOOKUP_VALUES_MOST = 8 };
@@ -9,6 +10,8 @@ typedef struct {
   LookupPlan plan;
   /* An index serves the conditions; gives the keys in order; gives a key's rows in order. */
   bool searches, walks, finds_top;
+  /* One gives a key's rows in the job's own order; one that covers the job gives all keys' so. */
+  bool presorts_one_key, presorts_all_keys;
 
   /* Set for each job. */
   sqlite3_value *key; /* or the list of an IN */
@@ -18,11 +21,12 @@ typedef struct {
   sqlite3_value *first_key; /* of a walk that goes on from an earlier one; else NULL */
   uint64_t enough;          /* a walk may stop after this many keys or, with `counts_rows`, rows */
   bool counts_rows;
-  bool reverses; /* the order given to the rows of a view or a query */
+  Presorted *presorted; /* takes the rows in place of a job; or NULL */
+  bool reverses;        /* the order given to the rows of a view or a query */
 
   /* What the job found. */
   sqlite3_value *next_key; /* if it had enough: a copy of the key that it came to */
-  bool gave_up;            /* a view or a query had too many rows to put in order */
+  bool gave_up;            /* `presorted` refused, or a view had too many rows to put in order */
 
   uint64_t work, checked_work; /* since lookup_renew, in rows of a whole job */
   uint64_t rows_read;
@@ -33,7 +37,10 @@ typedef struct {
 /* Drops from the plan what no index serves. Whether anything is left. */
 bool lookup_open(Lookup *lookup, const LookupPlan *plan);
 
-/* The scan's `read_part`. */
+/* Whether this lookup's rows can go to a Presorted. */
+bool lookup_can_presort(const Lookup *lookup);
+
+/* The scan's `read_part`. With `presorted` it is called without a job. */
 void lookup_read(void *lookup);
 
 /* Whether this many more keys, after the lookups so far, still cost less than one whole job. */

@@ -47,23 +47,32 @@ sqlite3_stmt *table_scan_prepare(TableScan *scan, const char *from, const char *
 }
 
 static bool take_stepped_row(TableScan *scan, sqlite3_stmt *rows) {
-  for (int i = 0; i < sqlite3_column_count(rows); i++)
+  for (int i = 0, width = sqlite3_column_count(rows); i < width; i++)
     if (!cell_from_value(sqlite3_column_value(rows, i), &scan->cells[i]))
       return session_out_of_memory(scan->table->session);
   return hand_on_scanned_row(scan);
 }
 
-bool table_scan_run(TableScan *scan, sqlite3_stmt *rows, RowTaker *take) {
+static bool run_scan_statement(TableScan *scan, sqlite3_stmt *rows, RowTaker *take,
+                               bool through_sink) {
   if (!rows || !table_bind_values(scan->table, rows)) return false;
   scan->take = take;
   scan->stopped = false;
   int code = sqlite3_step(rows);
-  while (code == SQLITE_ROW && !scan->through_sink && take_stepped_row(scan, rows))
+  while (code == SQLITE_ROW && !through_sink && take_stepped_row(scan, rows))
     code = sqlite3_step(rows);
-  bool ended = code == (scan->through_sink ? SQLITE_ROW : SQLITE_DONE);
+  bool ended = code == (through_sink ? SQLITE_ROW : SQLITE_DONE);
   if (!ended && !scan->stopped) session_fail(scan->table->session, code);
   sqlite3_reset(rows);
   return ended;
+}
+
+bool table_scan_run(TableScan *scan, sqlite3_stmt *rows, RowTaker *take) {
+  return run_scan_statement(scan, rows, take, scan->through_sink);
+}
+
+bool table_scan_step(TableScan *scan, sqlite3_stmt *rows, RowTaker *take) {
+  return run_scan_statement(scan, rows, take, false);
 }
 
 bool table_scan_every_row(TableScan *scan) {
@@ -74,15 +83,10 @@ bool table_scan_every_row(TableScan *scan) {
   return table_scan_run(scan, scan->every_row, NULL);
 }
 
-/* Every job on one scan wants the same columns. */
-static bool start_table_scan(Source *source, const WantedColumn *wanted, size_t wanted_count,
-                             const Consumer *consumer) {
-  TableScan *scan = (TableScan *)source;
+bool table_scan_want(TableScan *scan, const WantedColumn *wanted, size_t wanted_count) {
+  if (scan->wanted) return true;
   Session *session = scan->table->session;
   Context *context = &session->context;
-  scan->feed = (RowFeed){.context = context, .consumer = consumer, .width = wanted_count};
-  progress_begin(&context->progress, "map", 0);
-  if (scan->wanted) return true;
   /* Rows wider than a function's arguments are stepped through instead. */
   scan->through_sink =
       wanted_count + 2 <= (size_t)sqlite3_limit(session->db, SQLITE_LIMIT_FUNCTION_ARG, -1);
@@ -93,6 +97,15 @@ static bool start_table_scan(Source *source, const WantedColumn *wanted, size_t 
   if (!wanted_count) sqlite3_str_appendall(list, "NULL");
   scan->wanted = session_finish_text(session, list);
   return scan->wanted != NULL;
+}
+
+static bool start_table_scan(Source *source, const WantedColumn *wanted, size_t wanted_count,
+                             const Consumer *consumer) {
+  TableScan *scan = (TableScan *)source;
+  Context *context = &scan->table->session->context;
+  scan->feed = (RowFeed){.context = context, .consumer = consumer, .width = wanted_count};
+  progress_begin(&context->progress, "map", 0);
+  return table_scan_want(scan, wanted, wanted_count);
 }
 
 /* SQLite runs an aggregate to its end in one step, so this hands on every row. */

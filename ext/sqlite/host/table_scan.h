@@ -26,6 +26,9 @@ typedef struct {
 /* Describes the table. The scan must not move, and its statements belong to the session. */
 Source *table_scan_open(TableScan *scan, TableSource *table);
 
+/* Settles the columns that it reads, which are the same for every job. Starting it does so too. */
+bool table_scan_want(TableScan *scan, const WantedColumn *wanted, size_t wanted_count);
+
 /* The rest is for `read_part`. The statement gives the wanted columns of `FROM from`, and then
  * `extra` unless that is NULL. It uses the table's own parameter 1. */
 sqlite3_stmt *table_scan_prepare(TableScan *scan, const char *from, const char *extra);
@@ -33,6 +36,9 @@ sqlite3_stmt *table_scan_prepare(TableScan *scan, const char *from, const char *
 /* Gives its rows to `take`, with `part` as self, or if that is NULL to the feed. False on failure,
  * and if `take` stopped it. */
 bool table_scan_run(TableScan *scan, sqlite3_stmt *rows, RowTaker *take);
+
+/* The same for a plain SELECT of the wanted columns. A row costs more, and stopping costs less. */
+bool table_scan_step(TableScan *scan, sqlite3_stmt *rows, RowTaker *take);
 
 bool table_scan_every_row(TableScan *scan);
 

@@ -127,7 +127,8 @@ static int connect_table(CreatedTable *table, Query *query, int argc, const char
   *error = NULL;
   sqlite3_free(table->columns);
   table->columns = NULL;
-  table->is_innocuous = true;
+  /* A stored view may as well have the true reason, as such a table gives no rows. */
+  table->is_innocuous = table->head.use == USE_TABLE;
   if (table->head.use == USE_TABLE && table->options && !known_table_recall(table))
     return SQLITE_NOMEM;
   return module_declare(session->db, table->columns ? table->columns : "unavailable",

@@ -12,6 +12,7 @@ static void post_sentinel(Results *results) {
   Connection *connection = results->query->connection;
   const TableSource *table = &results->query->table;
   stats_keep_connected(connection, session);
+  if (!spares_open(&session->context)) return;
   int own = table_parameter(table, 1);
   results->sentinel = session_keep(
       session, session_try(session, "%sSELECT CASE WHEN ?%d THEN (SELECT 1 FROM %s) END",

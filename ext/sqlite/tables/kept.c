@@ -144,11 +144,18 @@ bool kept_search(KeptResults *kept, const ScanPlan *scan, bool lists_are_binary)
   return !failed(kept_context(kept));
 }
 
-void kept_free(KeptResults *kept) {
+void kept_clear(KeptResults *kept) {
   Context *context = kept_context(kept);
-  result_store_free(context, &kept->store);
-  for (size_t i = 0; i < KEPT_INDEXES_MOST; i++) hash_index_free(context, &kept->indexes[i].index);
+  result_store_clear(context, &kept->store, query_cell_count(kept->query));
+  for (size_t i = 0; i < KEPT_INDEXES_MOST && kept->indexes[i].on.columns; i++) {
+    hash_index_free(context, &kept->indexes[i].index);
+    kept->indexes[i] = (KeptIndex){0};
+  }
   buffer_free(context, &kept->json);
   buffer_free(context, &kept->folded);
-  *kept = (KeptResults){.query = kept->query, .declared = kept->declared, .matcher = kept->matcher};
+}
+
+void kept_free(KeptResults *kept) {
+  kept_clear(kept);
+  result_store_free(kept_context(kept), &kept->store);
 }

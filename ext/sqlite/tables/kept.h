@@ -37,5 +37,7 @@ typedef struct {
  * `lists_are_binary` says that the collation of an IN can be trusted. */
 bool kept_search(KeptResults *kept, const ScanPlan *scan, bool lists_are_binary);
 
-/* Leaves it empty. */
+/* Leaves it empty, and ready for results. */
+void kept_clear(KeptResults *kept);
+
 void kept_free(KeptResults *kept);

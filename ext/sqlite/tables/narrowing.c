@@ -208,9 +208,14 @@ static bool add_condition(Narrowing *narrowing, LookupPlan *plan, const ScanPlan
   return is_keys_own && !is_range(constraint);
 }
 
-static void plan_top_rows(const Query *query, LookupPlan *plan) {
+/* For a lookup whose every statement is about one group. */
+static void plan_group_order(Query *query, LookupPlan *plan) {
   const Shape *shape = &query->plan.shape;
   const TableSource *table = &query->table;
+  bool only_lists = plan_only_lists(&query->plan) && table->is_table &&
+                    table_scan_want(&query->scan, query->plan.wanted, shape->width);
+  plan->may_be_presorted =
+      only_lists && !shape->order_count && query->plan.listing.limit == UINT64_MAX;
   int column = shape->order_count ? query_source_column(query, shape->orders->column) : -1;
   if (column < 0 || !table->is_table) return;
   const Term *order = shape->orders;
@@ -229,6 +234,7 @@ static void plan_top_rows(const Query *query, LookupPlan *plan) {
         session_format(table->session, " AND %s IS NOT NULL", table_column(table, (size_t)value));
   }
   plan->top = plan_rows_that_count(&query->plan);
+  plan->may_be_presorted = only_lists && shape->order_count == 1;
 }
 
 static uint64_t shown_columns(const Query *query) {
@@ -245,7 +251,8 @@ static bool plan_lookup(Narrowing *narrowing, const ScanPlan *scan) {
   Query *query = narrowing->query;
   const Shape *shape = &query->plan.shape;
   if (use_reads_files(query->use) || !plan_keys_are_independent(&query->plan)) return false;
-  if (!scan->constraint_count && !scan->has_limit && !plan_rows_that_count(&query->plan))
+  if (!scan->constraint_count && !scan->has_limit && !plan_rows_that_count(&query->plan) &&
+      !plan_only_lists(&query->plan))
     return false;
   if (query_parts_need_every_row(query)) return false;
   LookupPlan plan = {.scan = &query->scan,
@@ -274,7 +281,7 @@ static bool plan_lookup(Narrowing *narrowing, const ScanPlan *scan) {
       pinned += add_condition(narrowing, &plan, scan, i);
   }
   /* A walk pins the first key column itself. */
-  if (pinned + (plan.key && !plan.key_test) == shape->key_count) plan_top_rows(query, &plan);
+  if (pinned + (plan.key && !plan.key_test) == shape->key_count) plan_group_order(query, &plan);
   /* A group of a view shows the key of its first row, and that must not depend on their order. */
   for (size_t i = 0; !query->table.is_table && i < shape->key_count; i++)
     if (!is_binary(collation_in_sql(&shape->keys[i]) ? collation_in_sql(&shape->keys[i]) : ""))

@@ -157,6 +157,16 @@ bool query_load(Query *query, const KeyFilter *filter) {
   return !failed(&session->context);
 }
 
+bool query_load_part(Query *query) {
+  query_end_job(query);
+  query->filter = NULL;
+  if (!spares_open(&query->session.context)) return false;
+  if (enter_source(query)) query->job = load_query_job(query);
+  query->connection->depth--;
+  stats_begin(query->connection, &query->session.context);
+  return query->job && value_source_is_settled(query->values);
+}
+
 void query_end_job(Query *query) {
   context_enter(&query->session.context);
   job_free(query->job);

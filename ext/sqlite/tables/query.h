@@ -53,6 +53,10 @@ const char *query_filter_conditions(Query *query);
 /* Makes a job, in place of any other, and gives it the input. `filter` may be NULL. */
 bool query_load(Query *query, const KeyFilter *filter);
 
+/* The same for a scan that reads only some rows. Also false if they leave a doubt, such as the
+ * meaning of 3/4/2024, that the others might settle. */
+bool query_load_part(Query *query);
+
 /* Frees the job alone, and settles its counters. */
 void query_end_job(Query *query);
 

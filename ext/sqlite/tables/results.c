@@ -1,6 +1,8 @@
 /* Chooses how much of the job each scan runs, and reads its rows. */
 #include "sqlite/tables/results.h"
 
+#include "base/sizes.h"
+#include "job/readings.h"
 #include "os/os.h"
 #include "sqlite/host/explain.h"
 #include "value/packed.h"
@@ -28,13 +30,19 @@ int results_new(CreatedTable *table, const ScanPlan *scan, int given, sqlite3_va
       (Narrowing){.query = query, .declared = &results->declared, .matcher = &results->matcher};
   results->kept =
       (KeptResults){.query = query, .declared = &results->declared, .matcher = &results->matcher};
+  results->presorted = (Presorted){.context = &query->session.context,
+                                   .shape = &query->plan.shape,
+                                   .listing = &query->plan.listing,
+                                   .used_values = scan->used_values,
+                                   .store = &results->kept.store};
   *made = results;
   return SQLITE_OK;
 }
 
 void results_clear(Results *results) {
   query_end_job(results->query);
-  if (results->is_kept) kept_free(&results->kept);
+  kept_clear(&results->kept);
+  if (presorted_held(&results->presorted) > SMALL_BUFFERS_MOST) presorted_free(&results->presorted);
   buffer_free(results_context(results), &results->json);
   narrowing_end(&results->narrowing);
   lookup_renew(&results->narrowing.lookup);
@@ -46,6 +54,8 @@ void results_clear(Results *results) {
 void results_free(Results *results) {
   if (!results) return;
   results_clear(results);
+  kept_free(&results->kept);
+  presorted_free(&results->presorted);
   lookup_close(&results->narrowing.lookup);
   query_free(results->query);
   arguments_free(&results->arguments);
@@ -54,24 +64,50 @@ void results_free(Results *results) {
 
 /* ---- Loading */
 
-static bool load_job(Results *results, Scope scope, Lookup *lookup, const KeyFilter *filter) {
+static void begin_load(Results *results, Scope scope, Lookup *lookup) {
   Query *query = results->query;
-  if (results->is_kept) kept_free(&results->kept);
+  query_end_job(query);
+  kept_clear(&results->kept);
   results->is_scanned = results->is_kept = false;
   results->scope = scope;
   results->changes = sqlite3_total_changes64(query->session.db);
   query->scan.read_part = lookup ? lookup_read : NULL;
   query->scan.part = lookup;
-  return query_load(query, filter);
 }
 
-static uint64_t hash_all_results(Results *results) {
-  Job *job = results->query->job;
-  uint64_t hash = 0;
-  if (!job_rewind(job, results->used_values)) return 0;
-  for (const Result *row = job_next(job); row; row = job_next(job))
-    hash = hash_cells(row->cells, query_cell_count(results->query), hash + row->n);
-  return hash;
+static bool load_every_row(Results *results, const KeyFilter *filter) {
+  begin_load(results, filter ? SCOPE_ONE_PLAN : SCOPE_ALL, NULL);
+  return query_load(results->query, filter);
+}
+
+/* False if it takes a job after all, and on failure. */
+static bool load_presorted(Results *results, Lookup *lookup) {
+  enum { REFUSALS_MOST = 2, CREDIT_MOST = 100 };
+  if (results->refusals == REFUSALS_MOST || !lookup_can_presort(lookup)) return false;
+  begin_load(results, SCOPE_ONE_SCAN, lookup);
+  if (!presorted_begin(&results->presorted)) return false;
+  results->is_kept = true;
+  lookup->presorted = &results->presorted;
+  lookup_read(lookup);
+  lookup->presorted = NULL;
+  if (lookup->gave_up) {
+    results->refusals++;
+    return false;
+  }
+  if (results->refusals > -CREDIT_MOST) results->refusals--;
+  presorted_end(&results->presorted);
+  stats_begin(results->query->connection, results_context(results));
+  return !failed(results_context(results));
+}
+
+/* False if the whole job must run after all, and on failure. */
+static bool load_one_lookup(Results *results) {
+  Lookup *lookup = &results->narrowing.lookup;
+  if (load_presorted(results, lookup)) return true;
+  begin_load(results, SCOPE_ONE_SCAN, lookup);
+  /* A walk that has given rows already cannot turn back. */
+  if (lookup->first_key) return query_load(results->query, NULL);
+  return query_load_part(results->query) && !lookup->gave_up;
 }
 
 /* False if the whole job must run after all, and on failure. See table_lookup.c for the two runs.
@@ -80,12 +116,11 @@ static bool load_by_lookup(Results *results) {
   Narrowing *narrowing = &results->narrowing;
   Lookup *lookup = &narrowing->lookup;
   lookup->reverses = false;
-  if (!load_job(results, SCOPE_ONE_SCAN, lookup, NULL) || lookup->gave_up) return false;
+  if (!load_one_lookup(results)) return false;
   if (!results->query->table.is_table) {
-    uint64_t hash = hash_all_results(results);
+    uint64_t hash = hash_results(results->query->job);
     lookup->reverses = true;
-    if (!load_job(results, SCOPE_ONE_SCAN, lookup, NULL) || hash_all_results(results) != hash)
-      return false;
+    if (!load_one_lookup(results) || hash_results(results->query->job) != hash) return false;
   }
   if (narrowing->is_constant && !lookup->next_key)
     results->scope = narrowing->condition_count ? SCOPE_ONE_PLAN : SCOPE_ALL;
@@ -146,8 +181,8 @@ static bool load_for_scan(Results *results, const ScanPlan *scan) {
   results->wants_all = true;
   narrowing_end(&results->narrowing);
   if (is_first && is_own_plan && can_filter_keys(results, scan))
-    return load_job(results, SCOPE_ONE_PLAN, NULL, &results->filter);
-  return !failed(results_context(results)) && load_job(results, SCOPE_ALL, NULL, NULL);
+    return load_every_row(results, &results->filter);
+  return !failed(results_context(results)) && load_every_row(results, NULL);
 }
 
 /* ---- Scanning */
@@ -156,8 +191,7 @@ static bool keep_results(Results *results) {
   Query *query = results->query;
   results->is_kept = true;
   if (!job_rewind(query->job, results->used_values)) return false;
-  bool kept = result_store_fill(results_context(results), &results->kept.store, query->job,
-                                query_cell_count(query));
+  bool kept = result_store_fill(results_context(results), &results->kept.store, query->job);
   query_end_job(query);
   return kept;
 }
@@ -187,9 +221,7 @@ bool results_next(Results *results) {
   context_enter(context);
   while (!next_result_at_hand(results)) {
     if (failed(context) || !narrowing_go_on(&results->narrowing)) break;
-    if (!load_job(results, SCOPE_ONE_SCAN, &results->narrowing.lookup, NULL) ||
-        !rewind_results(results))
-      break;
+    if (!load_one_lookup(results) || !rewind_results(results)) break;
   }
   return results->row || !failed(context);
 }
@@ -223,7 +255,7 @@ static bool move_to_whole_job(Results *results) {
   results->row = NULL;
   results->wants_all = true;
   narrowing_end(&results->narrowing);
-  if (!load_job(results, SCOPE_ALL, NULL, NULL) || !rewind_results(results)) return false;
+  if (!load_every_row(results, NULL) || !rewind_results(results)) return false;
   while (with_key && next_result_at_hand(results)) with_key -= hash_of_row_key(results) == key;
   return results->row ||
          fail(results_context(results), "the source changed while it was being read");

@@ -25,6 +25,8 @@ typedef struct Results {
   uint64_t own_limit;           /* the job's, which a LIMIT may lower */
   Matcher matcher;
   Narrowing narrowing;
+  Presorted presorted;
+  int refusals;          /* how many more times it has refused than not */
   uint64_t lists_serial; /* the plan that this is known for: */
   bool lists_are_binary;
   sqlite3_stmt *sentinel; /* see idle.h */
