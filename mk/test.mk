@@ -2,7 +2,7 @@
 #
 # make test TESTS='order listing'     some files only
 # make test MATCH='*gap*' SEED=7      some tests only; other random data
-# make test-release, test-tiny, test-asan, test-tsan, test-newest
+# make test-release, test-tiny, test-asan, test-tsan, test-newest, test-lean
 
 TCLSH ?= tclsh
 JOBS ?= $(shell nproc)
@@ -20,7 +20,7 @@ MAKE_IN_PARALLEL = $(MAKE) --no-print-directory $(if $(findstring -j,$(MAKEFLAGS
 RUN_TESTS = $(TCLSH) tests/run.tcl
 sanitizer_runtime = SANITIZER_RUNTIME=$$($(CC) -print-file-name=lib$(1).so)
 
-.PHONY: test test-release test-tiny test-asan test-tsan test-newest test-programs
+.PHONY: test test-release test-tiny test-asan test-tsan test-newest test-lean test-programs
 
 HOSTS = $(addprefix $(BUILD)/,faults connections forks)
 
@@ -56,3 +56,8 @@ NEWEST_SQLITE ?= build/conda/sqlite
 test-newest: flavour-release
 	@mk/conda-env $(NEWEST_SQLITE) sqlite
 	@SQLITE_PREFIX=$(abspath $(NEWEST_SQLITE)) $(RUN_TESTS) release $(TESTS)
+
+LEAN_TESTS = sql tables lookups planner trust aggregate ordering listing files_read
+test-lean: flavour-release
+	@mk/lean-sqlite build/lean-sqlite
+	@SQLITE_PREFIX=$(abspath build/lean-sqlite) $(RUN_TESTS) release $(or $(TESTS),$(LEAN_TESTS))
