@@ -92,19 +92,55 @@ uint8_t *pack_decimal(uint8_t *key, const Decimal *decimal) {
   return mark ? pack_marked(key, decimal, mark) : pack_key_digits(key, decimal);
 }
 
+/* Twenty half bytes of a key, from the top of the word down: each of 19 digits + 1, and a 0. */
+ALWAYS_INLINE __uint128_t nineteen_half_bytes(uint64_t digits) {
+  const uint64_t eight = 100000000;
+  uint64_t low = eight_half_bytes(digits / eight % eight) << 32 | eight_half_bytes(digits % eight);
+  uint64_t high = eight_half_bytes(digits / eight / eight);
+  return ((__uint128_t)(high + 0x111) << 64 | (low + 0x1111111111111111U)) << 52;
+}
+
+/* Writes 16 bytes from the half byte at `position` on. */
+ALWAYS_INLINE void put_half_bytes(uint8_t *digits, size_t position, __uint128_t half_bytes) {
+  uint8_t *to = digits + position / 2;
+  if (position % 2) half_bytes = half_bytes >> 4 | (__uint128_t)(*to & 0xF0) << 120;
+  store_big64(to, (uint64_t)(half_bytes >> 64));
+  store_big64(to + 8, (uint64_t)half_bytes);
+}
+
+/* The key that pack_decimal makes of the same digits, but with no text on the way. */
+static uint8_t *pack_leading_digits(uint8_t *key, LeadingDigits leading) {
+  const __uint128_t ones = ~(__uint128_t)0 / 15; /* a zero in every half byte */
+  int exponent = leading.exponent;
+  bool is_huge = exponent > PLAIN_DIGITS_MAX;
+  size_t whole = exponent > 0 && !is_huge ? (size_t)exponent : 0;
+  size_t start = exponent > 0 ? 0 : 1 + lesser((size_t)-exponent, PLAIN_DIGITS_MAX);
+  key[0] = (uint8_t)(is_huge ? NUMBER_TAG_HUGE : NUMBER_TAG + greater(whole, 1));
+  memset(key + 1, (uint8_t)ones, PLAIN_DIGITS_MAX);
+  if (is_huge || -exponent >= PLAIN_DIGITS_MAX) {
+    put_half_bytes(key + 1, start, nineteen_half_bytes((uint64_t)(EXPONENT_BIAS + exponent)));
+    start += EXPONENT_WIDTH;
+  }
+  __uint128_t digits = nineteen_half_bytes(leading.digits) | ones >> 4 * LEADING_DIGITS;
+  if (!leading.is_exact) digits += (__uint128_t)(MARK_REAL - '0') << 4 * (31 - LEADING_DIGITS);
+  uint64_t high = (uint64_t)((digits ^ ones) >> 64), low = (uint64_t)(digits ^ ones);
+  size_t end_zeros = (size_t)(low ? __builtin_ctzll(low) : 64 + __builtin_ctzll(high)) / 4;
+  size_t digit_count = greater(32 - end_zeros, whole);
+  put_half_bytes(key + 1, start, digits >> 4 * (32 - digit_count) << 4 * (32 - digit_count));
+  key[1 + start / 2 + 16] = 0;
+  return key + 2 + (start + digit_count) / 2;
+}
+
 uint8_t *pack_real(uint8_t *key, double real) {
   if (isinf(real)) {
     key[0] = real < 0 ? (uint8_t)~NUMBER_TAG_INFINITY : NUMBER_TAG_INFINITY;
     key[1] = real < 0 ? UINT8_MAX : 0;
     return key + 2;
   }
-  uint8_t digits[NUMBER_TEXT_MAX];
-  Decimal decimal;
-  if (!leading_real_digits(real, digits, &decimal)) {
-    digits[decimal.head - digits + LEADING_DIGITS] = MARK_REAL;
-    decimal.head_size = LEADING_DIGITS + 1;
-  }
-  return pack_key_digits(key, &decimal);
+  if (real == 0) return pack_short_fixed(key, 0, 0, 0);
+  uint8_t *end = pack_leading_digits(key, leading_real_digits(real));
+  for (; real < 0 && key < end; key += 16) store16(key, ~load16(key));
+  return end;
 }
 
 bool is_plain_form(const Decimal *decimal, const uint8_t *text, size_t size) {

@@ -5,6 +5,7 @@
 #include "value/real.h"
 
 #include <math.h>
+#include <stdlib.h>
 
 typedef __uint128_t Wide;
 
@@ -12,17 +13,8 @@ enum { POWER_STEP = 27, POWER_LEAST = -351, EXACT_POWER_MAX = 2 * POWER_STEP - 1
 
 #define TEN_TO_19 10000000000000000000U
 
-static uint64_t small_power(uint64_t base, int exponent) {
-  uint64_t power = 1;
-  for (; exponent; exponent /= 2) {
-    power *= exponent % 2 ? base : 1;
-    base *= base;
-  }
-  return power;
-}
-
 /* The first 128 bits of 10^k, from its highest set bit on. */
-static Wide power_of_ten_bits(int k) {
+ALWAYS_INLINE Wide power_of_ten_bits(int k) {
   static const uint64_t steps[][2] = {
       {0x8049A4AC0C5811AE, 0x205B896D777D6278}, {0xCF42894A5DCE35EA, 0x52064CAC828675B9},
       {0xA76C582338ED2621, 0xAF2AF2B80AF6F24E}, {0x873E4F75E2224E68, 0x5A7744A6E804A291},
@@ -39,7 +31,9 @@ static Wide power_of_ten_bits(int k) {
       {0xC3B8358109E84F07, 0x0A862F80EC4700C8}, {0x9E19DB92B4E31BA9, 0x6C07A2C26A8346D1},
   };
   const uint64_t *step = steps[(k - POWER_LEAST) / POWER_STEP];
-  uint64_t fives = small_power(5, (k - POWER_LEAST) % POWER_STEP);
+  /* 10^n / 2^n is 5^n, which has the same bits and fits a word. */
+  int rest = (k - POWER_LEAST) % POWER_STEP, half = rest / 2;
+  uint64_t fives = (powers_of_ten[half] >> half) * (powers_of_ten[rest - half] >> (rest - half));
   fives <<= __builtin_clzll(fives);
   Wide low = (Wide)step[1] * fives, high = (Wide)step[0] * fives + (low >> 64);
   return high >> 127 ? high : high << 1 | (uint64_t)low >> 63;
@@ -49,67 +43,45 @@ static Wide power_of_ten_bits(int k) {
 typedef struct {
   Wide whole; /* from 10^18 to below 2 × 10^19 */
   int exponent;
-  bool is_exact;    /* there is no fraction */
-  bool is_doubtful; /* `whole` was rounded up from a fraction that is within the error of 1 */
+  uint64_t mantissa; /* m; the next REAL is about whole / m away */
+  bool is_exact;     /* there is no fraction */
+  bool is_doubtful;  /* `whole` was rounded up from a fraction that is within the error of 1 */
 } ScaledReal;
 
-static ScaledReal scale_real(double real) {
+ALWAYS_INLINE ScaledReal scale_real(double real) {
   uint64_t bits = load64(&real), mantissa = bits & ((1ULL << 52) - 1);
   int biased = (int)(bits >> 52 & 0x7FF);
   if (biased) mantissa |= 1ULL << 52;
   int unused = __builtin_clzll(mantissa), log2 = (biased ? biased : 1) - 1012 - unused;
-  mantissa <<= unused;
   int k = 18 - (log2 * 78913 >> 18);           /* the factor is log10(2) */
   int shift = 126 - log2 - (k * 217706 >> 16); /* and this one log2(10) */
-  Wide power = power_of_ten_bits(k), low = (Wide)(uint64_t)power * mantissa;
-  Wide product = (power >> 64) * mantissa + (low >> 64);
+  Wide power = power_of_ten_bits(k), low = (Wide)(uint64_t)power * (mantissa << unused);
+  Wide product = (power >> 64) * (mantissa << unused) + (low >> 64);
   uint64_t fraction = (uint64_t)(product << (128 - shift) >> 64);
   bool power_is_exact = k >= 0 && k <= EXACT_POWER_MAX;
   bool is_doubtful = !power_is_exact && fraction >= UINT64_MAX - 63;
   return (ScaledReal){.whole = (product >> shift) + is_doubtful,
                       .exponent = -k,
+                      .mantissa = mantissa,
                       .is_exact = power_is_exact && !(product << (128 - shift)) && !(uint64_t)low,
                       .is_doubtful = is_doubtful};
 }
 
 static uint64_t tenth_of(Wide whole) { return (uint64_t)(whole / 2) / 5; }
 
-/* The value digits × 10^exponent, which must not be 0. */
-static Decimal decimal_from_digits(uint64_t digits, int exponent, uint8_t text[NUMBER_TEXT_MAX]) {
-  const uint64_t eight = 100000000;
-  store64(text, eight_digits(digits / eight / eight));
-  store64(text + 8, eight_digits(digits / eight % eight));
-  store64(text + 16, eight_digits(digits % eight));
-  size_t start = 4, end = 24;
-  while (text[start] == '0') start++;
-  while (load64(text + end - 8) == ASCII_ZEROS) end -= 8;
-  end -= (size_t)__builtin_clzll(load64(text + end - 8) ^ ASCII_ZEROS) / 8;
-  return (Decimal){.head = text + start,
-                   .tail = text,
-                   .head_size = end - start,
-                   .exponent = exponent + 24 - (int)start};
-}
-
-bool leading_real_digits(double real, uint8_t digits[NUMBER_TEXT_MAX], Decimal *decimal) {
-  *decimal = (Decimal){.head = digits, .tail = digits};
-  if (real == 0) return true;
+LeadingDigits leading_real_digits(double real) {
   ScaledReal scaled = scale_real(real);
   if (UNLIKELY(scaled.is_doubtful)) {
     uint8_t all[REAL_DIGITS_MAX];
     Decimal exact = decimal_from_real(real, all);
-    scaled = (ScaledReal){.whole = decimal_leading_digits(&exact, LEADING_DIGITS),
-                          .exponent = (int)exact.exponent - LEADING_DIGITS,
-                          .is_exact = decimal_digit_count(&exact) <= LEADING_DIGITS};
+    return (LeadingDigits){decimal_leading_digits(&exact, LEADING_DIGITS), (int)exact.exponent,
+                           decimal_digit_count(&exact) <= LEADING_DIGITS};
   }
-  if (scaled.whole >= TEN_TO_19) {
-    uint64_t tenth = tenth_of(scaled.whole);
-    scaled.is_exact &= (Wide)tenth * 10 == scaled.whole;
-    scaled.whole = tenth;
-    scaled.exponent++;
-  }
-  *decimal = decimal_from_digits((uint64_t)scaled.whole, scaled.exponent, digits);
-  decimal->negative = real < 0;
-  return scaled.is_exact;
+  int exponent = scaled.exponent + LEADING_DIGITS;
+  if (scaled.whole < TEN_TO_19)
+    return (LeadingDigits){(uint64_t)scaled.whole, exponent, scaled.is_exact};
+  uint64_t tenth = tenth_of(scaled.whole);
+  return (LeadingDigits){tenth, exponent + 1, scaled.is_exact && (Wide)tenth * 10 == scaled.whole};
 }
 
 /* Rules out 99 numbers in 100. Of a REAL's first 64 bits the last 11 are zero, and the numbers that
@@ -134,82 +106,108 @@ bool compare_with_like_real(const Decimal *decimal, int *order) {
          decimal_leading_digits(&real, LEADING_DIGITS) == digits;
 }
 
-/* Rounds half up. */
-static Decimal first_digits_of(Decimal decimal, size_t digit_count, uint8_t text[NUMBER_TEXT_MAX]) {
-  uint64_t digits = decimal_leading_digits(&decimal, digit_count);
-  digits += decimal_digit(&decimal, digit_count) >= 5;
-  return decimal_from_digits(digits, (int)decimal.exponent - (int)digit_count, text);
-}
+/* A REAL on its way to text: 0.digits × 10^exponent. */
+typedef struct {
+  uint64_t digits;
+  int digit_count; /* 18 or 19 */
+  int exponent;
+  bool is_close; /* to where the host's own error decides which digits it prints */
+} PrintedReal;
 
 /* At 17 digits, SQLite gives 49.47 for 49.469999999999999: it drops a closing run of nines or zeros
- * if the REAL still comes back. */
-static bool has_short_form(double magnitude, Decimal decimal) {
-  uint64_t late = decimal_digit(&decimal, 14) * 10 + decimal_digit(&decimal, 15);
-  bool ends_in_zeros = !decimal_digit(&decimal, 13) && (late == 0 || decimal.exponent >= 18);
-  if (late != 99 && !ends_in_zeros) return false;
-  uint8_t text[NUMBER_TEXT_MAX];
-  Decimal shorter = first_digits_of(decimal, 14, text);
-  return decimal_to_real(&shorter) == magnitude;
+ * if that is nearer to this REAL than to the next. */
+ALWAYS_INLINE bool shorten_real(PrintedReal *printed, ScaledReal scaled) {
+  bool is_long = printed->digit_count == LEADING_DIGITS;
+  uint64_t late =
+      (is_long ? printed->digits / 10 : printed->digits) / 100 % 1000; /* 14th to 16th */
+  if (late % 100 != 99 && late > (printed->exponent >= 18 ? 98 : 0)) return false;
+  uint64_t unit = is_long ? 100000 : 10000;
+  uint64_t rest = is_long ? printed->digits % 100000 : printed->digits % 10000;
+  uint64_t shorter = printed->digits - rest + (late % 100 == 99 ? unit : 0);
+  int64_t distance = (int64_t)(shorter * 10 - (uint64_t)scaled.whole);
+  /* The REAL below a power of two is half as far. */
+  uint64_t step = scaled.mantissa << (distance < 0 && scaled.mantissa == 1ULL << 52 ? 2 : 1);
+  Wide reach = (Wide)(uint64_t)llabs(distance) * step;
+  printed->is_close =
+      reach + 2 * (Wide)step > scaled.whole && reach < scaled.whole + 2 * (Wide)step;
+  if (reach >= scaled.whole) return false;
+  printed->digits = shorter;
+  return true;
 }
 
-/* The versions of SQLite that print more than 15 digits first round to 18 or 19. */
-static unsigned first_rounding(int digit_count) { return digit_count > PORTABLE_DIGITS ? 5 : 0; }
-
-/* Whether the digits to be dropped are so near a half that SQLite's own error may decide which way
- * it rounds. Before 3.52 that error is larger, and most of all past 1e100. */
-static bool is_close_to_half(ScaledReal scaled, int digit_count) {
-  int dropped = LEADING_DIGITS + (scaled.whole >= TEN_TO_19) - digit_count;
-  int error_bits = 61;
-  if (digit_count <= PORTABLE_DIGITS) error_bits = scaled.exponent > 80 ? 53 : 58;
-  uint64_t error = (uint64_t)(scaled.whole >> error_bits) + 1, unit = small_power(10, dropped);
-  Wide least = scaled.whole + first_rounding(digit_count) + error - unit / 2;
-  return (uint64_t)(least >= TEN_TO_19 ? least - TEN_TO_19 : least) % unit <= 2 * error;
+ALWAYS_INLINE PrintedReal round_real(double real, int wanted) {
+  ScaledReal scaled = scale_real(real);
+  /* The versions of SQLite that print more than 15 digits first round to 18 or 19. */
+  bool is_recent = wanted > PORTABLE_DIGITS;
+  Wide whole = scaled.whole + (is_recent ? 5 : 0);
+  PrintedReal printed = {.digits = tenth_of(whole), .digit_count = 18 + (whole >= TEN_TO_19)};
+  printed.exponent = scaled.exponent + 1 + printed.digit_count;
+  if (wanted == 17 && shorten_real(&printed, scaled)) return printed;
+  if (wanted >= printed.digit_count) {
+    printed.is_close = true;
+    return printed;
+  }
+  uint64_t unit = powers_of_ten[printed.digit_count - wanted], rest = printed.digits % unit;
+  /* Older versions err more, and most of all past 1e100. */
+  int error_bits = is_recent ? 61 : scaled.exponent > 80 ? 53 : 58;
+  int64_t from_half = (int64_t)(rest * 10 + ((uint64_t)whole - printed.digits * 10) - unit * 5);
+  printed.is_close |= llabs(from_half) <= (int64_t)(whole >> error_bits) + 1;
+  printed.digits += (from_half >= 0 ? unit : 0) - rest;
+  return printed;
 }
 
-static Decimal printed_digits(double magnitude, ScaledReal scaled, int digit_count,
-                              uint8_t text[NUMBER_TEXT_MAX]) {
-  uint64_t digits = tenth_of(scaled.whole + first_rounding(digit_count));
-  Decimal decimal = decimal_from_digits(digits, scaled.exponent + 1, text);
-  if (decimal.head_size <= 14 && digit_count >= 14) return decimal;
-  if (digit_count == 17 && has_short_form(magnitude, decimal)) digit_count = 14;
-  if (decimal.head_size <= (size_t)digit_count) return decimal;
-  return first_digits_of(decimal, (size_t)digit_count, text);
+/* Writes the digits with a point after the first `whole`, and at least one digit on either side.
+ * Zeros stand before and after them. */
+ALWAYS_INLINE uint8_t *put_with_point(uint8_t *to, const uint8_t *digits, int digit_count,
+                                      int whole) {
+  enum { MOVED = 24 };
+  size_t before = whole > 0 ? (size_t)whole : 1;
+  memcpy(to, digits + whole - before, MOVED);
+  to[before] = '.';
+  memcpy(to + before + 1, digits + whole, MOVED);
+  return to + before + 1 + (digit_count > whole ? digit_count - whole : 1);
 }
 
-/* Writes the digits with a point after the first `whole`, and at least one digit on either side. */
-static uint8_t *put_with_point(uint8_t *to, const Decimal *decimal, int64_t whole) {
-  if (whole <= 0) *to++ = '0';
-  for (int64_t i = 0; i < whole; i++) *to++ = (uint8_t)('0' + decimal_digit(decimal, (size_t)i));
-  *to++ = '.';
-  for (; whole < 0; whole++) *to++ = '0';
-  size_t fraction = decimal->head_size - lesser((size_t)whole, decimal->head_size);
-  *to = '0';
-  copy_exactly(to, decimal->head + decimal->head_size - fraction, fraction);
-  return to + greater(fraction, 1);
+static uint8_t *put_power(uint8_t *to, int power) {
+  *to++ = 'e';
+  *to++ = power < 0 ? '-' : '+';
+  size_t size = abs(power) < 100 ? 2 : 3;
+  store64(to, eight_digits((uint64_t)abs(power)) >> 8 * (8 - size));
+  return to + size;
 }
 
 static size_t format_real(const Host *host, double real, uint8_t text[NUMBER_TEXT_MAX]) {
-  int digit_count = host->real_digits;
-  uint8_t digits[NUMBER_TEXT_MAX], *to = text + (real < 0);
-  text[0] = '-';
+  uint8_t digits[2 * NUMBER_TEXT_MAX], made[2 * NUMBER_TEXT_MAX], *to = made + (real < 0);
+  made[0] = '-';
   if (real == 0 || isinf(real)) {
     memcpy(to, real == 0 ? "0.0" : "Inf", sizeof "Inf");
-    return (size_t)(to + 3 - text);
+    memcpy(text, made, (size_t)(to + 3 - made));
+    return (size_t)(to + 3 - made);
   }
-  ScaledReal scaled = scale_real(real);
-  if (host->format_close_real && is_close_to_half(scaled, digit_count))
-    return host->format_close_real(real, digit_count, (char *)text);
-  Decimal decimal = printed_digits(fabs(real), scaled, digit_count, digits);
-  int64_t power = decimal.exponent - 1, magnitude = power < 0 ? -power : power;
-  if (power >= -4 && power < digit_count)
-    return (size_t)(put_with_point(to, &decimal, decimal.exponent) - text);
-  to = put_with_point(to, &decimal, 1);
-  *to++ = 'e';
-  *to++ = power < 0 ? '-' : '+';
-  if (magnitude >= 100) *to++ = (uint8_t)('0' + magnitude / 100);
-  *to++ = (uint8_t)('0' + magnitude / 10 % 10);
-  *to++ = (uint8_t)('0' + magnitude % 10);
-  return (size_t)(to - text);
+  PrintedReal printed = round_real(real, host->real_digits);
+  if (printed.is_close && host->format_close_real)
+    return host->format_close_real(real, host->real_digits, (char *)text);
+  if (printed.digit_count == 18 && printed.digits == powers_of_ten[18]) { /* it rounded up to 1 */
+    printed.digit_count++;
+    printed.exponent++;
+  }
+
+  const uint64_t eight = 100000000;
+  uint64_t words[] = {eight_digits(printed.digits / eight / eight),
+                      eight_digits(printed.digits / eight % eight),
+                      eight_digits(printed.digits % eight)};
+  size_t last = words[2] != ASCII_ZEROS ? 2 : words[1] != ASCII_ZEROS;
+  int start = (int)sizeof words - printed.digit_count;
+  int digit_count = 8 * (int)last + 8 - __builtin_clzll(words[last] ^ ASCII_ZEROS) / 8 - start;
+  memset(digits, '0', sizeof digits);
+  memcpy(digits, words, sizeof words);
+
+  int power = printed.exponent - 1;
+  bool has_power = power < -4 || power >= host->real_digits;
+  to = put_with_point(to, digits + start, digit_count, has_power ? 1 : printed.exponent);
+  if (has_power) to = put_power(to, power);
+  memcpy(text, made, NUMBER_TEXT_MAX);
+  return (size_t)(to - made);
 }
 
 Cell cell_as_text(const Host *host, const Cell *cell, uint8_t text[NUMBER_TEXT_MAX]) {

@@ -8,9 +8,15 @@ enum {
   PORTABLE_DIGITS = 15 /* that SQLite prints before 3.52 */
 };
 
-/* The first LEADING_DIGITS of a finite REAL, cut off and not rounded. Returns whether they are all
- * that it has. The result borrows from `digits`. */
-bool leading_real_digits(double real, uint8_t digits[NUMBER_TEXT_MAX], Decimal *decimal);
+/* The magnitude is 0.digits × 10^exponent, cut off after LEADING_DIGITS and not rounded. */
+typedef struct {
+  uint64_t digits;
+  int exponent;
+  bool is_exact; /* nothing was cut off */
+} LeadingDigits;
+
+/* For a REAL that is neither 0 nor infinite. */
+LeadingDigits leading_real_digits(double real);
 
 /* Takes a number of more than LEADING_DIGITS. If a REAL starts with the same digits and has more
  * too, returns true, with the number's order against it. */
