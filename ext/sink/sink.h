@@ -114,5 +114,5 @@ bool sink_begin_list(const Sink *sink, RowBuffer *rows, size_t column);
 void output_clear(Output *output);
 void output_free(Context *context, Output *output);
 
-/* Frees the open row. */
+/* Accepts one that is all zero. */
 void sink_stop(Sink *sink);

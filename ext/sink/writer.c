@@ -102,7 +102,8 @@ static bool take_output(Sink *sink, Output *output) {
   return sink_open_tail(sink, output);
 }
 
-static bool write_deferred_spans(Writer *writer, const Output *output) {
+static bool write_output(Sink *sink, const Output *output) {
+  Writer *writer = (Writer *)sink;
   for (size_t i = 0; i < ITEM_COUNT(output->spans, Span); i++) {
     const Span *span = ITEMS(output->spans, Span) + i;
     if (span->deferred &&
@@ -110,12 +111,7 @@ static bool write_deferred_spans(Writer *writer, const Output *output) {
                            output->rows.bytes.bytes + span->start, span->end - span->start))
       return false;
   }
-  return true;
-}
-
-static bool write_output(Sink *sink, const Output *output) {
-  Writer *writer = (Writer *)sink;
-  return write_deferred_spans(writer, output) && destination_help(writer->destination);
+  return destination_help(writer->destination);
 }
 
 static const SinkKind writer_kind = {
@@ -145,30 +141,6 @@ bool writer_start(Writer *writer, Destination *destination, const char *const *n
   if (writer->format->start && !writer->format->start(sink, names, &writer->opening)) return false;
   if (options->header == CHOICE_YES && !format_header(writer, names)) return false;
   return emit(writer, writer->opening.bytes, writer->opening.size);
-}
-
-static bool format_batch(void *self, void *output, const Batch *batch) {
-  Writer *writer = self;
-  return sink_add_batch(&writer->sink, batch, output) && destination_help(writer->destination);
-}
-
-static bool write_batches(void *writer, void *output, const ChunkOrigin *origin) {
-  (void)origin;
-  bool written = take_output(writer, output) && write_deferred_spans(writer, output);
-  output_clear(output);
-  return written;
-}
-
-static void free_batches(void *writer, void *output) {
-  output_free(((Writer *)writer)->sink.context, output);
-}
-
-Consumer writer_consumer(Writer *writer) {
-  return (Consumer){.self = writer,
-                    .state_size = sizeof(Output),
-                    .take = format_batch,
-                    .end_chunk = write_batches,
-                    .free_state = free_batches};
 }
 
 bool writer_finish(Writer *writer) {

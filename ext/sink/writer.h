@@ -3,7 +3,6 @@
 
 #include "sink/destination.h"
 #include "sink/text_format.h"
-#include "source/source.h"
 
 /* Set the sink's job, and zero the rest. */
 typedef struct {
@@ -18,9 +17,6 @@ typedef struct {
 
 /* `names` has one for each column. */
 bool writer_start(Writer *writer, Destination *destination, const char *const *names);
-
-/* Writes batches, as sink_add_batch takes them. */
-Consumer writer_consumer(Writer *writer);
 
 /* Call it after the last output. */
 bool writer_finish(Writer *writer);
