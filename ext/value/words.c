@@ -230,7 +230,7 @@ __attribute__((constructor)) static void fill_value_start_buckets(void) {
   static const ShortWord tidied[] = {"\u00A0", "\u2009",   "\u202F",  "\u3000",
                                      "\u2212", "\xEF\xBC", "\xEF\xBD"};
   for (const char *byte = "0123456789+-.,([\" \t\n\v\f\r"; *byte; byte++)
-    allow_start((char[]){*byte, 0});
+    allow_start((ShortWord){*byte});
   for (size_t i = 0; i < COUNT_OF(tidied); i++) allow_start(tidied[i]);
   for (size_t i = 0; i < COUNT_OF(currency_signs); i++) allow_start(currency_signs[i]);
   for (size_t i = 0; i < COUNT_OF(infinity_words); i++) allow_start(infinity_words[i]);

@@ -33,7 +33,7 @@ static void read_cell(const Cell *cell, Convention convention, CellReading *read
 static void check_without_slack(const Cell *cell, Convention convention, const Value *expected) {
   uint8_t *copy = malloc(greater(cell->size, 1));
   if (!copy) abort();
-  memcpy(copy, cell->bytes, cell->size);
+  if (cell->size) memcpy(copy, cell->bytes, cell->size);
   Cell bare = text_cell(copy, cell->size);
   CellReading reading;
   read_cell(&bare, convention, &reading);

@@ -27,7 +27,7 @@ bool add_json_field(Context *context, JsonFields *fields, const JsonStray *stray
 }
 
 static bool has_json_column(const JsonFields *fields, const char *name) {
-  for (size_t i = 0; name && i < fields->column_count; i++)
+  for (size_t i = 0; i < fields->column_count; i++)
     if (same_name(fields->columns[i].name, name)) return true;
   return false;
 }
@@ -92,7 +92,8 @@ bool make_json_columns(Context *context, JsonFields *fields, const FileOptions *
   }
   for (size_t i = 0; i < options->header_name_count; i++) {
     const char *name = options->header_names[i];
-    if (!has_json_column(fields, name) && !has_json_column(fields, phrase_of_name(options, i)))
+    const char *phrase = phrase_of_name(options, i);
+    if (!has_json_column(fields, name) && !(phrase && has_json_column(fields, phrase)))
       add_named_column(fields, (ColumnSpec){.name = name}, true);
   }
   /* Lines of {} are still rows. */

@@ -24,7 +24,7 @@ typedef struct {
   bool refuses_strays;
 } JsonlFile;
 
-bool looks_like_json(Sample sample) {
+static bool starts_as_json(Sample sample) {
   const uint8_t *start = pass_blanks(sample.text), *at = start + (*start == '[');
   while (at < sample.end && is_blank(*at)) at++;
   if (at == sample.end || *at++ != '{') return false;
@@ -34,6 +34,13 @@ bool looks_like_json(Sample sample) {
   JsonError error;
   const uint8_t *end = pass_json_value(start, 0, &error);
   return !end || *end != '\t' || is_line_end(*pass_blanks(end));
+}
+
+bool looks_like_json(Sample sample) {
+  if (starts_as_json(sample)) return true;
+  /* The first line may have lost its start, as after tail -c. */
+  Sample rest = {.text = next_line(sample.text, sample.end), .end = sample.end};
+  return find_line_end(sample.text)[-1] == '}' && rest.text < rest.end && starts_as_json(rest);
 }
 
 /* ---- The columns */

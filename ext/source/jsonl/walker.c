@@ -11,6 +11,7 @@
 #include "base/text.h"
 #include "value/column_digits.h"
 
+#include <float.h>
 #include <stdlib.h>
 
 /* Names may be data, as in {"u1": 5, "u2": 7}. Past this many, only useful ones are remembered. */
@@ -184,6 +185,17 @@ static bool rewrite_json_text(JsonWalker *walker, const uint8_t *start, const ui
   return text != NULL;
 }
 
+/* A job lists a REAL with 15 digits, which would drop the microseconds of 1700000000.123456. */
+static bool stays_text(const JsonWalker *walker, const JsonMember *member, const Cell *scalar) {
+  if (!is_digit(scalar->bytes[scalar->size - 1])) return false;
+  if (member->keeps_spelling) return true;
+  if (scalar->size <= DBL_DIG + 1 || walker->options->is_plain_read) return false;
+  Decimal number;
+  if (!memchr(scalar->bytes, '.', scalar->size)) return false;
+  return decimal_parse(scalar->bytes, scalar->size, &number) &&
+         decimal_digit_count(&number) > DBL_DIG;
+}
+
 static bool put_json_value(JsonWalker *walker, const JsonMember *member, const uint8_t *start,
                            const uint8_t *end) {
   Cell *cell = &member->cells[walker->row];
@@ -196,7 +208,7 @@ static bool put_json_value(JsonWalker *walker, const JsonMember *member, const u
     return false;
   if (is_named_null(cell, walker->options))
     *cell = (Cell){.type = CELL_NULL};
-  else if (*start != '"' && !(member->keeps_spelling && is_digit(end[-1])))
+  else if (*start != '"' && !stays_text(walker, member, cell))
     *cell = json_scalar_cell(start, end);
   return true;
 }
