@@ -9,7 +9,7 @@ import in_sqlite
 import peers
 import reducers
 from cache import Data
-from contest import AS_TSV, IN_MEMORY, Contender, Output, load
+from contest import AS_TSV, IN_MEMORY, ON_INTEGERS, Contender, Output, load
 from in_sqlite import Queries
 from peers import Job, Lists
 
@@ -42,6 +42,19 @@ def csv_written(data: Data) -> list[Contender]:
     job = Job("ints", writes_csv=True)
     as_tsv = replace(peers.secsort(Job("ints"), data, AS_TSV), output=Output.UNCHECKED)
     return [peers.secsort(job, data), as_tsv, peers.duckdb(job, data), peers.polars(job, data)]
+
+
+def spelled(shape: str, title: str, in_duckdb: str) -> Case:
+    """Values that sort by what they mean and keep their spelling. `in_duckdb` converts one."""
+    pairs = f"list({{'by': {in_duckdb}, 'v': c2}})"
+    lists = Lists(duckdb=f"array_to_string(list_transform(list_sort({pairs}), lambda x: x.v), ';')")
+
+    def field(data: Data) -> list[Contender]:
+        job = Job(shape, "ss", "sep=semicolon", lists)
+        integers = replace(peers.secsort(Job("ints"), data, ON_INTEGERS), output=Output.UNCHECKED)
+        return [peers.secsort(job, data), integers, peers.duckdb(job, data)]
+
+    return Case(shape.replace("_", "-"), title, "secsort_file_write", field, 3)
 
 
 def spill(shape: str, title: str, with_clickhouse: bool = False, with_sort: bool = False) -> Case:
@@ -115,6 +128,9 @@ NA_LAST = Lists(
 )
 
 EVENTS = Job("events", "ssi", "value=c2, order=(c3, c2)", BY_TIME)
+JSON_EVENTS = replace(EVENTS, shape="json_events", extension="jsonl")
+# The peers split a log at spaces, which makes two columns of its time.
+WEB_LOG = Job("web_log", "ssssssiiss", "key=host, value=bytes", value="c8", extension="log")
 FLOW = Job("flow", "iiii", "rows, key=(), order=(c4 desc, c1, c2)", row_order=("c4", "c1", "c2"))
 TWO_KEYS = Job("twokeys", "ssi", "key=(c1, c2)", keys=("c1", "c2"), value="c3")
 TWO_OF_TWENTY = Job(
@@ -156,6 +172,9 @@ GROUPS = {
     "shapes": [
         race("decimals", "decimals", Job("decimals", "sd", lists=TWO_PLACES)),
         race("timestamps", "ISO timestamps", Job("timestamps", "ss")),
+        spelled("offsets", "ISO times with offsets", "c2::TIMESTAMPTZ"),
+        spelled("us_dates", "US dates", "strptime(c2, '%m/%d/%Y')"),
+        spelled("money", "money", "replace(c2[2:], ',', '')::DECIMAL(9,2)"),
         race("uuid", "UUID keys", Job("uuid")),
         race("chinese", "Chinese keys", Job("chinese")),
         race("wide", "200-byte values", Job("wide", "ss"), rows=2 * MILLION),
@@ -180,7 +199,9 @@ GROUPS = {
     "files": [
         race("quoted", "quoted CSV, header", Job("quoted", options="header", extension="csv")),
         race("columns", "2 columns of 20", TWO_OF_TWENTY),
-        race("gzip", "gzip", Job("ints", extension="tsv.gz"), 1.5),
+        race("gzip", "gzip", Job("ints", extension="tsv.gz"), 4),
+        race("jsonl", "JSON Lines", JSON_EVENTS),
+        race("log", "a web log", WEB_LOG),
         Case("csv-out", "written as CSV", "secsort_file_write", csv_written, 3),
         race("gzip-out", "written as gzip", Job("ints", writes_gzip=True), 2),
         Case("fetch", "lists fetched by a host", "secsort_file", in_sqlite.file_fetched),

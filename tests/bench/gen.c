@@ -217,6 +217,48 @@ static void calls(const Row *row) {
          row->a, row->b);
 }
 
+/* ISO 8601 times over three years, with milliseconds and an offset. */
+static void offsets(const Row *row) {
+  char spelled[32];
+  time_t moment = (time_t)(1700000000 + below(100000000));
+  strftime(spelled, sizeof spelled, "%Y-%m-%dT%H:%M:%S", gmtime(&moment));
+  put_key(row);
+  printf("%s.%03d%+03d:00", spelled, (int)(row->a % 1000), (int)(row->b % 24) - 11);
+}
+
+static void us_dates(const Row *row) {
+  put_key(row);
+  printf("%d/%d/%d", 1 + (int)(row->a % 12), 1 + (int)(row->b % 28), 2000 + (int)below(30));
+}
+
+/* Dollars and cents, with a comma from a thousand on. */
+static void money(const Row *row) {
+  int dollars = (int)(row->a / 100), cents = (int)(row->a % 100);
+  put_key(row);
+  if (dollars < 1000)
+    printf("$%d.%02d", dollars, cents);
+  else
+    printf("$%d,%03d.%02d", dollars / 1000, dollars % 1000, cents);
+}
+
+/* The events, as JSON Lines with a field that no job uses. */
+static void json_events(const Row *row) {
+  printf("{\"c1\":\"u%" PRIu64 "\",\"c2\":\"/", key_of(row, 50));
+  put_word(zipf(5000));
+  printf("\",\"c3\":%" PRIu64 ",\"status\":200}", 1700000000000 + below(86400000000));
+}
+
+/* A web log in the combined format, with 100 requests a host. */
+static void web_log(const Row *row) {
+  char spelled[32];
+  time_t moment = (time_t)(1700000000 + row->index / 10);
+  strftime(spelled, sizeof spelled, "%d/%b/%Y:%H:%M:%S", gmtime(&moment));
+  int host = (int)key_of(row, 100);
+  printf("10.%d.%d.%d - - [%s +0000] \"GET /", host >> 16, host >> 8 & 255, host & 255, spelled);
+  put_word(zipf(5000));
+  printf(" HTTP/1.1\" 200 %" PRIu64 " \"-\" \"Mozilla/5.0 (X11; Linux x86_64)\"", row->a);
+}
+
 #define SHAPE(name)                                                                                \
   { #name, name }
 
@@ -224,11 +266,12 @@ static const struct {
   const char *name;
   void (*put)(const Row *row);
 } shapes[] = {
-    SHAPE(ints),      SHAPE(few),      SHAPE(many),     SHAPE(skew),       SHAPE(text),
-    SHAPE(events),    SHAPE(flow),     SHAPE(decimals), SHAPE(timestamps), SHAPE(uuid),
-    SHAPE(chinese),   SHAPE(wide),     SHAPE(twokeys),  SHAPE(sorted),     SHAPE(reversed),
-    SHAPE(equal),     SHAPE(giant),    SHAPE(na),       SHAPE(quoted),     SHAPE(columns),
-    SHAPE(clustered), SHAPE(versions), SHAPE(names),    SHAPE(g1),         SHAPE(calls)};
+    SHAPE(ints),      SHAPE(few),      SHAPE(many),     SHAPE(skew),        SHAPE(text),
+    SHAPE(events),    SHAPE(flow),     SHAPE(decimals), SHAPE(timestamps),  SHAPE(uuid),
+    SHAPE(chinese),   SHAPE(wide),     SHAPE(twokeys),  SHAPE(sorted),      SHAPE(reversed),
+    SHAPE(equal),     SHAPE(giant),    SHAPE(na),       SHAPE(quoted),      SHAPE(columns),
+    SHAPE(clustered), SHAPE(versions), SHAPE(names),    SHAPE(g1),          SHAPE(calls),
+    SHAPE(offsets),   SHAPE(us_dates), SHAPE(money),    SHAPE(json_events), SHAPE(web_log)};
 
 enum { SHAPE_COUNT = sizeof shapes / sizeof *shapes };
 

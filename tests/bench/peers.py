@@ -42,7 +42,7 @@ class Job:
     keys: tuple[str, ...] = ("c1",)
     value: str = "c2"
     row_order: tuple[str, ...] = ()  # whole rows by these, the first descending, and no lists
-    extension: str = "tsv"  # a csv has a header and may have quotes
+    extension: str = "tsv"  # a csv has a header and may have quotes; or jsonl; or log
     names: tuple[str, ...] = ()  # of the columns, if they are not c1, c2, ...
     spellings: dict[str, str] = field(default_factory=dict)  # each peer's whole query, over `$`
     writes_csv: bool = False  # without a header; otherwise TSV
@@ -51,10 +51,6 @@ class Job:
     @property
     def output(self) -> Output:
         return Output.GZIP_FILE if self.writes_gzip else Output.FILE
-
-    @property
-    def is_csv(self) -> bool:
-        return self.extension == "csv"
 
     def columns(self, types: dict[str, str]) -> dict[str, str]:
         names = self.names or [f"c{i + 1}" for i in range(len(self.types))]
@@ -82,10 +78,14 @@ def secsort(job: Job, data: Data, name: str = OURS) -> Contender:
 
 def duckdb(job: Job, data: Data) -> Contender:
     path, repeats = data.file(job.shape, job.extension), repeats_for(data.rows)
-    dialect = "header=true, escape='\"'" if job.is_csv else "delim='\t', header=false, quote=''"
+    reader = {
+        "csv": "read_csv('{}', header=true, escape='\"'",
+        "log": "read_csv('{}', delim=' ', header=false, quote='\"'",
+        "jsonl": "read_ndjson('{}'",
+    }.get(job.extension, "read_csv('{}', delim='\t', header=false, quote=''")
     missing = ", nullstr='NA'" if "n" in job.types else ""
     source = (
-        f"read_csv('{beside(path)}', {dialect}{missing}, auto_detect=false,"
+        f"{reader.format(beside(path))}{missing}, auto_detect=false,"
         f" columns={job.columns(DUCKDB_TYPES)})"
     )
     query = job.query("duckdb", source, job.lists.duckdb)
@@ -113,8 +113,14 @@ session.cleanup();
 def clickhouse(job: Job, data: Data, spill_bytes: int = 0) -> Contender:
     path, repeats = data.file(job.shape, job.extension), repeats_for(data.rows)
     schema = ", ".join(f"{name} {kind}" for name, kind in job.columns(CLICKHOUSE_TYPES).items())
-    source = f"file('{beside(path)}', {'CSVWithNames' if job.is_csv else 'TSV'}, '{schema}')"
+    reader = {"csv": "CSVWithNames", "log": "CSV", "jsonl": "JSONEachRow"}.get(job.extension, "TSV")
+    source = f"file('{beside(path)}', {reader}, '{schema}')"
     settings = ["format_tsv_null_representation='NA'"] if "n" in job.types else []
+    if job.extension == "log":
+        settings += [
+            "format_csv_delimiter=' '",
+            "input_format_csv_allow_whitespace_or_tab_as_delimiter=1",
+        ]
     if spill_bytes:
         settings += [f"max_bytes_before_external_{x}={spill_bytes}" for x in ("group_by", "sort")]
     query = job.query("clickhouse", source, job.lists.clickhouse)
@@ -129,9 +135,11 @@ def clickhouse(job: Job, data: Data, spill_bytes: int = 0) -> Contender:
 def polars(job: Job, data: Data) -> Contender:
     path, repeats = data.file(job.shape, job.extension), repeats_for(data.rows)
     schema = ", ".join(f"{name!r}: {kind}" for name, kind in job.columns(POLARS_TYPES).items())
-    dialect = (
-        "has_header=True" if job.is_csv else r"separator='\t', has_header=False, quote_char=None"
-    )
+    reader = {
+        "csv": "scan_csv('{}', has_header=True",
+        "log": "scan_csv('{}', separator=' ', has_header=False",
+        "jsonl": "scan_ndjson('{}'",
+    }.get(job.extension, r"scan_csv('{}', separator='\t', has_header=False, quote_char=None")
     missing = ", null_values='NA'" if "n" in job.types else ""
     if job.spellings:
         plan = job.spellings["polars"]
@@ -151,7 +159,7 @@ import time, polars as pl
 c = pl.col
 start = time.perf_counter()
 for i in range({repeats}):
-    rows = pl.scan_csv('{beside(path)}', {dialect}{missing}, schema={{{schema}}}).{plan}
+    rows = pl.{reader.format(beside(path))}{missing}, schema={{{schema}}}).{plan}
     rows.sink_csv(str(i), include_header=False{written})
 print('seconds', time.perf_counter() - start)
 """
