@@ -43,8 +43,8 @@ void context_configure(Context *context, const RunOptions *options) {
   count_at_least(context, COUNT_THREADS, 1);
 }
 
-void context_fit_columns(Context *context, size_t column_count) {
-  size_t most = context->options.memory / MEMORY_PER_THREAD_AND_COLUMN / greater(column_count, 1);
+void context_fit_threads(Context *context, size_t memory_per_thread) {
+  size_t most = context->options.memory / greater(memory_per_thread, 1);
   context->options.threads = (unsigned)clamp(most, 1, context->options.threads);
 }
 

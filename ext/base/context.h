@@ -75,8 +75,8 @@ void context_init(Context *context, const Host *host);
 /* Settles the defaults. Call it once the options are known, before any stage runs. */
 void context_configure(Context *context, const RunOptions *options);
 
-/* Runs fewer threads if the budget has no room for each to work on rows this wide. */
-void context_fit_columns(Context *context, size_t column_count);
+/* Runs fewer threads if the budget lacks this many bytes for each. */
+void context_fit_threads(Context *context, size_t memory_per_thread);
 
 /* Both return false, so that a caller can `return fail(...)`. */
 #define fail(context, ...) fail_as(context, STATUS_ERROR, __VA_ARGS__)

@@ -23,6 +23,9 @@ enum { MEMORY_PER_THREAD = 512 * KB };
 /* A thread's batches have room for every column, and its tasks for whole rows. */
 enum { MEMORY_PER_THREAD_AND_COLUMN = 3 * KB };
 
+/* With reducers it also has a table of keys, and batches of states and of results. */
+enum { MEMORY_PER_REDUCING_THREAD = 2 * MB };
+
 static inline size_t thread_share(const Context *context) {
   return context->options.memory / context->options.threads;
 }

@@ -2,6 +2,7 @@
 #include "job/plan.h"
 
 #include "base/names.h"
+#include "base/sizes.h"
 #include "job/plan_groups.h"
 
 typedef struct {
@@ -315,6 +316,13 @@ uint64_t plan_rows_that_count(const Plan *plan) {
   if (plan->mapping.filter || listing->reduction) return 0;
   if (listing->gap || listing->distinct || plan->shape.partitioning.parts > 1) return 0;
   return listing->limit == UINT64_MAX ? 0 : listing->limit;
+}
+
+size_t plan_memory_per_thread(const Plan *plan) {
+  const Reduction *reduction = plan->listing.reduction;
+  size_t for_columns = plan->shape.width * MEMORY_PER_THREAD_AND_COLUMN;
+  if (!reduction) return for_columns;
+  return greater(for_columns, SIZE_OR_TINY(MEMORY_PER_REDUCING_THREAD, 0));
 }
 
 bool plan_result_is_list(const Plan *plan, size_t cell) {

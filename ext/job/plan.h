@@ -21,6 +21,9 @@ bool plan_job(Context *context, Options *options, const SourceColumns *source, P
 /* For secsort_group, whose batch is the value and then the sort keys. */
 bool plan_group(Context *context, Options *options, size_t sort_key_count, bool utf16, Plan *plan);
 
+/* The least that each of the job's threads needs of the budget. */
+size_t plan_memory_per_thread(const Plan *plan);
+
 /* Whether a cell of the results, counted from the first key, is a list. */
 bool plan_result_is_list(const Plan *plan, size_t cell);
 

@@ -115,13 +115,25 @@ static void free_reducing_slot(void *owner, void *unit) {
   if (reducing->next.take) reducing->next.free_state(reducing->next.self, slot->next_state);
 }
 
-/* A later sort, or a large group, needs some of the memory that this sort may be holding. */
+/* What a job may hold when a pass begins. A later sort, or a large group, needs the rest. */
+static size_t most_held_before_pass(const Reducing *reducing) {
+  const Sorting *sorting = reducing->reading;
+  const Reduction *reduction = sorting->listing->reduction;
+  size_t memory = reducing_context(reducing)->options.memory;
+  if (sorting->is_being_read) return SIZE_MAX;
+  if (reducing->next.take) return memory / 4;
+  bool collects = reduction && sorting->shape->value_count;
+  for (size_t i = 0; reduction && i < reduction->accumulator_count; i++)
+    collects |= reduction->accumulators[i].kind->weight > 0;
+  return collects ? memory / 2 : SIZE_MAX;
+}
+
 static Pipeline *start_reducing_pass(Reducing *reducing, Sorting *sorting, Consumer next) {
   Context *context = reducing_context(reducing);
   reducing->reading = sorting;
   reducing->next = next;
   reducing->has_claimed_last = false;
-  bool is_crowded = !sorting->is_being_read && context->held > context->options.memory / 2;
+  bool is_crowded = context->held > most_held_before_pass(reducing);
   if (is_crowded && !sorter_make_room(sorting->intake.sorter)) return NULL;
   if (!sorting_rewind(sorting)) return NULL;
   PipelineSpec spec = {.owner = reducing,

@@ -174,7 +174,7 @@ static bool show_new_keys(const Combiner *combiner, CombinerTable *table, Combin
 static bool should_drain(const Context *context, const CombinerTable *table) {
   size_t key_count = table->keys.count;
   size_t size = key_table_size(&table->keys) + accumulators_size(&table->by_key);
-  if (size > SIZE_OR_TINY(lesser(thread_share(context) / 8, 512 * MB), 2600)) return true;
+  if (size > SIZE_OR_TINY(lesser(thread_share(context) / 12, 512 * MB), 2600)) return true;
   if (context->held > spill_point(context) && size > SIZE_OR_TINY(chunk_size(context), SIZE_MAX))
     return true;
   /* Few keys that collect many numbers had better hand them on than outgrow the cache. */

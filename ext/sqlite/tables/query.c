@@ -132,7 +132,7 @@ const char *query_filter_conditions(Query *query) {
 static Job *load_query_job(void *self) {
   Query *query = self;
   const Plan *plan = &query->plan;
-  context_fit_columns(&query->session.context, plan->shape.width);
+  context_fit_threads(&query->session.context, plan_memory_per_thread(plan));
   Job *job = job_new(&query->session.context, &plan->shape, &plan->listing, query->filter);
   if (job && job_add_source(job, query->source, plan->wanted)) return job;
   job_free(job);
