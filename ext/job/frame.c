@@ -112,9 +112,10 @@ static bool add_to_window(void *self, const uint8_t *row, uint64_t number) {
   if (!encode_rows(frame, row, 1)) return false;
   if (!window_add(&frame->window, (Entry){number, frame->encoder.records.bytes.bytes}))
     return false;
-  if (context->held > context->options.memory / 4 * 3) {
+  bool is_too_big = context->held > context->options.memory / 4 * 3;
+  if (is_too_big || window_should_prune(&frame->window)) {
     window_free(&frame->window);
-    frame->window_state = WINDOW_TOO_BIG;
+    frame->window_state = is_too_big ? WINDOW_TOO_BIG : WINDOW_UNUSED;
   }
   return true;
 }
@@ -210,7 +211,7 @@ static bool list_by_window(Frame *frame) {
 static bool fill_window(Frame *frame) {
   Window *window = &frame->window;
   frame->window_state = WINDOW_CURRENT;
-  if (frame->rows.first) window_slide(window, frame->rows.end);
+  if (frame->rows.first) window_slide(window, frame->rows.first, frame->rows.end);
   return frame_rows_replay(&frame->rows, window->slides && window->prunes, add_to_window, frame);
 }
 

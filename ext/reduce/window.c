@@ -26,14 +26,20 @@ typedef struct {
   size_t record_size;
 } SetChange;
 
+/* Not under `distinct=adjacent`, where a new row may part two that were repeats. */
+static bool can_prune(const Listing *listing) {
+  return listing->distinct ? listing->distinct == DISTINCT_ALL : listing->limit < UINT64_MAX;
+}
+
+static size_t short_frame_size(void) { return SIZE_OR_TINY(32, 3); }
+
 Window window_for(Context *context, const Codec *codec, const Listing *listing) {
   const Shape *shape = codec->shape;
-  bool cuts = listing->distinct == DISTINCT_NO && most_items(listing) < UINT64_MAX;
   bool host_orders_values = shape_needs_host(shape) && shape->orders[0].named &&
                             shape->orders[0].column == shape->values[0];
   return (Window){.context = context,
                   .listing = listing,
-                  .prunes = cuts || listing->distinct == DISTINCT_ALL,
+                  .prunes = can_prune(listing),
                   .ties_are_repeats = listing->distinct && host_orders_values,
                   .has_changed = true,
                   .older = {.context = context, .codec = codec},
@@ -42,9 +48,15 @@ Window window_for(Context *context, const Codec *codec, const Listing *listing) 
                   .spooled_changes = {.allowance = side_share(context)}};
 }
 
-void window_slide(Window *window, uint64_t end) {
+void window_slide(Window *window, uint64_t first, uint64_t end) {
   window->slides = true;
+  window->prunes &= end - first > short_frame_size();
   window->older_end = window->prunes ? end : 0;
+}
+
+bool window_should_prune(const Window *window) {
+  return !window->prunes && can_prune(window->listing) &&
+         window->newer.count > 2 * short_frame_size();
 }
 
 static bool push_change(Window *window, uint64_t cause, Entry entry) {

@@ -35,9 +35,12 @@ typedef struct {
 /* Makes an empty one that only grows. The arguments outlive it. */
 Window window_for(Context *context, const Codec *codec, const Listing *listing);
 
-/* Lets an empty window slide. Its rows so far, those before `end`, are then added newest first if
- * it prunes, and otherwise in order. */
-void window_slide(Window *window, uint64_t end);
+/* Lets an empty window slide. Its rows so far, from `first` to before `end`, are then added newest
+ * first if it prunes, and otherwise in order. */
+void window_slide(Window *window, uint64_t first, uint64_t end);
+
+/* Whether its frame was too short to be worth pruning, and has since grown. */
+bool window_should_prune(const Window *window);
 
 /* Copies the record. */
 bool window_add(Window *window, Entry entry);

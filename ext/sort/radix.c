@@ -224,8 +224,10 @@ ALWAYS_INLINE uint64_t differing_bits(const SortRange *range) {
 /* `extracts` is constant: whether the processor has extract_bits. */
 ALWAYS_INLINE void sort_entries(SortTask *task, bool extracts) {
   Counting counting; /* lanes past a range's end are read, and their results dropped */
-  memset(counting.keys, 0, sizeof counting.keys);
-  memset(counting.sorted, 0, sizeof counting.sorted);
+  if (ITEM_COUNT(task->entries, Entry) > PAIRED_MAX) {
+    memset(counting.keys, 0, sizeof counting.keys);
+    memset(counting.sorted, 0, sizeof counting.sorted);
+  }
   SortRange *bottom = ITEMS(task->ranges, SortRange);
   SortRange *top = schedule_range(bottom, ITEMS(task->entries, Entry),
                                   ITEM_COUNT(task->entries, Entry), (uint32_t)task->shared);
