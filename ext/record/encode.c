@@ -44,8 +44,10 @@ static void append_originals(Bodies *bodies, uint32_t term, size_t column) {
 }
 
 static bool fill_bodies(Context *context, const Codec *codec, Encoder *encoder, Bodies *bodies) {
-  memset(bodies->flags, 0, sizeof bodies->flags);
-  for (size_t i = 0; i < BODIES_MAX; i++) bodies->sizes[i] = (uint32_t)codec->part_size;
+  for (size_t i = 0; i < bodies->rows.count; i += 4) { /* they are read four at a time */
+    store16(bodies->flags + i, (Bytes16){0});
+    store16(bodies->sizes + i, (Bytes16)((Quad){0} + (uint32_t)codec->part_size));
+  }
   for (size_t i = 0; i < codec->shape->key_count; i++)
     bodies->inexact[i] = append_term(bodies, &codec->terms[i]);
   memcpy(bodies->key_sizes, bodies->sizes, sizeof bodies->sizes);
