@@ -78,6 +78,14 @@ static bool add_to_output(void *sink, void *output, const Batch *batch) {
   return sink_add_batch(sink, batch, output);
 }
 
+/* Leaves them ready for another task. */
+static void free_task_buffers(Context *context, ReducingSlot *slot) {
+  grouped_task_free(context, &slot->task);
+  task_groups_free(context, &slot->groups);
+  slot->task = (GroupedTask){0};
+  slot->groups = (TaskGroups){0};
+}
+
 static bool hand_on_task(void *owner, void *unit) {
   const Reducing *reducing = owner;
   ReducingSlot *slot = unit;
@@ -85,8 +93,14 @@ static bool hand_on_task(void *owner, void *unit) {
   const Consumer *consumer = reducing->next.take ? &reducing->next : &to_sink;
   void *state = reducing->next.take ? (void *)slot->next_state : &slot->output;
   output_clear(&slot->output);
-  if (!reads_groups(reducing)) return hand_on_sorted_rows(reducing, slot, consumer, state);
-  return finish_task_groups(&reducing->reducer, &slot->task, &slot->groups, consumer, state);
+  bool handed_on = reads_groups(reducing) ? finish_task_groups(&reducing->reducer, &slot->task,
+                                                               &slot->groups, consumer, state)
+                                          : hand_on_sorted_rows(reducing, slot, consumer, state);
+  /* The later sort may be about to spill, which takes the budget's one reserve for tasks. */
+  Context *context = reducing_context(reducing);
+  if (reducing->next.take && context->held > context->options.memory / 4)
+    free_task_buffers(context, slot);
+  return handed_on;
 }
 
 static bool take_reduced_task(void *owner, void *unit) {
@@ -108,8 +122,7 @@ static void free_reducing_slot(void *owner, void *unit) {
   Context *context = reducing_context(reducing);
   ReducingSlot *slot = unit;
   output_free(context, &slot->output);
-  grouped_task_free(context, &slot->task);
-  task_groups_free(context, &slot->groups);
+  free_task_buffers(context, slot);
   buffer_free(context, &slot->rows.memory);
   buffer_free(context, &slot->texts);
   if (reducing->next.take) reducing->next.free_state(reducing->next.self, slot->next_state);
