@@ -59,6 +59,13 @@ static const Expr *key_matching(const GroupPlanner *planner, const Expr *expr) {
   return NULL;
 }
 
+/* It gives way to a column of that name. */
+static bool is_hidden_n(const GroupPlanner *planner, const char *option, const Expr *expr) {
+  uint32_t column;
+  return expr->kind == EXPR_NAME && same_name(expr->name, "n") && strcmp(option, "value") != 0 &&
+         !find_planned_column(planner->reducers.scope, expr, &column);
+}
+
 /* Names may be those of the first `known_count` results. */
 static const Expr *resolve_names(const GroupPlanner *planner, const char *option, const Expr *expr,
                                  size_t known_count) {
@@ -67,6 +74,8 @@ static const Expr *resolve_names(const GroupPlanner *planner, const char *option
   if (expr->kind == EXPR_NAME) known = result_named(planner, expr->name, known_count);
   if (!known) known = key_matching(planner, expr);
   if (known) return known;
+  if (is_hidden_n(planner, option, expr))
+    return group_column(&planner->reducers, planner->reducers.key_count + GROUP_N, expr->name);
   if (expr->kind == EXPR_NAME) {
     refuse_group_name(planner, option, expr->name);
     return NULL;

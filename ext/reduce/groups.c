@@ -140,6 +140,8 @@ static bool finish_groups(const GroupReducer *reducer, Groups *groups, FieldRead
   groups->is_finished = true;
   if (!batch_reserve(reducer->context, results, finished_width(reducer), group_count)) return false;
   Cell *counts = builder_cells(results, key_count + GROUP_N);
+  Value *count_values = builder_add_values(results, key_count + GROUP_N);
+  results->columns[key_count + GROUP_N].value_types = 1U << VALUE_FIXED;
   Cell *parts = builder_cells(results, key_count + GROUP_PART);
   Entry key_records[BATCH_CELLS];
   for (size_t i = 0; i < group_count; i++) {
@@ -147,6 +149,7 @@ static bool finish_groups(const GroupReducer *reducer, Groups *groups, FieldRead
     uint64_t n =
         groups->lists.count ? facts->item_count : load64(state_of(groups->folded.items, i));
     counts[i] = (Cell){.integer = (int64_t)n, .type = CELL_INTEGER};
+    count_values[i] = fixed_value((int64_t)n, 0);
     parts[i] = (Cell){.integer = facts->part, .type = CELL_INTEGER};
     key_records[i].record = facts->key_record;
   }

@@ -203,7 +203,8 @@ static Cell as_number_if_plain(const Contender *contender) {
     return contender->cell;
   const uint8_t *at = contender->cell.bytes + 1, *end = at + contender->cell.size - 1;
   while (at < end && is_digit(*at)) at++;
-  bool is_long_integer = value_type(&plain) == VALUE_DECIMAL && at == end;
+  bool is_long_integer =
+      at == end && value_type(&plain) == VALUE_DECIMAL && contender->cell.size > strlen("-0");
   return is_long_integer ? contender->cell : value_as_cell(&plain);
 }
 
