@@ -189,7 +189,7 @@ static void set_delimiter(OptionParser *parser, Options *options) {
 }
 
 static void set_input(OptionParser *parser, Options *options) {
-  size_t choice = read_choice(parser, CHOICES("csv", "jsonl", "log", "lines", "pairs"));
+  size_t choice = read_choice(parser, CHOICES("csv", "jsonl", "log", "lines", "words", "pairs"));
   options->file.input = (InputFormat)(INPUT_CSV + choice);
 }
 
@@ -334,7 +334,7 @@ static const OptionRule option_rules[] = {
      "keep only the groups for which this is true"},
     {"order_groups", FOR_JOBS, set_order_groups, "(count() desc)", "the order of the groups"},
     {"limit_groups", FOR_JOBS, set_limit_groups, "10", "the most groups to give"},
-    {"input", FOR_FILES, set_input, "lines", "csv, jsonl, log, lines or pairs"},
+    {"input", FOR_FILES, set_input, "lines", "csv, jsonl, log, lines, words or pairs"},
     {"delimiter", FOR_FILES, set_delimiter, "';'", "what separates the input's cells"},
     {"header", FOR_FILES, set_header, NULL, "the first row holds names"},
     {"quote", FOR_FILES, set_quote, NULL, "cells may be in double quotes"},

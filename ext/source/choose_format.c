@@ -20,6 +20,7 @@ FileFormat *choose_format(Context *context, const Input *input) {
   case INPUT_JSONL: return jsonl_format_new(context);
   case INPUT_LOG: return web_log_format_new(context);
   case INPUT_LINES: return lines_format_new(context);
+  case INPUT_WORDS: return words_format_new(context);
   case INPUT_PAIRS: return pairs_format_new(context);
   default: return csv_format_new(context);
   }

@@ -13,6 +13,7 @@ typedef enum {
   INPUT_JSONL,
   INPUT_LOG,
   INPUT_LINES,
+  INPUT_WORDS,
   INPUT_PAIRS
 } InputFormat;
 

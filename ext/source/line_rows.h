@@ -9,6 +9,12 @@ typedef const uint8_t *LineParser(void *self, const uint8_t *line, size_t row, F
 
 ALWAYS_INLINE const uint8_t *find_line_end(const uint8_t *at) { return find_stop(at, '\n', '\n'); }
 
+/* Counts the row that has just been filled. False if the context has failed. */
+ALWAYS_INLINE bool count_line_row(Parser *parser) {
+  parser->row_lines[parser->row_count++] = (uint32_t)parser->line_count;
+  return parser->row_count < parser->builder.capacity || deliver_batch(parser);
+}
+
 /* As FileFormat.parse. */
 ALWAYS_INLINE bool parse_line_rows(Parser *parser, const uint8_t *text, size_t size,
                                    LineParser *parse_line, void *self) {
@@ -20,8 +26,7 @@ ALWAYS_INLINE bool parse_line_rows(Parser *parser, const uint8_t *text, size_t s
     if (UNLIKELY(is_rowless_line(line, &options))) {
       line_end = find_line_end(line);
     } else if (LIKELY(line_end = parse_line(self, line, parser->row_count, &bad))) {
-      parser->row_lines[parser->row_count++] = (uint32_t)parser->line_count;
-      if (parser->row_count == parser->builder.capacity && !deliver_batch(parser)) return false;
+      if (!count_line_row(parser)) return false;
     } else if (options.skip_bad_rows && has_fault(&bad)) {
       line_end = find_line_end(line);
       parser->bad_rows++;

@@ -1,4 +1,5 @@
-/* What formats share that have one row on each line, and the same columns in every file. */
+/* What formats share whose rows never cross a line end, and whose columns are the same in every
+ * file. */
 #pragma once
 
 #include "source/line_rows.h"

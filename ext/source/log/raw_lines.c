@@ -24,6 +24,38 @@ FileFormat *lines_format_new(Context *context) {
   return fixed_format_new(context, "lines", &column, 1, parse_whole_lines);
 }
 
+/* Adds a row for each word, and returns the line's end, or NULL if the context has failed. */
+static const uint8_t *parse_words_of_line(Parser *parser, Cell *words, const uint8_t *word) {
+  for (;;) {
+    const uint8_t *end = find_stop(word, ' ', '\t');
+    if (end > word) {
+      if (words) words[parser->row_count] = text_cell(word, (size_t)(end - word));
+      if (!count_line_row(parser)) return NULL;
+    }
+    if (is_line_end(*end)) return end;
+    word = end + 1;
+  }
+}
+
+static bool parse_words(const FileFormat *format, Parser *parser, uint8_t *text, size_t size) {
+  (void)format;
+  Cell *words;
+  find_fixed_columns(parser, &words, 1);
+  const uint8_t *end = text + size;
+  for (const uint8_t *line = text, *line_end; line < end; line = pass_line_end(line_end, end)) {
+    bool is_rowless = is_rowless_line(line, parser->input->options);
+    line_end = is_rowless ? find_line_end(line) : parse_words_of_line(parser, words, line);
+    if (!line_end) return false;
+    parser->line_count++;
+  }
+  return keep_going(parser->context) && deliver_batch(parser);
+}
+
+FileFormat *words_format_new(Context *context) {
+  static const ColumnSpec column = {.name = "word"};
+  return fixed_format_new(context, "words", &column, 1, parse_words);
+}
+
 typedef struct {
   Cell *columns[2];
   const char *separator;
