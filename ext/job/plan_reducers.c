@@ -98,7 +98,7 @@ static bool find_group_column(const CallSite *site, const Expr *leaf, uint32_t *
   if (*column < reducers->key_count && by_value)
     return add_values_to(reducers, REDUCER_MIN, reducers->keys[*column].column, column);
   if (*column < first_call_column(reducers)) return true;
-  ReducerCall *list = ITEMS(reducers->calls, ReducerCall) + *column - first_call_column(reducers);
+  ReducerCall *list = ITEMS(reducers->calls, ReducerCall) + (*column - first_call_column(reducers));
   list->value = list->value == CALL_IS_UNUSED ? site->value : CALL_IS_READ;
   uint32_t source = ITEMS(reducers->lists, uint32_t)[list->accumulators[0]];
   return !by_value || add_values_to(reducers, REDUCER_FIRST, source, column);

@@ -62,7 +62,8 @@ bool spill_collections(Accumulators *set, size_t allowance) {
 
 uint64_t collections_weight(const Accumulators *set) {
   uint64_t weight = 0;
-  for (const Accumulator *item = set->items; item < set->items + set->count; item++) {
+  for (size_t i = 0; i < set->count; i++) {
+    const Accumulator *item = &set->items[i];
     if (is_collection(item))
       weight += (item->heap.size + spool_size(&item->spilled)) * item->spec->kind->weight;
   }
@@ -70,7 +71,8 @@ uint64_t collections_weight(const Accumulators *set) {
 }
 
 void free_large_collections(Accumulators *set) {
-  for (Accumulator *item = set->items; item < set->items + set->count; item++) {
+  for (size_t i = 0; i < set->count; i++) {
+    Accumulator *item = &set->items[i];
     if (!is_collection(item)) continue;
     spool_free(item->context, &item->spilled);
     if (item->heap.capacity > task_size(item->context)) buffer_free(item->context, &item->heap);
