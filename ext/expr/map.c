@@ -78,7 +78,8 @@ static bool map_batch(void *self, void *state, const Batch *given) {
                    .column_count = map->inner_width,
                    .row_count = lesser(whole.row_count - first, slice_size),
                    .lines = whole.lines ? whole.lines + first : NULL};
-    if (!map_rows(map, chunk, &slice)) return false;
+    /* A large expression can make one chunk last for seconds. */
+    if (!keep_going(map->context) || !map_rows(map, chunk, &slice)) return false;
   }
   return true;
 }
@@ -133,11 +134,13 @@ static bool choose_inputs(MapSource *map) {
   if (!inputs) return false;
   for (size_t i = 0; i < map->inner_width; i++) inputs[i] = (WantedColumn){.source = NOT_AN_INPUT};
   /* The wanted columns rise, so those that are passed on come before any that is computed. */
-  for (const WantedColumn *wanted = map->wanted; wanted < map->wanted + map->wanted_count; wanted++)
-    if (wanted->source < map->inner_width)
-      inputs[wanted->source] = *wanted;
+  for (size_t i = 0; i < map->wanted_count; i++) {
+    const Expr *computed = computed_column(map, map->wanted[i].source);
+    if (computed)
+      want_inputs_of(inputs, computed);
     else
-      want_inputs_of(inputs, computed_column(map, wanted->source));
+      inputs[map->wanted[i].source] = map->wanted[i];
+  }
   if (map->mapping->filter) want_inputs_of(inputs, map->mapping->filter);
 
   map->input_count = 0;

@@ -101,9 +101,12 @@ const char *term_alias(const ColumnScope *scope, const TermSpec *term) {
 /* The term of key= or value= that AS gives this name, or NULL. */
 static const TermSpec *term_called(const Options *options, const char *name) {
   const TermList *lists[] = {&options->keys, &options->values};
-  for (size_t i = 0; i < COUNT_OF(lists); i++)
-    for (const TermSpec *term = lists[i]->terms; term < lists[i]->terms + lists[i]->count; term++)
+  for (size_t i = 0; i < COUNT_OF(lists); i++) {
+    for (size_t j = 0; j < lists[i]->count; j++) {
+      const TermSpec *term = &lists[i]->terms[j];
       if (term->alias && same_name(term->alias, name)) return term;
+    }
+  }
   return NULL;
 }
 
@@ -246,7 +249,8 @@ static void note_names_in(NameSearch *search, const Expr *expr, bool in_reducers
 }
 
 static void note_names_of_terms(NameSearch *search, const TermList *list, bool may_be_aliases) {
-  for (const TermSpec *term = list->terms; term < list->terms + list->count; term++) {
+  for (size_t i = 0; i < list->count; i++) {
+    const TermSpec *term = &list->terms[i];
     if (term->expr)
       note_names_in(search, term->expr, find_in_expr(term->expr, EXPR_REDUCER), term->column);
     else if (!may_be_aliases || !term_called(search->options, term->column))
