@@ -57,7 +57,6 @@ static bool map_rows(const MapSource *map, MapChunk *chunk, Batch *batch) {
 static Column column_from_row(Column column, size_t first) {
   column.cells += first;
   if (column.values) column.values += first;
-  if (column.ids) column.ids += first;
   return column;
 }
 

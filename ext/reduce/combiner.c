@@ -80,13 +80,12 @@ static CombinerTable *acquire_table(Combiner *combiner, CombinerChunk *chunk) {
   }
 }
 
-static bool fold_batch(Accumulators *set, const uint32_t *groups, const Batch *batch,
-                       CombinerChunk *chunk) {
+static bool fold_batch(Accumulators *set, const Batch *batch, CombinerChunk *chunk) {
   const Accumulator *refusing = set->items;
   for (Accumulator *item = set->items; item < set->items + set->count; item++) {
     item->refused_row = SIZE_MAX;
     const Column *column = item == set->items ? NULL : &batch->columns[item->spec->column];
-    if (!item->spec->kind->fold(item, groups, column, batch->row_count)) return false;
+    if (!item->spec->kind->fold(item, batch->key_ids, column, batch->row_count)) return false;
     if (item->refused_row < refusing->refused_row) refusing = item;
   }
   if (refusing->refused_row != SIZE_MAX) note_refusal(refusing, batch, &chunk->refusal);
@@ -128,7 +127,9 @@ static bool pass_rows(const Combiner *combiner, CombinerTable *table, CombinerCh
   uint32_t rows[BATCH_CELLS];
   for (uint32_t i = 0; i < batch->row_count; i++) rows[i] = i;
   if (!accumulators_reset(&table->by_row, batch->row_count)) return false;
-  if (!fold_batch(&table->by_row, rows, batch, chunk)) return false;
+  Batch apart = *batch;
+  apart.key_ids = rows;
+  if (!fold_batch(&table->by_row, &apart, chunk)) return false;
   Cell *states = output_same_rows(combiner, table, batch);
   bool has_more;
   for (size_t i = 0; states && i < batch->row_count; i++)
@@ -153,13 +154,13 @@ static bool keys_may_be_respelled(const Combiner *combiner, const Batch *batch) 
 }
 
 static bool show_new_keys(const Combiner *combiner, CombinerTable *table, CombinerChunk *chunk,
-                          const Batch *batch, const uint32_t *ids) {
+                          const Batch *batch) {
   uint16_t selection[BATCH_CELLS];
   size_t selected_count = 0;
   table->has_respelled_keys = true;
   for (size_t i = 0; i < batch->row_count; i++) {
     selection[selected_count] = (uint16_t)i;
-    selected_count += ids[i] >= table->keys_shown;
+    selected_count += batch->key_ids[i] >= table->keys_shown;
   }
   if (!selected_count) return true;
   Cell *states = output_same_rows(combiner, table, batch);
@@ -190,13 +191,14 @@ static bool combine_rows(const Combiner *combiner, CombinerTable *table, Combine
     return false;
   if (!accumulators_extend(&table->by_key, table->keys.count)) return false;
   accumulators_prefetch(&table->by_key, ids, batch->row_count);
-  if (!fold_batch(&table->by_key, ids, batch, chunk)) return false;
+  Batch keyed = *batch;
+  keyed.key_ids = ids;
+  if (!fold_batch(&table->by_key, &keyed, chunk)) return false;
   table->rows_folded += batch->row_count;
   table->draining = should_drain(combiner->context, table);
   if (table->draining && table->rows_folded < 2 * table->keys.count)
     table->rows_to_rest = SIZE_OR_TINY(64, 4) * table->rows_folded;
-  return !keys_may_be_respelled(combiner, batch) ||
-         show_new_keys(combiner, table, chunk, batch, ids);
+  return !keys_may_be_respelled(combiner, batch) || show_new_keys(combiner, table, chunk, &keyed);
 }
 
 /* Hands on one batch of the keys before `end`, and adds its size to `*size`. */

@@ -11,8 +11,6 @@ typedef struct {
    * column was wanted so: see WantedColumn. */
   const Value *values;
   unsigned value_types; /* 1 << type, for each ValueType that may be among them */
-  /* Numbers that are equal just where the cells are, if the maker has a dictionary; else NULL. */
-  const uint32_t *ids;
 } Column;
 
 typedef struct {
@@ -21,6 +19,8 @@ typedef struct {
   /* The rows that count, rising; NULL for all. A filter narrows this, and moves no cell. */
   const uint16_t *selection;
   size_t selected_count;
+  /* Small numbers that two rows share only if they share a key. NULL until a stage finds them. */
+  const uint32_t *key_ids;
   /* For messages: each row's line, from 0 at the start of its chunk. NULL if rows have none. */
   const uint32_t *lines;
 } Batch;
