@@ -4,7 +4,7 @@
  * the column until it meets a cell that is not its own. The others are then tried on that cell, the
  * most recently useful first, and read_value takes what none of them will. A quick reader gives
  * just what read_value would, so the choice affects only speed. */
-#include "value/column_numbers.h"
+#include "value/column_amounts.h"
 #include "value/column_short.h"
 #include "value/column_stamps.h"
 #include "value/column_text.h"
@@ -30,11 +30,11 @@ typedef struct {
   Value *values;
   Convention convention;
   ColumnReading found;
-  AffixCache affixes;
+  AmountCache amounts;
 } ColumnReader;
 
 ALWAYS_INLINE bool read_usual_cell(UsualSpelling spelling, const Cell *cell, Convention convention,
-                                   AffixCache *affixes, Value *value, Clues *clues) {
+                                   AmountCache *amounts, Value *value, Clues *clues) {
   switch (spelling) {
   case SPELLING_COUNT: return read_count_cell(cell, value);
   case SPELLING_LONG_INTEGER: return read_long_integer_cell(cell, value);
@@ -43,7 +43,7 @@ ALWAYS_INLINE bool read_usual_cell(UsualSpelling spelling, const Cell *cell, Con
   case SPELLING_YEAR_LAST: return read_year_last_cell(cell, convention, value, clues);
   case SPELLING_NAMED_MONTH: return read_named_month_cell(cell, convention, value);
   case SPELLING_CLOCK: return read_lone_clock_cell(cell, convention, value, clues);
-  case SPELLING_AMOUNT: return read_amount_cell(cell, convention, affixes, value, clues);
+  case SPELLING_AMOUNT: return read_amount_cell(cell, convention, amounts, value, clues);
   default: *value = bare_value(VALUE_TEXT); return is_surely_text(cell);
   }
 }
@@ -64,7 +64,7 @@ ALWAYS_INLINE size_t read_rows_spelled(UsualSpelling spelling, ColumnReader *rea
       found.types |= 1U << value_type(&values[row]);
       continue;
     }
-    if (!read_usual_cell(spelling, &cells[row], convention, &reader->affixes, &value, &clues))
+    if (!read_usual_cell(spelling, &cells[row], convention, &reader->amounts, &value, &clues))
       break;
     values[row] = value;
     found.types |= 1U << value_type(&value);
