@@ -143,7 +143,7 @@ static bool begin_index_sorter(Context *context, HashIndex *index) {
 }
 
 bool hash_index_add(Context *context, HashIndex *index, const ResultStore *store, uint64_t hash) {
-  if (!keep_going(context) || !begin_index_sorter(context, index)) return false;
+  if (!begin_index_sorter(context, index)) return false;
   Cell entry[] = {{.integer = (int64_t)(hash >> 1), .type = CELL_INTEGER},
                   {.integer = (int64_t)store->row_offset, .type = CELL_INTEGER}};
   return job_add_row(index->sorter, entry);

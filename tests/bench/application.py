@@ -86,3 +86,13 @@ TEN_ROWS = Question(
     "SELECT k, group_concat(v) FROM (SELECT k, v FROM t ORDER BY k, v) GROUP BY k",
     30000,
 )
+
+
+def lists_where(condition: str, limit: str = "") -> Question:
+    plain = f"SELECT id, ({listed('posts.id', 'at')}) FROM posts WHERE id {condition} {limit}"
+    return Question(f"SELECT * FROM threads WHERE post {condition} {limit}", plain, 100)
+
+
+LISTED_KEYS = lists_where("IN (?1, ?1 + 300, ?1 + 600)")
+RANGE_OF_KEYS = lists_where("BETWEEN ?1 AND ?1 + 9")
+PAGE_OF_KEYS = lists_where(">= ?1", "LIMIT 10")

@@ -1,4 +1,4 @@
-"""Queries at which plain SQL is at its best: long windows, extreme REALs, and NOCASE."""
+"""Queries at which plain SQL is at its best: long windows, extreme REALs, NOCASE, and joins."""
 
 from in_sqlite import Queries
 
@@ -50,3 +50,36 @@ def collated_groups(collation: str, size: int) -> Queries:
         bound=f"SELECT count(v) {groups}",
         shape="versions",
     )
+
+
+# Joins to the results of a source that has no index.
+GROUPED = "(SELECT k, group_concat(v ORDER BY v) AS value FROM {} GROUP BY k)"
+BY_ROWID = "(SELECT rowid / 100 AS k, v FROM t)"
+KEYS = "(SELECT value AS k FROM generate_series(0, (SELECT max(rowid) / 100 FROM t))) AS u"
+JOIN_ON_IN = Queries(
+    f"SELECT count(value), sum(length(value)) FROM {KEYS}"
+    f" LEFT JOIN secsort('{BY_ROWID}') ON key IN (u.k, u.k + 1)",
+    f"WITH lists AS MATERIALIZED {GROUPED.format(BY_ROWID)} SELECT count(value), sum(length(value))"
+    f" FROM (SELECT k FROM {KEYS} UNION ALL SELECT k + 1 FROM {KEYS}) JOIN lists USING (k)",
+)
+NAMES = (
+    "CREATE TEMP TABLE u(k TEXT COLLATE NOCASE)",
+    "INSERT INTO u SELECT upper(k) FROM t LIMIT 2000",
+)
+JOIN_FROM_NOCASE = Queries(
+    "SELECT count(*), sum(length(value)) FROM u LEFT JOIN secsort('t') ON u.k = key",
+    f"SELECT count(*), sum(length(value)) FROM u LEFT JOIN {GROUPED.format('t')} AS s ON u.k = s.k",
+    shape="many",
+    set_up=NAMES,
+)
+JOIN_TO_ROWS = Queries(
+    "SELECT count(*) FROM t JOIN secsort('t', 'rows') ON key = t.k AND value = t.v",
+    "SELECT count(*) FROM t JOIN t AS s ON s.k = t.k AND s.v = t.v",
+    plain_name="automatic index",
+)
+JOIN_TO_NEXT_ROW = Queries(
+    "SELECT sum(b.value - a.value) FROM secsort('t', 'rows') AS a"
+    " JOIN secsort('t', 'rows') AS b ON b.key = a.key AND b.n = a.n + 1",
+    "SELECT sum(step) FROM (SELECT v - lag(v) OVER (PARTITION BY k ORDER BY v) AS step FROM t)",
+    plain_name="lag",
+)

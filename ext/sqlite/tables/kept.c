@@ -19,9 +19,23 @@ static bool fold_text(KeptResults *kept, Cell *text) {
   return true;
 }
 
+/* A join on n or the rowid tends to ask for one after another, so their hashes are neighbours in
+ * the index. False for text that only SQLite can read. */
+static bool add_ordinal_hash(Cell cell, uint64_t *sum) {
+  enum { NEIGHBOUR_SHIFT = 42 };
+  int64_t ordinal = cell.type == CELL_INTEGER ? cell.integer : 0;
+  if (cell.type == CELL_REAL && is_whole_real(cell.real)) ordinal = (int64_t)cell.real;
+  if (cell.type == CELL_TEXT && !parse_short_integer(cell.bytes, cell.size, &ordinal) &&
+      cell.size && number_like_size(&cell) == cell.size)
+    return false;
+  *sum += (uint64_t)ordinal << NEIGHBOUR_SHIFT | (uint64_t)ordinal >> (64 - NEIGHBOUR_SHIFT);
+  return true;
+}
+
 /* Adds to `*sum`. False as matcher_hash is. */
 static bool add_cell_hash(KeptResults *kept, IndexedColumns on, unsigned column, Cell cell,
                           uint64_t *sum) {
+  if (column >= SOUGHT_N) return add_ordinal_hash(cell, sum);
   uint64_t hash = 0;
   if (on.folded >> column & 1 && cell.type == CELL_TEXT && !fold_text(kept, &cell)) return false;
   if (!matcher_hash(kept->matcher, &cell, kept->declared->text_columns >> column & 1, &hash))

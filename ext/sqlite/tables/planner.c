@@ -4,15 +4,13 @@
 
 #include "sqlite/host/explain.h"
 
-#include <stdlib.h>
-
 /* idxNum is the arguments'. xFilter gets the arguments, a value for each constraint, the limit and
- * the offset. idxStr tells the rest, as in "7 1 l =0k =2c;nocase": the plan's serial number and the
- * used values, in hexadecimal; the kind of limit; each constraint's operator and column, then `k`
- * for a constant and `c` for one that is not BINARY; and after the semicolon the collation of
+ * the offset. idxStr tells the rest, as in "7 1 l =0k =2x;nocase": in hexadecimal, the plan's
+ * serial number and the used values; the kind of limit; each constraint's operator and column, then
+ * `k` for a constant and `x` for one that is not BINARY; and after the semicolon the collation of
  * those. */
 enum { NO_LIMIT = '-', EXACT_LIMIT = 'L', LIKELY_LIMIT = 'l' };
-enum { IS_CONSTANT = 'k', IS_COLLATED = 'c' };
+enum { IS_CONSTANT = 'k', IS_COLLATED = 'x' };
 
 /* SQLite says which of its first 32 constraints are IN, and no others. */
 enum { CONSTRAINTS_SEEN = 32 };
@@ -66,7 +64,7 @@ static bool pass_constraint(ScanPlanner *planner, int constraint, Comparison com
   planner->constraint_count++;
   index->aConstraintUsage[constraint].argvIndex = ++planner->passed;
   if (comparison == COMPARE_IN) sqlite3_vtab_in(index, constraint, true);
-  sqlite3_str_appendf(planner->constraints, " %c%d", comparison, bit);
+  sqlite3_str_appendf(planner->constraints, " %c%x", comparison, bit);
   if (is_literal(index, constraint)) sqlite3_str_appendchar(planner->constraints, 1, IS_CONSTANT);
   if (collated) sqlite3_str_appendchar(planner->constraints, 1, IS_COLLATED);
   return true;
@@ -295,24 +293,33 @@ int plan_job_scan(sqlite3_vtab *base, sqlite3_index_info *index) {
   return index->idxStr ? SQLITE_OK : SQLITE_NOMEM;
 }
 
-static bool takes_mark(char **text, char mark) {
+/* A join reads its plan for every row, and strtoull would be a tenth of that row's time. */
+static uint64_t take_hex_number(const char **text) {
+  uint64_t number = 0;
+  for (; is_digit(**text) || (**text >= 'a' && **text <= 'f'); ++*text)
+    number = number << 4 | (uint64_t)(is_digit(**text) ? **text - '0' : **text - 'a' + 10);
+  return number;
+}
+
+static bool takes_mark(const char **text, char mark) {
   bool found = **text == mark;
   *text += found;
   return found;
 }
 
 void read_scan_plan(ScanPlan *plan, int given, const char *text, int argc, sqlite3_value **argv) {
-  char *at = NULL;
-  plan->serial = strtoull(text, &at, 16);
-  plan->used_values = strtoull(at, &at, 16);
+  const char *at = text;
+  plan->serial = take_hex_number(&at);
+  takes_mark(&at, ' ');
+  plan->used_values = take_hex_number(&at);
   char limit_kind = at[1];
   at += 2;
   const char *collation = strchr(at, ';') + 1;
   int next = count_arguments(given);
   for (plan->constraint_count = 0; takes_mark(&at, ' '); plan->constraint_count++) {
     Constraint *constraint = &plan->constraints[plan->constraint_count];
-    constraint->comparison = (Comparison)*at;
-    constraint->column = (unsigned)strtoul(at + 1, &at, 10);
+    constraint->comparison = (Comparison)*at++;
+    constraint->column = (unsigned)take_hex_number(&at);
     constraint->is_constant = takes_mark(&at, IS_CONSTANT);
     constraint->collation = takes_mark(&at, IS_COLLATED) ? collation : NULL;
     constraint->value = argv[next++];
