@@ -14,15 +14,15 @@ typedef struct {
   bool presorts_one_key, presorts_all_keys;
 
   /* Set for each job. */
-  sqlite3_value *key; /* or the list of an IN */
   bool key_is_list;
-  sqlite3_value *values[LOOKUP_VALUES_MOST]; /* for the conditions */
+  bool counts_rows;
+  bool reverses; /* the order given to the rows of a view or a query */
   int value_count;
+  sqlite3_value *key;                        /* or the list of an IN */
+  sqlite3_value *values[LOOKUP_VALUES_MOST]; /* for the conditions */
   sqlite3_value *first_key; /* of a walk that goes on from an earlier one; else NULL */
   uint64_t enough;          /* a walk may stop after this many keys or, with `counts_rows`, rows */
-  bool counts_rows;
-  Presorted *presorted; /* takes the rows in place of a job; or NULL */
-  bool reverses;        /* the order given to the rows of a view or a query */
+  Presorted *presorted;     /* takes the rows in place of a job; or NULL */
 
   /* What the job found. */
   sqlite3_value *next_key; /* if it had enough: a copy of the key that it came to */
@@ -41,7 +41,7 @@ bool lookup_open(Lookup *lookup, const LookupPlan *plan);
 bool lookup_can_presort(const Lookup *lookup);
 
 /* The scan's `read_part`. With `presorted` it is called without a job. */
-void lookup_read(void *lookup);
+void lookup_read(void *self);
 
 /* Whether this many more keys, after the lookups so far, still cost less than one whole job. */
 bool lookups_pay(Lookup *lookup, uint64_t key_count);

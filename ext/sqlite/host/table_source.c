@@ -227,7 +227,8 @@ bool table_describe(TableSource *table) {
   table->columns = arena_zeroed(context, &session->arena, columns.size);
   if (table->columns && columns.size) memcpy(table->columns, columns.bytes, columns.size);
   buffer_free(context, &columns);
-  if (failed(context) || !check_value_count(table, parameter_count)) return false;
+  if (!table->columns || failed(context) || !check_value_count(table, parameter_count))
+    return false;
   if (table->query)
     name_query_columns(table);
   else
