@@ -1,12 +1,12 @@
 /* The entry points, and the tables of everything that they register. */
 #include "secsort.h"
 
-#include "sqlite/functions/aggregator.h"
 #include "sqlite/functions/functions.h"
 #include "sqlite/host/calculator.h"
 #include "sqlite/host/collations.h"
 #include "sqlite/host/connection.h"
 #include "sqlite/host/table_scan.h"
+#include "sqlite/tables/idle.h"
 #include "sqlite/tables/tables.h"
 
 SQLITE_EXTENSION_INIT1
@@ -61,18 +61,6 @@ static const struct {
 /* SQLite will not replace a function or a collation while a statement runs, as one does under a
  * second load_extension(). Those of the first load then stay, and serve as well. */
 static int unless_loaded_before(int code) { return code == SQLITE_BUSY ? SQLITE_OK : code; }
-
-static void release_connection(void *data) {
-  Connection *connection = data;
-  if (--connection->references) return;
-  idle_aggregators_drop(connection);
-  while (connection->known_tables) {
-    KnownTable *known = connection->known_tables;
-    connection->known_tables = known->next;
-    sqlite3_free(known);
-  }
-  sqlite3_free(connection);
-}
 
 static int register_function(Connection *connection, const char *name, int flags,
                              const Function *function) {

@@ -16,7 +16,7 @@ typedef struct KnownTable {
 
 typedef struct {
   sqlite3 *db;
-  unsigned references; /* one for each module and aggregate */
+  unsigned references; /* one for each module and aggregate, and for secsort_stats */
   bool files;          /* false under the nofiles entry point */
   unsigned depth;      /* sources being read, one inside another */
   uint64_t plan_count;

@@ -3,6 +3,8 @@
  * that the job's plan is out of date. */
 #include "sqlite/tables/idle.h"
 
+#include "sqlite/functions/aggregator.h"
+
 /* Some hosts finalize every statement of a connection themselves before they close it. SQLite then
  * calls this, as the destructor of a pointer that is bound to the sentinel. */
 static void lose_sentinel(void *results) { ((Results *)results)->sentinel = NULL; }
@@ -86,4 +88,16 @@ void idle_jobs_drop(Connection *connection) {
     connection->idle[i].results = NULL;
     free_idle_job(results);
   }
+}
+
+void release_connection(void *data) {
+  Connection *connection = data;
+  if (--connection->references) return;
+  idle_aggregators_drop(connection);
+  while (connection->known_tables) {
+    KnownTable *known = connection->known_tables;
+    connection->known_tables = known->next;
+    sqlite3_free(known);
+  }
+  sqlite3_free(connection);
 }

@@ -14,3 +14,6 @@ int idle_job_take(CreatedTable *table, const ScanPlan *scan, int given, sqlite3_
 void idle_job_leave(Connection *connection, Results *results);
 
 void idle_jobs_drop(Connection *connection);
+
+/* Gives up one reference to a Connection. The last frees it, with whatever is still idle. */
+void release_connection(void *data);

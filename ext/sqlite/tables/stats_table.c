@@ -14,13 +14,18 @@ typedef struct {
 static int stats_connect(sqlite3 *db, void *connection, int argc, const char *const *argv,
                          sqlite3_vtab **table, char **error) {
   (void)db, (void)argc, (void)argv;
-  return module_connect_function(connection, "stage TEXT, name TEXT, value INTEGER",
-                                 sizeof(StatsCursor), table, error);
+  int code = module_connect_function(connection, "stage TEXT, name TEXT, value INTEGER",
+                                     sizeof(StatsCursor), table, error);
+  /* After a second load, SQLite lets go of the old module before it disconnects this table. */
+  if (code == SQLITE_OK) ((Connection *)connection)->references++;
+  return code;
 }
 
 static int stats_disconnect(sqlite3_vtab *table) {
-  idle_jobs_drop(((Table *)table)->connection);
-  idle_aggregators_drop(((Table *)table)->connection);
+  Connection *connection = ((Table *)table)->connection;
+  idle_jobs_drop(connection);
+  idle_aggregators_drop(connection);
+  release_connection(connection);
   return module_free_table(table);
 }
 
