@@ -148,12 +148,14 @@ static int print_row(void *rows_printed, int count, char **cells, char **names) 
   return 0;
 }
 
-static int run_query(const Command *command) {
+/* `defaults` are options that go before the user's, where an error does not quote them. */
+static int run_query(const Command *command, const char *defaults) {
   const char *paths = text_of(command->paths), *options = text_of(command->options);
   bool describes = command->action == ACTION_DESCRIBE;
   char *sql = describes ? sqlite3_mprintf("SELECT * FROM secsort_describe(%Q, %Q)", paths, options)
-                        : sqlite3_mprintf("SELECT * FROM secsort_file_write(%Q, %Q, %Q)", paths,
-                                          command->output, options);
+                        : sqlite3_mprintf("SELECT * FROM secsort_file_write(%Q, %Q, '%q%s%q')",
+                                          paths, command->output, defaults,
+                                          *defaults && *options ? ", " : "", options);
   if (!sql || sqlite3_str_errcode(command->paths) || sqlite3_str_errcode(command->options)) {
     sqlite3_free(sql);
     return complain(EXIT_FAILURE, "out of memory");
@@ -191,10 +193,9 @@ static int run_job(Command *command) {
   if (strcmp(command->output, "-") == 0 && os_standard_stream(1) == OS_CLOSED)
     return complain(EXIT_MISUSED, "standard output is closed");
   bool is_typed = command->reads_standard_input && os_standard_stream(0) == OS_TERMINAL;
-  if (command->action == ACTION_JOB && !is_typed && leaves_progress_open(text_of(command->options)))
-    append_option_word(command->options, (char[]){"progress=auto"});
+  bool may_draw = !is_typed && leaves_progress_open(text_of(command->options));
   int status = open_connection();
-  if (!status) status = run_query(command);
+  if (!status) status = run_query(command, may_draw ? "progress=auto" : "");
   sqlite3_close(connection);
   return status;
 }
