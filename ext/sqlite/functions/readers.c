@@ -66,7 +66,8 @@ static void read_lone_cell(sqlite3_context *call, Use use, const Cell *cell,
   if (!wanted) return;
   const char *doubt = clues ? describe_doubt(notation, clues, &culprit) : NULL;
   if (doubt) {
-    refuse_call(call, "'%.*s' in %s %s", (int)cell->size, cell->bytes, use_name(use), doubt);
+    refuse_call(call, "'%.*s' in %s %s (its options are its second argument)", (int)cell->size,
+                cell->bytes, use_name(use), doubt);
     return;
   }
   Cell result = value_as_cell(&value);
