@@ -61,8 +61,8 @@ void accumulators_prefetch(const Accumulators *set, const uint32_t *groups, size
   const uint8_t *rows = set->rows.bytes;
   size_t row_size = set->row_size, last = lesser(row_size, CACHE_LINE + 1) - 1;
   for (size_t i = 0; i < row_count; i++) {
-    __builtin_prefetch(rows + groups[i] * row_size);
-    __builtin_prefetch(rows + groups[i] * row_size + last);
+    prefetch_state(rows + groups[i] * row_size);
+    prefetch_state(rows + groups[i] * row_size + last);
   }
 }
 

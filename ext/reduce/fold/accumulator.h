@@ -40,6 +40,12 @@ typedef struct {
 /* Bytes of states that are likely to stay in the cache without help. */
 enum { CACHED_STATES_MAX = 1 << 18 };
 
+/* Without the empty statement, GCC drops any call to a function that does nothing but prefetch. */
+ALWAYS_INLINE void prefetch_state(const void *state) {
+  __builtin_prefetch(state);
+  __asm__ volatile("");
+}
+
 /* A loop copies this, so that it stays in registers while states are stored. */
 typedef struct {
   uint8_t *first;

@@ -56,8 +56,8 @@ bool add_number(Accumulator *accumulator, Sum *sum, const Value *number, bool sq
 /* Starts to fetch what a wide sum has in the heap. */
 static inline void prefetch_sum(const Accumulator *accumulator, const Sum *sum) {
   if (sum_form(sum) != SUM_IS_WIDE) return;
-  __builtin_prefetch(accumulator->heap.bytes + sum->offset);
-  __builtin_prefetch(accumulator->heap.bytes + sum->offset + CACHE_LINE);
+  prefetch_state(accumulator->heap.bytes + sum->offset);
+  prefetch_state(accumulator->heap.bytes + sum->offset + CACHE_LINE);
 }
 
 /* What the terms of a sum have among them. Its total leaves out the infinite ones. */
