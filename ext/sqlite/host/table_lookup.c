@@ -112,7 +112,7 @@ static bool lookup_is_a_walk(const Lookup *lookup) {
 
 /* The keys of a list need not come in the job's order. */
 bool lookup_can_presort(const Lookup *lookup) {
-  if (lookup->key_is_list) return false;
+  if (lookup->key_is_list && (!lookup->list_rises || lookup->plan.keys_descend)) return false;
   bool reads_key_by_key =
       !lookup->plan.has_keys || lookup->plan.key_test || lookup_is_a_walk(lookup);
   return reads_key_by_key ? lookup->presorts_one_key : lookup->presorts_all_keys;

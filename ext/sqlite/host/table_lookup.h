@@ -15,6 +15,7 @@ typedef struct {
 
   /* Set for each job. */
   bool key_is_list;
+  bool list_rises; /* it holds integers in rising order, which the key column leaves as they are */
   bool counts_rows;
   bool reverses; /* the order given to the rows of a view or a query */
   int value_count;

@@ -138,6 +138,8 @@ static bool list_is_safe(Narrowing *narrowing, const Constraint *constraint, boo
   Session *session = narrowing_session(narrowing);
   Condition *condition = narrowing->conditions;
   bool has_number = false;
+  int64_t previous = INT64_MIN;
+  narrowing->lookup.list_rises = condition->affinity != AFFINITY_TEXT;
   sqlite3_value *value = NULL;
   int code = sqlite3_vtab_in_first(constraint->value, &value);
   for (; code == SQLITE_OK; code = sqlite3_vtab_in_next(constraint->value, &value)) {
@@ -149,6 +151,8 @@ static bool list_is_safe(Narrowing *narrowing, const Constraint *constraint, boo
     if (is_number && !has_number && !value_is_safe(narrowing, condition, constraint, value))
       return false;
     has_number |= is_number;
+    narrowing->lookup.list_rises &= cell.type == CELL_INTEGER && cell.integer > previous;
+    if (cell.type == CELL_INTEGER) previous = cell.integer;
     if (!matcher_hash(narrowing->matcher, &cell, condition->affinity == AFFINITY_TEXT, &hash))
       return false;
     if (!lookups_pay(&narrowing->lookup, 1) || hashes->size > side_share(&session->context) + KB)
