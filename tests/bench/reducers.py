@@ -19,7 +19,8 @@ def race(data: Data, shape: str, options: str, spellings: dict[str, str]) -> lis
     columns = NAMED_SHAPES[shape]
     types, names = "".join(columns.values()), tuple(columns)
     job = Job(shape, types, options, extension="csv", names=names, spellings=spellings)
-    return [x(job, data) for x in (peers.secsort, peers.duckdb, peers.clickhouse, peers.polars)]
+    rivals = [peers.duckdb(job, data), peers.clickhouse(job, data), peers.polars(job, data)]
+    return [peers.secsort(job, data), *rivals]
 
 
 @dataclass(frozen=True)
