@@ -15,8 +15,9 @@ ALWAYS_INLINE bool has_only_words(const Cell *cell) {
   return true;
 }
 
-/* Letters between two digits, as in a UUID or a hash. Only e and T stand there in a value, so those
- * do not count. Adding a run's first bit to the run carries to the byte after it. */
+/* Letters between two digits, as in a UUID or a hash. But for 14MAR24, only e and T stand there in
+ * a value, so those do not count. Adding a run's first bit to the run carries to the byte after it.
+ */
 ALWAYS_INLINE bool has_letters_between_digits(const uint8_t *at, size_t size, uint32_t digits) {
   uint32_t letters = letter_bits(at, size);
   letters &= ~(byte_bits(at, size, 'e') | byte_bits(at, size, 'E'));
@@ -46,7 +47,8 @@ ALWAYS_INLINE bool has_shape_of_text(const Cell *cell) {
     /* A telephone number or the like. */
     if (!(others & ~byte_bits(at, size, '-'))) return size > sizeof "2024-03-14" - 1;
   }
-  return has_letters_between_digits(at, size, digits);
+  bool may_be_gapless_date = (digits & 0x7F) == 0x63; /* as 14MAR24 starts */
+  return !may_be_gapless_date && has_letters_between_digits(at, size, digits);
 }
 
 ALWAYS_INLINE bool is_surely_text(const Cell *cell) {

@@ -57,19 +57,20 @@ static void take_prefixes(const uint8_t **at, Surroundings *around) {
   }
 }
 
-/* The K, M or B of $138K. */
+/* The K of $138K. A word comes before any shorter one that it starts with. */
 static bool take_multiple(const uint8_t **at, Surroundings *around) {
-  if (around->has_multiple) return false;
-  if (take_text(at, "k"))
-    around->meaning.exponent += 3;
-  else if (take_text(at, "m"))
-    around->meaning.exponent += 6;
-  else if (take_text(at, "bn") || take_text(at, "b"))
-    around->meaning.exponent += 9;
-  else
-    return false;
-  around->has_multiple = true;
-  return true;
+  static const struct {
+    char word[9];
+    uint8_t exponent;
+  } multiples[] = {{"k", 3}, {"million", 6},   {"m", 6},   {"billion", 9}, {"bn", 9},
+                   {"b", 9}, {"trillion", 12}, {"tn", 12}, {"t", 12}};
+  for (size_t i = 0; i < COUNT_OF(multiples) && !around->has_multiple; i++) {
+    if (!take_text(at, multiples[i].word)) continue;
+    around->meaning.exponent += multiples[i].exponent;
+    around->has_multiple = true;
+    return true;
+  }
+  return false;
 }
 
 /* Reads to the end of the text, and checks that all the affixes go together. */

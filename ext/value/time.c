@@ -40,9 +40,9 @@ static bool take_run(const uint8_t **at, size_t least, size_t most, unsigned *va
 
 /* ---- Clocks */
 
-static bool take_clock_field(const uint8_t **at, unsigned *value) {
+static bool take_clock_field(const uint8_t **at, uint8_t mark, unsigned *value) {
   const uint8_t *rest = *at;
-  if (!take_byte(&rest, ':') || !take_run(&rest, 2, 2, value)) return false;
+  if (!take_byte(&rest, mark) || !take_run(&rest, 2, 2, value)) return false;
   *at = rest;
   return true;
 }
@@ -66,7 +66,7 @@ static bool take_offset(const uint8_t **at, int *offset) {
     minutes = hours % 100;
     hours /= 100;
   } else if (take_run(&rest, 1, 2, &hours)) {
-    take_clock_field(&rest, &minutes);
+    take_clock_field(&rest, ':', &minutes);
   } else {
     return false;
   }
@@ -93,16 +93,16 @@ static void take_clock_zone(const uint8_t **at, Clock *clock) {
   if (!named && take_byte(&rest, ' ') && take_zone_name(&rest, &unused)) *at = rest;
 }
 
-/* 9:05, 09:05:30.25, 9:05 PM or 9 PM, with no zone. */
-static bool take_clock_face(const uint8_t **at, Clock *clock) {
+/* 9:05, 09:05:30.25, 9:05 PM or 9 PM, with no zone. `mark` parts the fields. */
+static bool take_clock_face(const uint8_t **at, uint8_t mark, Clock *clock) {
   const uint8_t *rest = *at;
   *clock = (Clock){0};
   if (take_half_day_word(&rest, &clock->half_day)) pass_spaces(&rest);
   clock->has_two_digit_hour = count_figures(rest) == 2;
   if (!take_run(&rest, 1, 4, &clock->hours)) return false;
-  bool has_minutes = take_clock_field(&rest, &clock->minutes);
+  bool has_minutes = take_clock_field(&rest, mark, &clock->minutes);
   if (has_minutes) {
-    clock->has_seconds = take_clock_field(&rest, &clock->seconds);
+    clock->has_seconds = take_clock_field(&rest, mark, &clock->seconds);
     take_clock_fraction(&rest, clock);
   }
   const uint8_t *word = rest;
@@ -157,7 +157,7 @@ static uint8_t take_gap(const uint8_t **at) {
     take_text(at, "月");
   take_byte(at, ',');
   pass_spaces(at);
-  if (!take_text(at, "de ")) take_text(at, "at ");
+  if (!take_text(at, "de ") && !take_text(at, "of ")) take_text(at, "at ");
   return *at == start ? 0 : *start;
 }
 
@@ -296,10 +296,13 @@ static bool read_clock_after_date(const uint8_t *at, CalendarDate date, Value *v
   Clock clock = {0};
   if (!*at) return time_on_date(&clock, date, value);
   if (take_text(&at, "t")) {
-    if (!take_clock_face(&at, &clock) && !take_basic_clock_face(&at, &clock)) return false;
+    if (!take_clock_face(&at, ':', &clock) && !take_basic_clock_face(&at, &clock)) return false;
   } else {
     if (!take_byte(&at, ':') && !take_gap(&at)) return false;
-    if (!take_clock_face(&at, &clock)) return false;
+    take_text(&at, "- ");
+    /* Oracle, and people in Finland and Denmark, write 09.05.30. */
+    if (!take_clock_face(&at, ':', &clock) && !take_clock_face(&at, '.', &clock)) return false;
+    take_text(&at, " uhr");
   }
   take_clock_zone(&at, &clock);
   bool ended = clock.has_zone ? ends_after_remark(at) : !*at;
@@ -309,7 +312,7 @@ static bool read_clock_after_date(const uint8_t *at, CalendarDate date, Value *v
 /* What follows the month and day of syslog, which has no year, or of asctime, which ends in one. */
 static bool read_clock_and_year(const uint8_t *at, const DateText *text, Value *value) {
   Clock clock;
-  if (!take_clock_face(&at, &clock)) return false;
+  if (!take_clock_face(&at, ':', &clock)) return false;
   take_clock_zone(&at, &clock);
   TimeField year = year_unstated;
   if (take_byte(&at, ' ') && !take_run(&at, 4, 4, &year.value)) return false;
@@ -329,10 +332,22 @@ static bool read_basic_time(const uint8_t *at, Value *value) {
   return *at == 'T' && date_exists(date) && read_clock_after_date(at, date, value);
 }
 
+/* 14MAR2024 or 14mar24, as SAS and Stata write dates. */
+static bool take_gapless_date(const uint8_t **at, CalendarDate *date) {
+  const uint8_t *rest = *at;
+  TimeField day, month, year;
+  if (count_figures(rest) != 2 || !take_date_part(&rest, &day) || rest != *at + 2) return false;
+  if (!take_date_part(&rest, &month) || !month.english || rest != *at + 5) return false;
+  if (!take_date_part(&rest, &year) || !make_date(year, month, day, date)) return false;
+  *at = rest;
+  return true;
+}
+
 static bool read_date_first(const uint8_t *at, Convention convention, Value *value, Clues *clues) {
   DateText text;
   CalendarDate date;
   if (count_figures(at) == 8) return read_basic_time(at, value);
+  if (take_gapless_date(&at, &date)) return read_clock_after_date(at, date, value);
   if (!take_date_text(&at, &text)) return false;
   if (text.field_count == 2 && *at) return read_clock_and_year(at, &text, value);
   if (!arrange_date_text(&text, convention, &date, clues)) return false;
@@ -357,17 +372,20 @@ static bool read_unbracketed_time(const uint8_t *text, Convention convention, Va
                                   Clues *clues) {
   Clock clock;
   *clues = 0;
-  if (take_clock_face(&text, &clock))
+  if (take_clock_face(&text, ':', &clock))
     return read_clock_first(text, &clock, convention, value, clues);
   return read_date_first(text, convention, value, clues);
 }
 
 bool parse_time(const TidyText *text, Convention convention, Value *value, Clues *clues) {
   if (text->bytes[0] != '[') return read_unbracketed_time(text->bytes, convention, value, clues);
-  /* Logs put their times in square brackets. */
+  /* Logs put their times in square brackets. A web log that is split at blanks has the closing one
+   * in the next cell, with the zone. */
   TidyText inner = *text;
   uint8_t *last = inner.bytes + strlen((const char *)inner.bytes) - 1;
-  if (*last != ']') return false;
-  *last = 0;
+  if (*last == ']')
+    *last = 0;
+  else if (last - inner.bytes != sizeof "10/Oct/2000:13:55:36" - 1 || inner.bytes[3] != '/')
+    return false;
   return read_unbracketed_time(inner.bytes + 1, convention, value, clues);
 }

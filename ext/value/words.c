@@ -56,9 +56,10 @@ bool tidy_text(const uint8_t *text, size_t size, TidyText *tidy) {
 typedef char ShortWord[10];
 
 static const ShortWord currency_signs[] = {
-    "$",   "€",   "£",   "¥",   "￥",  "₹",   "₩",   "₽", "₺",   "₪",   "元",  "円",
-    "r$",  "us$", "ca$", "a$",  "c$",  "hk$", "usd", "eur", "gbp", "chf", "jpy", "cny",
-    "cad", "aud", "inr", "sek", "nok", "dkk", "pln", "kr.", "kr",  "zł",  "kč"};
+    "$",   "€",   "£",   "¥",   "￥",  "₹",   "₩",   "₽", "₺",   "₪",   "元",   "円",
+    "r$",  "us$", "ca$", "a$",  "c$",  "hk$", "usd", "eur", "gbp", "chf", "jpy",  "cny",
+    "cad", "aud", "inr", "sek", "nok", "dkk", "pln", "kr.", "kr",  "zł",  "kč",   "₴",
+    "₫",   "฿",   "₱",   "₦",   "s$",  "au$", "nz$", "mx$", "nt$", "rs.", "руб.", "руб"};
 
 static const ShortWord infinity_words[] = {"infinity", "inf", "∞"};
 
