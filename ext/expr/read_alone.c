@@ -11,12 +11,10 @@ bool read_alone(Context *context, const Expr *expr, const Cell *cell, Arena *dig
   if (!read_values(context, cell, 1, choose_convention(notation, 0), digits, value, &reading))
     return false;
   if (!(reading.clues & CLUES_OF_DOUBT)) return true;
-  Convention left[CONVENTIONS_MAX];
-  if (conventions_left(notation, reading.clues, left) == 1)
-    return read_values(context, cell, 1, left[0], digits, value, &reading);
+  const char *doubt = describe_doubt(notation, reading.clues, &(Clues){0});
+  Convention settled = choose_convention(notation, reading.clues);
+  if (!doubt) return read_values(context, cell, 1, settled, digits, value, &reading);
 
-  Clues culprit = 0;
-  const char *doubt = describe_doubt(notation, reading.clues, &culprit);
   int size = (int)utf8_prefix_size(cell->bytes, cell->size, DOUBTFUL_TEXT_SHOWN);
   if (expr->kind == EXPR_LITERAL) return fail(context, "'%.*s' %s", size, cell->bytes, doubt);
   int source_size = (int)utf8_prefix_size(expr->text, (size_t)expr->text_size, DOUBTFUL_TEXT_SHOWN);

@@ -8,6 +8,7 @@
 
 #include "job/reducing.h"
 #include "reduce/combiner.h"
+#include "sink/digest.h"
 #include "sink/writer.h"
 #include "source/row_feed.h"
 
@@ -142,7 +143,7 @@ static Pipeline *start_listing(Job *job, Sink *sink) {
                  {.run = select_job_task, .in_order = true},
                  {.run = format_job_task},
                  {.run = sink->kind->take ? take_job_task : NULL, .in_order = true},
-                 {.run = write_job_task}}};
+                 {.run = sink->kind->write ? write_job_task : NULL}}};
   return pipeline_new(job->context, &spec);
 }
 
@@ -195,6 +196,19 @@ bool job_write(Job *job, Destination *destination, const char *const *names) {
   while (next_job_output(job)) continue;
   return !failed(job->context) && writer_finish(&job->writer);
 }
+
+bool job_digest(Job *job, bool is_written, uint64_t *hash) {
+  Digest digest = {.sink = sink_for(job, UINT64_MAX)};
+  digest.sink.is_written = is_written;
+  digest_start(&digest);
+  if (start_tasks(job, &digest.sink))
+    while (next_job_output(job)) continue;
+  bool finished = !failed(job->context) && digest_finish(&digest, hash);
+  sink_stop(&digest.sink);
+  return finished;
+}
+
+bool job_is_tied_to_sink(const Job *job) { return job->reducing.later_count > 0; }
 
 void job_free(Job *job) {
   if (!job) return;

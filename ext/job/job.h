@@ -31,6 +31,12 @@ const Result *job_next(Job *job);
  * then the value columns. */
 bool job_write(Job *job, Destination *destination, const char *const *names);
 
+/* Ends the input and hashes the results, as they would be written or as SQL would get them. */
+bool job_digest(Job *job, bool is_written, uint64_t *hash);
+
+/* Whether its groups now wait in a later sort, finished for the sink that first read them. */
+bool job_is_tied_to_sink(const Job *job);
+
 /* The cells in a result. */
 size_t job_result_width(const Job *job);
 

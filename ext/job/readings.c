@@ -2,30 +2,38 @@
 #include "job/readings.h"
 
 #include "source/values.h"
-#include "value/packed.h"
 
-uint64_t hash_results(Job *job) {
-  uint64_t hash = 0;
-  if (!job_rewind(job, UINT64_MAX)) return 0;
-  for (const Result *result; (result = job_next(job));) {
-    uint64_t counts[] = {result->n, result->part};
-    hash = hash_bytes(counts, sizeof counts, hash);
-    hash = hash_cells(result->cells, job_result_width(job), hash);
-  }
-  return hash;
+static Job *load_again(Context *context, Job *job, const JobLoader *loader) {
+  job_free(job);
+  return failed(context) ? NULL : loader->load(loader->self);
 }
 
-Job *load_in_every_reading(Context *context, Source *values, LoadJob *load, void *self) {
-  Job *job = load(self);
-  if (!job || !value_source_has_other_reading(values)) return job;
+/* Takes the job of the first scan, and returns one of the last, which may have failed. */
+static Job *compare_readings(Context *context, Source *values, Job *job, const JobLoader *loader) {
+  if (value_source_has_misread(values)) {
+    value_source_repeat(values);
+    job = load_again(context, job, loader);
+  }
+  uint64_t first_hash = 0, hash = 0;
+  if (!job || !job_digest(job, loader->is_written, &first_hash)) return job;
+  while (value_source_next_reading(values)) {
+    job = load_again(context, job, loader);
+    if (!job || !job_digest(job, loader->is_written, &hash)) return job;
+    if (hash == first_hash) continue;
+    value_source_refuse(values);
+    return job;
+  }
+  if (!job_is_tied_to_sink(job)) return job;
+  value_source_repeat(values);
+  return load_again(context, job, loader);
+}
+
+Job *load_in_every_reading(Context *context, Source *values, const JobLoader *loader) {
+  Job *job = loader->load(loader->self);
+  if (!job || !value_source_is_in_doubt(values)) return job;
   uint64_t counters[COUNT_MAP_TIME];
   for (size_t i = 0; i < COUNT_OF(counters); i++) counters[i] = context->counters[i];
-  uint64_t first_hash = hash_results(job);
-  do {
-    job_free(job);
-    job = failed(context) ? NULL : load(self);
-    if (job && hash_results(job) != first_hash && !failed(context)) value_source_refuse(values);
-  } while (!failed(context) && value_source_has_other_reading(values));
+  job = compare_readings(context, values, job, loader);
   /* The input may have been read several times, but it is counted once. */
   for (size_t i = 0; i < COUNT_OF(counters); i++) context->counters[i] = counters[i];
   if (!failed(context)) return job;

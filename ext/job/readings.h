@@ -4,14 +4,12 @@
 
 #include "job/job.h"
 
-/* Makes a job, and has it read its source to the end. NULL on failure. */
-typedef Job *LoadJob(void *self);
+typedef struct {
+  Job *(*load)(void *self); /* makes a job that has read its source to the end; NULL on failure */
+  void *self;
+  bool is_written; /* the results will go to a file */
+} JobLoader;
 
 /* Loads the job once, or once for each reading if a doubt is left. `values` is the value_source
- * that it reads, directly or through others. NULL on failure, and if the readings give different
- * results.
- */
-Job *load_in_every_reading(Context *context, Source *values, LoadJob *load, void *self);
-
-/* Reads all the results of a job. */
-uint64_t hash_results(Job *job);
+ * that it reads, directly or through others. NULL on failure, and if the results differ. */
+Job *load_in_every_reading(Context *context, Source *values, const JobLoader *loader);

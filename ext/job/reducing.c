@@ -184,7 +184,7 @@ Pipeline *reducing_start(Reducing *reducing, Sorting *first, const Reduction *re
                        .reduction = reduction,
                        .list_style = &sink->list_style,
                        .used_values = reduction->sort_count ? UINT64_MAX : sink->used_values,
-                       .is_written = sink->kind->take != NULL};
+                       .is_written = sink->is_written};
   }
   for (;;) {
     size_t filled = reducing->later_count;

@@ -1,6 +1,7 @@
 /* Rows from batches of finished results. */
 #include "sink/sink.h"
 
+#include "base/sizes.h"
 #include "value/quote.h"
 #include "value/real.h"
 
@@ -32,6 +33,21 @@ static bool add_spooled_list(const Sink *sink, Output *output, const Cell *cell,
   uint8_t *bytes = buffer_push(context, &output->rows.bytes, list.size);
   if (!bytes || !spool_read(context, list.spool, list.offset, bytes, list.size)) return false;
   return sink->format->end_list(sink, &output->rows, CELL_TEXT);
+}
+
+bool sink_pass_spooled_list(Sink *sink, const Span *span) {
+  const SpooledList *list = &span->list;
+  RowBuffer *row = &sink->open.row;
+  sink->open.part = span->part;
+  row->list_has_left = false;
+  for (uint64_t done = 0, size = 0; done < list->size; done += size) {
+    size = lesser(list->size - done, chunk_size(sink->context));
+    uint8_t *bytes = buffer_push(sink->context, &row->bytes, size);
+    if (!bytes || !keep_going(sink->context)) return false;
+    if (!spool_read(sink->context, list->spool, list->offset + done, bytes, size)) return false;
+    if (!sink->kind->list_grew(sink)) return false;
+  }
+  return sink->format->end_list(sink, row, CELL_TEXT);
 }
 
 enum { PLAIN_CELL_MAX = 2 * NUMBER_TEXT_MAX };

@@ -1,4 +1,5 @@
-/* A sink takes a job's results: a writer of text (writer.h), or rows for SQL to read (rows.h).
+/* A sink takes a job's results: a writer of text (writer.h), rows for SQL to read (rows.h), or a
+ * hash (digest.h).
  *
  * A RowFormat says how a row is laid out as bytes, and a SinkKind where those bytes go. The rest is
  * shared. Any thread turns a task into an Output, which has three parts:
@@ -83,6 +84,7 @@ struct Sink {
   const Codec *codec;      /* if the results come from sorted tasks */
   uint64_t used_values;    /* of those: as for job_rewind */
   const ColumnKind *kinds; /* if they come as batches */
+  bool is_written;         /* to a file, where a sum is its exact text */
 
   ListStyle list_style;
   Arena arena;        /* for the format */
@@ -106,6 +108,10 @@ bool sink_open_tail(Sink *sink, const Output *output);
  * then each row's n and part as INTEGERs. A list is its text, a SpooledList, or NULL. Any thread.
  */
 bool sink_add_batch(const Sink *sink, const Batch *batch, Output *output);
+
+/* Passes the span's spooled list through the open row, which batches have no other use for. The
+ * list's end is left there. */
+bool sink_pass_spooled_list(Sink *sink, const Span *span);
 
 bool sink_add_cell(const Sink *sink, Buffer *rows, size_t column, const Cell *cell,
                    ColumnKind kind);

@@ -57,22 +57,6 @@ static bool emit_list_so_far(Sink *sink) {
   return emit_open_row(writer);
 }
 
-/* It passes through the open row, which batches have no other use for. */
-static bool emit_spooled_list(Writer *writer, const SpooledList *list, uint32_t part) {
-  Sink *sink = &writer->sink;
-  RowBuffer *row = &sink->open.row;
-  sink->open.part = part;
-  row->list_has_left = false;
-  for (uint64_t done = 0, size = 0; done < list->size; done += size) {
-    size = lesser(list->size - done, chunk_size(sink->context));
-    uint8_t *bytes = buffer_push(sink->context, &row->bytes, size);
-    if (!bytes || !keep_going(sink->context)) return false;
-    if (!spool_read(sink->context, list->spool, list->offset + done, bytes, size)) return false;
-    if (!emit_list_so_far(sink)) return false;
-  }
-  return sink->format->end_list(sink, row, CELL_TEXT) && emit_open_row(writer);
-}
-
 static bool take_span(Writer *writer, const Output *output, Span *span) {
   size_t size = span->end - span->start;
   if (!move_to_part(writer, span->part)) return false;
@@ -85,7 +69,8 @@ static bool take_span(Writer *writer, const Output *output, Span *span) {
   } else if (size && !emit(writer, output->rows.bytes.bytes + span->start, size)) {
     return false;
   }
-  return !span->list.spool || emit_spooled_list(writer, &span->list, span->part);
+  if (!span->list.spool) return true;
+  return sink_pass_spooled_list(&writer->sink, span) && emit_open_row(writer);
 }
 
 static bool take_head(Sink *sink, const Output *output) {
@@ -136,6 +121,7 @@ bool writer_start(Writer *writer, Destination *destination, const char *const *n
   writer->destination = destination;
   writer->format = formats[options->format];
   sink->kind = &writer_kind;
+  sink->is_written = true;
   sink->format = &writer->format->rows;
   sink_start(sink);
   if (writer->format->start && !writer->format->start(sink, names, &writer->opening)) return false;

@@ -70,14 +70,15 @@ static void pin_notation(const Describer *describer, Clues clues, Buffer *option
   static const char *const orders[] = {
       [DATES_MDY] = "mdy", [DATES_DMY] = "dmy", [DATES_YMD] = "ymd"};
   const Notation *given = &describer->notation;
-  Convention left[CONVENTIONS_MAX];
-  if (conventions_left(given, clues, left) != 1) return;
+  if (describe_doubt(given, clues, &(Clues){0})) return;
+  Convention settled = choose_convention(given, clues);
   Clues marks = CLUE_DECIMAL_COMMA | CLUE_DOUBTFUL_COMMA | CLUE_COMMA_AFTER_CURRENCY |
                 CLUE_COMMA_BEFORE_CURRENCY;
   if (!given->decimal && clues & marks)
-    append_option(describer->context, options, "decimal", left->decimal == ',' ? "comma" : "point");
+    append_option(describer->context, options, "decimal",
+                  settled.decimal == ',' ? "comma" : "point");
   if (!given->dates && clues & (CLUE_NOT_MDY | CLUE_NOT_DMY | CLUE_DOUBTFUL_DATE))
-    append_option(describer->context, options, "dates", orders[left->dates]);
+    append_option(describer->context, options, "dates", orders[settled.dates]);
 }
 
 static DescribedColumn describe_tally(const Describer *describer, const ColumnTally *tally,

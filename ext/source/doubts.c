@@ -141,20 +141,24 @@ bool doubts_are_settled(const Doubts *doubts) {
   return true;
 }
 
+bool doubts_have_contradiction(const Doubts *doubts) {
+  for (size_t i = 0; i < doubts->column_count; i++)
+    if (clues_contradict(&doubts->notation, doubts->columns[i].clues)) return true;
+  return false;
+}
+
 size_t doubts_choose(Doubts *doubts, size_t reading, bool *changed) {
-  size_t most = 1;
+  OpenAnswers open = {0};
   doubts->has_chosen = true;
+  for (size_t i = 0; i < doubts->column_count; i++)
+    if (!add_open_answers(&doubts->notation, doubts->columns[i].clues, &open)) return 0;
   for (size_t i = 0; i < doubts->column_count; i++) {
     ColumnDoubts *column = &doubts->columns[i];
-    Convention left[CONVENTIONS_MAX];
-    size_t left_count = conventions_left(&doubts->notation, column->clues, left);
-    if (!left_count) return 0;
-    Convention chosen = left[lesser(reading, left_count - 1)];
+    Convention chosen = convention_in_reading(&doubts->notation, column->clues, open, reading);
     *changed |= column->clues & CLUES_OF_DOUBT && !same_convention(chosen, column->chosen);
     column->chosen = chosen;
-    most = greater(most, left_count);
   }
-  return most;
+  return count_readings(open);
 }
 
 void doubts_forget_clues(Doubts *doubts) {
@@ -174,10 +178,9 @@ bool doubts_adopt(Doubts *doubts, const Doubts *other) {
 static size_t column_to_blame(const Doubts *doubts) {
   size_t blamed = 0;
   for (size_t i = doubts->column_count; i--;) {
-    Convention left[CONVENTIONS_MAX];
-    size_t left_count = conventions_left(&doubts->notation, doubts->columns[i].clues, left);
-    if (left_count == 0) return i;
-    if (left_count > 1) blamed = i;
+    Clues clues = doubts->columns[i].clues, culprit;
+    if (clues_contradict(&doubts->notation, clues)) return i;
+    if (describe_doubt(&doubts->notation, clues, &culprit)) blamed = i;
   }
   return blamed;
 }

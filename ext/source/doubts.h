@@ -43,10 +43,11 @@ bool doubts_end_chunk(Doubts *doubts, ValueReader *reader, const ChunkOrigin *or
 /* Whether no cell that is still to come could change the meaning of one that was read. */
 bool doubts_are_settled(const Doubts *doubts);
 
+bool doubts_have_contradiction(const Doubts *doubts);
+
 /* From now on, cells are read in reading number `reading` of those that the clues so far leave,
- * from 0 for the likeliest. Returns how many they leave, which is 0 if a column contradicts itself.
- * Sets
- * `*changed` if that may give a cell another value than it was read with. */
+ * from 0 for the likeliest. Returns how many they leave, which is 0 if a column contradicts dates=.
+ * Sets `*changed` if that may give a cell another value than it was read with. */
 size_t doubts_choose(Doubts *doubts, size_t reading, bool *changed);
 
 /* Both keep the chosen conventions, as the likeliest for the rows to come. */

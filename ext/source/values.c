@@ -19,7 +19,7 @@ typedef struct {
   bool is_replaying, has_ended;
   bool has_handed_on; /* some row before the input ended, so the backlog lacks it */
   size_t reading, reading_count;
-  bool keeps_doubts; /* the next scan is of the same rows, in another reading */
+  bool keeps_doubts; /* the next scan is of the same rows */
 } ValueSource;
 
 typedef struct {
@@ -216,11 +216,23 @@ bool value_source_is_settled(const Source *base) {
   return doubts_are_settled(&before_choosing);
 }
 
-bool value_source_has_other_reading(Source *base) {
+bool value_source_is_in_doubt(const Source *source) {
+  return ((const ValueSource *)source)->reading_count > 1;
+}
+
+bool value_source_has_misread(const Source *base) {
+  const ValueSource *source = (const ValueSource *)base;
+  return source->has_handed_on && doubts_have_contradiction(&source->doubts);
+}
+
+void value_source_repeat(Source *source) { ((ValueSource *)source)->keeps_doubts = true; }
+
+bool value_source_next_reading(Source *base) {
   ValueSource *source = (ValueSource *)base;
   if (source->reading + 1 >= source->reading_count) return false;
   doubts_choose(&source->doubts, ++source->reading, &(bool){0});
-  return source->keeps_doubts = true;
+  value_source_repeat(base);
+  return true;
 }
 
 bool value_source_refuse(Source *source) { return doubts_refuse(&((ValueSource *)source)->doubts); }

@@ -16,8 +16,18 @@ Source *value_source(Context *context, Source *inner, Notation notation, DoubtPo
 /* After a scan: whether its cells would mean the same beside any others. */
 bool value_source_is_settled(const Source *source);
 
-/* After a scan: whether its cells had another reading. If so, the next scan gives that one. */
-bool value_source_has_other_reading(Source *source);
+/* After a scan: whether its cells have several readings. The rest are for when they do. */
+bool value_source_is_in_doubt(const Source *source);
+
+/* Whether the scan was in no one reading: rows went on as settled, and a later cell contradicted
+ * what had settled them. */
+bool value_source_has_misread(const Source *source);
+
+/* The next scan gives the same rows, in the same reading. */
+void value_source_repeat(Source *source);
+
+/* The next scan gives the same rows in the next reading. False if there is none. */
+bool value_source_next_reading(Source *source);
 
 /* Fails with the doubt, for when two readings gave different results. */
 bool value_source_refuse(Source *source);

@@ -2,13 +2,14 @@
  * questions, each with clues of its own. */
 #include "value/convention.h"
 
-/* What the clues leave of one question. If there is no answer, `answers[0]` is still a usable one.
- */
+/* What the clues leave of one question. A column that shows both ways leaves every answer. One that
+ * goes against dates= leaves none, though `answers[0]` is still usable. */
 typedef struct {
   int answers[3]; /* the likeliest first */
   size_t count;
   Clues culprit; /* this and the next are set unless the count is 1 */
   const char *complaint;
+  bool is_contradiction;
 } Verdict;
 
 enum {
@@ -35,15 +36,14 @@ static Verdict judge_decimal_mark(const Notation *notation, Clues clues) {
       "could have thousands or decimals: give decimal='.' or decimal=','";
   if (notation->decimal) return only_answer(notation->decimal);
   bool point = clues & CLUE_DECIMAL_POINT, comma = clues & CLUE_DECIMAL_COMMA;
-  if (point && comma && clues & CLUES_OF_COMMA_DOUBT)
-    return (Verdict){{'.'}, 0, lowest_clue(clues & CLUES_OF_COMMA_DOUBT), complaint};
-  if (point) return only_answer('.');
-  if (comma) return only_answer(',');
+  if (point != comma) return only_answer(point ? '.' : ',');
 
-  Clues open = clues & doubts_without_default(notation->delimiter);
+  bool both = point && comma;
+  Clues open = clues & (both ? CLUES_OF_COMMA_DOUBT : doubts_without_default(notation->delimiter));
   if (!open) return only_answer('.');
-  if (notation->delimiter == ';') return (Verdict){{',', '.'}, 2, lowest_clue(open), complaint};
-  return (Verdict){{'.', ','}, 2, lowest_clue(open), complaint};
+  Clues culprit = lowest_clue(open);
+  if (notation->delimiter == ';') return (Verdict){{',', '.'}, 2, culprit, complaint, both};
+  return (Verdict){{'.', ','}, 2, culprit, complaint, both};
 }
 
 static Verdict judge_date_order(const Notation *notation, Clues clues) {
@@ -51,7 +51,7 @@ static Verdict judge_date_order(const Notation *notation, Clues clues) {
     Clues against = clues & clue_against(notation->dates);
     if (!against) return only_answer((int)notation->dates);
     const char *complaint = "is not in the order that dates= names: correct that option";
-    return (Verdict){{(int)notation->dates}, 0, against, complaint};
+    return (Verdict){{(int)notation->dates}, 0, against, complaint, true};
   }
 
   Verdict verdict = {.answers = {DATES_MDY}};
@@ -59,11 +59,14 @@ static Verdict judge_date_order(const Notation *notation, Clues clues) {
     if (!(clues & clue_against(order))) verdict.answers[verdict.count++] = (int)order;
   if (verdict.count == 1 || !(clues & CLUES_OF_DATE_DOUBT)) return only_answer(verdict.answers[0]);
 
-  verdict.culprit = lowest_clue(clues & CLUES_OF_DATE_DOUBT);
-  if (verdict.count == 0)
-    verdict.complaint = "could be more than one date, and the other dates are in more than one "
-                        "order: correct them, or give dates=";
-  else if (verdict.culprit == CLUE_DOUBTFUL_MONTH)
+  Clues culprit = lowest_clue(clues & CLUES_OF_DATE_DOUBT);
+  if (verdict.count == 0) {
+    const char *complaint = "could be more than one date, and the other dates are in more than one "
+                            "order: correct them, or give dates=";
+    return (Verdict){{DATES_MDY, DATES_DMY, DATES_YMD}, 3, culprit, complaint, true};
+  }
+  verdict.culprit = culprit;
+  if (culprit == CLUE_DOUBTFUL_MONTH)
     verdict.complaint =
         "could end in a day or a year: give dates=mdy for a day or dates=dmy for a year";
   else
@@ -89,19 +92,40 @@ Convention choose_convention(const Notation *notation, Clues clues) {
                        judge_date_order(notation, clues).answers[0]);
 }
 
-size_t conventions_left(const Notation *notation, Clues clues, Convention left[CONVENTIONS_MAX]) {
+bool clues_contradict(const Notation *notation, Clues clues) {
+  return judge_decimal_mark(notation, clues).is_contradiction ||
+         judge_date_order(notation, clues).is_contradiction;
+}
+
+bool add_open_answers(const Notation *notation, Clues clues, OpenAnswers *open) {
+  Verdict orders = judge_date_order(notation, clues);
+  open->both_marks |= judge_decimal_mark(notation, clues).count > 1;
+  for (size_t i = 0; orders.count > 1 && i < orders.count; i++)
+    open->orders |= 1U << orders.answers[i];
+  return orders.count > 0;
+}
+
+static size_t count_marks(OpenAnswers open) { return open.both_marks ? 2 : 1; }
+
+size_t count_readings(OpenAnswers open) {
+  return count_marks(open) * (open.orders ? (size_t)__builtin_popcount(open.orders) : 1);
+}
+
+Convention convention_in_reading(const Notation *notation, Clues clues, OpenAnswers open,
+                                 size_t reading) {
   Verdict marks = judge_decimal_mark(notation, clues), orders = judge_date_order(notation, clues);
-  size_t left_count = 0;
-  for (size_t i = 0; i < marks.count; i++)
-    for (size_t j = 0; j < orders.count; j++)
-      left[left_count++] = convention_of(notation, clues, marks.answers[i], orders.answers[j]);
-  return left_count;
+  int mark = marks.answers[marks.count > 1 ? reading % 2 : 0], order = orders.answers[0];
+  unsigned later_orders = open.orders;
+  for (size_t i = 0; i < reading / count_marks(open); i++) later_orders &= later_orders - 1;
+  for (size_t i = 1; later_orders && i < orders.count; i++)
+    if (orders.answers[i] == __builtin_ctz(later_orders)) order = orders.answers[i];
+  return convention_of(notation, clues, mark, order);
 }
 
 const char *describe_doubt(const Notation *notation, Clues clues, Clues *culprit) {
   Verdict marks = judge_decimal_mark(notation, clues), orders = judge_date_order(notation, clues);
   /* A contradiction comes before a doubt, which might not have mattered. */
-  const Verdict *worst = orders.count == 1 || marks.count == 0 ? &marks : &orders;
+  const Verdict *worst = orders.count == 1 || marks.is_contradiction ? &marks : &orders;
   *culprit = worst->culprit;
   return worst->complaint;
 }
@@ -109,6 +133,7 @@ const char *describe_doubt(const Notation *notation, Clues clues, Clues *culprit
 /* One 1.5 anywhere makes 1.234 a decimal, so only that settles it. For 1,234 either mark does,
  * since the other would then be a contradiction. */
 static bool decimal_mark_is_settled(const Notation *notation, Clues own, Clues all) {
+  if (judge_decimal_mark(notation, all).is_contradiction) return false;
   if (notation->decimal || all & CLUE_DECIMAL_POINT) return true;
   if (all & CLUE_DECIMAL_COMMA && all & CLUES_OF_COMMA_DOUBT) return true;
   return !(own & (CLUE_DOUBTFUL_POINT | CLUES_OF_COMMA_DOUBT));

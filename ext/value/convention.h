@@ -61,17 +61,32 @@ static inline Clues clue_against(DateOrder order) {
 /* The likeliest convention, given the clues so far. */
 Convention choose_convention(const Notation *notation, Clues clues);
 
+/* Whether a column has a cell in doubt, and shows both ways to read it; or goes against dates=. */
+bool clues_contradict(const Notation *notation, Clues clues);
+
 /* Whether cells with the clues `own` mean the same under every convention that `all`, which
  * includes `own`, could still come to. If not, they must wait for the rest of the column. Once true
- * for `own`, it stays true as `all` grows: a later clue against it leaves no convention at all. */
+ * for `own`, it stays true as `all` grows, unless the column comes to contradict itself. */
 bool clues_are_settled(const Notation *notation, Clues own, Clues all);
 
-/* The conventions that a whole column's clues leave, likeliest first. There is one if nothing is in
- * doubt or a default settles it, and none if the column contradicts itself or an option. If there
- * are several, it is an error unless they all give one result. */
-enum { CONVENTIONS_MAX = 6 };
-size_t conventions_left(const Notation *notation, Clues clues, Convention left[CONVENTIONS_MAX]);
+/* The answers that are open in any of a job's columns. A reading is one pair of them, as decimal=
+ * and dates= would give it. Zero-initialised has nothing open, and so one reading. */
+typedef struct {
+  bool both_marks;
+  unsigned orders; /* a bit for each DateOrder */
+} OpenAnswers;
 
-/* If that is not one: what to say after "'3/4/2024' in column day ", and in `*culprit` the one clue
- * whose first cell should be shown. Otherwise NULL. */
+/* Adds what a whole column's clues leave open. False if they go against dates=. */
+bool add_open_answers(const Notation *notation, Clues clues, OpenAnswers *open);
+
+/* If there are several, it is an error unless they all give one result. */
+size_t count_readings(OpenAnswers open);
+
+/* Reading 0 is the likeliest. A column that rules out a reading's answer keeps its own likeliest.
+ */
+Convention convention_in_reading(const Notation *notation, Clues clues, OpenAnswers open,
+                                 size_t reading);
+
+/* NULL if the clues, or a default, leave one convention. Otherwise what to say after "'3/4/2024' in
+ * column day ", and in `*culprit` the one clue whose first cell should be shown. */
 const char *describe_doubt(const Notation *notation, Clues clues, Clues *culprit);

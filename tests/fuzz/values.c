@@ -88,9 +88,9 @@ static Clues check_column(const Cell *cells, size_t cell_count, Convention conve
  */
 static void check_settling(const Cell *cells, size_t cell_count, const Notation *notation,
                            Clues all) {
-  Convention left[CONVENTIONS_MAX];
+  OpenAnswers open = {0};
   Clues culprit, so_far = 0;
-  size_t left_count = conventions_left(notation, all, left);
+  size_t left_count = add_open_answers(notation, all, &open) ? count_readings(open) : 0;
   const char *doubt = describe_doubt(notation, all, &culprit);
   require(doubt ? left_count != 1 && culprit & all : left_count == 1, "a doubt has a cell", cells);
   for (const Cell *cell = cells; cell < cells + cell_count; cell++) {
@@ -98,10 +98,11 @@ static void check_settling(const Cell *cells, size_t cell_count, const Notation 
     read_cell(cell, choose_convention(notation, 0), &first);
     so_far |= first.clues;
     read_cell(cell, choose_convention(notation, so_far), &early);
-    bool settled = clues_are_settled(notation, first.clues, so_far);
+    bool settled =
+        clues_are_settled(notation, first.clues, so_far) && !clues_contradict(notation, all);
     require(!settled || clues_are_settled(notation, first.clues, all), "it stays settled", cell);
     for (size_t i = 0; i < left_count; i++) {
-      read_cell(cell, left[i], &late);
+      read_cell(cell, convention_in_reading(notation, all, open, i), &late);
       require(late.clues == first.clues, "the clues do not follow the convention", cell);
       require(!settled || same_value(&early.value, &late.value), "it was settled", cell);
     }

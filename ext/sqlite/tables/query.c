@@ -149,8 +149,10 @@ bool query_load(Query *query, const KeyFilter *filter) {
     query->scan.read_part = lookup_read;
     query->scan.part = &query->filter_lookup;
   }
+  JobLoader loader = {load_query_job, query,
+                      .is_written = query->use & (USE_TABLE_WRITE | USE_FILE_WRITE)};
   if (enter_source(query))
-    query->job = load_in_every_reading(&session->context, query->values, load_query_job, query);
+    query->job = load_in_every_reading(&session->context, query->values, &loader);
   query->connection->depth--;
   /* Only now, so that it comes after any job inside its source. */
   stats_begin(query->connection, &session->context);

@@ -2,7 +2,6 @@
 #include "sqlite/tables/results.h"
 
 #include "base/sizes.h"
-#include "job/readings.h"
 #include "os/os.h"
 #include "sqlite/host/explain.h"
 #include "value/packed.h"
@@ -118,9 +117,12 @@ static bool load_by_lookup(Results *results) {
   lookup->reverses = false;
   if (!load_one_lookup(results)) return false;
   if (!results->query->table.is_table) {
-    uint64_t hash = hash_results(results->query->job);
+    uint64_t hash = 0, reversed_hash = 0;
+    if (!job_digest(results->query->job, false, &hash)) return false;
     lookup->reverses = true;
-    if (!load_one_lookup(results) || hash_results(results->query->job) != hash) return false;
+    if (!load_one_lookup(results)) return false;
+    if (!job_digest(results->query->job, false, &reversed_hash) || reversed_hash != hash)
+      return false;
   }
   if (narrowing->is_constant && !lookup->next_key)
     results->scope = narrowing->condition_count ? SCOPE_ONE_PLAN : SCOPE_ALL;
