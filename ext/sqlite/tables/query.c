@@ -139,20 +139,37 @@ static Job *load_query_job(void *self) {
   return NULL;
 }
 
+/* NULL on failure, and if the rows that the index passes over could settle a doubt of these. */
+static Job *load_by_filter_index(Query *query) {
+  Context *context = &query->session.context;
+  uint64_t rows_before = context->counters[COUNT_ROWS_READ];
+  query->scan.read_part = lookup_read;
+  query->scan.part = &query->filter_lookup;
+  Job *job = load_query_job(query);
+  query->scan.read_part = NULL;
+  if (!job || value_source_is_settled(query->values)) return job;
+  job_free(job);
+  context->counters[COUNT_ROWS_READ] = rows_before;
+  return NULL;
+}
+
+static Job *load_rows_that_count(Query *query) {
+  Context *context = &query->session.context;
+  bool has_index = !query->scan.read_part && *query_filter_conditions(query);
+  Job *job = has_index ? load_by_filter_index(query) : NULL;
+  if (job || failed(context)) return job;
+  bool is_written = query->use & (USE_TABLE_WRITE | USE_FILE_WRITE);
+  JobLoader loader = {load_query_job, query, is_written};
+  return load_in_every_reading(context, query->values, &loader);
+}
+
 bool query_load(Query *query, const KeyFilter *filter) {
   Session *session = &query->session;
   context_enter(&session->context);
   job_free(query->job);
   query->job = NULL;
   query->filter = filter;
-  if (!query->scan.read_part && *query_filter_conditions(query)) {
-    query->scan.read_part = lookup_read;
-    query->scan.part = &query->filter_lookup;
-  }
-  JobLoader loader = {load_query_job, query,
-                      .is_written = query->use & (USE_TABLE_WRITE | USE_FILE_WRITE)};
-  if (enter_source(query))
-    query->job = load_in_every_reading(&session->context, query->values, &loader);
+  if (enter_source(query)) query->job = load_rows_that_count(query);
   query->connection->depth--;
   /* Only now, so that it comes after any job inside its source. */
   stats_begin(query->connection, &session->context);
