@@ -56,7 +56,7 @@ static bool tally_first_rows(Describer *describer, Source *reader, size_t column
   Context *context = describer->context;
   WantedColumn *wanted = arena_zeroed(context, describer->arena, column_count * sizeof *wanted);
   describer->tallies = arena_zeroed(context, describer->arena, column_count * sizeof(ColumnTally));
-  if (failed(context)) return false;
+  if (!wanted || !describer->tallies || failed(context)) return false;
   for (uint32_t i = 0; i < column_count; i++) wanted[i].source = i;
   Consumer consumer = {describer, 0, tally_batch, end_tallied_chunk, free_tallied_chunk, NULL};
   if (reader->start(reader, wanted, column_count, &consumer))
@@ -109,11 +109,11 @@ bool describe_file(Context *context, Arena *arena, Source *reader, const FileOpt
   size_t given_size = trim_blanks(&given, strlen(given));
   if (given_size && given[given_size - 1] == ',') given_size--;
   buffer_append(context, &pinned, given, given_size);
-  if (!failed(context)) reader_pin_guesses(reader, &pinned);
-  if (!failed(context)) tally_first_rows(&describer, reader, column_count);
-  for (size_t i = 0; i < column_count && !failed(context); i++)
-    columns[i] =
-        describe_tally(&describer, &describer.tallies[i], reader->columns[i].name, &pinned);
+  if (reader_pin_guesses(reader, &pinned) && tally_first_rows(&describer, reader, column_count)) {
+    for (size_t i = 0; i < column_count && !failed(context); i++)
+      columns[i] =
+          describe_tally(&describer, &describer.tallies[i], reader->columns[i].name, &pinned);
+  }
   buffer_free(context, &pinned);
   if (failed(context)) return false;
   *description = (Description){columns, column_count};

@@ -279,10 +279,12 @@ static void reader_free(Source *source) {
 
 bool reader_pin_guesses(const Source *source, Buffer *options) {
   const Reader *reader = (const Reader *)source;
-  if (reader->format && reader->format->name && !reader->options->input)
-    append_option(reader->context, options, "input", reader->format->name);
-  if (!reader->input || !reader->format->describe) return !failed(reader->context);
-  return reader->format->describe(reader->input, options);
+  const FileFormat *format = reader->format;
+  if (!format) return true;
+  if (format->name && !reader->options->input)
+    append_option(reader->context, options, "input", format->name);
+  if (reader->input && format->describe) format->describe(reader->input, options);
+  return !failed(reader->context);
 }
 
 /* The statistics are the job's, so they do not count this first reading. */

@@ -35,9 +35,10 @@ enum {
 typedef struct {
   const SampleTable *table;
   const FileOptions *options;
-  bool row_recurs; /* some row repeats the whole first row */
+  bool is_copy[WEIGHED_ROWS_MAX]; /* each row: whether it repeats the whole first row */
   /* Points for a header, and three sorts of points for data. */
   unsigned header, data, numbers, likeness;
+  bool has_faint_likeness; /* a plain word, among others that mostly recur while it does not */
   bool has_usual_name, has_word_over_values;
   /* The column in hand: its first cell, and those under it that are not empty. */
   const Cell *first;
@@ -109,17 +110,22 @@ static int compare_traits(const void *a, const void *b) {
          (*(const uint64_t *)a < *(const uint64_t *)b);
 }
 
-/* Whether the first cell is alone in a trait, while three cells in four share theirs. */
-static bool stands_out_by(const Scales *scales, Trait *trait) {
-  if (column_shares(scales, trait)) return false;
+/* How many of the cells under the first share a trait with none of the others. */
+static size_t count_alone(const Scales *scales, Trait *trait) {
   uint64_t traits[WEIGHED_ROWS_MAX];
-  size_t total = scales->cell_count, alone = 1;
+  size_t total = scales->cell_count, alone = 0;
   for (size_t i = 0; i < total; i++) traits[i] = trait(scales->cells[i]);
   qsort(traits, total, sizeof *traits, compare_traits);
   for (size_t i = 0; i < total; i++)
     alone +=
         (i == 0 || traits[i] != traits[i - 1]) && (i + 1 == total || traits[i] != traits[i + 1]);
-  return 4 * alone <= total + 1;
+  return alone;
+}
+
+/* Whether the first cell is alone in a trait, while three cells in four share theirs. */
+static bool stands_out_by(const Scales *scales, Trait *trait) {
+  if (column_shares(scales, trait)) return false;
+  return 4 * (count_alone(scales, trait) + 1) <= scales->cell_count + 1;
 }
 
 static bool is_same_text(const Cell *a, const Cell *b) {
@@ -244,31 +250,49 @@ static void weigh_text_alone(Scales *scales) {
     scales->likeness += HINT;
 }
 
+/* In sorted rows the first key is often a rare one. So a cell that looks like the rest gets little
+ * for standing out, and a plain word nothing. */
+static unsigned points_for_standing_out(const Scales *scales, bool is_alike, bool is_odd_text) {
+  uint64_t shape = shape_of(scales->first);
+  bool is_odd_length = stands_out_by(scales, length_of);
+  if (is_alike) return (is_odd_length || is_odd_text) && shape != HAS_SMALL ? HINT : 0;
+  bool is_odd_form = is_odd_length || stands_out_by(scales, shape_of);
+  unsigned points = is_odd_form || is_odd_text ? SLIGHT : 0;
+  if (column_shares(scales, shape_of) || is_unlike_a_name(scales->first)) return points;
+  /* Any column of names has some of a rare shape, but hardly one in small letters. */
+  return is_odd_form && shape & STARTS_CAPITAL ? points : points + HINT;
+}
+
+/* For text in which nothing speaks for a header. */
+static void weigh_likeness(Scales *scales, bool is_alike) {
+  uint64_t shape = shape_of(scales->first);
+  if (is_unlike_a_name(scales->first)) {
+    if (column_shares(scales, is_unlike_a_name)) scales->likeness += SLIGHT;
+  } else if (is_alike && shape == CODE_SHAPE) {
+    scales->data += STRONG;
+  } else if (is_alike && scales->first->size == 1) {
+    scales->likeness += SLIGHT;
+  } else if (shape != HAS_SMALL) {
+    if (is_alike && shape & HAS_SPACE) scales->likeness += HINT;
+  } else if (2 * count_alone(scales, text_of) <= scales->cell_count) {
+    scales->has_faint_likeness = true;
+  } else if (!is_far_longer(scales)) {
+    scales->likeness += HINT;
+  }
+}
+
 static void weigh_text_over_text(Scales *scales) {
-  const Cell *first = scales->first;
-  uint64_t shape = shape_of(first);
   bool is_alike = looks_like_the_rest(scales);
   bool is_odd_text = stands_out_by(scales, text_of);
-  if (is_alike && is_unlike_a_name(first) && (!is_odd_text || column_shares(scales, stem_of))) {
+  bool is_id = is_alike && is_unlike_a_name(scales->first);
+  if (is_id && (!is_odd_text || column_shares(scales, stem_of))) {
     scales->data += STRONG;
     return;
   }
   unsigned points = points_for_usual_words(scales);
-  bool stands_out = is_odd_text || stands_out_by(scales, length_of) ||
-                    (!is_alike && stands_out_by(scales, shape_of));
-  bool has_new_shape = !column_shares(scales, shape_of) && !is_unlike_a_name(first);
-  if (stands_out) points += SLIGHT;
-  /* Any column of names has some of a rare shape, but hardly one in small letters. */
-  if (has_new_shape && !is_alike && !(stands_out && shape & STARTS_CAPITAL)) points += HINT;
+  points += points_for_standing_out(scales, is_alike, is_odd_text);
   scales->header += points;
-  if (points) return;
-  if (is_alike && shape == CODE_SHAPE)
-    scales->data += STRONG;
-  else if (is_unlike_a_name(first) ? column_shares(scales, is_unlike_a_name)
-                                   : is_alike && first->size == 1)
-    scales->likeness += SLIGHT;
-  else if (shape == HAS_SMALL ? !is_far_longer(scales) : is_alike && shape & HAS_SPACE)
-    scales->likeness += HINT;
+  if (!points) weigh_likeness(scales, is_alike);
 }
 
 /* ---- Columns */
@@ -286,10 +310,7 @@ static void take_column(Scales *scales, size_t column) {
   scales->cell_count = 0;
   for (size_t row = 1; row < table->row_count; row++) {
     const Cell *cell = &table->cells[row * table->width + column];
-    if (is_same_text(cell, scales->first) && repeats_first_row(table, row))
-      scales->row_recurs = true;
-    else if (cell->size)
-      scales->cells[scales->cell_count++] = cell;
+    if (cell->size && !scales->is_copy[row]) scales->cells[scales->cell_count++] = cell;
   }
 }
 
@@ -344,17 +365,21 @@ static void weigh_column(Scales *scales, size_t column) {
 Evidence weigh_first_row(const SampleTable *table, const FileOptions *options) {
   Scales scales = {.table = table, .options = options};
   Evidence evidence = {.verdict = VERDICT_DOUBT};
+  bool row_recurs = false;
+  for (size_t row = 1; row < table->row_count; row++) {
+    scales.is_copy[row] = repeats_first_row(table, row);
+    row_recurs |= scales.is_copy[row];
+  }
   for (size_t column = 0; column < table->width; column++) {
     unsigned before = scales.header;
     weigh_column(&scales, column);
     evidence.speaks_for_header[column] = scales.header > before;
   }
-  if (scales.row_recurs && !scales.has_word_over_values && !scales.has_usual_name)
-    scales.data += DECISIVE;
+  if (row_recurs && !scales.has_word_over_values && !scales.has_usual_name) scales.data += DECISIVE;
   size_t data = scales.data + lesser(scales.numbers, NUMBER_POINTS_MAX);
   evidence.has_sign_of_data = data > 0;
-  data += lesser(scales.likeness, LIKENESS_POINTS_MAX);
-  if (scales.header > SLIGHT && scales.header >= 2 * data && !scales.row_recurs)
+  data += lesser(scales.likeness + scales.has_faint_likeness, LIKENESS_POINTS_MAX);
+  if (scales.header > SLIGHT && scales.header >= 2 * data && !row_recurs)
     evidence.verdict = VERDICT_HEADER;
   /* A name may recur in its column, as in Country,Remote. A usual name beside it leaves doubt. */
   if (data > HINT && data >= (scales.has_usual_name ? 4 : 2) * (size_t)scales.header)
