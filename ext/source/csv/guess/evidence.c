@@ -375,7 +375,11 @@ Evidence weigh_first_row(const SampleTable *table, const FileOptions *options) {
     weigh_column(&scales, column);
     evidence.speaks_for_header[column] = scales.header > before;
   }
-  if (row_recurs && !scales.has_word_over_values && !scales.has_usual_name) scales.data += DECISIVE;
+  /* A header comes again where files were joined, but not at once, and not with numbers in it. */
+  bool may_be_joined = (scales.has_word_over_values || scales.has_usual_name) && !scales.numbers;
+  if (row_recurs && (scales.is_copy[1] || !may_be_joined)) {
+    return (Evidence){.verdict = VERDICT_DATA, .has_sign_of_data = true};
+  }
   size_t data = scales.data + lesser(scales.numbers, NUMBER_POINTS_MAX);
   evidence.has_sign_of_data = data > 0;
   data += lesser(scales.likeness + scales.has_faint_likeness, LIKENESS_POINTS_MAX);
