@@ -552,6 +552,7 @@ bool options_settle_output(Context *context, Options *options, const char *path)
   if (!settle_output(context, path, &options->output)) return false;
   if (options->output.format != OUTPUT_JSONL) return true;
   options->listing.format = FORMAT_JSON;
+  options->listing.exact_reals = options->file.exact_reals = true;
   return !options->list_form_given ||
          fail(context,
               "JSON Lines has its lists as arrays; drop sep= and format=, or give output=csv");

@@ -11,6 +11,7 @@ ListStyle list_style_for(const Listing *listing, ItemCheck *check_item) {
   const char *separator = json ? "," : listing->separator;
   uint8_t special = listing->format == FORMAT_LIST && *separator ? (uint8_t)*separator : '"';
   return (ListStyle){.format = listing->format,
+                     .exact_reals = listing->exact_reals,
                      .check_item = check_item,
                      .items = {.separator = separator,
                                .separator_size = strlen(separator),
@@ -33,6 +34,7 @@ static bool meets_separator(const Cell *text, const char *separator, size_t sepa
 
 bool list_append_cell(Context *context, const ListStyle *style, const Cell *cell, Buffer *list) {
   uint8_t digits[NUMBER_TEXT_MAX];
+  if (style->exact_reals) return json_append_exactly(context, list, cell);
   if (style->format == FORMAT_JSON) return json_append(context, list, cell);
   Cell text = cell_as_text(context->host, cell, digits);
   if (style->check_item && !style->check_item(context, &text)) return false;
@@ -64,6 +66,7 @@ static bool append_item(const ListStyle *style, FieldReader *rows, size_t row, s
 /* A finite REAL needs no quotes, in any format. Returns the first row left. */
 static size_t append_reals(const ListStyle *style, FieldReader *rows, size_t row, size_t value,
                            Buffer *list) {
+  if (style->exact_reals) return row;
   if (style->items.separator_size != 1 || strchr("0123456789.+-e", style->items.special))
     return row;
   for (; row < rows->row_count; row++) {

@@ -14,6 +14,7 @@ typedef bool ItemCheck(Context *context, const Cell *text);
 
 typedef struct {
   Format format;
+  bool exact_reals;
   ItemCheck *check_item; /* may be NULL */
   FieldStyle items;
 } ListStyle;

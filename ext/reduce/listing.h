@@ -15,6 +15,7 @@ typedef enum {
 
 typedef struct {
   Format format;
+  bool exact_reals; /* in JSON, as json_append_exactly writes them */
   const char *separator;
   uint64_t limit; /* UINT64_MAX for none */
   bool ties;      /* items that tie with the last within the limit are kept too */

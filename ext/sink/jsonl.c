@@ -59,7 +59,7 @@ static bool begin_jsonl_cell(const Sink *sink, Buffer *rows, size_t column, Colu
 static bool add_jsonl_cell(const Sink *sink, Buffer *rows, const Cell *cell, ColumnKind kind) {
   if (kind == COLUMN_NUMBER && cell->type == CELL_TEXT && is_plain_number(cell))
     return buffer_append(sink->context, rows, cell->bytes, cell->size);
-  return json_append(sink->context, rows, cell);
+  return json_append_exactly(sink->context, rows, cell);
 }
 
 static bool end_jsonl_list(const Sink *sink, RowBuffer *rows, CellType type) {

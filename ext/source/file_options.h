@@ -32,6 +32,7 @@ typedef struct {
   size_t column_count;
   bool skip_bad_rows, pad_short_rows;
   bool backslash_escapes;
+  bool exact_reals;  /* the job writes a REAL as exact_real_text does */
   bool names_values; /* with value=, so other columns are left out on purpose */
   /* Each of these adds a hidden last column with the row's path, unless the file has a column of
    * that name. The first is for secsort_read, which takes just the columns that a query uses. */

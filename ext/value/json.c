@@ -49,3 +49,10 @@ bool json_append(Context *context, Buffer *json, const Cell *cell) {
   Cell text = word ? text_cell(word, strlen(word)) : cell_as_text(context->host, cell, digits);
   return buffer_append(context, json, text.bytes, text.size);
 }
+
+bool json_append_exactly(Context *context, Buffer *json, const Cell *cell) {
+  if (cell->type != CELL_REAL || isinf(cell->real)) return json_append(context, json, cell);
+  uint8_t digits[NUMBER_TEXT_MAX];
+  Cell text = exact_real_text(cell->real, digits);
+  return buffer_append(context, json, text.bytes, text.size);
+}

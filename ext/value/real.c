@@ -4,6 +4,7 @@
  * multiplications, and errs by less than 2^-58, always downwards. */
 #include "value/real.h"
 
+#include <float.h>
 #include <math.h>
 #include <stdlib.h>
 
@@ -216,5 +217,15 @@ Cell cell_as_text(const Host *host, const Cell *cell, uint8_t text[NUMBER_TEXT_M
   case CELL_INTEGER: return text_cell(text, integer_text(cell->integer, text));
   case CELL_REAL: return text_cell(text, format_real(host, cell->real, text));
   default: return text_cell(cell->bytes, cell->size);
+  }
+}
+
+Cell exact_real_text(double real, uint8_t text[NUMBER_TEXT_MAX]) {
+  for (Host host = {.real_digits = PORTABLE_DIGITS};; host.real_digits++) {
+    size_t size = format_real(&host, real, text);
+    if (host.real_digits == DBL_DECIMAL_DIG) return text_cell(text, size);
+    Decimal decimal;
+    decimal_parse(text, size, &decimal);
+    if (decimal_to_real(&decimal) == real) return text_cell(text, size);
   }
 }

@@ -24,3 +24,6 @@ bool compare_with_like_real(const Decimal *decimal, int *order);
 
 /* The cell as TEXT: a number is formatted into `text` as the host would, and NULL is empty. */
 Cell cell_as_text(const Host *host, const Cell *cell, uint8_t text[NUMBER_TEXT_MAX]);
+
+/* The text of a finite REAL, in the fewest digits from 15 on that are read as the same REAL. */
+Cell exact_real_text(double real, uint8_t text[NUMBER_TEXT_MAX]);

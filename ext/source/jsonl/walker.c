@@ -10,8 +10,11 @@
 
 #include "base/text.h"
 #include "value/column_digits.h"
+#include "value/quote.h"
+#include "value/real.h"
 
 #include <float.h>
+#include <math.h>
 #include <stdlib.h>
 
 /* Names may be data, as in {"u1": 5, "u2": 7}. Past this many, only useful ones are remembered. */
@@ -185,15 +188,25 @@ static bool rewrite_json_text(JsonWalker *walker, const uint8_t *start, const ui
   return text != NULL;
 }
 
-/* A job lists a REAL with 15 digits, which would drop the microseconds of 1700000000.123456. */
+static bool survives_as_real(const Decimal *number) {
+  double real = decimal_to_real(number);
+  if (isinf(real)) return false;
+  uint8_t digits[NUMBER_TEXT_MAX];
+  Cell text = exact_real_text(real, digits);
+  Decimal written;
+  return decimal_parse(text.bytes, text.size, &written) && decimal_compare(number, &written) == 0;
+}
+
+/* Most jobs list a REAL with 15 digits, which would drop the microseconds of 1700000000.123456. */
 static bool stays_text(const JsonWalker *walker, const JsonMember *member, const Cell *scalar) {
   if (!is_digit(scalar->bytes[scalar->size - 1])) return false;
   if (member->keeps_spelling) return true;
   if (scalar->size <= DBL_DIG + 1 || walker->options->is_plain_read) return false;
   Decimal number;
-  if (!memchr(scalar->bytes, '.', scalar->size)) return false;
-  return decimal_parse(scalar->bytes, scalar->size, &number) &&
-         decimal_digit_count(&number) > DBL_DIG;
+  if (!text_holds_any(scalar, ".eE")) return false;
+  if (!decimal_parse(scalar->bytes, scalar->size, &number)) return false;
+  if (decimal_digit_count(&number) <= DBL_DIG) return false;
+  return !walker->options->exact_reals || !survives_as_real(&number);
 }
 
 static bool put_json_value(JsonWalker *walker, const JsonMember *member, const uint8_t *start,
