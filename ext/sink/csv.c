@@ -11,16 +11,17 @@ bool begin_csv_cell(const Sink *sink, Buffer *rows, size_t column, ColumnKind ki
 }
 
 /* Some readers drop the blanks before a cell, and take a row of blanks for no row. */
-static bool needs_quotes(const Cell *text, CellType type) {
+static bool needs_quotes(const Sink *sink, const Cell *text, CellType type) {
   if (!text->size) return type != CELL_NULL;
   if (text->bytes[0] == ' ') return true;
+  if (sink->width == 1 && text_holds_any(text, ";|")) return true;
   return holds_special_byte(text->bytes, text->size, ',') && text_holds_any(text, ",\"\r\n\t");
 }
 
 bool end_csv_cell(const Sink *sink, Buffer *rows, size_t start, CellType type) {
   if (!buffer_reserve(sink->context, rows, 0)) return false;
   Cell text = text_cell(rows->bytes + start, rows->size - start);
-  return !needs_quotes(&text, type) || quote_in_place(sink->context, rows, start);
+  return !needs_quotes(sink, &text, type) || quote_in_place(sink->context, rows, start);
 }
 
 static bool add_csv_cell(const Sink *sink, Buffer *rows, const Cell *cell, ColumnKind kind) {
@@ -58,6 +59,18 @@ static bool end_csv_row(const Sink *sink, Buffer *rows, uint64_t n, uint32_t par
   return mark_null_row(sink, rows) && end_line(sink, rows, n, part);
 }
 
+/* A file of one column has no commas to show its delimiter, so cells with another likely one get
+ * quotes too. The short way for plain fields does not look for those. */
+static bool start_csv(Sink *sink, const char *const *names, Buffer *opening) {
+  static const RowFormat one_column = {.begin_cell = begin_csv_cell,
+                                       .add_cell = add_csv_cell,
+                                       .end_list = end_csv_list,
+                                       .end_row = end_csv_row};
+  (void)names, (void)opening;
+  if (sink->width == 1) sink->format = &one_column;
+  return true;
+}
+
 static const FieldStyle csv_line = {
     .separator = ",", .separator_size = 1, .special = ',', .long_list_size = LONG_LIST_SIZE};
 
@@ -66,4 +79,5 @@ const TextFormat csv_format = {.rows = {.begin_cell = begin_csv_cell,
                                         .end_list = end_csv_list,
                                         .end_row = end_csv_row,
                                         .plain = &csv_line},
+                               .start = start_csv,
                                .prepare_list = prepare_csv_list};

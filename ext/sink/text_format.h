@@ -5,7 +5,8 @@
 
 typedef struct {
   RowFormat rows;
-  /* Called once, with the columns' names. It may append what each file starts with. May be NULL. */
+  /* Called once, with the columns' names. It may append what each file starts with, and give the
+   * sink another RowFormat. May be NULL. */
   bool (*start)(Sink *sink, const char *const *names, Buffer *opening);
   /* Makes what there is of an unfinished list fit to be written, or clears `*may_leave` if it has
    * to wait for more. NULL if a list's text is written as it stands. */

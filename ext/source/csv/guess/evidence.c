@@ -96,6 +96,14 @@ static uint64_t is_unlike_a_name(const Cell *cell) {
   return shape_of(cell) & (HAS_DIGIT | HAS_OTHER_MARK) || cell->size > NAME_SIZE_MAX;
 }
 
+/* Whether it is c1, c2 and so on, as secsort names the columns of a file without a header. */
+static uint64_t is_position_name(const Cell *cell) {
+  if (cell->size < 2 || cell->size > 4 || cell->bytes[0] != 'c') return false;
+  for (size_t i = 1; i < cell->size; i++)
+    if (!is_digit(cell->bytes[i])) return false;
+  return cell->bytes[1] != '0';
+}
+
 typedef uint64_t Trait(const Cell *cell);
 
 static bool column_shares(const Scales *scales, Trait *trait) {
@@ -335,6 +343,18 @@ static void weigh_text_over_values(Scales *scales, size_t column, TextKind kind)
   scales->header += points_for_usual_words(scales);
 }
 
+/* Whether the column has lists, and its first cell starts with a number or a time as they do. */
+static bool is_among_lists(const Scales *scales) {
+  TextKind kind = kind_of_first_item(scales->first, scales->options);
+  if (!is_number_or_time(kind)) return false;
+  bool has_list = kind_of_text(scales->first, scales->options) != kind;
+  for (size_t i = 0; i < lesser(scales->cell_count, KIND_ROWS_MAX); i++) {
+    if (kind_of_first_item(scales->cells[i], scales->options) != kind) return false;
+    has_list |= kind_of_text(scales->cells[i], scales->options) != kind;
+  }
+  return has_list;
+}
+
 static void weigh_column(Scales *scales, size_t column) {
   take_column(scales, column);
   size_t kinds[TEXT_OTHER + 1] = {0};
@@ -346,8 +366,10 @@ static void weigh_column(Scales *scales, size_t column) {
 
   if (!scales->first->size)
     weigh_empty_cell(scales, column);
-  else if (kind == TEXT_MISSING)
+  else if (kind == TEXT_MISSING || is_among_lists(scales))
     scales->numbers += STRONG;
+  else if (filled && is_position_name(scales->first) && !column_shares(scales, is_position_name))
+    scales->header += STRONG;
   else if (is_number_or_time(kind) && filled && !kinds[kind])
     scales->header += kind == TEXT_TIME && values ? STRONG : HINT;
   else if (is_number_or_time(kind))

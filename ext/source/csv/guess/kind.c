@@ -14,3 +14,9 @@ TextKind kind_of_text(const Cell *cell, const FileOptions *options) {
     if (is_letter(*at) || *at >= 0x80 || *at == '#' || *at == '%') return TEXT_WORD;
   return TEXT_OTHER;
 }
+
+TextKind kind_of_first_item(const Cell *cell, const FileOptions *options) {
+  const uint8_t *comma = memchr(cell->bytes, ',', cell->size);
+  Cell item = text_cell(cell->bytes, comma ? (size_t)(comma - cell->bytes) : cell->size);
+  return kind_of_text(&item, options);
+}

@@ -16,3 +16,6 @@ static inline bool is_number_or_time(TextKind kind) {
 }
 
 TextKind kind_of_text(const Cell *cell, const FileOptions *options);
+
+/* The kind of what comes before the first comma, as 3 does in the list 3,10,12. */
+TextKind kind_of_first_item(const Cell *cell, const FileOptions *options);
