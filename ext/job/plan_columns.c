@@ -25,11 +25,16 @@ static size_t column_position(const char *name) {
   return digits && digits < 10 && *name != '0' && !name[digits] ? strtoul(name, NULL, 10) : 0;
 }
 
+static bool is_written_as(const ColumnSpec *column, const char *name) {
+  size_t size = column->written_size;
+  return size && strncmp(column->name, name, size) == 0 && !name[size];
+}
+
 /* `column_count` if there is none. The exact spelling wins. */
 static size_t column_named(const ColumnSpec *columns, size_t column_count, const char *name) {
   size_t found = column_count;
   for (size_t i = 0; i < column_count; i++) {
-    if (strcmp(columns[i].name, name) == 0) return i;
+    if (strcmp(columns[i].name, name) == 0 || is_written_as(&columns[i], name)) return i;
     if (found == column_count && same_name(columns[i].name, name)) found = i;
   }
   return found;

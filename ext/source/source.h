@@ -10,8 +10,9 @@
 typedef struct {
   const char *name;
   const char *declared_type; /* as written; NULL if none */
-  bool is_padding; /* past the header's last name, and empty: no value unless it is asked for */
-  bool is_hidden;  /* padding that SELECT * leaves out too */
+  bool is_padding;     /* past the header's last name, and empty: no value unless it is asked for */
+  bool is_hidden;      /* padding that SELECT * leaves out too */
+  size_t written_size; /* unless 0, the file has this much of the name: T of T_5, which follows t */
 } ColumnSpec;
 
 /* A column that the batches are to hold. */

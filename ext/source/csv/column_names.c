@@ -79,6 +79,7 @@ ColumnSpec *name_columns(Context *context, Arena *arena, Sample sample, const La
   for (size_t i = 0; i < layout->width && copy_name(&naming, &cells[i]); i++) {
     size_t size = naming.name.size;
     columns[i].name = make_distinct_name(&naming, i);
+    columns[i].written_size = size;
     if (written && size && size == naming.name.size)
       buffer_append(context, written, (const void *)&columns[i].name, sizeof columns[i].name);
   }

@@ -56,7 +56,8 @@ static bool add_found_column(Context *context, JsonFields *fields, const Cell *p
   }
   if (!name) return false;
   fields->fields[fields->column_count].path = text_cell(text, path->size);
-  fields->columns[fields->column_count++] = (ColumnSpec){.name = name, .declared_type = any_type};
+  fields->columns[fields->column_count++] =
+      (ColumnSpec){.name = name, .declared_type = any_type, .written_size = strlen(text)};
   return true;
 }
 
