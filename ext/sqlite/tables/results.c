@@ -104,8 +104,6 @@ static bool load_one_lookup(Results *results) {
   Lookup *lookup = &results->narrowing.lookup;
   if (load_presorted(results, lookup)) return true;
   begin_load(results, SCOPE_ONE_SCAN, lookup);
-  /* A walk that has given rows already cannot turn back. */
-  if (lookup->first_key) return query_load(results->query, NULL);
   return query_load_part(results->query) && !lookup->gave_up;
 }
 
@@ -170,6 +168,11 @@ static uint64_t limit_for_scan(const Results *results, const ScanPlan *scan) {
   return lesser(results->own_limit, greater(scan->most_rows, 1));
 }
 
+static void end_lookups(Results *results) {
+  results->wants_all = true;
+  narrowing_end(&results->narrowing);
+}
+
 static bool load_for_scan(Results *results, const ScanPlan *scan) {
   Query *query = results->query;
   bool is_first = results->scope == SCOPE_NONE, is_own_plan = scan->serial == results->serial;
@@ -180,8 +183,7 @@ static bool load_for_scan(Results *results, const ScanPlan *scan) {
       narrowing_begin(&results->narrowing, scan, lists_are_binary(results, scan)) &&
       load_by_lookup(results))
     return true;
-  results->wants_all = true;
-  narrowing_end(&results->narrowing);
+  end_lookups(results);
   if (is_first && is_own_plan && can_filter_keys(results, scan))
     return load_every_row(results, &results->filter);
   return !failed(results_context(results)) && load_every_row(results, NULL);
@@ -218,19 +220,47 @@ static bool next_result_at_hand(Results *results) {
   return results->row != NULL;
 }
 
+static uint64_t hash_of_row_key(const Results *results) {
+  return hash_cells(results->row->cells, results->query->plan.shape.key_count,
+                    results->matcher.seed);
+}
+
+static void mark_row(const Results *results, RowMark *mark) {
+  uint64_t key = hash_of_row_key(results);
+  *mark = (RowMark){key, key == mark->key ? mark->count + 1 : 1};
+}
+
+/* Runs the whole job in place of a lookup, and goes to the marked row, or to before the first. */
+static bool move_to_whole_job(Results *results, RowMark mark) {
+  results->row = NULL;
+  end_lookups(results);
+  if (!load_every_row(results, NULL) || !rewind_results(results)) return false;
+  while (mark.count && next_result_at_hand(results))
+    mark.count -= hash_of_row_key(results) == mark.key;
+  return !mark.count ||
+         fail(results_context(results), "the source changed while it was being read");
+}
+
+/* If the next keys leave a doubt, the whole job takes over after the last row that was given. */
+static bool go_on_walking(Results *results) {
+  if (load_one_lookup(results)) return rewind_results(results);
+  return !failed(results_context(results)) && move_to_whole_job(results, results->walked);
+}
+
 bool results_next(Results *results) {
   Context *context = results_context(results);
   context_enter(context);
-  while (!next_result_at_hand(results)) {
-    if (failed(context) || !narrowing_go_on(&results->narrowing)) break;
-    if (!load_one_lookup(results) || !rewind_results(results)) break;
-  }
-  return results->row || !failed(context);
+  while (!next_result_at_hand(results))
+    if (failed(context) || !narrowing_go_on(&results->narrowing) || !go_on_walking(results))
+      return !failed(context);
+  if (results->narrowing.lookup.next_key) mark_row(results, &results->walked);
+  return true;
 }
 
 bool results_start(Results *results, const ScanPlan *scan) {
   context_enter(results_context(results));
   results->row = NULL;
+  results->walked = (RowMark){0};
   bool is_at_hand = results->scope == SCOPE_ALL ||
                     (results->scope == SCOPE_ONE_PLAN && scan->serial == results->serial);
   if (!is_at_hand || limit_for_scan(results, scan) > results->query->plan.listing.limit) {
@@ -242,30 +272,18 @@ bool results_start(Results *results, const ScanPlan *scan) {
          results_next(results);
 }
 
-static uint64_t hash_of_row_key(const Results *results) {
-  return hash_cells(results->row->cells, results->query->plan.shape.key_count,
-                    results->matcher.seed);
-}
-
 /* A job that left keys out does not know its rowids. SQLite gives no warning that it will ask, and
- * seldom does: the whole job is then run up to this row, which is the Nth with its key in both. */
-static bool move_to_whole_job(Results *results) {
-  uint64_t key = hash_of_row_key(results), number = results->number, with_key = 0;
-  if (!rewind_results(results)) return false;
-  while (results->number < number && next_result_at_hand(results))
-    with_key += hash_of_row_key(results) == key;
-  results->row = NULL;
-  results->wants_all = true;
-  narrowing_end(&results->narrowing);
-  if (!load_every_row(results, NULL) || !rewind_results(results)) return false;
-  while (with_key && next_result_at_hand(results)) with_key -= hash_of_row_key(results) == key;
-  return results->row ||
-         fail(results_context(results), "the source changed while it was being read");
-}
-
+ * seldom does: the whole job is then run up to this row. */
 bool results_rowid(Results *results, uint64_t *rowid) {
   context_enter(results_context(results));
-  if (results->scope != SCOPE_ALL && !move_to_whole_job(results)) return false;
+  if (results->scope != SCOPE_ALL) {
+    RowMark mark = {hash_of_row_key(results), 0};
+    uint64_t number = results->number;
+    if (!rewind_results(results)) return false;
+    while (results->number < number && next_result_at_hand(results))
+      mark.count += hash_of_row_key(results) == mark.key;
+    if (!move_to_whole_job(results, mark)) return false;
+  }
   *rowid = results->number;
   return true;
 }

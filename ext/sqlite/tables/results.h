@@ -16,6 +16,11 @@ typedef enum {
   SCOPE_ALL
 } Scope;
 
+/* A row as any job with its key has it: the hash of that key, and which of the key's rows it is. */
+typedef struct {
+  uint64_t key, count;
+} RowMark;
+
 /* It must not move. */
 typedef struct Results {
   Query *query;
@@ -41,6 +46,7 @@ typedef struct Results {
 
   const Result *row; /* NULL at the end */
   uint64_t number;   /* the row's, among those at hand, from 1 */
+  RowMark walked;    /* the last row given by a walk that may go on */
   Buffer json;
 } Results;
 
