@@ -17,9 +17,9 @@ typedef struct {
 /* `host` is the Host's `self`. Only the caller's thread calls these, and false means that the
  * context has failed. */
 typedef struct Calculator {
-  /* `sql` is an expression in which input N is the column cN. `option` is for messages. The
-   * statement lasts as long as the host. */
-  bool (*prepare)(void *host, const char *option, const char *sql, void **statement);
+  /* `sql` is an expression in which input N is the column cN. An error says that it is in
+   * `where`, such as "key=". The statement lasts as long as the host. */
+  bool (*prepare)(void *host, const char *where, const char *sql, void **statement);
   /* Fails if the function may not be called. Sets whether it is known to give the same result for
    * the same arguments. */
   bool (*admit)(void *host, const char *function, bool *deterministic);

@@ -17,7 +17,19 @@ typedef struct {
   const Expr *inputs[CALCULATION_INPUTS_MAX];
   size_t input_count;
   bool is_deterministic;
+  const char *reducer_meant; /* if a call has a name that other tools give to a reducer */
 } SqlWriter;
+
+static const char *reducer_known_as(const char *name) {
+  static const char *const synonyms[][2] = {
+      {"mean", "avg"},          {"average", "avg"},           {"total", "sum"},
+      {"group_concat", "list"}, {"string_agg", "list"},       {"array_agg", "list"},
+      {"collect_list", "list"}, {"json_group_array", "list"}, {"std", "stddev"},
+      {"stdev", "stddev"},      {"stddev_samp", "stddev"},    {"percentile", "quantile"}};
+  for (size_t i = 0; i < COUNT_OF(synonyms); i++)
+    if (same_name(name, synonyms[i][0])) return synonyms[i][1];
+  return NULL;
+}
 
 static bool names_a_collation(const Expr *expr) {
   const char *name = collation_of_expr(expr);
@@ -107,6 +119,7 @@ static void write_sql_call(SqlWriter *writer, const Expr *call) {
   bool deterministic = false;
   if (!failed(writer->context)) host->calculator->admit(host->self, call->name, &deterministic);
   writer->is_deterministic &= deterministic;
+  if (!writer->reducer_meant) writer->reducer_meant = reducer_known_as(call->name);
   write_quoted_name(writer, call->name);
   write_sql_list(writer, call, 0);
 }
@@ -162,8 +175,14 @@ bool prepare_for_host(Context *context, Arena *arena, const char *option, Expr *
   SqlWriter writer = {.context = context, .option = option, .is_deterministic = true};
   write_sql_node(&writer, node);
   buffer_append(context, &writer.sql, "", 1);
+  char where[MESSAGE_MAX];
+  if (writer.reducer_meant)
+    snprintf(where, sizeof where, "%s=; did you mean the reducer %s?", option,
+             writer.reducer_meant);
+  else
+    snprintf(where, sizeof where, "%s=", option);
   if (!failed(context))
-    host->calculator->prepare(host->self, option, (const char *)writer.sql.bytes, &node->statement);
+    host->calculator->prepare(host->self, where, (const char *)writer.sql.bytes, &node->statement);
   buffer_free(context, &writer.sql);
 
   size_t size = writer.input_count * sizeof *writer.inputs;

@@ -71,18 +71,19 @@ static const struct {
   const char *name;
   size_t least, most; /* arguments */
   const char *example;
+  bool takes_distinct;
 } reducer_forms[] = {
-    [REDUCER_COUNT] = {"count", 0, 1, "() or count(x)"},
-    [REDUCER_SUM] = {"sum", 1, 1, "(x)"},
-    [REDUCER_AVG] = {"avg", 1, 1, "(x)"},
-    [REDUCER_MIN] = {"min", 1, 1, "(x)"},
-    [REDUCER_MAX] = {"max", 1, 1, "(x)"},
-    [REDUCER_MEDIAN] = {"median", 1, 1, "(x)"},
-    [REDUCER_QUANTILE] = {"quantile", 2, 2, "(x, 0.9)"},
-    [REDUCER_STDDEV] = {"stddev", 1, 1, "(x)"},
-    [REDUCER_FIRST] = {"first", 1, 1, "(x)"},
-    [REDUCER_LAST] = {"last", 1, 1, "(x)"},
-    [REDUCER_LIST] = {"list", 1, 1, "(DISTINCT x)"},
+    [REDUCER_COUNT] = {"count", 0, 1, "() or count(x)", true},
+    [REDUCER_SUM] = {"sum", 1, 1, "(x)", false},
+    [REDUCER_AVG] = {"avg", 1, 1, "(x)", false},
+    [REDUCER_MIN] = {"min", 1, 1, "(x)", true},
+    [REDUCER_MAX] = {"max", 1, 1, "(x)", true},
+    [REDUCER_MEDIAN] = {"median", 1, 1, "(x)", false},
+    [REDUCER_QUANTILE] = {"quantile", 2, 2, "(x, 0.9)", false},
+    [REDUCER_STDDEV] = {"stddev", 1, 1, "(x)", false},
+    [REDUCER_FIRST] = {"first", 1, 1, "(x)", false},
+    [REDUCER_LAST] = {"last", 1, 1, "(x)", false},
+    [REDUCER_LIST] = {"list", 1, 1, "(DISTINCT x)", true},
 };
 
 static bool parse_from(ExprParser *parser, Precedence level);
@@ -159,6 +160,9 @@ static bool finish_reducer(ExprParser *parser, NodeStart start, ReducerKind kind
     return note_problem(parser, "has '%.*s', which should be like %s%s",
                         (int)(parser->taken_end - start.text), start.text, name,
                         reducer_forms[kind].example);
+  if (distinct && !reducer_forms[kind].takes_distinct)
+    return note_problem(parser, "has '%.*s', but %s takes no DISTINCT; count and list do",
+                        (int)(parser->taken_end - start.text), start.text, name);
   if (accept_token(parser, "FILTER") && !parse_reducer_filter(parser, start, argument_count))
     return false;
   Expr *node = finish_node(parser, start, EXPR_REDUCER);
@@ -179,8 +183,13 @@ static bool parse_call(ExprParser *parser, NodeStart start, const char *name) {
   /* With several arguments, these two are SQLite's scalar functions. */
   if ((kind == REDUCER_MIN || kind == REDUCER_MAX) && !distinct)
     is_reducer = start_node(parser).operand - start.operand < 2;
-  if (is_reducer) return finish_reducer(parser, start, (ReducerKind)kind, distinct);
-  return finish_named(parser, start, EXPR_CALL, name);
+  bool finished = is_reducer ? finish_reducer(parser, start, (ReducerKind)kind, distinct)
+                             : finish_named(parser, start, EXPR_CALL, name);
+  if (!finished || !token_is(parser->token, "OVER")) return finished;
+  return note_problem(parser,
+                      "cannot hold the window function %s(); use it in a SELECT from a table with "
+                      "the option rows",
+                      name);
 }
 
 static bool parse_case(ExprParser *parser, NodeStart start) {
@@ -209,8 +218,18 @@ static bool parse_cast(ExprParser *parser, NodeStart start) {
   return expect_token(parser, ")") && finish_named(parser, start, EXPR_CAST, type);
 }
 
+/* A shell drops the quotes of day>'2024-02-01', and SQL would then compare with 2021. A term that
+ * begins this way may be a column's name. */
+static bool is_at_unquoted_date(const ExprParser *parser) {
+  const char *text = parser->token.text;
+  return text != parser->start && starts_like_iso_date(text, (size_t)(parser->end - text));
+}
+
 static bool parse_literal(ExprParser *parser, NodeStart start) {
   Token token = parser->token;
+  if (is_at_unquoted_date(parser))
+    return note_problem(parser, "has the date %.*s without quotes; write '%.*s'", ISO_DATE_SIZE,
+                        token.text, ISO_DATE_SIZE, token.text);
   take_token(parser);
   Expr *literal = finish_node(parser, start, EXPR_LITERAL);
   return literal && read_literal(parser->context, parser->arena, token, literal);

@@ -157,3 +157,12 @@ bool read_literal(Context *context, Arena *arena, Token token, Expr *literal) {
   literal->cell = (Cell){.bytes = bytes, .size = size, .type = CELL_BLOB};
   return bytes != NULL;
 }
+
+bool starts_like_iso_date(const void *text, size_t size) {
+  static const char shape[] = "0000-00-00";
+  const uint8_t *bytes = text;
+  if (size < ISO_DATE_SIZE) return false;
+  for (size_t i = 0; i < ISO_DATE_SIZE; i++)
+    if (shape[i] == '0' ? !is_digit(bytes[i]) : bytes[i] != '-') return false;
+  return true;
+}

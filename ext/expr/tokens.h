@@ -32,3 +32,8 @@ char *token_text(Context *context, Arena *arena, Token token);
 
 /* Sets the cell and the value of a literal from a string, a BLOB or a number. */
 bool read_literal(Context *context, Arena *arena, Token token, Expr *literal);
+
+enum { ISO_DATE_SIZE = sizeof "2025-03-16" - 1 };
+
+/* Whether the text starts with digits and hyphens in the places that such a date has them. */
+bool starts_like_iso_date(const void *text, size_t size);

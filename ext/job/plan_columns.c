@@ -61,7 +61,37 @@ static const char *nearest_column(const SourceColumns *source, const char *name)
   return column_position(name) ? NULL : suggestion.nearest;
 }
 
+/* The term of key= or value= that AS gives this name, or NULL. */
+static const TermSpec *term_called(const Options *options, const char *name) {
+  const TermList *lists[] = {&options->keys, &options->values};
+  for (size_t i = 0; i < COUNT_OF(lists); i++) {
+    for (size_t j = 0; j < lists[i]->count; j++) {
+      const TermSpec *term = &lists[i]->terms[j];
+      if (term->alias && same_name(term->alias, name)) return term;
+    }
+  }
+  return NULL;
+}
+
+static bool expr_mentions(const Expr *expr, const char *name) {
+  if (!expr) return false;
+  if (expr->kind == EXPR_NAME) return same_name(expr->name, name);
+  for (size_t i = 0; i < expr->operand_count; i++)
+    if (expr_mentions(expr->operands[i], name)) return true;
+  return false;
+}
+
 static bool refuse_column(const ColumnScope *scope, const char *option, const char *name) {
+  const TermSpec *called = term_called(scope->options, name);
+  /* In `x + 1 AS x`, it is the source's x that is missing. */
+  bool is_alias = called && !same_name(called->column, name) && !expr_mentions(called->expr, name);
+  if (is_alias && find_in_expr(called->expr, EXPR_REDUCER))
+    return fail(scope->context,
+                "%s= has '%s', which is a group's result; use it in having= or order_groups=",
+                option, name);
+  if (is_alias)
+    return fail(scope->context, "%s= cannot compute with the name '%s' that AS gives; write %s",
+                option, name, called->column);
   const char *nearest = nearest_column(scope->source, name);
   if (nearest)
     return fail(scope->context, "no such column '%s' in %s=; did you mean '%s'?", name, option,
@@ -101,18 +131,6 @@ const Expr *term_expr(const ColumnScope *scope, const char *option, const TermSp
 
 const char *term_alias(const ColumnScope *scope, const TermSpec *term) {
   return is_column(scope->source, term->text_with_alias) ? NULL : term->alias;
-}
-
-/* The term of key= or value= that AS gives this name, or NULL. */
-static const TermSpec *term_called(const Options *options, const char *name) {
-  const TermList *lists[] = {&options->keys, &options->values};
-  for (size_t i = 0; i < COUNT_OF(lists); i++) {
-    for (size_t j = 0; j < lists[i]->count; j++) {
-      const TermSpec *term = &lists[i]->terms[j];
-      if (term->alias && same_name(term->alias, name)) return term;
-    }
-  }
-  return NULL;
 }
 
 static bool plan_computed_column(ColumnScope *scope, const char *option, const Expr *expr,

@@ -21,7 +21,7 @@ typedef struct {
 
 #define INPUT_FEED_TYPE "secsort_inputs"
 
-static bool prepare_calculation(void *host, const char *option, const char *expression,
+static bool prepare_calculation(void *host, const char *where, const char *expression,
                                 void **prepared) {
   Session *session = host;
   Context *context = &session->context;
@@ -32,7 +32,7 @@ static bool prepare_calculation(void *host, const char *option, const char *expr
   sqlite3_stmt *statement = NULL;
   int code = sql ? sqlite3_prepare_v2(session->db, sql, -1, &statement, NULL) : SQLITE_NOMEM;
   sqlite3_free(sql);
-  if (code == SQLITE_ERROR) return fail(context, "%s in %s=", sqlite3_errmsg(session->db), option);
+  if (code == SQLITE_ERROR) return fail(context, "%s in %s", sqlite3_errmsg(session->db), where);
   if (code != SQLITE_OK) return session_fail(session, code);
   *prepared = session_keep(session, statement);
   return *prepared != NULL;

@@ -9,12 +9,13 @@
 #include "sqlite/host/filter_sql.h"
 
 #include "expr/compare.h"
+#include "expr/tokens.h"
 #include "sqlite/host/explain.h"
 
 #include <math.h>
 
 enum { FILTER_PARTS_MAX = 64, FILTER_DEPTH_MAX = 3, TEXT_PROBES_MAX = 2000 };
-enum { MONTH_PREFIX = sizeof "2025-03-" - 1, DAY_PREFIX = sizeof "2025-03-16" - 1 };
+enum { MONTH_PREFIX = sizeof "2025-03-" - 1, DAY_PREFIX = ISO_DATE_SIZE };
 
 /* No zone's offset, nor a clock such as 24:00, moves a time further than this from its date. */
 enum { DAY_SECONDS = 86400, DATE_MARGIN = 2 * DAY_SECONDS };
@@ -50,10 +51,7 @@ static Value value_of_text(const ValueRange *range, const void *bytes, size_t si
  * range: the month, or near an end of the range the day. */
 static bool find_date_prefix(const ValueRange *range, const Cell *text, char prefix[DAY_PREFIX + 1],
                              bool *may_be_in_range) {
-  static const char shape[] = "0000-00-00";
-  if (text->size < DAY_PREFIX) return false;
-  for (size_t i = 0; i < DAY_PREFIX; i++)
-    if (shape[i] == '0' ? !is_digit(text->bytes[i]) : text->bytes[i] != '-') return false;
+  if (!starts_like_iso_date(text->bytes, text->size)) return false;
   Value day = value_of_text(range, text->bytes, DAY_PREFIX);
   if (value_type(&day) != VALUE_TIME) return false;
 
