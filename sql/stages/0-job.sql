@@ -11,6 +11,7 @@ CREATE TABLE job(
   nulls       DEFAULT 'skip',    -- or 'keep'
   "distinct"  DEFAULT 'no',      -- or 'yes', 'adjacent'
   "limit"     DEFAULT NULL,
+  ties        DEFAULT FALSE,
   format      DEFAULT 'list',    -- or 'plain', 'json'
   sep         DEFAULT ','
 );

@@ -17,5 +17,6 @@ SELECT row_number() OVER (ORDER BY part, key, kind,
                                    iif("desc", NULL, rank) ASC,
                                    iif("desc", rank, NULL) DESC,
                                    position) AS place,
+       dense_rank() OVER (ORDER BY kind, rank) AS standing,  -- the same for rows that tie
        part, key, sort_key, value
 FROM job, ranks;

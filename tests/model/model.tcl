@@ -102,7 +102,7 @@ proc place_rows {job} {
   replace_stage sorted "
     SELECT row_number() OVER (ORDER BY part, key_rank, order_rank, position) AS place,
            iif($cut, 0, part) AS part, key_rank AS key, measure AS sort_key, identity AS value,
-           position, part AS final_part
+           order_rank AS standing, position, part AS final_part
     FROM ranked"
   replace_stage grouped {SELECT * FROM grouped}
   db eval {
