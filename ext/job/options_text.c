@@ -51,9 +51,11 @@ static bool opens_quote(OptionText *text, const char *marks) {
 
 static bool take_quoted(OptionText *text, const char **string) {
   size_t size = quoted_size(text->at, (size_t)(text->end - text->at));
-  if (!size)
-    return fail(text->context, "%s= has an unclosed quote: %.*s", text->option,
-                option_excerpt_size(text), text->at);
+  if (!size) {
+    fail(text->context, "%s= has an unclosed quote: %.*s", text->option, option_excerpt_size(text),
+         text->at);
+    return false;
+  }
   char *copy = arena_zeroed(text->context, text->arena, size);
   if (!copy) return false;
   unquote(copy, text->at, size);
