@@ -17,8 +17,7 @@ typedef struct {
   ResultStore *store; /* takes the results */
 
   /* Of the rows to come. */
-  bool ties_are_reversed; /* as when an index is read backwards; the order is then not a collation's
-                           */
+  bool ties_are_reversed; /* an index is read backwards, and ties are equal under BINARY */
   bool keys_change;       /* they are of many groups, which have one BINARY key and no limit */
   bool refused;
 

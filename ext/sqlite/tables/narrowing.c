@@ -288,8 +288,7 @@ static bool plan_lookup(Narrowing *narrowing, const ScanPlan *scan) {
   if (pinned + (plan.key && !plan.key_test) == shape->key_count) plan_group_order(query, &plan);
   /* A group of a view shows the key of its first row, and that must not depend on their order. */
   for (size_t i = 0; !query->table.is_table && i < shape->key_count; i++)
-    if (!is_binary(collation_in_sql(&shape->keys[i]) ? collation_in_sql(&shape->keys[i]) : ""))
-      return false;
+    if (shape->keys[i].collation != COLLATE_BINARY) return false;
   return lookup_open(&narrowing->lookup, &plan);
 }
 
