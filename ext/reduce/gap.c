@@ -28,7 +28,7 @@ static bool measured_text(Gaps *gaps, const uint8_t *record, uint8_t digits[NUMB
 
 static bool measure_cell(Gaps *gaps, const uint8_t *record) {
   uint8_t printed[NUMBER_TEXT_MAX], digits[VALUE_DIGITS_MAX];
-  Cell text;
+  Cell text = {0};
   bool is_plain = false;
   if (!measured_text(gaps, record, printed, &text, &is_plain)) return false;
   gaps->has_position = !is_missing_mark(&text);

@@ -2,27 +2,27 @@
 #include "reduce/reducer.h"
 
 const Reducer count_of_rows = {
-    {&counts_of_rows}, finish_count, RESULT_CELLS, "INTEGER", IN_ANY_ORDER};
-const Reducer plain_list = {{&list_texts}, finish_list, RESULT_CELLS, "TEXT", LISTS_IN_ORDER};
+    {&counts_of_rows}, finish_count, "INTEGER", RESULT_CELLS, IN_ANY_ORDER};
+const Reducer plain_list = {{&list_texts}, finish_list, "TEXT", RESULT_CELLS, LISTS_IN_ORDER};
 static const Reducer distinct_count = {
-    {&all_cells}, finish_distinct_count, RESULT_CELLS, "INTEGER", IN_ANY_ORDER};
+    {&all_cells}, finish_distinct_count, "INTEGER", RESULT_CELLS, IN_ANY_ORDER};
 
 static const Reducer reducers[] = {
-    [REDUCER_COUNT] = {{&counts_of_cells}, finish_count, RESULT_CELLS, "INTEGER", IN_ANY_ORDER},
-    [REDUCER_SUM] = {{&sums_of_numbers}, finish_sum, RESULT_SUMMANDS, "NUMERIC", IN_ANY_ORDER},
-    [REDUCER_AVG] = {{&sums_of_numbers}, finish_average, RESULT_SUMMANDS, "REAL", IN_ANY_ORDER},
+    [REDUCER_COUNT] = {{&counts_of_cells}, finish_count, "INTEGER", RESULT_CELLS, IN_ANY_ORDER},
+    [REDUCER_SUM] = {{&sums_of_numbers}, finish_sum, "NUMERIC", RESULT_SUMMANDS, IN_ANY_ORDER},
+    [REDUCER_AVG] = {{&sums_of_numbers}, finish_average, "REAL", RESULT_SUMMANDS, IN_ANY_ORDER},
     [REDUCER_STDDEV] = {{&sums_of_numbers, &sums_of_squares},
                         finish_deviation,
-                        RESULT_SUMMANDS,
                         "REAL",
+                        RESULT_SUMMANDS,
                         IN_ANY_ORDER},
-    [REDUCER_MEDIAN] = {{&all_numbers}, finish_quantile, RESULT_SUMMANDS, "REAL", IN_ANY_ORDER},
-    [REDUCER_QUANTILE] = {{&all_numbers}, finish_quantile, RESULT_SUMMANDS, "REAL", IN_ANY_ORDER},
-    [REDUCER_MIN] = {{&least_cells}, finish_chosen, RESULT_VALUES, "BLOB", IN_ANY_ORDER},
-    [REDUCER_MAX] = {{&greatest_cells}, finish_chosen, RESULT_VALUES, "BLOB", IN_ANY_ORDER},
-    [REDUCER_FIRST] = {{&first_cells}, finish_chosen, RESULT_CELLS, "BLOB", IN_ORDER},
-    [REDUCER_LAST] = {{&last_cells}, finish_chosen, RESULT_CELLS, "BLOB", IN_ORDER},
-    [REDUCER_LIST] = {{&all_cells}, finish_distinct_list, RESULT_CELLS, "TEXT", LISTS_IN_ORDER}};
+    [REDUCER_MEDIAN] = {{&all_numbers}, finish_quantile, "REAL", RESULT_SUMMANDS, IN_ANY_ORDER},
+    [REDUCER_QUANTILE] = {{&all_numbers}, finish_quantile, "REAL", RESULT_SUMMANDS, IN_ANY_ORDER},
+    [REDUCER_MIN] = {{&least_cells}, finish_chosen, "BLOB", RESULT_VALUES, IN_ANY_ORDER},
+    [REDUCER_MAX] = {{&greatest_cells}, finish_chosen, "BLOB", RESULT_VALUES, IN_ANY_ORDER},
+    [REDUCER_FIRST] = {{&first_cells}, finish_chosen, "BLOB", RESULT_CELLS, IN_ORDER},
+    [REDUCER_LAST] = {{&last_cells}, finish_chosen, "BLOB", RESULT_CELLS, IN_ORDER},
+    [REDUCER_LIST] = {{&all_cells}, finish_distinct_list, "TEXT", RESULT_CELLS, LISTS_IN_ORDER}};
 
 const Reducer *reducer_called(const Expr *call) {
   if (!call->operand_count) return &count_of_rows;

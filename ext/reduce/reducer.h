@@ -17,8 +17,8 @@ typedef enum { IN_ANY_ORDER, IN_ORDER, LISTS_IN_ORDER } ReducerOrder;
 typedef struct {
   const AccumulatorKind *accumulators[2]; /* the second is NULL but for stddev */
   Finisher *finish;
-  ResultForm argument; /* what it needs of each row */
   const char *type;    /* that a module declares for its result */
+  ResultForm argument; /* what it needs of each row */
   ReducerOrder order;
 } Reducer;
 

@@ -116,7 +116,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
   /* The cells stand side by side, so that each has the next one in its slack. */
   uint8_t *text = calloc(size + SLACK, 1), *end = text;
   if (!text) abort();
-  Cell cells[CELLS_MAX] = {text_cell(text, 0)};
+  Cell cells[CELLS_MAX];
+  cells[0] = text_cell(text, 0);
   size_t cell_count = 1;
   for (size_t i = 1; i < size; i++) {
     if (data[i] == '\n' && cell_count < CELLS_MAX) {
