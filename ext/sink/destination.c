@@ -164,23 +164,24 @@ static bool write_block(Destination *destination, const void *bytes, size_t size
   return staging_write(destination->staging, 0, offset, bytes, size);
 }
 
-/* The kernel caches large aligned writes in large pages. Gathering them is worth the copy: writing
- * and syncing then take half the time. */
+/* The kernel caches an aligned write in one page of its size, and few pages are quick to write and
+ * sync. Much larger ones come from memory that a virtual machine has handed back, which is slow to
+ * touch: blocks of 256 KB doubled the time of some jobs. */
 static bool append_to_file(Destination *destination, const uint8_t *bytes, size_t size) {
   Buffer *block = &destination->block;
-  size_t block_size = chunk_size(destination->context);
-  if (block->size) {
-    size_t taken = lesser(size, block_size - block->size);
+  size_t block_size = lesser(chunk_size(destination->context), 64 * KB);
+  for (size_t taken; size; bytes += taken, size -= taken) {
+    taken = lesser(size, block_size - block->size);
+    if (taken == block_size) {
+      if (!write_block(destination, bytes, taken)) return false;
+      continue;
+    }
     if (!buffer_append(destination->context, block, bytes, taken)) return false;
-    if (block->size < block_size) return true;
+    if (block->size < block_size) break;
     block->size = 0;
     if (!write_block(destination, block->bytes, block_size)) return false;
-    bytes += taken;
-    size -= taken;
   }
-  size_t whole = size - size % block_size;
-  if (whole && !write_block(destination, bytes, whole)) return false;
-  return buffer_append(destination->context, block, bytes + whole, size - whole);
+  return true;
 }
 
 static bool write_bytes_out(void *self, uint32_t part, uint64_t offset, const void *bytes,
