@@ -50,9 +50,15 @@ static inline size_t task_reserve(const Context *context) {
   return greater(context->options.memory / 16, task_size(context) * 12 * context->options.threads);
 }
 
+/* What is kept free for the threads that go on reading while others spill. */
+static inline size_t reading_reserve(const Context *context) {
+  return 8 * chunk_size(context) * context->options.threads;
+}
+
 /* What a job may hold before its records go to disk. */
 static inline size_t spill_point(const Context *context) {
-  return SIZE_OR_TINY(context->options.memory - task_reserve(context), 0);
+  size_t reserve = task_reserve(context) + reading_reserve(context);
+  return SIZE_OR_TINY(context->options.memory - reserve, 0);
 }
 
 /* What one side structure (a dictionary, a spool) may keep in memory. */
