@@ -37,7 +37,7 @@ static inline size_t chunk_size(const Context *context) {
 
 /* Records, with their sort entries, that one thread sorts and lists at a time. */
 static inline size_t task_size(const Context *context) {
-  return SIZE_OR_TINY(lesser(thread_share(context) / 32, 512 * KB), 200);
+  return SIZE_OR_TINY(lesser(thread_share(context) / 48, 512 * KB), 200);
 }
 
 /* The unit in which a sorter holds records: a huge page, if the budget has room. */
@@ -47,7 +47,7 @@ static inline size_t segment_size(const Context *context) {
 
 /* What is kept free for the tasks in flight, with their lists. */
 static inline size_t task_reserve(const Context *context) {
-  return greater(context->options.memory / 16, task_size(context) * 12 * context->options.threads);
+  return greater(context->options.memory / 16, task_size(context) * 18 * context->options.threads);
 }
 
 /* What is kept free for the threads that go on reading while others spill. */

@@ -23,7 +23,7 @@ static size_t room_for_buckets(size_t buckets) {
 static size_t store_weight(const Store *store) { return store->size + store->count * ENTRY_WEIGHT; }
 
 bool store_is_full(const Context *context, const Store *store) {
-  size_t heaviest = task_reserve(context) / context->options.threads / 10;
+  size_t heaviest = task_reserve(context) / context->options.threads / 15;
   return store_weight(store) > heaviest * most_buckets(context);
 }
 
