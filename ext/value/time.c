@@ -213,12 +213,24 @@ static bool arrange_month_and_figures(TimeField month, TimeField figures, DateOr
   return true;
 }
 
-/* March 2024, 3/2024 and 2024/3 stand for the month's first day. 2024-03 may be a span of years and
- * 3/14 a score, so they are text. So are Set 10 and Gen 12: only English goes without a year. */
+/* 2024-03 is a month, and 2023-24 a span that starts with its first year. Either way 2011-12 falls
+ * in 2011, so a column of spans keeps its order. Other such pairs are more likely codes. */
+static bool arrange_year_and_dash(TimeField year, TimeField rest, CalendarDate *date) {
+  if (!is_whole_year(year) || year.value < 1800 || year.value > 2199 || rest.digit_count != 2)
+    return false;
+  if (make_date(year, rest, first_of_month, date)) return true;
+  *date = (CalendarDate){year.value, 1, 1};
+  return rest.value == (year.value + 1) % 100;
+}
+
+/* March 2024, 3/2024 and 2024/3 stand for the month's first day. 3/14 may be a score, so it is
+ * text. So are Set 10 and Gen 12: only English goes without a year. */
 static bool arrange_two_fields(const DateText *text, DateOrder order, CalendarDate *date,
                                Clues *clues) {
   TimeField first = text->fields[0], second = text->fields[1];
   bool named = is_month_name(first) || is_month_name(second);
+  if (!named && text->gaps[0] == '-')
+    return !text->gaps[1] && arrange_year_and_dash(first, second, date);
   if (!named && text->gaps[0] != '/' && !is_chinese_gap(text->gaps[0])) return false;
   if (is_whole_year(second)) return make_date(second, first, first_of_month, date);
   if (is_whole_year(first)) return make_date(first, second, first_of_month, date);
