@@ -105,7 +105,7 @@ static int order_of(uint64_t a, uint64_t b) { return (a > b) - (a < b); }
 
 static int compare_spellings(const Contender *a, const Contender *b) {
   if (a->cell.type != b->cell.type) return order_of(a->cell.type, b->cell.type);
-  if (contender_is_plain(a)) return order_of(value_scale(&a->value), value_scale(&b->value));
+  if (contender_is_plain(b)) return order_of(value_scale(&a->value), value_scale(&b->value));
   if (a->cell.type < CELL_TEXT) return order_of(load64(&a->cell), load64(&b->cell));
   return compare_bytes(a->cell.bytes, a->cell.size, b->cell.bytes, b->cell.size);
 }
