@@ -31,12 +31,6 @@ static inline bool is_number_tag(uint8_t tag) {
 typedef uint8_t Bytes8 __attribute__((vector_size(8)));
 typedef uint16_t Pairs8 __attribute__((vector_size(16)));
 
-/* All ones in the first `lane_count` lanes, 16 at most. */
-ALWAYS_INLINE Bytes16 first_lanes(size_t lane_count) {
-  static const uint64_t window[] = {~0ULL, ~0ULL, 0, 0};
-  return load16((const uint8_t *)window + 16 - lane_count);
-}
-
 ALWAYS_INLINE size_t first_non_digit(Bytes16 text) {
   return first_clear((Bytes16)((Bytes16)(text - '0') <= 9));
 }

@@ -207,17 +207,43 @@ static bool unusual_cell_is_plain(const Cell *cell, Convention convention, Clues
   return decimal_parse(cell->bytes, cell->size, &decimal);
 }
 
+/* Returns the first of four cells that are not all text of up to 15 digits. */
+ALWAYS_INLINE const Cell *pass_short_counts(const Cell *cell, const Cell *end) {
+  for (; end - cell >= 4; cell += 4) {
+    uint64_t sizes = 0; /* any type but TEXT counts as a great size */
+#pragma GCC unroll 4
+    for (size_t i = 0; i < 4; i++)
+      sizes |= (cell[i].size | (uint64_t)cell[i].type << 32) ^ (uint64_t)CELL_TEXT << 32;
+    if (sizes > 15) break;
+    Bytes16 others = {0};
+#pragma GCC unroll 4
+    for (size_t i = 0; i < 4; i++)
+      others |= ~digit_lanes(load16(cell[i].bytes)) & first_lanes(cell[i].size);
+    if (lane_bits(others)) break;
+  }
+  return cell;
+}
+
+ALWAYS_INLINE const Cell *pass_words(const Cell *cell, const Cell *end) {
+  while (cell < end && cell->type == CELL_TEXT && !may_start_value(cell->bytes)) cell++;
+  return cell;
+}
+
 VECTORISED(bool, cells_are_plain,
            (const Cell *cells, size_t cell_count, Convention convention, Clues *clues),
            (cells, cell_count, convention, clues)) {
   const Bytes16 minus_first = (Bytes16){'-' - '0'} + '0';
+  const Cell *end = cells + cell_count;
   Clues found = 0;
-  for (const Cell *cell = cells; cell < cells + cell_count; cell++) {
+  for (const Cell *cell = pass_short_counts(cells, end); cell < end; cell++) {
     if (cell->type != CELL_TEXT) continue;
     Bytes16 start = load16(cell->bytes);
     Bytes16 of_integer = digit_lanes(start) | (Bytes16)(start == minus_first);
     if (first_clear(of_integer) >= cell->size) continue;
-    if (!may_start_value(cell->bytes)) continue;
+    if (!may_start_value(cell->bytes)) {
+      cell = pass_words(cell + 1, end) - 1;
+      continue;
+    }
     Clues own = 0;
     if (is_pointed_number(cell, &own) || has_shape_of_text(cell)) {
       found |= own;

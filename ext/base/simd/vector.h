@@ -108,6 +108,12 @@ ALWAYS_INLINE Bytes16 load16(const void *from) {
   return bytes;
 }
 
+/* All ones in the first `lane_count` lanes, 16 at most. */
+ALWAYS_INLINE Bytes16 first_lanes(size_t lane_count) {
+  static const uint64_t window[] = {~0ULL, ~0ULL, 0, 0};
+  return load16((const uint8_t *)window + 16 - lane_count);
+}
+
 ALWAYS_INLINE void store16(void *to, Bytes16 bytes) { memcpy(to, &bytes, sizeof bytes); }
 
 /* The rest read, and write, up to 16 bytes past `size`. */
