@@ -128,6 +128,7 @@ NA_LAST = Lists(
 )
 
 EVENTS = Job("events", "ssi", "value=c2, order=(c3, c2)", BY_TIME)
+LATER_EVENTS = replace(EVENTS, where="c3 >= 1720000000000")
 JSON_EVENTS = replace(EVENTS, shape="json_events", extension="jsonl")
 # The peers split a log at spaces, which makes two columns of its time.
 WEB_LOG = Job("web_log", "ssssssiiss", "key=host, value=bytes", value="c8", extension="log")
@@ -191,6 +192,7 @@ GROUPS = {
             for name, (title, question) in reducers.QUESTIONS.items()
         ),
         Case("q8", "top 2 rows for 100,000 keys", "secsort_file_write", reducers.top_two, 3),
+        race("paths", "pages in time order, filtered", LATER_EVENTS),
     ],
     "reduce-table": [
         Case(f"table-{name}", title, "secsort", question.from_table, 8)

@@ -41,6 +41,7 @@ class Job:
     lists: Lists = field(default_factory=Lists)
     keys: tuple[str, ...] = ("c1",)
     value: str = "c2"
+    where: str = ""  # which rows are listed, in SQL
     row_order: tuple[str, ...] = ()  # whole rows by these, the first descending, and no lists
     extension: str = "tsv"  # a csv has a header and may have quotes; or jsonl; or log
     names: tuple[str, ...] = ()  # of the columns, if they are not c1, c2, ...
@@ -63,12 +64,14 @@ class Job:
             first, *rest = self.row_order
             return f"SELECT * FROM {source} ORDER BY {first} DESC, {', '.join(rest)}"
         keys, items = ", ".join(self.keys), lists.replace("$", self.value)
+        source += f" WHERE {self.where}" if self.where else ""
         return f"SELECT {keys}, {items} FROM {source} GROUP BY {keys} ORDER BY {keys}"
 
 
 def secsort(job: Job, data: Data, name: str = OURS) -> Contender:
     path, repeats = data.file(job.shape, job.extension), repeats_for(data.rows)
     options = [job.options] if job.options else []
+    options += [f"where=({job.where})"] if job.where else []
     options += ["output=csv, write_header=no"] if job.writes_csv else []
     options += ["compress=gzip"] if job.writes_gzip else []
     sql = f"SELECT * FROM secsort_file_write('{beside(path)}', ?1 || '', '{', '.join(options)}')"
@@ -148,7 +151,8 @@ def polars(job: Job, data: Data) -> Contender:
         plan = f"sort({job.row_order}, descending={descending})"
     else:
         value = f"pl.col({job.value!r})"
-        plan = (
+        plan = f"filter(pl.sql_expr({job.where!r}))." if job.where else ""
+        plan += (
             f"group_by({job.keys}).agg({value}.{job.lists.polars}).with_columns({value}"
             f".cast(pl.List(pl.String)){job.lists.polars_items}.list.join(',')).sort({job.keys})"
         )

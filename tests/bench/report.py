@@ -125,12 +125,14 @@ def shortfalls(results: Results) -> str:
 
 def headlines(results: Results) -> str:
     lines = []
-    if leads := [lead(figures) or 1 for _, figures in measured(results, GROUPS["race"])]:
-        mean = spell_ratio(statistics.geometric_mean(leads))
-        lines.append(
-            f"File to file, **{mean} the fastest of DuckDB, ClickHouse and Polars** in geometric"
-            f" mean, from {spell_ratio(min(leads))} to {spell_ratio(max(leads))} by job."
-        )
+    for group, jobs in (("race", "Lists"), ("reduce", "Filters and totals")):
+        if leads := [lead(figures) or 1 for _, figures in measured(results, GROUPS[group])]:
+            mean = spell_ratio(statistics.geometric_mean(leads))
+            least, most = spell_ratio(min(leads)), spell_ratio(max(leads))
+            lines.append(
+                f"{jobs}, file to file: **{mean} the fastest of DuckDB, ClickHouse and Polars** in"
+                f" geometric mean, from {least} to {most} by job."
+            )
     if figures := results.at(CASES["table"]):
         lines.append(f"On a table, **{spell_ratio(lead(figures))} `group_concat(v ORDER BY v)`**.")
     if figures := results.at(CASES["spill-ints"]):
