@@ -15,6 +15,11 @@ typedef struct {
   _Alignas(16) uint8_t state[]; /* the consumer's */
 } ReplayedChunk;
 
+/* Each kept state is aligned as it was in its chunk. */
+static size_t state_stride(const Backlog *backlog) {
+  return (backlog->consumer->state_size + 15) / 16 * 16;
+}
+
 static void move_state(const Backlog *backlog, void *to, void *from) {
   memcpy(to, from, backlog->consumer->state_size);
   memset(from, 0, backlog->consumer->state_size);
@@ -22,12 +27,12 @@ static void move_state(const Backlog *backlog, void *to, void *from) {
 
 bool backlog_add(Backlog *backlog, const ChunkOrigin *origin, const Buffer *batches, void *state) {
   Context *context = backlog->context;
-  ChunkHead head = {*origin, state ? backlog->states.size + backlog->consumer->state_size : 0};
+  ChunkHead head = {*origin, state ? backlog->states.size + state_stride(backlog) : 0};
   backlog->chunks.allowance = 2 * side_share(context);
   if (!spool_append(context, &backlog->chunks, &head, sizeof head)) return false;
   if (!spool_append_block(context, &backlog->chunks, batches->bytes, batches->size)) return false;
   if (!state) return true;
-  void *kept = buffer_push(context, &backlog->states, backlog->consumer->state_size);
+  void *kept = buffer_push(context, &backlog->states, state_stride(backlog));
   if (kept) move_state(backlog, kept, state);
   return kept != NULL;
 }
@@ -55,7 +60,7 @@ static bool claim_waiting_chunk(void *owner, void *slot) {
   if (head.state_end) {
     consumer->free_state(consumer->self, chunk->state);
     move_state(backlog, chunk->state,
-               backlog->states.bytes + head.state_end - consumer->state_size);
+               backlog->states.bytes + head.state_end - state_stride(backlog));
   }
   return spool_read_block(backlog->context, &backlog->chunks, &backlog->offset, &chunk->batches);
 }
@@ -99,7 +104,7 @@ bool backlog_replay(Backlog *backlog) {
 
 void backlog_free(Backlog *backlog) {
   stop_replay(backlog);
-  for (size_t at = 0; at < backlog->states.size; at += backlog->consumer->state_size)
+  for (size_t at = 0; at < backlog->states.size; at += state_stride(backlog))
     backlog->consumer->free_state(backlog->consumer->self, backlog->states.bytes + at);
   buffer_free(backlog->context, &backlog->states);
   spool_free(backlog->context, &backlog->chunks);
