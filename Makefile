@@ -38,7 +38,7 @@ $(BUILD)/%.o: %.c | $(AFTER_DEPS)
 
 deps:
 	@mk/install-packages gcc libc6-dev sqlite3 libsqlite3-dev libxxhash-dev libisal-dev libzstd-dev \
-	  tcl libsqlite3-tcl zstd
+	  tcl libsqlite3-tcl zstd zlib1g-dev
 	@mk/install-igzip $(IGZIP) || echo "ISA-L will be linked as a shared library." >&2
 
 demo: $(LOADABLE)

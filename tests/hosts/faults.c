@@ -12,6 +12,7 @@
 #include <glob.h>
 #include <sys/wait.h>
 #include <unistd.h>
+#include <zlib.h>
 
 static const char *const fault_names[FAULT_COUNT] = {
     "none",   "allocation", "sqlite-allocation", "thread",   "open", "read",     "write",
@@ -37,14 +38,15 @@ static void require(bool holds, const char *rule, sqlite3 *db) {
 
 static uint64_t tree_digest;
 
+/* A gzip file counts by its text, since ISA-L may compress one text in several ways. */
 static int digest_entry(const char *path, const struct stat *status, int type, struct FTW *walk) {
   (void)status, (void)walk;
   uint64_t digest = digest_bytes(1, path, strlen(path));
-  FILE *file = type == FTW_F ? fopen(path, "r") : NULL;
+  gzFile file = type == FTW_F ? gzopen(path, "r") : NULL;
   char bytes[4096];
-  for (size_t size; file && (size = fread(bytes, 1, sizeof bytes, file)) > 0;)
-    digest = digest_bytes(digest, bytes, size);
-  if (file) fclose(file);
+  for (int size; file && (size = gzread(file, bytes, sizeof bytes)) > 0;)
+    digest = digest_bytes(digest, bytes, (size_t)size);
+  if (file && gzclose(file) != Z_OK) digest++;
   tree_digest += digest;
   return 0;
 }
