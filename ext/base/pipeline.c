@@ -62,10 +62,10 @@ static void await_change(Pipeline *pipeline, bool briefly) {
   unsigned seen = pipeline->changes;
   os_threads_unlock(pipeline->threads);
   uint64_t until = os_microseconds() + SPIN_MICROSECONDS;
-  bool errands_expected = false;
+  bool errands_expected = serve_errands(pipeline->context);
   while (pipeline->changes == seen && os_microseconds() < until) {
-    errands_expected = serve_errands(pipeline->context);
     os_yield();
+    errands_expected = serve_errands(pipeline->context);
   }
   os_threads_lock(pipeline->threads);
   if (pipeline->changes == seen && !errands_expected) os_threads_wait(pipeline->threads, briefly);
