@@ -187,8 +187,13 @@ static bool run_trial(void) {
   return struck;
 }
 
-/* There are too many of SQLite's instructions to stop at each. */
-static long stride(void) { return trial.fault == FAULT_PROGRESS ? 1 + trial.nth / 100 : 1; }
+/* There are too many of SQLite's instructions to stop at each. ROUNDS below 1 thins any fault. */
+static long stride(void) {
+  const char *setting = getenv("ROUNDS");
+  double rounds = setting ? strtod(setting, NULL) : 0;
+  long thinning = rounds > 0 && rounds < 1 ? (long)(1 / rounds) : 1;
+  return thinning * (trial.fault == FAULT_PROGRESS ? 1 + trial.nth / 100 : 1);
+}
 
 int main(int argc, char **argv) {
   if (argc != 4) return 2;
