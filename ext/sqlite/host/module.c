@@ -15,6 +15,9 @@ int module_declare(sqlite3 *db, const char *columns, bool is_innocuous) {
   char *sql = sqlite3_mprintf("CREATE TABLE x(%s)", columns);
   int code = sql ? sqlite3_declare_vtab(db, sql) : SQLITE_NOMEM;
   sqlite3_free(sql);
+  /* SQLite gives an interrupt here the code of a lasting error. */
+  if (code == SQLITE_ERROR && strcmp(sqlite3_errmsg(db), sqlite3_errstr(SQLITE_INTERRUPT)) == 0)
+    return SQLITE_INTERRUPT;
   if (code != SQLITE_OK) return code;
   return sqlite3_vtab_config(db, is_innocuous ? SQLITE_VTAB_INNOCUOUS : SQLITE_VTAB_DIRECTONLY);
 }

@@ -121,7 +121,7 @@ static int connect_table(CreatedTable *table, Query *query, int argc, const char
   if (code == SQLITE_OK) return code;
   session_fail(session, code);
   code = session_report(session, error);
-  /* A lock or a lack of memory may pass, so it must not stay with the table. */
+  /* A lock, an interrupt or a lack of memory may pass, so it must not stay with the table. */
   if (code != SQLITE_ERROR || creating) return code;
   table->refusal = *error;
   *error = NULL;
