@@ -24,6 +24,8 @@ ALWAYS_INLINE size_t clamp(size_t value, size_t least, size_t most) {
   return lesser(greater(value, least), most);
 }
 
+ALWAYS_INLINE size_t round_up(size_t size, size_t unit) { return (size + unit - 1) / unit * unit; }
+
 ALWAYS_INLINE bool is_digit(int byte) { return (unsigned)(byte - '0') < 10; }
 
 ALWAYS_INLINE uint32_t load32(const void *from) {

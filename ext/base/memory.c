@@ -18,7 +18,7 @@ static bool is_mapped(size_t footprint) { return footprint > HUGE_PAGE / 4 * 3; 
 
 static size_t footprint_for(size_t size) {
   size_t footprint = size + BLOCK_OVERHEAD;
-  return is_mapped(footprint) ? (footprint + HUGE_PAGE - 1) / HUGE_PAGE * HUGE_PAGE : footprint;
+  return is_mapped(footprint) ? round_up(footprint, HUGE_PAGE) : footprint;
 }
 
 void count_memory(Context *context, ptrdiff_t change) {
@@ -128,7 +128,7 @@ struct ArenaBlock {
 enum { ARENA_BLOCK_LEAST = 900 };
 
 void *arena_zeroed(Context *context, Arena *arena, size_t size) {
-  size = (size + 15) / 16 * 16;
+  size = round_up(size, 16);
   if (!arena->newest || size > arena->newest->capacity - arena->used) {
     size_t capacity = greater(size, ARENA_BLOCK_LEAST);
     struct ArenaBlock *block = allocate(context, sizeof *block + capacity);

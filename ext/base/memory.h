@@ -35,6 +35,13 @@ static inline void buffer_free(Context *context, Buffer *buffer) {
   *buffer = (Buffer){0};
 }
 
+static inline void buffer_free_each(Context *context, Buffer *const *buffers) {
+  for (; *buffers; buffers++) buffer_free(context, *buffers);
+}
+
+/* Frees any number of buffers, as in FREE_BUFFERS(context, &keys, &values). */
+#define FREE_BUFFERS(context, ...) buffer_free_each(context, (Buffer *const[]){__VA_ARGS__, NULL})
+
 /* Makes room for `extra` bytes after `size`. Afterwards `bytes` is not NULL. */
 static inline bool buffer_reserve(Context *context, Buffer *buffer, size_t extra) {
   return LIKELY(extra < buffer->capacity - buffer->size) || buffer_grow(context, buffer, extra);

@@ -99,6 +99,5 @@ void frame_rows_clear(FrameRows *rows) {
 
 void frame_rows_free(FrameRows *rows) {
   spool_free(rows->context, &rows->older);
-  Buffer *buffers[] = {&rows->blocks, &rows->recent, &rows->block, &rows->starts};
-  for (size_t i = 0; i < COUNT_OF(buffers); i++) buffer_free(rows->context, buffers[i]);
+  FREE_BUFFERS(rows->context, &rows->blocks, &rows->recent, &rows->block, &rows->starts);
 }

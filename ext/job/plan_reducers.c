@@ -33,9 +33,8 @@ bool reducer_scope_begin(ReducerScope *reducers) {
 }
 
 void reducer_scope_free(ReducerScope *reducers) {
-  Buffer *buffers[] = {&reducers->accumulators, &reducers->needs_values, &reducers->calls,
-                       &reducers->lists, &reducers->distinct_lists};
-  for (size_t i = 0; i < COUNT_OF(buffers); i++) buffer_free(reducers->scope->context, buffers[i]);
+  FREE_BUFFERS(reducers->scope->context, &reducers->accumulators, &reducers->needs_values,
+               &reducers->calls, &reducers->lists, &reducers->distinct_lists);
 }
 
 const Expr *group_column(const ReducerScope *reducers, size_t column, const char *name) {

@@ -131,7 +131,7 @@ static size_t slot_size(const Codec *codec, RowRange rows, bool *all_text) {
   for (size_t i = 0; i < codec->carried_count; i++)
     size += survey_column(rows, codec->carried[i], all_text) + PACKED_OVERHEAD;
   size += codec->term_count * TEXT_KEY_ROOM;
-  return (size + 63) / 64 * 64 | 64; /* an odd count of cache lines uses all the cache's sets */
+  return round_up(size, 64) | 64; /* an odd count of cache lines uses all the cache's sets */
 }
 
 /* Each of these two encodes the first of `rows`, and leaves in `rows->count` how many. */
@@ -190,7 +190,6 @@ bool encode_batch(Context *context, Codec *codec, Encoder *encoder, const Batch 
 
 void encoder_free(Context *context, Encoder *encoder) {
   records_free(context, &encoder->records);
-  Buffer *buffers[] = {&encoder->slots, &encoder->inexact, &encoder->key_cells, &encoder->key_texts,
-                       &encoder->scratch};
-  for (size_t i = 0; i < COUNT_OF(buffers); i++) buffer_free(context, buffers[i]);
+  FREE_BUFFERS(context, &encoder->slots, &encoder->inexact, &encoder->key_cells,
+               &encoder->key_texts, &encoder->scratch);
 }

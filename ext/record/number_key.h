@@ -14,6 +14,7 @@
 #include "base/simd/vector.h"
 #include "value/real.h"
 #include "value/value.h"
+#include "value/words.h"
 
 enum {
   NUMBER_TAG = 0x80,
@@ -31,9 +32,7 @@ static inline bool is_number_tag(uint8_t tag) {
 typedef uint8_t Bytes8 __attribute__((vector_size(8)));
 typedef uint16_t Pairs8 __attribute__((vector_size(16)));
 
-ALWAYS_INLINE size_t first_non_digit(Bytes16 text) {
-  return first_clear((Bytes16)((Bytes16)(text - '0') <= 9));
-}
+ALWAYS_INLINE size_t first_non_digit(Bytes16 text) { return first_clear(digit_lanes(text)); }
 
 ALWAYS_INLINE uint64_t pack_digits(Bytes16 text, size_t digit_count) {
   Pairs8 pairs = (Pairs8)((text - ('0' - 1)) & first_lanes(digit_count));

@@ -110,8 +110,7 @@ bool distinct_end_task(DistinctFilter *filter) {
 }
 
 void distinct_free(DistinctFilter *filter) {
-  Buffer *buffers[] = {&filter->last_copy, &filter->identity, &filter->places, &filter->scratch,
-                       &filter->known_block};
-  for (size_t i = 0; i < COUNT_OF(buffers); i++) buffer_free(filter->context, buffers[i]);
+  FREE_BUFFERS(filter->context, &filter->last_copy, &filter->identity, &filter->places,
+               &filter->scratch, &filter->known_block);
   dictionary_free(filter->context, &filter->seen);
 }

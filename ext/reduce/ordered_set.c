@@ -156,7 +156,6 @@ void ordered_set_free(OrderedSet *set) {
     while (leaf->count) release(set->context, (void *)leaf->entries[--leaf->count].record);
     release(set->context, leaf);
   }
-  Buffer *buffers[] = {&set->leaves, &set->texts[0], &set->texts[1]};
-  for (size_t i = 0; i < COUNT_OF(buffers); i++) buffer_free(set->context, buffers[i]);
+  FREE_BUFFERS(set->context, &set->leaves, &set->texts[0], &set->texts[1]);
   set->count = 0;
 }

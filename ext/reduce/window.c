@@ -251,8 +251,7 @@ void window_free(Window *window) {
   distinct_free(&window->identities);
   dictionary_free(context, &window->values);
   spool_free(context, &window->spooled_changes);
-  Buffer *buffers[] = {&window->arrivals, &window->holders, &window->changes,
-                       &window->change_offsets};
-  for (size_t i = 0; i < COUNT_OF(buffers); i++) buffer_free(context, buffers[i]);
+  FREE_BUFFERS(context, &window->arrivals, &window->holders, &window->changes,
+               &window->change_offsets);
   *window = window_for(context, window->newer.codec, window->listing);
 }

@@ -219,9 +219,8 @@ void output_clear(Output *output) {
 }
 
 void output_free(Context *context, Output *output) {
-  Buffer *buffers[] = {&output->head.row.bytes, &output->head.partials, &output->tail.row.bytes,
-                       &output->tail.partials,  &output->rows.bytes,    &output->spans};
-  for (size_t i = 0; i < COUNT_OF(buffers); i++) buffer_free(context, buffers[i]);
+  FREE_BUFFERS(context, &output->head.row.bytes, &output->head.partials, &output->tail.row.bytes,
+               &output->tail.partials, &output->rows.bytes, &output->spans);
   field_reader_free(&output->reader);
 }
 

@@ -304,6 +304,5 @@ bool task_sort(Context *context, SortTask *task) {
 }
 
 void task_free(Context *context, SortTask *task) {
-  Buffer *buffers[] = {&task->slices, &task->copies, &task->entries, &task->spare, &task->ranges};
-  for (size_t i = 0; i < COUNT_OF(buffers); i++) buffer_free(context, buffers[i]);
+  FREE_BUFFERS(context, &task->slices, &task->copies, &task->entries, &task->spare, &task->ranges);
 }

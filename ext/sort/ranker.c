@@ -287,10 +287,8 @@ void ranker_free(Ranker *ranker) {
     buffer_free(context, &ranker->terms[i].ids);
     buffer_free(context, &ranker->terms[i].blocks);
   }
-  Buffer *buffers[] = {&ranker->round_ends,   &ranker->builder.memory, &ranker->ids,
-                       &ranker->block,        &ranker->stand_in,       &ranker->round_stand_ins,
-                       &ranker->round_offsets};
-  for (size_t i = 0; i < COUNT_OF(buffers); i++) buffer_free(context, buffers[i]);
+  FREE_BUFFERS(context, &ranker->round_ends, &ranker->builder.memory, &ranker->ids, &ranker->block,
+               &ranker->stand_in, &ranker->round_stand_ins, &ranker->round_offsets);
   spool_free(context, &ranker->rows);
   spool_free(context, &ranker->texts);
   records_free(context, &ranker->ranked);

@@ -17,7 +17,7 @@ typedef struct {
 
 /* Each kept state is aligned as it was in its chunk. */
 static size_t state_stride(const Backlog *backlog) {
-  return (backlog->consumer->state_size + 15) / 16 * 16;
+  return round_up(backlog->consumer->state_size, 16);
 }
 
 static void move_state(const Backlog *backlog, void *to, void *from) {

@@ -12,7 +12,7 @@ typedef struct {
 } DictionaryEntry;
 
 static size_t dictionary_entry_size(size_t size) {
-  return sizeof(DictionaryEntry) + (size + 7) / 8 * 8;
+  return sizeof(DictionaryEntry) + round_up(size, 8);
 }
 
 static const DictionaryEntry *entry_of_slot(const Dictionary *dictionary, uint64_t slot) {

@@ -5,7 +5,7 @@
 
 bool accumulator_allocate(Accumulator *accumulator, size_t size, size_t *offset) {
   *offset = accumulator->heap.size;
-  return buffer_push(accumulator->context, &accumulator->heap, (size + 15) / 16 * 16) != NULL;
+  return buffer_push(accumulator->context, &accumulator->heap, round_up(size, 16)) != NULL;
 }
 
 bool holds_operand(Accumulator *accumulator, const Column *column, size_t row) {
