@@ -268,3 +268,10 @@ void pipeline_free(Pipeline *pipeline) {
       pipeline->spec.free_slot(pipeline->spec.owner, slot_of(pipeline, &pipeline->units[i]));
   release(pipeline->context, pipeline);
 }
+
+bool pipeline_run(Context *context, const PipelineSpec *spec) {
+  Pipeline *pipeline = pipeline_new(context, spec);
+  bool drained = pipeline && pipeline_drain(pipeline);
+  pipeline_free(pipeline);
+  return drained;
+}

@@ -30,6 +30,9 @@ typedef struct {
   unsigned slots_without_threads;
 } PipelineSpec;
 
+/* Claims every unit and runs it to its end, for a caller that takes none out. */
+bool pipeline_run(Context *context, const PipelineSpec *spec);
+
 Pipeline *pipeline_new(Context *context, const PipelineSpec *spec);
 
 /* The next finished unit, which is the caller's until its next call. NULL on failure, or when no

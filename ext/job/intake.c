@@ -101,8 +101,5 @@ bool intake_finish(Intake *intake) {
       .free_slot = free_intake_chunk,
       .claim = claim_ranked_chunk,
       .stages = {{.run = encode_ranked_chunk}, {.run = store_records, .in_order = true}}};
-  Pipeline *pipeline = pipeline_new(intake->context, &spec);
-  bool encoded = pipeline && pipeline_drain(pipeline);
-  pipeline_free(pipeline);
-  return encoded;
+  return pipeline_run(intake->context, &spec);
 }

@@ -374,10 +374,7 @@ bool combiner_finish(Combiner *combiner) {
       .free_slot = free_combiner_chunk,
       .claim = any_table_holds_keys,
       .stages = {{.run = drain_any_table}, {.run = end_drained_chunk, .in_order = true}}};
-  Pipeline *pipeline = pipeline_new(combiner->context, &spec);
-  bool drained = pipeline && pipeline_drain(pipeline);
-  pipeline_free(pipeline);
-  return drained;
+  return pipeline_run(combiner->context, &spec);
 }
 
 void combiner_free(Combiner *combiner) {
