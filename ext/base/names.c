@@ -3,7 +3,7 @@
 
 #include <stdio.h>
 
-enum { SUGGESTED_SIZE_MAX = 64 };
+enum { SUGGESTED_SIZE_MAX = 64, LISTED_NAMES_MAX = 12 };
 
 static bool same_letters(const char *a, const char *b, size_t size) {
   for (size_t i = 0; i < size; i++)
@@ -39,6 +39,13 @@ static size_t edit_distance(const char *a, size_t a_size, const char *b, size_t 
   return cost[a_size][b_size];
 }
 
+/* As `Order Date` and `order_date` end with `date`. */
+static bool ends_with_word(const char *name, size_t size, const char *word, size_t word_size) {
+  if (word_size >= size) return false;
+  const char *last = name + size - word_size;
+  return !is_letter(last[-1]) && same_letters(last, word, word_size);
+}
+
 void suggestion_offer(Suggestion *suggestion, const char *name) {
   size_t typed_size = strlen(suggestion->typed);
   size_t size = strlen(name);
@@ -46,6 +53,7 @@ void suggestion_offer(Suggestion *suggestion, const char *name) {
   size_t distance = edit_distance(suggestion->typed, typed_size, name, size);
   size_t shorter = lesser(typed_size, size);
   bool abbreviates = shorter >= 3 && same_letters(suggestion->typed, name, shorter);
+  abbreviates |= typed_size >= 3 && ends_with_word(name, size, suggestion->typed, typed_size);
   if (!abbreviates && distance > (shorter + 1) / 3) return;
   if (suggestion->nearest && distance >= suggestion->distance) return;
   suggestion->nearest = name;
@@ -55,7 +63,7 @@ void suggestion_offer(Suggestion *suggestion, const char *name) {
 void name_list_add(NameList *list, const char *name) {
   size_t room = sizeof list->text - list->size;
   if (!room) return;
-  bool fits = strlen(name) + sizeof ", , ..." <= room;
+  bool fits = list->count++ < LISTED_NAMES_MAX && strlen(name) + sizeof ", , ..." <= room;
   int size =
       snprintf(list->text + list->size, room, "%s%s", list->size ? ", " : "", fits ? name : "...");
   list->size += fits ? (size_t)size : room;

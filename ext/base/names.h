@@ -20,10 +20,11 @@ typedef struct {
 
 void suggestion_offer(Suggestion *suggestion, const char *name);
 
-/* Names with commas between, for a message. Zero-initialised is empty; a long one ends in "...". */
+/* Names with commas between, for a message. Zero-initialised is empty; past a dozen names it
+ * ends in "...". */
 typedef struct {
   char text[400];
-  size_t size;
+  size_t size, count;
 } NameList;
 
 void name_list_add(NameList *list, const char *name);

@@ -5,6 +5,7 @@
 
 #include "base/names.h"
 #include "expr/calculator.h"
+#include "expr/parse.h"
 #include "value/collations.h"
 
 #include <inttypes.h>
@@ -120,6 +121,9 @@ static void write_sql_call(SqlWriter *writer, const Expr *call) {
   if (!failed(writer->context)) host->calculator->admit(host->self, call->name, &deterministic);
   writer->is_deterministic &= deterministic;
   if (!writer->reducer_meant) writer->reducer_meant = reducer_known_as(call->name);
+  /* A deterministic function exists, so its name is no misspelling. */
+  if (!writer->reducer_meant && !deterministic)
+    writer->reducer_meant = nearest_reducer_name(call->name);
   write_quoted_name(writer, call->name);
   write_sql_list(writer, call, 0);
 }

@@ -142,6 +142,13 @@ static bool parse_column(ExprParser *parser, NodeStart start, const char *first_
   return finish_named(parser, start, EXPR_NAME, joined);
 }
 
+const char *nearest_reducer_name(const char *typed) {
+  Suggestion suggestion = {.typed = typed};
+  for (size_t i = 0; i < COUNT_OF(reducer_forms); i++)
+    suggestion_offer(&suggestion, reducer_forms[i].name);
+  return suggestion.nearest;
+}
+
 /* Reducers skip NULL, so sum(x) FILTER (WHERE c) is sum(CASE WHEN c THEN x END). */
 static bool parse_reducer_filter(ExprParser *parser, NodeStart start, size_t argument_count) {
   const Expr *second = argument_count == 2 ? pop_operand(parser) : NULL;

@@ -14,3 +14,6 @@ typedef struct {
  * does not fail the context, since the text may yet turn out to be a column's name. */
 bool parse_expr(Context *context, Arena *arena, const char *text, const char *end,
                 ParsedExpr *parsed);
+
+/* The reducer that a misspelled name may stand for, or NULL. */
+const char *nearest_reducer_name(const char *typed);

@@ -1,7 +1,8 @@
-/* The one table of options: who takes each, how it is read, and which contradict each other. */
+/* The one table of options: who takes each, and how it is read. */
 #include "job/options.h"
 
 #include "base/names.h"
+#include "job/options_conflicts.h"
 #include "job/options_terms.h"
 #include "value/decimal.h"
 
@@ -10,7 +11,6 @@ typedef struct {
   Options *options;
   Use use;
   bool bare; /* the option being read has no `=` */
-  bool format_given, separator_given, partitioner_given;
 } OptionParser;
 
 static bool read_flag(OptionParser *parser, bool *flag) {
@@ -67,7 +67,7 @@ static void set_partitions(OptionParser *parser, Options *options) {
 }
 
 static void set_partitioner(OptionParser *parser, Options *options) {
-  parser->partitioner_given = true;
+  options->partitioner_given = true;
   options->partitioner = (Partitioner)read_choice(parser, CHOICES("hadoop", "java", "range"));
 }
 
@@ -103,13 +103,20 @@ static const char *mark_named(const char *text) {
 static void set_sep(OptionParser *parser, Options *options) {
   const char **separator = &options->listing.separator;
   bool is_word = option_word_size(&parser->text) && starts_with_letter(parser->text.at);
-  parser->separator_given = true;
+  options->separator_given = true;
   if (!option_string(&parser->text, separator)) return;
   *separator = option_unescaped(&parser->text, is_word ? mark_named(*separator) : *separator);
 }
 
 static void set_format(OptionParser *parser, Options *options) {
-  parser->format_given = true;
+  OptionText *text = &parser->text;
+  if (option_takes_keyword(text, "csv") || option_takes_keyword(text, "tsv") ||
+      option_takes_keyword(text, "jsonl")) {
+    fail(text->context,
+         "format= is for lists: list, plain or json. For a file, give input= or output=");
+    return;
+  }
+  options->format_given = true;
   options->listing.format = (Format)read_choice(parser, CHOICES("list", "plain", "json"));
 }
 
@@ -161,7 +168,7 @@ static void set_gap(OptionParser *parser, Options *options) {
          "gap= takes a number that is not negative, or a time such as 90s, 30m, 2h or 1d, not '%s'",
          gap);
   else if (!position_of(&amount, widest) || __builtin_mul_overflow(*widest, seconds, widest))
-    fail(parser->text.context, "gap measures only numbers below 1e19");
+    fail(parser->text.context, "gap= measures only numbers below 1e19");
 }
 
 static void set_rows(OptionParser *parser, Options *options) {
@@ -320,7 +327,7 @@ static const OptionRule option_rules[] = {
     {"partitioner", FOR_JOBS, set_partitioner, "range", "hadoop, java or range"},
     {"partition", FOR_JOBS, set_partition, "c3", "the column that numbers the part"},
     {"order", FOR_LISTS, set_order, "(c2 desc, c3)", "the order within a group"},
-    {"desc", FOR_LISTS, set_desc, NULL, "reverse the order"},
+    {"desc", FOR_LISTS, set_desc, NULL, "sort each list in descending order"},
     {"collate", FOR_LISTS, set_collate, "nocase", "how to compare text"},
     {"sep", FOR_LISTS, set_sep, "';'", "what separates a list's items"},
     {"format", FOR_LISTS, set_format, "json", "list, plain or json"},
@@ -328,7 +335,7 @@ static const OptionRule option_rules[] = {
     {"ties", FOR_LISTS, set_ties, NULL, "also keep what ties with the last item"},
     {"distinct", FOR_LISTS, set_distinct, NULL, "drop repeated items"},
     {"nulls", FOR_LISTS, set_nulls, "keep", "skip or keep NULLs in lists"},
-    {"gap", FOR_JOBS, set_gap, "1800", "start a new list after a longer pause"},
+    {"gap", FOR_JOBS, set_gap, "30m", "start a new list where the order jumps by more"},
     {"rows", FOR_JOBS, set_rows, NULL, "write sorted rows, not lists"},
     {"having", FOR_JOBS, set_having, "(count() > 1)",
      "keep only the groups for which this is true"},
@@ -339,12 +346,12 @@ static const OptionRule option_rules[] = {
     {"header", FOR_FILES, set_header, NULL, "the first row holds names"},
     {"quote", FOR_FILES, set_quote, NULL, "cells may be in double quotes"},
     {"escape", FOR_FILES, set_escape, "backslash", "for MySQL's and PostgreSQL's exports"},
-    {"skip", FOR_FILES, set_skip, "2", "lines to pass over at the start"},
-    {"comment", FOR_FILES, set_comment, "'#'", "pass over lines that start so"},
+    {"skip", FOR_FILES, set_skip, "2", "lines to skip at the start"},
+    {"comment", FOR_FILES, set_comment, "'#'", "skip lines that start with this"},
     {"null", FOR_FILES, set_null, "'NA'", "the text that stands for NULL"},
     {"decimal", FOR_ALL | FOR_CELLS, set_decimal, "','", "the decimal mark"},
     {"dates", FOR_ALL | FOR_CELLS, set_dates, "dmy", "mdy, dmy or ymd"},
-    {"encoding", FOR_FILES, set_encoding, "latin1", "the input's, if it is not UTF-8"},
+    {"encoding", FOR_FILES, set_encoding, "latin1", "the input's encoding, if it is not UTF-8"},
     {"columns", FOR_FILES, set_columns, "(name, score INTEGER)", "the input's names and types"},
     {"bad_rows", FOR_FILES, set_bad_rows, "skip", "error, skip, or pad short rows with NULLs"},
     {"output", FOR_WRITERS, set_output, "csv", "tsv, csv, jsonl or excel; by name if not given"},
@@ -352,8 +359,8 @@ static const OptionRule option_rules[] = {
     {"overwrite", FOR_WRITERS, set_overwrite, NULL, "replace the output if it exists"},
     {"write_header", FOR_WRITERS, set_write_header, NULL, "write the columns' names first"},
     {"threads", FOR_ALL, set_threads, "2", "the most threads to use"},
-    {"memory", FOR_ALL, set_memory, "256MB", "spill to disk beyond this"},
-    {"temp", FOR_JOBS | USE_READ, set_temp, "'/var/tmp'", "the folder to spill to"},
+    {"memory", FOR_ALL, set_memory, "256MB", "past this, sort on disk"},
+    {"temp", FOR_JOBS | USE_READ, set_temp, "'/var/tmp'", "the folder for temporary files"},
     {"progress", FOR_JOBS | USE_READ, set_progress, NULL, "draw a bar on standard error"},
 };
 
@@ -373,46 +380,53 @@ const char *use_name(Use use) {
   return names[__builtin_ctz(use)];
 }
 
-/* What other tools call an option is nearer to it than any spelling. */
-static void offer_synonym(Suggestion *suggestion, Use use) {
-  static const struct {
-    const char *word, *option;
-    unsigned uses;
-  } synonyms[] = {{"group", "key", FOR_JOBS},           {"by", "key", FOR_JOBS},
-                  {"group_by", "key", FOR_JOBS},        {"sort", "order", FOR_LISTS},
-                  {"top", "limit", FOR_LISTS},          {"unique", "distinct", FOR_LISTS},
-                  {"filter", "where", FOR_JOBS},        {"reverse", "desc", FOR_LISTS},
-                  {"reducers", "partitions", FOR_JOBS}, {"charset", "encoding", FOR_FILES}};
-  for (size_t i = 0; i < COUNT_OF(synonyms); i++)
-    if (synonyms[i].uses & use && same_name(suggestion->typed, synonyms[i].word))
-      suggestion->nearest = synonyms[i].option;
+static const OptionRule *rule_at(const char *name, size_t size) {
+  for (size_t i = 0; i < COUNT_OF(option_rules); i++)
+    if (is_word(name, size, option_rules[i].name)) return &option_rules[i];
+  return NULL;
 }
 
-/* For an option that does not exist, or with `rule` one that other ways in take. */
-static bool refuse_option(OptionParser *parser, const char *typed, const OptionRule *rule) {
-  Context *context = parser->text.context;
+static const OptionRule *rule_named(const char *name) { return rule_at(name, strlen(name)); }
+
+/* What other tools call an option is nearer to it than any spelling. NULL if none is near. */
+static const OptionRule *nearest_rule(const char *typed, Use use) {
+  static const char *const synonyms[][2] = {
+      {"group", "key"},          {"by", "key"},           {"group_by", "key"},
+      {"sort", "order"},         {"sort_by", "order"},    {"top", "limit"},
+      {"unique", "distinct"},    {"filter", "where"},     {"reverse", "desc"},
+      {"select", "value"},       {"charset", "encoding"}, {"force", "overwrite"},
+      {"reducers", "partitions"}};
+  for (size_t i = 0; i < COUNT_OF(synonyms); i++)
+    if (same_name(typed, synonyms[i][0]) && rule_named(synonyms[i][1])->uses & use)
+      return rule_named(synonyms[i][1]);
   Suggestion suggestion = {.typed = typed};
-  NameList valid = {0};
-  for (size_t i = 0; i < COUNT_OF(option_rules); i++) {
-    if (!(option_rules[i].uses & parser->use)) continue;
-    suggestion_offer(&suggestion, option_rules[i].name);
-    name_list_add(&valid, option_rules[i].name);
-  }
-  const char *user = use_name(parser->use);
-  offer_synonym(&suggestion, parser->use);
+  for (size_t i = 0; i < COUNT_OF(option_rules); i++)
+    if (option_rules[i].uses & use) suggestion_offer(&suggestion, option_rules[i].name);
+  return suggestion.nearest ? rule_named(suggestion.nearest) : NULL;
+}
+
+static bool refuse_unknown_option(OptionParser *parser, const char *typed) {
+  OptionText *text = &parser->text;
+  const OptionRule *nearest = nearest_rule(typed, parser->use);
   if (same_name(typed, "asc"))
-    return fail(context, "unknown option '%s'; the order is ascending unless desc is given", typed);
-  if (!rule && suggestion.nearest)
-    return fail(context, "unknown option '%s'; did you mean %s?", typed, suggestion.nearest);
-  if (!rule)
-    return fail(context, "unknown option '%s'; %s%s takes %s", typed,
-                parser->text.lone_item ? "several items go in parentheses, and " : "", user,
-                valid.text);
+    return fail(text->context, "unknown option '%s'; the order is ascending unless desc is given",
+                typed);
+  /* In `key=user, date`, a second column is likelier than dates= without its value. */
+  bool may_be_flag = nearest && !nearest->example;
+  if (text->lone_item && !may_be_flag && !option_text_takes(text, '='))
+    return fail(text->context, "unknown option '%s'; to add it to %s=, write %s=(..., %s)", typed,
+                text->option, text->option, typed);
+  if (nearest)
+    return fail(text->context, "unknown option '%s'; did you mean %s?", typed, nearest->name);
+  return fail(text->context, "unknown option '%s'; see the reference, or secsort --help", typed);
+}
+
+static bool refuse_misplaced_option(OptionParser *parser, const OptionRule *rule) {
   NameList takers = {0};
   for (unsigned use = USE_GROUP; use <= USE_TIME; use <<= 1)
     if (rule->uses & use) name_list_add(&takers, use_name((Use)use));
-  return fail(context, "%s is an option of %s, not of %s, which takes %s", rule->name, takers.text,
-              user, valid.text);
+  return fail(parser->text.context, "%s does not take the option %s, which is for %s",
+              use_name(parser->use), rule->name, takers.text);
 }
 
 static bool refuse_stray_text(OptionText *text) {
@@ -436,15 +450,16 @@ static const OptionRule *read_option_name(OptionParser *parser) {
     refuse_stray_text(text);
     return NULL;
   }
-  const OptionRule *rule = NULL;
-  for (size_t i = 0; i < COUNT_OF(option_rules) && !rule; i++)
-    if (is_word(text->at, size, option_rules[i].name)) rule = &option_rules[i];
-  if (rule && rule->uses & parser->use) {
-    text->at += size;
-    return rule;
+  const char *name = text->at;
+  const OptionRule *rule = rule_at(name, size);
+  text->at += size;
+  if (rule && rule->uses & parser->use) return rule;
+  if (rule) {
+    refuse_misplaced_option(parser, rule);
+    return NULL;
   }
-  const char *typed = arena_string(text->context, text->arena, text->at, size);
-  if (typed) refuse_option(parser, typed, rule);
+  const char *typed = arena_string(text->context, text->arena, name, size);
+  if (typed) refuse_unknown_option(parser, typed);
   return NULL;
 }
 
@@ -472,53 +487,6 @@ static bool read_options(OptionParser *parser) {
                                          text->option, option_excerpt_size(text), text->at);
 }
 
-static bool holds_any(const char *text, const char *marks) { return text && strpbrk(text, marks); }
-
-/* Only input=csv has a header and quotes. Saying that another has none is harmless. */
-static const char *input_contradiction(const FileOptions *file) {
-  if (file->input <= INPUT_CSV) return NULL;
-  if (file->header == CHOICE_YES || file->quote == CHOICE_YES)
-    return "header and quote are for input=csv; to pass over a first line, give skip=1";
-  if (file->backslash_escapes || file->pad_short_rows)
-    return "escape=backslash and bad_rows=pad are for input=csv";
-  if (file->delimiter && (file->input != INPUT_PAIRS || !*file->delimiter))
-    return "delimiter= is for input=csv, and unless it is blanks for input=pairs";
-  return NULL;
-}
-
-/* What is wrong and what to do instead, or NULL. */
-static const char *contradiction(const OptionParser *parser) {
-  const Options *options = parser->options;
-  const Listing *listing = &options->listing;
-  bool unordered = options->orders.given && !options->orders.count;
-  bool quoting = listing->format == FORMAT_LIST && !listing->rows;
-  if (options->partition.given && parser->partitioner_given)
-    return "partition= and partitioner= both choose the part; give only one";
-  if (unordered && (options->descending || options->collation))
-    return "order=() keeps input order, so desc and collate= have nothing to apply to; name the "
-           "order terms, or drop order=()";
-  if (unordered && listing->gap)
-    return "gap= measures the first order term, and order=() has none; name one in order=";
-  if (listing->ties && listing->limit == UINT64_MAX)
-    return "ties keeps what ties with a list's last item, so it needs limit=";
-  if (unordered && listing->ties)
-    return "order=() has no terms to tie on, so ties would keep everything; name some in order=";
-  if (listing->rows && parser->separator_given)
-    return "rows makes no lists, so sep= has nothing to separate; drop one of them";
-  if (listing->rows && options->keep_nulls == CHOICE_NO)
-    return "rows keeps NULLs; in place of nulls=skip, filter them in a SELECT as the source";
-  if (listing->format == FORMAT_JSON && parser->separator_given)
-    return "format=json always separates with commas; drop sep=, or use format=list";
-  if (holds_any(options->file.delimiter, "\r\n\"") || holds_any(options->file.comment, "\r\n"))
-    return "delimiter= and comment= cannot hold a line end, nor delimiter= a double quote";
-  if (options->file.backslash_escapes && holds_any(options->file.delimiter, "\\"))
-    return "under escape=backslash, delimiter= cannot hold a backslash";
-  if (strlen(listing->separator) > UINT8_MAX) return "sep= may be 255 bytes at most";
-  if (quoting && (!*listing->separator || strchr(listing->separator, '"')))
-    return "a list could not be split back at an empty sep= or one with a quote; use format=plain";
-  return input_contradiction(&options->file);
-}
-
 bool options_parse(Context *context, Use use, const char *text, size_t size, Options *options) {
   *options = (Options){.listing = {.separator = ",", .limit = UINT64_MAX}};
   options->file.is_plain_read = use == USE_READ;
@@ -541,21 +509,21 @@ bool options_parse(Context *context, Use use, const char *text, size_t size, Opt
   if (!read_options(&parser)) return false;
   options->listing.notation = options->file.notation;
   options->file.names_values = options->values.given;
-  if (!*options->listing.separator && !parser.format_given) options->listing.format = FORMAT_PLAIN;
-  options->list_form_given =
-      parser.separator_given || (parser.format_given && options->listing.format != FORMAT_JSON);
-  const char *problem = contradiction(&parser);
-  return problem ? fail(context, "%s", problem) : true;
+  if (!*options->listing.separator && !options->format_given)
+    options->listing.format = FORMAT_PLAIN;
+  const char *conflict = conflict_among_options(options);
+  return conflict ? fail(context, "%s", conflict) : true;
 }
 
 bool options_settle_output(Context *context, Options *options, const char *path) {
   if (!settle_output(context, path, &options->output)) return false;
   if (options->output.format != OUTPUT_JSONL) return true;
+  if (options->separator_given || (options->format_given && options->listing.format != FORMAT_JSON))
+    return fail(context,
+                "JSON Lines has its lists as arrays; drop sep= and format=, or give output=csv");
   options->listing.format = FORMAT_JSON;
   options->listing.exact_reals = options->file.exact_reals = true;
-  return !options->list_form_given ||
-         fail(context,
-              "JSON Lines has its lists as arrays; drop sep= and format=, or give output=csv");
+  return true;
 }
 
 void options_free(Context *context, Options *options) { arena_free(context, &options->arena); }

@@ -55,7 +55,7 @@ typedef struct {
   FileOptions file;
   bool overwrite;
   OutputOptions output;
-  bool list_form_given; /* by sep=, or by a format= other than json */
+  bool format_given, separator_given, partitioner_given;
   RunOptions run;
 } Options;
 

@@ -152,7 +152,14 @@ bool option_choice(OptionText *text, const char *const *choices, size_t *chosen)
   for (*chosen = 0; choices[*chosen]; ++*chosen)
     if (same_name(typed, choices[*chosen])) return true;
   NameList valid = {0};
-  for (size_t i = 0; choices[i]; i++) name_list_add(&valid, choices[i]);
+  Suggestion suggestion = {.typed = typed};
+  for (size_t i = 0; choices[i]; i++) {
+    name_list_add(&valid, choices[i]);
+    suggestion_offer(&suggestion, choices[i]);
+  }
+  if (suggestion.nearest)
+    return fail(text->context, "%s= does not take '%s'; did you mean %s?", text->option, typed,
+                suggestion.nearest);
   return fail(text->context, "%s= takes one of %s, not '%s'", text->option, valid.text, typed);
 }
 

@@ -159,8 +159,7 @@ static bool plan_listing(Context *context, const Options *options, Plan *plan) {
     return fail(context, "several lists keep their NULLs so that they line up; drop nulls=skip, or "
                          "name one column in value=");
   if (options->listing.gap && !shape->order_count)
-    return fail(context,
-                "gap= measures the first order term, and there is none; name one in order=");
+    return fail(context, "gap= measures the first column of order=, and there is none; name one");
   return true;
 }
 

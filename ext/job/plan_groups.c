@@ -36,16 +36,23 @@ static const Expr *result_named(const GroupPlanner *planner, const char *name, s
 
 static bool refuse_group_name(const GroupPlanner *planner, const char *option, const char *name) {
   NameList known = {0};
-  for (size_t i = 0; i < planner->result_count && planner->results[i].name; i++)
+  Suggestion suggestion = {.typed = name};
+  for (size_t i = 0; i < planner->result_count && planner->results[i].name; i++) {
     name_list_add(&known, planner->results[i].name);
+    suggestion_offer(&suggestion, planner->results[i].name);
+  }
   if (strcmp(option, "value") == 0)
     return fail(planner->reducers.scope->context,
-                "value= has '%s' beside a reducer, but it is no key; use a reducer such as "
+                "value= has '%s' beside a reducer, but it is not a key; use a reducer such as "
                 "first(%s)",
                 name, name);
+  if (suggestion.nearest)
+    return fail(planner->reducers.scope->context,
+                "%s= has '%s', which is not a key or a result; did you mean '%s'?", option, name,
+                suggestion.nearest);
   return fail(
       planner->reducers.scope->context,
-      "%s= has '%s', which is no key or result; use a reducer such as max(%s), or one of %s",
+      "%s= has '%s', which is not a key or a result; use a reducer such as max(%s), or one of %s",
       option, name, name, known.text);
 }
 

@@ -16,7 +16,7 @@ static bool measured_text(Gaps *gaps, const uint8_t *record, uint8_t digits[NUMB
   if (!place_cell(gaps->context, places[codec->fields[codec->field_count - 1]], &gaps->scratch,
                   &cell))
     return false;
-  if (cell.type == CELL_BLOB) return fail(gaps->context, "gap cannot measure a BLOB");
+  if (cell.type == CELL_BLOB) return fail(gaps->context, "gap= cannot measure a BLOB");
   locate_terms(codec, record, first, first + 1, places);
   *is_plain = cell.type != CELL_TEXT || place_has_plain_number(places[first]);
   if (cell.type == CELL_TEXT && *is_plain &&
@@ -39,12 +39,13 @@ static bool measure_cell(Gaps *gaps, const uint8_t *record) {
   const char *doubt = describe_doubt(&notation, clues, &culprit);
   int shown = (int)lesser(text.size, 60);
   if (doubt)
-    return fail(gaps->context, "'%.*s' in the first order term %s", shown, text.bytes, doubt);
+    return fail(gaps->context, "'%.*s' in the first column of order= %s", shown, text.bytes, doubt);
   if (value_type(&value) > VALUE_TIME)
-    return fail(gaps->context, "gap needs numbers or times in the first order term, not '%.*s'",
-                shown, text.bytes);
+    return fail(gaps->context,
+                "gap= needs numbers or times in the first column of order=, not '%.*s'", shown,
+                text.bytes);
   return position_of(&value, &gaps->position) ||
-         fail(gaps->context, "gap measures only numbers below 1e19");
+         fail(gaps->context, "gap= measures only numbers below 1e19");
 }
 
 bool jumps_gap(Gaps *gaps, const uint8_t *record, bool *jumps) {

@@ -35,6 +35,6 @@ bool report_refusal(Context *context, const Refusal *refusal, const ChunkOrigin 
     return fail(context, "%s%s needs numbers, and '%s' is a time; add + 0 to take times as seconds",
                 where, call, refusal->text);
   return fail(context,
-              "%s%s needs numbers, and '%s' is not one; mend it, or drop it with where=", where,
+              "%s%s needs numbers, and '%s' is not one; correct it, or drop it with where=", where,
               call, refusal->text);
 }

@@ -179,8 +179,8 @@ static void refuse_new_column(const CsvFormat *csv, Input *input, const ColumnSp
         find_source(csv->header, csv->format.column_count, own[i].name, &source))
       continue;
     set_fault(&input->fault,
-              "the header has a column '%.80s', which %.120s lacks; name the columns to read, or "
-              "read the files apart",
+              "the header has a column '%.80s', which %.120s lacks; name the columns to read in "
+              "value=, or read the files separately",
               own[i].name, csv->first_name);
   }
 }

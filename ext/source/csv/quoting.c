@@ -51,9 +51,8 @@ bool settle_quoting(Input *input, Chunk *chunk) {
     chunk->size = (size_t)(use.lone_row - chunk->text);
     chunk->text[chunk->size++] = ' '; /* so that a final CR counts as a line end */
     chunk->fault = (Fault){0};
-    set_fault(&chunk->fault,
-              "a quote here wraps no cell, though earlier ones did: give quote=no to "
-              "read them all as data");
+    set_fault(&chunk->fault, "a quote here is not closed, though earlier cells were quoted: give "
+                             "quote=no to read all quotes as data");
   }
   return !failed(input->files->context);
 }

@@ -132,8 +132,8 @@ static bool refuse_unseen_field(Context *context, const JsonFields *fields, cons
     return fail(context, "no such column '%s' on any line; did you mean '%s'?", name,
                 suggestion.nearest);
   return fail(context,
-              "no such column '%s' on any line; columns= may name it all the same. The "
-              "first lines have %s",
+              "no such column '%s' on any line; the first lines have %s. To allow a field that no "
+              "line has, name it in columns=",
               name, known.size ? known.text : "no fields");
 }
 

@@ -120,7 +120,7 @@ ALWAYS_INLINE bool read_optional_field(const LogParser *log, LogColumn column, c
 
 static const uint8_t *refuse_log_line(Fault *bad, const char *expected) {
   set_fault(bad,
-            "this is no line of a common or combined web log: expected %s. Give input=lines "
+            "this line is not in the common or combined log format: expected %s. Give input=lines "
             "or input=csv for another layout",
             expected);
   return NULL;
