@@ -5,20 +5,26 @@
 #
 # The files in mk/ hold the other targets.
 
+.DEFAULT_GOAL = all
+SETTINGS = mk/platforms.mk mk/libraries.mk
+include $(SETTINGS)
+
 FLAVOUR ?= release
 BUILD ?= build/$(FLAVOUR)
-LOADABLE ?= $(if $(filter release,$(FLAVOUR)),,$(BUILD)/)secsort.so
+# The plain build leaves its products at the top, and every other in its own folder.
+PRODUCTS = $(if $(filter release,$(FLAVOUR)),,$(BUILD)/)
+LOADABLE ?= $(PRODUCTS)secsort$(LOADABLE_SUFFIX)
 SQLITE3 ?= sqlite3
+VERSION := $(shell sed -n 's/^.define SECSORT_VERSION "\(.*\)"/\1/p' ext/secsort.h)
 
 CFLAGS ?= -O2 -g
-REQUIRED_CFLAGS = -std=c11 -D_GNU_SOURCE -Wall -Wextra $(WERROR) -Iext -fPIC -fvisibility=hidden -pthread
-# SQLite loads extensions with global symbols, so all but the entry points stay hidden.
-SHARED_LDFLAGS = -shared -pthread -Wl,-z,defs,-z,nodelete,--exclude-libs,ALL
-# `make deps` builds this. Without it, secsort.so needs the system's shared ISA-L where it runs.
-IGZIP ?= /usr/local/lib/libigzip.a
-LIBS ?= $(shell [ -e "$(IGZIP)" ] && echo $(IGZIP) || echo -lisal) -l:libzstd.a -lm
+# A fused multiply and add would round differently from one processor to the next.
+REQUIRED_CFLAGS = -std=c11 -D_GNU_SOURCE -Wall -Wextra $(WERROR) -Iext -fvisibility=hidden \
+  -ffp-contract=off $(SYSTEM_CFLAGS) $(THREADS) $(LIBRARY_CFLAGS)
+LINK = $(CC) $(CFLAGS) $(FLAVOUR_FLAGS) $(THREADS) $(LDFLAGS)
 
-SOURCES := $(filter-out ext/icu/%,$(sort $(wildcard ext/*.c ext/*/*.c ext/*/*/*.c ext/*/*/*/*.c)))
+SOURCES := $(filter-out ext/icu/% ext/os/%,$(wildcard ext/*.c ext/*/*.c ext/*/*/*.c ext/*/*/*/*.c))
+SOURCES := $(sort $(SOURCES) $(wildcard $(OS_FOLDERS:%=ext/os/%/*.c)))
 OBJECTS := $(SOURCES:%.c=$(BUILD)/%.o)
 
 # `make -j deps demo` must install before it compiles.
@@ -29,10 +35,10 @@ AFTER_DEPS := $(filter deps,$(MAKECMDGOALS))
 
 all: $(LOADABLE)
 
-$(LOADABLE): $(OBJECTS)
-	$(CC) $(CFLAGS) $(FLAVOUR_FLAGS) $(SHARED_LDFLAGS) $(LDFLAGS) -o $@ $^ $(LIBS)
+$(LOADABLE): $(OBJECTS) | $(BUILT_LIBRARIES)
+	$(LINK) $(SHARED_LDFLAGS) -o $@ $^ $(LIBS)
 
-$(BUILD)/%.o: %.c | $(AFTER_DEPS)
+$(BUILD)/%.o: %.c | $(AFTER_DEPS) $(TOOLCHAIN) $(LIBRARY_HEADERS)
 	@mkdir -p $(@D)
 	$(CC) $(REQUIRED_CFLAGS) $(CPPFLAGS) $(CFLAGS) $(FLAVOUR_FLAGS) -MMD -MP -c -o $@ $<
 
@@ -45,7 +51,7 @@ demo: $(LOADABLE)
 	$(SQLITE3) -tabs :memory: '.load ./secsort' "SELECT * FROM secsort_file('examples/data/pairs.tsv')"
 
 clean:
-	rm -rf bin build secsort.so secsort_icu.so libsecsort.a secsort-*.tar.gz
+	rm -rf bin build dist $(LOADABLE) $(ICU_LOADABLE) libsecsort.a secsort-*.tar.gz
 
-include $(sort $(wildcard mk/*.mk))
+include $(filter-out $(SETTINGS),$(sort $(wildcard mk/*.mk)))
 -include $(OBJECTS:.o=.d)

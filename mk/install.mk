@@ -7,7 +7,6 @@
 PREFIX ?= /usr/local
 LIBDIR ?= $(PREFIX)/lib
 LDCONFIG ?= PATH="$$PATH:/sbin" ldconfig
-VERSION := $(shell sed -n 's/^.define SECSORT_VERSION "\(.*\)"/\1/p' ext/secsort.h)
 
 BIN_FOLDER = $(DESTDIR)$(PREFIX)/bin
 INCLUDE_FOLDER = $(DESTDIR)$(PREFIX)/include
@@ -18,7 +17,9 @@ LIB_FOLDER = $(DESTDIR)$(LIBDIR)
 single: build/single/secsort.c build/single/secsort.h
 
 # So that `sudo make install` makes no folder in build/ that its user cannot clean.
+ifeq ($(PLATFORM),)
 all demo: single
+endif
 
 build/single/secsort.c: mk/amalgamate.awk $(SOURCES) $(wildcard ext/*.h ext/*/*.h ext/*/*/*.h ext/*/*/*/*.h)
 	@mkdir -p $(@D)
@@ -38,9 +39,7 @@ libsecsort.a: build/single/secsort.c | $(AFTER_DEPS)
 	$(CC) $(REQUIRED_CFLAGS) $(CPPFLAGS) $(CFLAGS) -DSQLITE_CORE -c -o build/single/secsort.o $<
 	rm -f $@ && $(AR) rcs $@ build/single/secsort.o
 
-# A bare `.load secsort` finds /usr/local/lib only through the loader's cache. That lists a file by
-# its soname, and only if a name that starts with "lib" leads to it.
-%.so: SHARED_LDFLAGS += -Wl,-soname,$(@F)
+# The loader's cache lists a file only if a name that starts with "lib" leads to it.
 refresh_loader_cache = $(if $(DESTDIR),,[ "$$(id -u)" -ne 0 ] || $(LDCONFIG))
 
 install: all libsecsort.a

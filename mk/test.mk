@@ -28,7 +28,7 @@ HOSTS = $(addprefix $(BUILD)/,faults connections forks)
 test-programs: $(if $(filter release,$(FLAVOUR)),all,$(LOADABLE)) $(HOSTS)
 
 $(HOSTS): $(BUILD)/%: $(BUILD)/tests/hosts/%.o $(OBJECTS)
-	$(CC) $(CFLAGS) $(FLAVOUR_FLAGS) -pthread $(LDFLAGS) $(WRAPS) -o $@ $^ -lsqlite3 -lz $(LIBS)
+	$(LINK) $(WRAPS) -o $@ $^ -lsqlite3 -lz $(LIBS)
 
 # The product's own objects, with each call that inject.c has a wrapper for sent there.
 $(BUILD)/faults: $(BUILD)/tests/hosts/inject.o

@@ -1,0 +1,72 @@
+# What differs from one platform to the next.
+#
+# make                        builds for this machine, with its own compiler and libraries
+# make PLATFORM=NAME          builds for that one into build/NAME/, with every library linked in
+#
+# A platform's name is SYSTEM-PROCESSOR. See docs/installing.md.
+
+PLATFORMS = linux-x86_64 linux-aarch64 musl-x86_64 musl-aarch64 macos-x86_64 macos-aarch64 \
+  windows-x86_64 wasm
+PLATFORM =
+
+ifeq ($(PLATFORM),)
+  KERNEL := $(shell uname -s)
+  SYSTEM := $(if $(filter Linux,$(KERNEL)),linux,$(if $(filter Darwin,$(KERNEL)),macos,unix))
+else ifneq ($(filter $(PLATFORM),$(PLATFORMS)),)
+  SYSTEM := $(word 1,$(subst -, ,$(PLATFORM)))
+  PROCESSOR := $(word 2,$(subst -, ,$(PLATFORM)))
+  FLAVOUR ?= $(PLATFORM)
+  CFLAGS ?= -O2 -g0
+  LDFLAGS ?= -s
+  # TOOLCHAIN is a file whose rule installs CC and AR.
+  ZIG = $(abspath build/conda/zig/bin/zig)
+  TOOLCHAIN = $(ZIG)
+  CC = $(ZIG) cc -target $(PROCESSOR)-$(ZIG_SYSTEM) $(ZIG_FLAGS_$(PROCESSOR))
+  # This only lets the functions that ask for AVX-512 have its full width.
+  ZIG_FLAGS_x86_64 = -mcpu=baseline+evex512
+  AR = $(ZIG) ar
+else
+  $(error PLATFORM must be one of: $(PLATFORMS))
+endif
+
+# Any Unix. The systems below say only where they differ.
+OS_FOLDERS = posix generic
+LOADABLE_SUFFIX = .so
+COMMAND_SUFFIX =
+THREADS = -pthread
+SYSTEM_CFLAGS = -fPIC
+SYSTEM_LIBS = -lm
+# SQLite loads extensions with global symbols, so all but the entry points stay hidden.
+# A bare `.load secsort` finds /usr/local/lib only through the loader's cache, which goes by soname.
+SHARED_LDFLAGS = -shared -Wl,-z,defs,-z,nodelete,--version-script=mk/exports.map,-soname,$(@F)
+
+ifeq ($(SYSTEM),linux)
+  OS_FOLDERS = posix linux
+  ZIG_SYSTEM = linux-gnu.$(OLDEST_GLIBC)
+else ifeq ($(SYSTEM),musl)
+  OS_FOLDERS = posix linux
+  ZIG_SYSTEM = linux-musl
+else ifeq ($(SYSTEM),macos)
+  ZIG_SYSTEM = macos.$(OLDEST_MACOS)
+  LOADABLE_SUFFIX = .dylib
+  SHARED_LDFLAGS = -dynamiclib -install_name @rpath/$(@F)
+else ifeq ($(SYSTEM),windows)
+  OS_FOLDERS = windows
+  ZIG_SYSTEM = windows-gnu
+  LOADABLE_SUFFIX = .dll
+  COMMAND_SUFFIX = .exe
+  THREADS =
+  SYSTEM_CFLAGS =
+  SYSTEM_LIBS =
+  SHARED_LDFLAGS = -shared
+else ifeq ($(SYSTEM),wasm)
+  OS_FOLDERS = wasm
+  THREADS =
+  SYSTEM_CFLAGS = -msimd128
+endif
+
+OLDEST_GLIBC = 2.17
+OLDEST_MACOS = 11.0
+
+%/conda/zig/bin/zig:
+	@mk/conda-env build/conda/zig zig=0.15
