@@ -1,6 +1,7 @@
 /* Separators, quoting and JSON. Plain items take the short way of record/format.h. */
 #include "reduce/list.h"
 
+#include "base/search.h"
 #include "value/json.h"
 #include "value/quote.h"
 
@@ -24,7 +25,7 @@ ListStyle list_style_for(const Listing *listing, ItemCheck *check_item) {
  * as "a-" does before "--". */
 static bool meets_separator(const Cell *text, const char *separator, size_t separator_size) {
   if (!separator_size) return false;
-  if (memmem(text->bytes, text->size, separator, separator_size)) return true;
+  if (contains_bytes(text->bytes, text->size, separator, separator_size)) return true;
   for (size_t overlap = 1; overlap < separator_size && overlap <= text->size; overlap++)
     if (memcmp(text->bytes + text->size - overlap, separator, overlap) == 0 &&
         memcmp(separator + overlap, separator, separator_size - overlap) == 0)

@@ -83,11 +83,7 @@ TARGET_AVX2 static inline void list_bits_avx2(uint16_t *to, uint64_t bits, unsig
 #define TARGET_AVX512 __attribute__((target("avx512f,avx512bw,avx512vbmi2,bmi,bmi2,popcnt")))
 
 /* The tiny build leaves it out, so that the tests run the AVX2 code as well. */
-static inline bool cpu_has_avx512(void) {
-  return SIZE_OR_TINY(__builtin_cpu_supports("avx512vbmi2") && __builtin_cpu_supports("avx512bw") &&
-                          cpu_has_avx2(),
-                      false);
-}
+static inline bool cpu_has_avx512(void) { return SIZE_OR_TINY(cpu_has(CPU_AVX512), false); }
 
 TARGET_AVX512 static inline uint64_t match_mask_avx512(const uint8_t *block, uint8_t a, uint8_t b) {
   __m512i bytes = _mm512_loadu_si512(block);

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "base/bytes.h"
+#include "base/simd/cpu.h"
 
 typedef uint8_t Bytes16 __attribute__((vector_size(16)));
 typedef uint32_t Quad __attribute__((vector_size(16)));
@@ -13,14 +14,9 @@ typedef uint32_t Quad __attribute__((vector_size(16)));
 /* Mark a function with this, and call it only if cpu_has_avx2(). */
 #define TARGET_AVX2 __attribute__((target("avx2,bmi,bmi2,lzcnt,movbe,popcnt")))
 
-static inline bool cpu_has_avx2(void) {
-  return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi2");
-}
+static inline bool cpu_has_avx2(void) { return cpu_has(CPU_AVX2); }
 
-/* Some AMD processors take a hundred cycles over extract_bits. */
-static inline bool cpu_extracts_bits(void) {
-  return cpu_has_avx2() && !__builtin_cpu_is("amdfam15h") && !__builtin_cpu_is("amdfam17h");
-}
+static inline bool cpu_extracts_bits(void) { return cpu_has(CPU_QUICK_PEXT); }
 
 /* The bits of `word` that `mask` has, side by side. Only if cpu_extracts_bits(). */
 ALWAYS_INLINE uint64_t extract_bits(uint64_t word, uint64_t mask) {

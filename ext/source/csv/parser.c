@@ -3,6 +3,7 @@
  * branch on the text. Any other row goes to split_row. */
 #include "source/csv/parser.h"
 
+#include "base/search.h"
 #include "source/csv/scanner.h"
 
 typedef struct {
@@ -273,7 +274,7 @@ static void parse_window(Parse *parse) {
   const Layout *layout = parse->layout;
   size_t size = lesser((size_t)(parse->end - parse->at), WINDOW_BYTES);
   bool scannable = has_plain_delimiter(&parse->dialect) || !parse->dialect.delimiter_size;
-  const uint8_t *feed = scannable ? memrchr(parse->at, '\n', size) : NULL;
+  const uint8_t *feed = scannable ? find_last_byte(parse->at, size, '\n') : NULL;
   parse->window = parse->at;
   if (feed) scan_window(&parse->dialect, parse->at, (size_t)(feed + 1 - parse->at), &parse->index);
   if (!feed || parse->index.unsound) {

@@ -1,6 +1,8 @@
 /* Rows, one at a time. A quote is special only at the start of a cell, so `12" disc` is data. */
 #include "source/csv/row.h"
 
+#include "base/search.h"
+
 /* The next delimiter or line end. */
 ALWAYS_INLINE const uint8_t *find_cell_end(const Dialect *dialect, const uint8_t *at) {
   if (dialect->delimiter_size == 0) return find_stop(at, ' ', '\t');
@@ -151,7 +153,7 @@ static size_t whole_rows_backward(uint8_t delimiter, const uint8_t *text, size_t
       if (!last_line[parity] && is_line_end(text[size - 1])) last_line[parity] = size;
       size--;
       if (!last_line[parity]) continue;
-      const uint8_t *quote = memrchr(text, '"', size);
+      const uint8_t *quote = find_last_byte(text, size, '"');
       size = quote ? (size_t)(quote + 1 - text) : 0;
       continue;
     }
