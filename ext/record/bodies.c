@@ -10,6 +10,7 @@ typedef enum {
   MOSTLY_WORDS,
   MOSTLY_NUMBERS,
   MOSTLY_INTEGERS,
+  MOSTLY_REALS,
   /* These two are text that has Values. */
   MOSTLY_TIMES,
   MOSTLY_AMOUNTS
@@ -28,6 +29,7 @@ static TermCells term_cells(RowRange rows, const TermKey *term) {
 
 static Usual usual_cells(const TermKey *term, TermCells from) {
   const Cell *first = from.cells;
+  if (term->holds_reals) return MOSTLY_REALS;
   if (first->type == CELL_INTEGER && !term->numbers_are_text) return MOSTLY_INTEGERS;
   if (term->collation == COLLATE_BINARY) return MOSTLY_BYTES;
   if (!collates_numbers(term->collation)) return MOSTLY_ANYTHING;
@@ -41,8 +43,12 @@ static Usual usual_cells(const TermKey *term, TermCells from) {
 ALWAYS_INLINE uint8_t *encode_usual(Usual usual, uint8_t *key, const TermKey *term, TermCells from,
                                     size_t row, bool *exact) {
   const Cell *cell = &from.cells[row];
-  if (UNLIKELY(cell->type != (usual == MOSTLY_INTEGERS ? CELL_INTEGER : CELL_TEXT))) return NULL;
+  CellType stored = usual == MOSTLY_REALS ? CELL_REAL : CELL_INTEGER;
+  bool is_stored = usual == MOSTLY_INTEGERS || usual == MOSTLY_REALS;
+  if (UNLIKELY(cell->type != (is_stored ? stored : CELL_TEXT))) return NULL;
   switch (usual) {
+  case MOSTLY_REALS:
+    return is_negative_zero(cell->real) ? NULL : term_encode_real(key, term, cell->real);
   case MOSTLY_INTEGERS: return pack_short_fixed(key, cell->integer, 0, term->flip);
   case MOSTLY_NUMBERS: return pack_short_number(key, cell->bytes, cell->size, term->flip, exact);
   case MOSTLY_TIMES:
@@ -94,6 +100,7 @@ VECTORISED(Encoded, append_usual_cells, (Bodies * bodies, const TermKey *term, T
   case MOSTLY_WORDS: return append_usual(MOSTLY_WORDS, bodies, term, cells);
   case MOSTLY_NUMBERS: return append_usual(MOSTLY_NUMBERS, bodies, term, cells);
   case MOSTLY_INTEGERS: return append_usual(MOSTLY_INTEGERS, bodies, term, cells);
+  case MOSTLY_REALS: return append_usual(MOSTLY_REALS, bodies, term, cells);
   case MOSTLY_TIMES: return append_usual(MOSTLY_TIMES, bodies, term, cells);
   case MOSTLY_AMOUNTS: return append_usual(MOSTLY_AMOUNTS, bodies, term, cells);
   default: return (Encoded){.left = UINT64_MAX >> (64 - bodies->rows.count)};
@@ -153,6 +160,7 @@ ALWAYS_INLINE size_t encode_pairs_with(bool carries, const Codec *codec, RowRang
   case MOSTLY_WORDS: return encode_pairs_as(MOSTLY_WORDS, carries, codec, rows, record, ends);
   case MOSTLY_NUMBERS: return encode_pairs_as(MOSTLY_NUMBERS, carries, codec, rows, record, ends);
   case MOSTLY_INTEGERS: return encode_pairs_as(MOSTLY_INTEGERS, carries, codec, rows, record, ends);
+  case MOSTLY_REALS: return encode_pairs_as(MOSTLY_REALS, carries, codec, rows, record, ends);
   case MOSTLY_TIMES:
     return carries ? encode_pairs_as(MOSTLY_TIMES, true, codec, rows, record, ends) : 0;
   case MOSTLY_AMOUNTS:

@@ -82,6 +82,8 @@ Codec *codec_new(Context *context, const Shape *shape, CodecOptions options) {
   codec->hashed_number_types = (CellType *)(codec->fields + fields);
 
   for (size_t i = 0; i < terms; i++) add_term(codec, shape_term(shape, i));
+  for (size_t i = 0; i < keys; i++) codec->terms[i].needs_digits = codec_has_parts(codec);
+  if (options.keeps_first_order) codec->terms[keys].needs_digits = true;
   if (options.ranked) sort_by_stand_ins(codec);
   choose_fields(codec);
   return codec;

@@ -3,7 +3,7 @@
  * The fields are the cells that results need: the key columns, the value columns, and the column
  * that `gap` reads. A field that is also a term is given back by that term's bytes. The payload
  * holds the other fields, packed, and then the original of each cell that its term does not give
- * back as it was (`007`, a REAL), as the term's number and the packed cell. */
+ * back as it was (`007`, a time), as the term's number and the packed cell. */
 #pragma once
 
 #include "record/record.h"

@@ -4,6 +4,8 @@
 
 #include "value/quote.h"
 
+#include <math.h>
+
 /* Stores the block, and finds a control byte, a quote or `special`. */
 ALWAYS_INLINE size_t copy_until_special(uint8_t *to, Bytes16 block, uint8_t special) {
   store16(to, block);
@@ -173,10 +175,50 @@ VECTORISED(size_t, format_short_items,
   return (size_t)(entry - loop.entries);
 }
 
+/* False unless the field is a finite REAL. */
+ALWAYS_INLINE bool read_real_field(Place place, double *real) {
+  if (!place.term) {
+    if (*place.at != PACKED_TYPE + CELL_REAL) return false;
+    memcpy(real, place.at + 1, sizeof *real);
+  } else {
+    if (term_tag(place.term, place.at) != TAG_REAL) return false;
+    *real = unpack_binary_real(place.at + 1, place.term->flip);
+  }
+  return !isinf(*real);
+}
+
+/* Appends a few dozen items at most, as long as they are REALs. Returns the first row left. */
+static size_t format_real_items(FieldReader *reader, Buffer *text, size_t value, size_t row,
+                                const FieldStyle *style) {
+  ItemLoop loop = start_item_loop(reader, text, value, style);
+  ItemPosition position = ITEM_ANYWHERE;
+  if (reader->codec->shape->value_count > 1) {
+    position = ITEM_AT_OFFSET;
+    loop.offsets = ITEMS(reader->offsets, uint32_t) + value * reader->row_count;
+  }
+  if (loop.to >= loop.room_end) return row;
+  size_t room = (size_t)(loop.room_end - loop.to) / NUMBER_TEXT_MAX;
+  size_t most = lesser(lesser(reader->row_count - row, REALS_AT_ONCE), room), found = 0;
+  double reals[REALS_AT_ONCE];
+  for (const Entry *entry = loop.entries + row; found < most && entry->record[0]; entry++, found++)
+    if (!read_real_field(find_item(reader, &loop, entry, position), &reals[found])) break;
+  if (!found) return row;
+  bool first = reader->items_before + row == 0;
+  *loop.to = first ? '[' : loop.separator;
+  loop.to += !first || style->json;
+  buffer_end_at(text, format_reals(reader->context->host, reals, found, loop.separator, loop.to));
+  return row + found;
+}
+
 size_t format_items(FieldReader *reader, Buffer *text, size_t value, size_t row,
                     const FieldStyle *style) {
   if (!text->bytes || !suits_item_loop(style)) return row;
-  return format_short_items(reader, text, value, row, style);
+  for (;;) {
+    size_t left = format_short_items(reader, text, value, row, style);
+    if (left == reader->row_count || style->reals_need_care) return left;
+    row = format_real_items(reader, text, value, left, style);
+    if (row == left) return row;
+  }
 }
 
 /* Whether a list of plain items can stand in a line of CSV without quotes. */

@@ -13,6 +13,7 @@ typedef struct {
   size_t separator_size;
   uint8_t special;        /* '"' if there is no other */
   bool numbers_need_care; /* one could hold the special byte */
+  bool reals_need_care;   /* so could a REAL, or it is not to be written as the host would */
   /* For a line that quotes cells as CSV does, the size from which a list always gets quotes; else
    * 0. Text that is empty or starts with a blank is not plain there. */
   size_t long_list_size;

@@ -150,6 +150,10 @@ ALWAYS_INLINE size_t number_key_digit_count(const uint8_t *key) {
   return total;
 }
 
+ALWAYS_INLINE const uint8_t *skip_number_key(const uint8_t *key) {
+  return key + 2 + number_key_digit_count(key) / 2;
+}
+
 uint8_t *format_long_magnitude(uint8_t *text, const uint8_t *key);
 
 /* Writes the number in its plain form, and returns its end. */

@@ -104,20 +104,39 @@ static uint8_t *encode_natural(uint8_t *key, const TermKey *term, const Cell *ce
   return key + 1;
 }
 
-static uint8_t *encode_integer(uint8_t *key, int64_t integer) {
+static uint8_t *encode_real(uint8_t *key, const TermKey *term, double real) {
+  if (!term->holds_reals) return pack_real(key, real);
+  *key = TAG_REAL;
+  return pack_binary_real(key + 1, real, 0);
+}
+
+static uint8_t *encode_decimal(uint8_t *key, const TermKey *term, const Decimal *decimal) {
+  if (!term->holds_reals) return pack_decimal(key, decimal);
+  *key = TAG_REAL;
+  return pack_beside_real(key + 1, decimal);
+}
+
+static uint8_t *encode_integer(uint8_t *key, const TermKey *term, int64_t integer) {
+  double real = (double)integer;
+  if (term->holds_reals && real < 0x1p63 && (int64_t)real == integer)
+    return encode_real(key, term, real);
   uint8_t text[NUMBER_TEXT_MAX], *end = pack_short_fixed(key, integer, 0, 0);
   Decimal decimal;
   if (end) return end;
   decimal_parse(text, integer_text(integer, text), &decimal);
-  return pack_decimal(key, &decimal);
+  return encode_decimal(key, term, &decimal);
 }
 
 static uint8_t *encode_ascending(uint8_t *key, const TermKey *term, const Cell *cell, bool *exact) {
   Decimal decimal;
   switch (cell->type) {
   case CELL_NULL: *key = term->nulls_high ? TAG_NULL_HIGH : TAG_NULL_LOW; return key + 1;
-  case CELL_INTEGER: *exact &= !term->numbers_are_text; return encode_integer(key, cell->integer);
-  case CELL_REAL: *exact = false; return pack_real(key, cell->real);
+  case CELL_INTEGER:
+    *exact &= !term->numbers_are_text && !term->holds_reals;
+    return encode_integer(key, term, cell->integer);
+  case CELL_REAL:
+    *exact &= term->holds_reals && !is_negative_zero(cell->real);
+    return encode_real(key, term, cell->real);
   case CELL_BLOB: return encode_bytes(key, TAG_BLOB, cell->bytes, cell->size);
   case CELL_JSON: *exact = false; break;
   case CELL_TEXT: break;
@@ -136,7 +155,7 @@ static uint8_t *encode_ascending(uint8_t *key, const TermKey *term, const Cell *
   if (!collates_numbers(term->collation) || !decimal_parse(cell->bytes, cell->size, &decimal))
     return encode_text(key, term, cell);
   *exact &= term->numbers_are_text && is_plain_form(&decimal, cell->bytes, cell->size);
-  return pack_decimal(key, &decimal);
+  return encode_decimal(key, term, &decimal);
 }
 
 /* Turns an ascending key to the term's direction. */
@@ -158,10 +177,11 @@ uint8_t *term_encode_value(uint8_t *key, const TermKey *term, const Cell *cell, 
     return term_encode_any(key, term, cell, exact);
   *exact = false;
   if (value_type(value) == VALUE_TIME) return term_encode_time(key, term, value);
-  if (value_type(value) == VALUE_REAL) return direct_key(key, pack_real(key, value->real), term);
+  if (value_type(value) == VALUE_REAL)
+    return direct_key(key, encode_real(key, term, value->real), term);
   uint8_t digits[REAL_DIGITS_MAX];
   Decimal decimal = value_as_decimal(value, digits);
-  return direct_key(key, pack_decimal(key, &decimal), term);
+  return direct_key(key, encode_decimal(key, term, &decimal), term);
 }
 
 /* Seconds, a point, and attoseconds with no zeros before them: the same text for equal times. */
@@ -204,6 +224,10 @@ bool term_decode(Context *context, const TermKey *term, const uint8_t *key, Buff
   uint8_t tag = term_tag(term, key);
   *cell = (Cell){.type = CELL_NULL};
   if (tag == TAG_NULL_LOW || tag == TAG_NULL_HIGH) return true;
+  if (tag == TAG_REAL) {
+    *cell = (Cell){.real = unpack_binary_real(key + 1, term->flip), .type = CELL_REAL};
+    return true;
+  }
   scratch->size = 0;
   if (!buffer_reserve(context, scratch, term_room((size_t)(term_skip(term, key) - key))))
     return false;
@@ -258,8 +282,7 @@ static void learn_prefix(TermKey *term, const Cell *cells, size_t cell_count) {
   memcpy(term->prefix, first->bytes, term->prefix_size);
 }
 
-/* Times, money and REALs all need their originals. A field that is simply carried is then quicker.
- */
+/* Times and money need their originals. A field that is simply carried is then quicker. */
 static bool loses_many_cells(const TermKey *term, const Column *column, size_t cell_count) {
   enum { TRIED_CELLS = 16, TRIED_SIZE_MAX = 64 };
   const Value *values = term_values(term, column);
@@ -279,12 +302,16 @@ static bool loses_many_cells(const TermKey *term, const Column *column, size_t c
 }
 
 void term_learn(TermKey *term, const Column *column, size_t cell_count) {
-  size_t integers = 0, texts = 0;
+  size_t integers = 0, reals = 0, texts = 0;
   for (size_t i = 0; i < cell_count; i++) {
     integers += column->cells[i].type == CELL_INTEGER;
+    reals += column->cells[i].type == CELL_REAL;
     texts += column->cells[i].type == CELL_TEXT;
   }
-  term->numbers_are_text = collates_numbers(term->collation) && texts >= integers;
+  /* An INTEGER among REALs costs far less than a REAL among INTEGERs. */
+  term->holds_reals = !term->needs_digits && reals > texts && 4 * reals > integers;
+  term->numbers_are_text =
+      !term->holds_reals && collates_numbers(term->collation) && texts >= integers;
   learn_prefix(term, column->cells, cell_count);
   term->is_lossy = term->gives_field && loses_many_cells(term, column, cell_count);
 }

@@ -8,7 +8,7 @@
 #pragma once
 
 #include "base/memory.h"
-#include "record/number_key.h"
+#include "record/real_key.h"
 #include "record/shape.h"
 #include "record/time_key.h"
 #include "value/batch.h"
@@ -16,6 +16,7 @@
 /* The two NULL tags are each other flipped, and the tags of numbers lie between them and these. */
 enum {
   TAG_NULL_LOW = 0x01,
+  TAG_REAL = 0xA8, /* every number of a term that holds_reals */
   TAG_TIME = 0xB0,
   TAG_TEXT_BELOW = 0xC0, /* the prefix */
   TAG_TEXT_PREFIXED,
@@ -34,6 +35,8 @@ typedef struct {
   uint8_t tag_flip;      /* for the tags that are not of numbers */
   bool nulls_high;       /* before flipping */
   bool numbers_are_text; /* what a number is given back as; INTEGER otherwise */
+  bool needs_digits;     /* parts or gaps are read from the decimal keys of its numbers */
+  bool holds_reals;      /* its numbers have the keys of real_key.h */
   bool is_lossy;         /* many cells would need their originals, so it gives no field */
   bool gives_field;      /* the cell must come back as it was given */
   uint32_t prefix_size;
@@ -61,6 +64,11 @@ static inline const Value *term_values(const TermKey *term, const Column *column
 ALWAYS_INLINE uint8_t *term_encode_time(uint8_t *key, const TermKey *term, const Value *time) {
   *key = TAG_TIME ^ term->tag_flip;
   return pack_time(key + 1, time, term->flip);
+}
+
+ALWAYS_INLINE uint8_t *term_encode_real(uint8_t *key, const TermKey *term, double real) {
+  *key = TAG_REAL ^ term->tag_flip;
+  return pack_binary_real(key + 1, real, term->flip);
 }
 
 /* Tells most words, dates and paths from numbers by one byte. */
@@ -118,7 +126,8 @@ ALWAYS_INLINE const uint8_t *term_skip(const TermKey *term, const uint8_t *key) 
   size_t digit_count = small_integer_digits(key);
   if (digit_count <= 15) return key + 2 + digit_count / 2;
   uint8_t tag = term_tag(term, key);
-  if (is_number_tag(*key)) return key + 2 + number_key_digit_count(key) / 2;
+  if (is_number_tag(*key)) return skip_number_key(key);
+  if (tag == TAG_REAL) return skip_binary_real(key + 1, term->flip);
   if (tag == TAG_TIME) return unpack_time(key + 1, term->flip, &(Value){0});
   if (tag == TAG_NULL_LOW || tag == TAG_NULL_HIGH) return key + 1;
   for (key++;; key += 16) {

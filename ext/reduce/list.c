@@ -5,20 +5,20 @@
 #include "value/json.h"
 #include "value/quote.h"
 
-#include <math.h>
-
 ListStyle list_style_for(const Listing *listing, ItemCheck *check_item) {
   bool json = listing->format == FORMAT_JSON;
   const char *separator = json ? "," : listing->separator;
   uint8_t special = listing->format == FORMAT_LIST && *separator ? (uint8_t)*separator : '"';
-  return (ListStyle){.format = listing->format,
-                     .exact_reals = listing->exact_reals,
-                     .check_item = check_item,
-                     .items = {.separator = separator,
-                               .separator_size = strlen(separator),
-                               .special = special,
-                               .numbers_need_care = strchr("0123456789.-", special) != NULL,
-                               .json = json}};
+  return (ListStyle){
+      .format = listing->format,
+      .exact_reals = listing->exact_reals,
+      .check_item = check_item,
+      .items = {.separator = separator,
+                .separator_size = strlen(separator),
+                .special = special,
+                .numbers_need_care = strchr("0123456789.-", special) != NULL,
+                .reals_need_care = listing->exact_reals || strchr("+e", special) != NULL,
+                .json = json}};
 }
 
 /* Whether a reader would find the separator before the item's end: within it, or run on from it,
@@ -64,30 +64,12 @@ static bool append_item(const ListStyle *style, FieldReader *rows, size_t row, s
   return read_place(rows, place, &cell) && list_append_cell(rows->context, style, &cell, list);
 }
 
-/* A finite REAL needs no quotes, in any format. Returns the first row left. */
-static size_t append_reals(const ListStyle *style, FieldReader *rows, size_t row, size_t value,
-                           Buffer *list) {
-  if (style->exact_reals) return row;
-  if (style->items.separator_size != 1 || strchr("0123456789.+-e", style->items.special))
-    return row;
-  for (; row < rows->row_count; row++) {
-    Place place = locate_value(rows, row, value);
-    Cell cell = {.type = CELL_NULL};
-    if (!place.term) unpack_cell(place.at, &cell);
-    if (cell.type != CELL_REAL || isinf(cell.real)) break;
-    if (!buffer_reserve(rows->context, list, 1 + NUMBER_TEXT_MAX)) break;
-    list->bytes[list->size++] = (uint8_t)*style->items.separator;
-    list->size += cell_as_text(rows->context->host, &cell, buffer_end(list)).size;
-  }
-  return row;
-}
-
 bool list_partial(const ListStyle *style, FieldReader *rows, size_t value, Buffer *list) {
   for (size_t row = 0; row < rows->row_count;) {
     row = format_items(rows, list, value, row, &style->items);
     if (row == rows->row_count) break;
     if (!append_item(style, rows, row, value, list)) return false;
-    row = append_reals(style, rows, row + 1, value, list);
+    row++;
   }
   return true;
 }

@@ -22,6 +22,13 @@ LeadingDigits leading_real_digits(double real);
  * too, returns true, with the number's order against it. */
 bool compare_with_like_real(const Decimal *decimal, int *order);
 
+enum { REALS_AT_ONCE = 64 };
+
+/* Writes from 1 to REALS_AT_ONCE finite REALs as the host would, with the separator between them,
+ * and returns their end. It needs room for NUMBER_TEXT_MAX bytes each, and as many more. */
+uint8_t *format_reals(const Host *host, const double *reals, size_t real_count, uint8_t separator,
+                      uint8_t *to);
+
 /* The cell as TEXT: a number is formatted into `text` as the host would, and NULL is empty. */
 Cell cell_as_text(const Host *host, const Cell *cell, uint8_t text[NUMBER_TEXT_MAX]);
 
