@@ -46,17 +46,33 @@ ALWAYS_INLINE Bytes16 match16(const uint8_t *from, uint8_t a, uint8_t b) {
   return (Bytes16)((bytes == a) | (bytes == b));
 }
 
-#if defined(__x86_64__)
-#include <immintrin.h>
+#if defined(__aarch64__)
+/* NEON cannot gather a bit from each lane, so each lane keeps its own bit and neighbours add up. */
+ALWAYS_INLINE uint8x16_t weighted_match16(const uint8_t *from, uint8_t a, uint8_t b) {
+  const Bytes16 weights = {1, 2, 4, 8, 16, 32, 64, 128, 1, 2, 4, 8, 16, 32, 64, 128};
+  return (uint8x16_t)(match16(from, a, b) & weights);
+}
 
+static inline uint64_t match_mask_baseline(const uint8_t *block, uint8_t a, uint8_t b) {
+  uint8x16_t low = vpaddq_u8(weighted_match16(block, a, b), weighted_match16(block + 16, a, b));
+  uint8x16_t high =
+      vpaddq_u8(weighted_match16(block + 32, a, b), weighted_match16(block + 48, a, b));
+  uint8x16_t all = vpaddq_u8(low, high);
+  return vgetq_lane_u64(vreinterpretq_u64_u8(vpaddq_u8(all, all)), 0);
+}
+#else
 ALWAYS_INLINE uint64_t match_bits16(const uint8_t *from, uint8_t a, uint8_t b) {
-  return (uint32_t)_mm_movemask_epi8((__m128i)match16(from, a, b));
+  return lane_bits(match16(from, a, b));
 }
 
 static inline uint64_t match_mask_baseline(const uint8_t *block, uint8_t a, uint8_t b) {
   return match_bits16(block, a, b) | match_bits16(block + 16, a, b) << 16 |
          match_bits16(block + 32, a, b) << 32 | match_bits16(block + 48, a, b) << 48;
 }
+#endif
+
+#if defined(__x86_64__)
+#include <immintrin.h>
 
 TARGET_AVX2 ALWAYS_INLINE uint64_t match_bits32(const uint8_t *from, uint8_t a, uint8_t b) {
   typedef uint8_t Bytes32 __attribute__((vector_size(32)));
@@ -107,20 +123,6 @@ TARGET_AVX512 static inline void list_bits_avx512(uint16_t *to, uint64_t bits, u
 
 #define MASKS_AVX512 ((MaskOps){match_mask_avx512, list_bits_avx512})
 #else
-/* NEON cannot gather a bit from each lane, so each lane keeps its own bit and neighbours add up. */
-ALWAYS_INLINE uint8x16_t weighted_match16(const uint8_t *from, uint8_t a, uint8_t b) {
-  const Bytes16 weights = {1, 2, 4, 8, 16, 32, 64, 128, 1, 2, 4, 8, 16, 32, 64, 128};
-  return (uint8x16_t)(match16(from, a, b) & weights);
-}
-
-static inline uint64_t match_mask_baseline(const uint8_t *block, uint8_t a, uint8_t b) {
-  uint8x16_t low = vpaddq_u8(weighted_match16(block, a, b), weighted_match16(block + 16, a, b));
-  uint8x16_t high =
-      vpaddq_u8(weighted_match16(block + 32, a, b), weighted_match16(block + 48, a, b));
-  uint8x16_t all = vpaddq_u8(low, high);
-  return vgetq_lane_u64(vreinterpretq_u64_u8(vpaddq_u8(all, all)), 0);
-}
-
 #define MASKS_AVX2 MASKS_BASELINE
 #define MASKS_AVX512 MASKS_BASELINE
 #define TARGET_AVX512

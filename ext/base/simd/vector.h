@@ -1,5 +1,5 @@
-/* Sixteen bytes at a time, in the instructions that every processor of a family has (SSE2, NEON),
- * and the run-time choice of AVX2 for the loops that gain from more. */
+/* Sixteen bytes at a time, in the instructions that every processor of a family has (SSE2, NEON,
+ * WebAssembly's SIMD), and the run-time choice of AVX2 for the loops that gain from more. */
 #pragma once
 
 #include "base/bytes.h"
@@ -54,24 +54,11 @@ ALWAYS_INLINE Bytes16 widen_bytes(uint64_t word) {
 #elif defined(__aarch64__)
 #include <arm_neon.h>
 
-#define TARGET_AVX2
-
-static inline bool cpu_has_avx2(void) { return false; }
-static inline bool cpu_extracts_bits(void) { return false; }
-
-ALWAYS_INLINE uint64_t extract_bits(uint64_t word, uint64_t mask) {
-  (void)word, (void)mask;
-  __builtin_unreachable();
-}
-
 ALWAYS_INLINE size_t first_set(Bytes16 lanes) {
   uint64_t nibbles = (uint64_t)vshrn_n_u16((uint16x8_t)lanes, 4);
   return nibbles ? (size_t)__builtin_ctzll(nibbles) / 4 : 16;
 }
 
-ALWAYS_INLINE size_t descend(size_t node, uint64_t a, const uint64_t *b) {
-  return 2 * node + (a < *b);
-}
 ALWAYS_INLINE size_t first_clear(Bytes16 lanes) { return first_set(~lanes); }
 
 ALWAYS_INLINE uint32_t lane_bits(Bytes16 lanes) {
@@ -85,8 +72,40 @@ ALWAYS_INLINE unsigned quad_bits(Bytes16 lanes) {
 }
 
 ALWAYS_INLINE Bytes16 widen_bytes(uint64_t word) { return (Bytes16)vmovl_u8(vcreate_u8(word)); }
+#elif defined(__wasm_simd128__)
+#include <wasm_simd128.h>
+
+ALWAYS_INLINE uint32_t lane_bits(Bytes16 lanes) { return wasm_i8x16_bitmask((v128_t)lanes); }
+ALWAYS_INLINE unsigned quad_bits(Bytes16 lanes) { return wasm_i32x4_bitmask((v128_t)lanes); }
+
+ALWAYS_INLINE size_t first_set(Bytes16 lanes) {
+  return (size_t)__builtin_ctz(lane_bits(lanes) | 1U << 16);
+}
+
+ALWAYS_INLINE size_t first_clear(Bytes16 lanes) { return (size_t)__builtin_ctz(~lane_bits(lanes)); }
+
+ALWAYS_INLINE Bytes16 widen_bytes(uint64_t word) {
+  return (Bytes16)wasm_u16x8_extend_low_u8x16(wasm_u64x2_splat(word));
+}
 #else
-#error "secsort has vector code for x86-64 and AArch64"
+#error "secsort has vector code for x86-64, AArch64 and WebAssembly with -msimd128"
+#endif
+
+/* What only x86-64 has instructions for. */
+#if !defined(__x86_64__)
+#define TARGET_AVX2
+
+static inline bool cpu_has_avx2(void) { return false; }
+static inline bool cpu_extracts_bits(void) { return false; }
+
+ALWAYS_INLINE uint64_t extract_bits(uint64_t word, uint64_t mask) {
+  (void)word, (void)mask;
+  __builtin_unreachable();
+}
+
+ALWAYS_INLINE size_t descend(size_t node, uint64_t a, const uint64_t *b) {
+  return 2 * node + (a < *b);
+}
 #endif
 
 /* Opens the definition of a static function that is compiled both with AVX2 and without. */
