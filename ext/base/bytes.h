@@ -18,9 +18,10 @@ enum { CACHE_LINE = 64 };
 #define UNLIKELY(condition) __builtin_expect(!!(condition), 0)
 #define COUNT_OF(array) (sizeof(array) / sizeof *(array))
 
-ALWAYS_INLINE size_t lesser(size_t a, size_t b) { return a < b ? a : b; }
-ALWAYS_INLINE size_t greater(size_t a, size_t b) { return a > b ? a : b; }
-ALWAYS_INLINE size_t clamp(size_t value, size_t least, size_t most) {
+/* Limits, row counts and file offsets keep their 64 bits where size_t has only 32. */
+ALWAYS_INLINE uint64_t lesser(uint64_t a, uint64_t b) { return a < b ? a : b; }
+ALWAYS_INLINE uint64_t greater(uint64_t a, uint64_t b) { return a > b ? a : b; }
+ALWAYS_INLINE uint64_t clamp(uint64_t value, uint64_t least, uint64_t most) {
   return lesser(greater(value, least), most);
 }
 

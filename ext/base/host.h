@@ -11,9 +11,9 @@ enum { NUMBER_TEXT_MAX = 32 }; /* bytes in the text of an INTEGER or a REAL */
 /* A call that returns false has failed the context. All are made on the caller's thread. */
 typedef struct {
   void *self;
-  size_t max_length; /* bytes in the longest text that can be returned */
-  size_t heap_limit; /* bytes; 0 if there is none */
-  int real_digits;   /* that it prints of a REAL */
+  size_t max_length;   /* bytes in the longest text that can be returned */
+  uint64_t heap_limit; /* bytes; 0 if there is none */
+  int real_digits;     /* that it prints of a REAL */
   bool (*keep_going)(void *self, Context *context);
   /* Where it wants temporary files, or NULL if it has no wish. The member may be NULL too. */
   const char *(*temp_folder)(void *self);

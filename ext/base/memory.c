@@ -108,8 +108,10 @@ void release(Context *context, void *block) {
 }
 
 bool buffer_grow(Context *context, Buffer *buffer, size_t extra) {
-  size_t wanted = greater(buffer->size + extra + 1, buffer->capacity + buffer->capacity / 2 + 256);
-  size_t capacity = footprint_for(wanted) - BLOCK_OVERHEAD;
+  uint64_t needed = (uint64_t)buffer->size + extra + 1;
+  uint64_t wanted = greater(needed, buffer->capacity + buffer->capacity / 2 + 256);
+  /* allocate() refuses half of the address space, and more than that could wrap around. */
+  size_t capacity = footprint_for(lesser(wanted, SIZE_MAX / 2)) - BLOCK_OVERHEAD;
   uint8_t *bytes = allocate(context, capacity);
   if (!bytes) return false;
   if (buffer->size) memcpy(bytes, buffer->bytes, buffer->size);

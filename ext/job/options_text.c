@@ -142,7 +142,8 @@ bool option_bytes(OptionText *text, size_t *bytes) {
     return fail(text->context, "%s= takes a size such as 256MB or 4GB, not '%.*s%s'", text->option,
                 (int)digits, typed, unit);
   double size = decimal_to_real(&number) * unit_bytes(unit);
-  *bytes = size < 0x1p60 ? (size_t)size : (size_t)1 << 60;
+  size_t most = lesser(UINT64_C(1) << 60, SIZE_MAX);
+  *bytes = size < (double)most ? (size_t)size : most;
   return true;
 }
 

@@ -179,7 +179,7 @@ static bool should_drain(const Context *context, const CombinerTable *table) {
   if (context->held > spill_point(context) && size > SIZE_OR_TINY(chunk_size(context), SIZE_MAX))
     return true;
   /* Few keys that collect many numbers had better hand them on than outgrow the cache. */
-  if (size > 8 * MB && size > KB * key_count) return true;
+  if (size > 8 * MB && size / KB > key_count) return true;
   return key_count > 1 << 16 && table->rows_folded - key_count < key_count / 512;
 }
 

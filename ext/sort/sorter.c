@@ -14,7 +14,7 @@ struct Sorter {
   bool has_unlisted, input_ended;
   TopN top;
   Store store;
-  size_t trim_at; /* bytes in the store */
+  uint64_t trim_at; /* bytes in the store */
   Spool file;
   Buffer runs; /* Run, in input order, so that levels never rise along it */
   Merge merge;
@@ -178,7 +178,7 @@ static bool trim_store(Sorter *sorter) {
     if (!store_add(context, &trimmed, &slot->records)) break;
   pipeline_free(pass);
   bool paid = trimmed.size < sorter->store.size / 4 * 3;
-  sorter->trim_at = greater(sorter->trim_at, (paid ? 4 : 16) * trimmed.size);
+  sorter->trim_at = greater(sorter->trim_at, (uint64_t)(paid ? 4 : 16) * trimmed.size);
   store_free(context, &sorter->store);
   sorter->store = trimmed;
   return !failed(context);

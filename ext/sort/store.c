@@ -20,10 +20,12 @@ static size_t room_for_buckets(size_t buckets) {
   return buckets * BUCKET_GAP + (buckets + 2) * sizeof(uint32_t);
 }
 
-static size_t store_weight(const Store *store) { return store->size + store->count * ENTRY_WEIGHT; }
+static uint64_t store_weight(const Store *store) {
+  return store->size + (uint64_t)store->count * ENTRY_WEIGHT;
+}
 
 bool store_is_full(const Context *context, const Store *store) {
-  size_t heaviest = task_reserve(context) / context->options.threads / 15;
+  uint64_t heaviest = task_reserve(context) / context->options.threads / 15;
   return store_weight(store) > heaviest * most_buckets(context);
 }
 

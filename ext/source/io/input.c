@@ -152,11 +152,11 @@ void input_begin_rows(Input *input, const uint8_t *first_row) {
   progress_advance(&input->files->context->progress, 0 - (uint64_t)head_left(input));
 }
 
-size_t input_size_left(const Input *input) {
+uint64_t input_size_left(const Input *input) {
   if (!input->has_rows) return 0;
   if (input->seekable)
     return greater(stream_file_size(input->stream), input->offset) - input->offset;
-  return stream_ended(input->stream) ? head_left(input) : SIZE_MAX;
+  return stream_ended(input->stream) ? head_left(input) : UINT64_MAX;
 }
 
 size_t input_read(Input *input, uint8_t *to, size_t room) {

@@ -53,8 +53,8 @@ void input_check_heading(Input *input, const uint8_t *first_row);
 /* Passes over the sample up to its first row. Until then the file has no text to give. */
 void input_begin_rows(Input *input, const uint8_t *first_row);
 
-/* Bytes that are left, or SIZE_MAX if that is not known. */
-size_t input_size_left(const Input *input);
+/* Bytes that are left, or UINT64_MAX if that is not known. */
+uint64_t input_size_left(const Input *input);
 
 /* The next block of an input that is not seekable. */
 size_t input_read(Input *input, uint8_t *to, size_t room);

@@ -57,7 +57,7 @@ void session_read_settings(Session *session) {
 
 void session_open(Session *session, sqlite3 *db) {
   session->host = (Host){.self = session,
-                         .heap_limit = (size_t)sqlite3_hard_heap_limit64(-1),
+                         .heap_limit = (uint64_t)sqlite3_hard_heap_limit64(-1),
                          .keep_going = host_keep_going,
                          .temp_folder = host_temp_folder,
                          .real_digits = PORTABLE_DIGITS};
@@ -76,7 +76,7 @@ void session_renew(Session *session) {
   size_t held = context->held;
   struct Spares *spares = context->spares;
   session_read_settings(session);
-  session->host.heap_limit = (size_t)sqlite3_hard_heap_limit64(-1);
+  session->host.heap_limit = (uint64_t)sqlite3_hard_heap_limit64(-1);
   context_init(context, &session->host);
   context->spares = spares;
   count_memory(context, (ptrdiff_t)held);
