@@ -65,6 +65,8 @@ struct Context {
   _Atomic size_t held; /* bytes allocated now */
   _Atomic uint64_t counters[COUNTER_COUNT];
   Progress progress;
+  struct Pool *pool; /* see pool.h; NULL while no pipeline needs it */
+  unsigned pool_holders;
   struct Errands *errands;   /* NULL unless a worker may need the caller: see errand.h */
   struct Spares *spares;     /* see memory.h; usually NULL */
   char message[MESSAGE_MAX]; /* one line, without "secsort: " */

@@ -1,9 +1,9 @@
-/* Schedules units over stages. One lock guards the bookkeeping, and is never held while a stage
- * runs. A unit whose turn has not come is parked, so no thread waits while there is other work. */
+/* Schedules units over stages. The pool's lock guards the bookkeeping, and is never held while a
+ * stage runs. A unit whose turn has not come is parked, so no thread waits while there is work. */
 #include "base/pipeline.h"
 
-#include "base/errand.h"
 #include "base/memory.h"
+#include "base/pool.h"
 #include "os/os.h"
 
 typedef enum { UNIT_VACANT, UNIT_BUSY, UNIT_PARKED, UNIT_FINISHED } UnitPhase;
@@ -17,22 +17,20 @@ typedef struct {
 } Unit;
 
 struct Pipeline {
+  Workload workload; /* first, so that the pool's calls find the pipeline */
   Context *context;
   PipelineSpec spec;
-  OsThreads *threads;
+  Pool *pool;
   uint8_t *slots;
   size_t slot_stride;
-  unsigned helpers, helpers_left, helpers_ended;
   uint64_t entered, delivered; /* units */
   uint64_t turns[STAGES_MAX];  /* the unit that each in-order stage takes next */
   Unit *lent;                  /* to the caller */
+  unsigned running;            /* threads that are at work on it */
   bool claiming, exhausted, stopping;
-  _Atomic unsigned changes;
   unsigned unit_count;
   Unit units[];
 };
-
-enum { SPIN_MICROSECONDS = 100 };
 
 static void *slot_of(const Pipeline *pipeline, const Unit *unit) {
   return pipeline->slots + (size_t)(unit - pipeline->units) * pipeline->slot_stride;
@@ -50,25 +48,6 @@ static bool has_turn(const Pipeline *pipeline, const Unit *unit) {
 
 static bool is_halted(const Pipeline *pipeline) {
   return pipeline->stopping || failed(pipeline->context);
-}
-
-static void announce_change(Pipeline *pipeline) {
-  pipeline->changes++;
-  os_threads_wake(pipeline->threads);
-}
-
-/* Most waits are shorter than it takes to wake a sleeping thread, so they spin first. */
-static void await_change(Pipeline *pipeline, bool briefly) {
-  unsigned seen = pipeline->changes;
-  os_threads_unlock(pipeline->threads);
-  uint64_t until = os_microseconds() + SPIN_MICROSECONDS;
-  bool errands_expected = serve_errands(pipeline->context);
-  while (pipeline->changes == seen && os_microseconds() < until) {
-    os_yield();
-    errands_expected = serve_errands(pipeline->context);
-  }
-  os_threads_lock(pipeline->threads);
-  if (pipeline->changes == seen && !errands_expected) os_threads_wait(pipeline->threads, briefly);
 }
 
 static Unit *vacant_unit(Pipeline *pipeline) {
@@ -97,97 +76,80 @@ static void follow_unit(Pipeline *pipeline, Unit *unit) {
   unit->thread = os_thread_id();
   while ((stage = next_stage(pipeline, unit)) && has_turn(pipeline, unit)) {
     if (is_halted(pipeline)) return;
-    os_threads_unlock(pipeline->threads);
+    pool_unlock(pipeline->pool);
     bool done = stage->run(pipeline->spec.owner, slot_of(pipeline, unit));
-    os_threads_lock(pipeline->threads);
-    if (!done) {
-      announce_change(pipeline);
-      return;
-    }
+    pool_lock(pipeline->pool);
+    if (!done) return;
     pipeline->turns[unit->stage++]++;
-    if (stage->in_order) announce_change(pipeline);
+    if (stage->in_order) pool_announce_change(pipeline->pool);
   }
   unit->phase = stage ? UNIT_PARKED : UNIT_FINISHED;
-  announce_change(pipeline);
 }
-
-static void *help_pipeline(void *argument);
 
 static void enter_unit(Pipeline *pipeline, Unit *unit) {
   unit->stage = 0;
   unit->sequence = pipeline->entered++;
-  if (pipeline->entered < 3 || !pipeline->helpers_left || pipeline->stopping) return;
-  context_bind_to_process(pipeline->context);
-  context_temp_folder(pipeline->context);
-  if (os_threads_start(pipeline->threads, help_pipeline, pipeline)) {
-    pipeline->helpers_left--;
-    count_at_least(pipeline->context, COUNT_THREADS, 1 + ++pipeline->helpers);
-  } else {
-    pipeline->helpers_left = 0;
-  }
+  if (pipeline->entered >= 3 && !pipeline->stopping) pool_grow(pipeline->pool);
 }
 
 static void claim_unit(Pipeline *pipeline, Unit *unit) {
   unit->was_used = true;
   unit->phase = UNIT_BUSY;
   pipeline->claiming = true;
-  os_threads_unlock(pipeline->threads);
+  pool_unlock(pipeline->pool);
   bool claimed = pipeline->spec.claim(pipeline->spec.owner, slot_of(pipeline, unit));
-  os_threads_lock(pipeline->threads);
+  pool_lock(pipeline->pool);
   pipeline->claiming = false;
   pipeline->exhausted = !claimed;
-  announce_change(pipeline);
+  pool_announce_change(pipeline->pool);
   if (!claimed) return;
   enter_unit(pipeline, unit);
   follow_unit(pipeline, unit);
 }
 
-/* False if there is nothing that this thread can do now. */
-static bool do_some_work(Pipeline *pipeline) {
-  Unit *unit = oldest_unit(pipeline, UNIT_PARKED);
-  if (unit) {
-    follow_unit(pipeline, unit);
-  } else if (pipeline->spec.claim && !pipeline->claiming && !pipeline->exhausted) {
-    unit = vacant_unit(pipeline);
-    if (unit) claim_unit(pipeline, unit);
-  }
-  return unit != NULL;
+static bool may_claim(const Pipeline *pipeline) {
+  return pipeline->spec.claim && !pipeline->claiming && !pipeline->exhausted;
 }
 
-static void *help_pipeline(void *argument) {
-  Pipeline *pipeline = argument;
-  os_threads_lock(pipeline->threads);
-  while (!is_halted(pipeline))
-    if (!do_some_work(pipeline)) await_change(pipeline, false);
-  pipeline->helpers_ended++;
-  announce_change(pipeline);
-  os_threads_unlock(pipeline->threads);
-  return NULL;
+static bool pipeline_is_ready(Workload *workload) {
+  Pipeline *pipeline = (Pipeline *)workload;
+  if (is_halted(pipeline)) return false;
+  return (may_claim(pipeline) && vacant_unit(pipeline)) || oldest_unit(pipeline, UNIT_PARKED);
+}
+
+static void advance_pipeline(Workload *workload) {
+  Pipeline *pipeline = (Pipeline *)workload;
+  Unit *parked = oldest_unit(pipeline, UNIT_PARKED);
+  pipeline->running++;
+  if (parked)
+    follow_unit(pipeline, parked);
+  else
+    claim_unit(pipeline, vacant_unit(pipeline));
+  pipeline->running--;
+  pool_announce_change(pipeline->pool);
 }
 
 Pipeline *pipeline_new(Context *context, const PipelineSpec *spec) {
-  unsigned helpers = context->options.threads - 1, unit_count = helpers ? 2 * helpers + 2 : 1;
-  if (spec->slots_without_threads) {
-    helpers = 0;
-    unit_count = spec->slots_without_threads;
-  }
+  unsigned threads = context->options.threads;
+  unsigned unit_count = threads > 1 ? 2 * threads : 1;
+  if (spec->slot_count) unit_count = spec->slot_count;
   size_t head = sizeof(Pipeline) + unit_count * sizeof(Unit);
   size_t stride = (spec->slot_size / CACHE_LINE + 1) * CACHE_LINE;
   Pipeline *pipeline = allocate_zeroed(context, head + CACHE_LINE + unit_count * stride);
   if (!pipeline) return NULL;
-  pipeline->threads = os_threads_new(helpers);
-  if (!pipeline->threads) {
-    release(context, pipeline);
-    fail_as(context, STATUS_NO_MEMORY, "out of memory");
-    return NULL;
-  }
+  pipeline->workload = (Workload){.is_ready = pipeline_is_ready, .advance = advance_pipeline};
   pipeline->context = context;
   pipeline->spec = *spec;
   pipeline->slots = (uint8_t *)pipeline + head;
   pipeline->slots += -(uintptr_t)pipeline->slots % CACHE_LINE;
   pipeline->slot_stride = stride;
-  pipeline->helpers_left = helpers;
   pipeline->unit_count = unit_count;
+  pipeline->pool = pool_of(context);
+  if (!pipeline->pool) {
+    release(context, pipeline);
+    return NULL;
+  }
+  pool_attach(pipeline->pool, &pipeline->workload);
   return pipeline;
 }
 
@@ -195,13 +157,13 @@ static void take_back_unit(Pipeline *pipeline) {
   if (!pipeline->lent) return;
   pipeline->lent->phase = UNIT_VACANT;
   pipeline->lent = NULL;
-  announce_change(pipeline);
+  pool_announce_change(pipeline->pool);
 }
 
 void *pipeline_next(Pipeline *pipeline) {
   bool over = false;
   while (!over && keep_going(pipeline->context)) {
-    os_threads_lock(pipeline->threads);
+    pool_lock(pipeline->pool);
     take_back_unit(pipeline);
     Unit *unit = oldest_unit(pipeline, UNIT_FINISHED);
     if (unit && unit->sequence == pipeline->delivered) {
@@ -212,10 +174,10 @@ void *pipeline_next(Pipeline *pipeline) {
     } else if (pipeline->delivered == pipeline->entered &&
                (pipeline->exhausted || !pipeline->spec.claim)) {
       over = true;
-    } else if (!do_some_work(pipeline)) {
-      await_change(pipeline, true);
+    } else if (!pool_work(pipeline->pool, &pipeline->workload)) {
+      pool_await_change(pipeline->pool);
     }
-    os_threads_unlock(pipeline->threads);
+    pool_unlock(pipeline->pool);
   }
   return over && pipeline->lent ? slot_of(pipeline, pipeline->lent) : NULL;
 }
@@ -225,44 +187,34 @@ bool pipeline_drain(Pipeline *pipeline) {
   return !failed(pipeline->context);
 }
 
-bool pipeline_help(Pipeline *pipeline) {
-  os_threads_lock(pipeline->threads);
-  while (!is_halted(pipeline) && do_some_work(pipeline)) continue;
-  os_threads_unlock(pipeline->threads);
-  return !failed(pipeline->context);
-}
-
 void *pipeline_vacant(Pipeline *pipeline) {
   if (context_is_forked(pipeline->context)) return NULL;
-  os_threads_lock(pipeline->threads);
+  pool_lock(pipeline->pool);
   take_back_unit(pipeline);
   Unit *unit = pipeline->lent = vacant_unit(pipeline);
   if (unit) unit->phase = UNIT_BUSY;
   if (unit) unit->was_used = true;
-  os_threads_unlock(pipeline->threads);
+  pool_unlock(pipeline->pool);
   return unit ? slot_of(pipeline, unit) : NULL;
 }
 
 void pipeline_submit(Pipeline *pipeline) {
   if (context_is_forked(pipeline->context)) return;
-  os_threads_lock(pipeline->threads);
+  pool_lock(pipeline->pool);
   enter_unit(pipeline, pipeline->lent);
   pipeline->lent->phase = UNIT_PARKED;
   pipeline->lent = NULL;
-  announce_change(pipeline);
-  os_threads_unlock(pipeline->threads);
+  pool_announce_change(pipeline->pool);
+  pool_unlock(pipeline->pool);
 }
 
 void pipeline_free(Pipeline *pipeline) {
   if (!pipeline || context_is_forked(pipeline->context)) return;
-  os_threads_lock(pipeline->threads);
+  pool_lock(pipeline->pool);
   pipeline->stopping = true;
-  announce_change(pipeline);
-  /* A helper may be waiting for an errand, and only this thread can run that. */
-  while (pipeline->context->errands && pipeline->helpers_ended < pipeline->helpers)
-    await_change(pipeline, true);
-  os_threads_unlock(pipeline->threads);
-  os_threads_free(pipeline->threads);
+  while (pipeline->running) pool_await_change(pipeline->pool);
+  pool_unlock(pipeline->pool);
+  pool_detach(pipeline->pool, &pipeline->workload);
   for (unsigned i = 0; pipeline->spec.free_slot && i < pipeline->unit_count; i++)
     if (pipeline->units[i].was_used)
       pipeline->spec.free_slot(pipeline->spec.owner, slot_of(pipeline, &pipeline->units[i]));

@@ -3,7 +3,8 @@
  *
  * Each unit lives in a slot, a zero-initialised struct that is reused with its buffers. The caller
  * works too, and other threads start only once there is a third unit, so a small job starts none.
- * A thread follows its own unit through the stages while it can, which keeps the unit in cache. */
+ * A thread follows its own unit through the stages while it can, which keeps the unit in cache.
+ * All of a job's pipelines share one pool of threads, so a stage may run a pipeline of its own. */
 #pragma once
 
 #include "base/context.h"
@@ -25,9 +26,7 @@ typedef struct {
    * If NULL, the caller fills slots through pipeline_vacant and pipeline_submit. */
   bool (*claim)(void *owner, void *slot);
   Stage stages[STAGES_MAX]; /* up to the first without `run` */
-  /* If not 0, it has this many slots and no threads: those of another pipeline call pipeline_help.
-   */
-  unsigned slots_without_threads;
+  unsigned slot_count;      /* 0 for two a thread */
 } PipelineSpec;
 
 /* Claims every unit and runs it to its end, for a caller that takes none out. */
@@ -41,9 +40,6 @@ void *pipeline_next(Pipeline *pipeline);
 
 /* Runs every unit to its end. */
 bool pipeline_drain(Pipeline *pipeline);
-
-/* Runs the stages that are ready, and waits for none. Any thread. */
-bool pipeline_help(Pipeline *pipeline);
 
 /* A slot to fill. NULL if all are in use: take one out with pipeline_next first. */
 void *pipeline_vacant(Pipeline *pipeline);

@@ -6,6 +6,7 @@
  * A job with reducers has a combiner before the intake, and the pipeline of reducing.h. */
 #include "job/job.h"
 
+#include "base/pool.h"
 #include "job/reducing.h"
 #include "reduce/combiner.h"
 #include "sink/digest.h"
@@ -21,6 +22,7 @@ struct Job {
   Consumer consumer;
   RowFeed feed;
   bool input_ended;
+  bool holds_pool;   /* until its last pipeline has started, which then keeps the threads */
   Counter timed;     /* the stage that the time goes to */
   uint64_t timed_at; /* microseconds */
   Reducing reducing;
@@ -40,6 +42,12 @@ static void time_stage(Job *job, Counter next) {
   if (job->timed != COUNTER_COUNT) count(job->context, job->timed, now - job->timed_at);
   job->timed = next;
   job->timed_at = now;
+}
+
+static void set_pool_held(Job *job, bool held) {
+  if (held && !job->holds_pool) pool_hold(job->context);
+  if (!held && job->holds_pool) pool_release(job->context);
+  job->holds_pool = held;
 }
 
 static bool open_intake(Job *job, const KeyFilter *filter) {
@@ -66,6 +74,7 @@ Job *job_new(Context *context, const Shape *shape, const Listing *listing,
                .timed = COUNT_MAP_TIME,
                .timed_at = os_microseconds()};
   count_at_least(context, COUNT_PARTS, shape->partitioning.parts);
+  set_pool_held(job, true);
   if (open_intake(job, filter)) return job;
   job_free(job);
   return NULL;
@@ -150,9 +159,11 @@ static Pipeline *start_listing(Job *job, Sink *sink) {
 static bool start_tasks(Job *job, Sink *sink) {
   const Reduction *reduction = job->listing->reduction;
   if (failed(job->context)) return false;
+  set_pool_held(job, true);
   if (!job->input_ended && !end_input(job)) return false;
   job->tasks = reduction ? reducing_start(&job->reducing, &job->sorting, reduction, sink)
                          : start_listing(job, sink);
+  set_pool_held(job, false);
   time_stage(job, COUNT_GROUP_TIME);
   return job->tasks != NULL;
 }
@@ -221,5 +232,6 @@ void job_free(Job *job) {
   combiner_free(job->combiner);
   reducing_free(&job->reducing);
   sorting_close(&job->sorting);
+  set_pool_held(job, false);
   release(context, job);
 }

@@ -2,7 +2,7 @@
  *
  *   fill (in order) -> compress -> write (in order)
  *
- * That pipeline has no threads. The job's threads work on it between their tasks.
+ * It starts with the first block, so that the job's threads take it before their next task.
  *
  * A block of zstd is a frame. A block of gzip is deflate data that ends on a whole byte and refers
  * to nothing before it, so a file's blocks make one gzip member. Some readers stop after one. */
@@ -41,6 +41,7 @@ struct Compressor {
   CompressedWrite *write;
   void *self;
   size_t block_size;
+  unsigned block_count;
   void *set_aside; /* keeps the sorter from using the memory that the blocks will need */
   Pipeline *blocks;
 
@@ -186,23 +187,29 @@ Compressor *compressor_new(Context *context, Compression compression, Compressed
   size_t block_count =
       clamp(context->options.memory / 8 / block_cost, 1, 2 * (size_t)context->options.threads);
   *compressor = (Compressor){context, method, write, self, .block_size = block_size};
+  compressor->block_count = (unsigned)block_count;
   compressor->set_aside = allocate(context, block_count * block_cost);
-  PipelineSpec spec = {
-      .owner = compressor,
-      .slot_size = sizeof(TextBlock),
-      .free_slot = free_text_block,
-      .slots_without_threads = (unsigned)block_count,
-      .stages = {{.run = compress_text_block}, {.run = write_text_block, .in_order = true}}};
-  compressor->blocks = pipeline_new(context, &spec);
-  if (compressor->set_aside && compressor->blocks) return compressor;
+  if (compressor->set_aside) return compressor;
   compressor_free(compressor);
   return NULL;
 }
 
-static bool begin_text_block(Compressor *compressor) {
-  if (compressor->filling) return true;
+static bool start_compressing(Compressor *compressor) {
   release(compressor->context, compressor->set_aside);
   compressor->set_aside = NULL;
+  PipelineSpec spec = {
+      .owner = compressor,
+      .slot_size = sizeof(TextBlock),
+      .free_slot = free_text_block,
+      .slot_count = compressor->block_count,
+      .stages = {{.run = compress_text_block}, {.run = write_text_block, .in_order = true}}};
+  compressor->blocks = pipeline_new(compressor->context, &spec);
+  return compressor->blocks != NULL;
+}
+
+static bool begin_text_block(Compressor *compressor) {
+  if (compressor->filling) return true;
+  if (!compressor->blocks && !start_compressing(compressor)) return false;
   TextBlock *block = pipeline_vacant(compressor->blocks);
   if (!block && pipeline_next(compressor->blocks)) block = pipeline_vacant(compressor->blocks);
   if (!block) return false;
@@ -240,8 +247,6 @@ bool compressor_add(Compressor *compressor, uint32_t file, const uint8_t *bytes,
   }
   return true;
 }
-
-bool compressor_help(Compressor *compressor) { return pipeline_help(compressor->blocks); }
 
 bool compressor_finish(Compressor *compressor, uint32_t file_count) {
   return end_files_before(compressor, file_count) && pipeline_drain(compressor->blocks);

@@ -16,9 +16,6 @@ Compressor *compressor_new(Context *context, Compression compression, Compressed
 /* One thread at a time, and the files in order. Those that it passes over are made empty. */
 bool compressor_add(Compressor *compressor, uint32_t file, const uint8_t *bytes, size_t size);
 
-/* Any thread. Compresses the blocks that wait. */
-bool compressor_help(Compressor *compressor);
-
 bool compressor_finish(Compressor *compressor, uint32_t file_count);
 
 /* Accepts NULL. */

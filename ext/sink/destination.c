@@ -216,10 +216,6 @@ bool destination_write(Destination *destination, uint32_t part, uint64_t offset,
   return write_bytes_out(destination, part, offset, bytes, size);
 }
 
-bool destination_help(Destination *destination) {
-  return !destination->compressor || compressor_help(destination->compressor);
-}
-
 bool destination_commit(Destination *destination) {
   if (failed(destination->context)) return false;
   if (destination->compressor &&

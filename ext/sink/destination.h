@@ -30,9 +30,6 @@ bool destination_takes_any_order(const Destination *destination);
 bool destination_write(Destination *destination, uint32_t part, uint64_t offset, const void *bytes,
                        size_t size);
 
-/* Lends this thread to compression, while any waits. Any thread. */
-bool destination_help(Destination *destination);
-
 /* Makes the parts that got no write, and _SUCCESS, and puts everything in place. */
 bool destination_commit(Destination *destination);
 

@@ -96,7 +96,7 @@ static bool write_output(Sink *sink, const Output *output) {
                            output->rows.bytes.bytes + span->start, span->end - span->start))
       return false;
   }
-  return destination_help(writer->destination);
+  return true;
 }
 
 static const SinkKind writer_kind = {
