@@ -5,6 +5,7 @@ import statistics
 import sys
 
 import report
+import serial
 from cache import Data, install_peers
 from cases import CASES, GROUPS, Case
 from contest import Contest, ContestError
@@ -18,7 +19,11 @@ def parse_arguments() -> argparse.Namespace:
         epilog="groups and their cases:\n" + "\n".join(listing),
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
-    parser.add_argument("names", nargs="*", help="cases or groups; all by default")
+    parser.add_argument(
+        "names",
+        nargs="*",
+        help="cases or groups; all by default. After the word serial, their serial shares instead",
+    )
     parser.add_argument("--rows", type=int, nargs="+", help="these sizes, not each case's own")
     parser.add_argument("--full", action="store_true", help="only each case's full size")
     parser.add_argument("--seed", type=int, default=1)
@@ -27,6 +32,9 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--record", action="store_true", help="keep the figures, and then --report")
     parser.add_argument("--report", action="store_true", help="only put kept figures in the manual")
     arguments = parser.parse_args()
+    arguments.serial = arguments.names[:1] == ["serial"]
+    if arguments.serial:
+        arguments.names, arguments.full = arguments.names[1:] or ["race", "reduce"], True
     for name in arguments.names:
         if name not in GROUPS and name not in CASES:
             parser.error(f"no case or group is named {name}; --help lists them")
@@ -86,6 +94,9 @@ def main() -> int:
         if arguments.prepare:
             for case, rows in chosen(arguments):
                 case.field(Data(rows, arguments.seed))
+        elif arguments.serial:
+            for case, rows in chosen(arguments):
+                serial.show(case.name, case.field(Data(rows, arguments.seed))[0], arguments.runs)
         else:
             succeeded = measure(arguments)
     if arguments.record or arguments.report:
