@@ -28,9 +28,17 @@ static Convention convention_by(const Doubts *doubts, const ColumnDoubts *column
   return doubts->has_chosen ? column->chosen : choose_convention(&doubts->notation, clues);
 }
 
+/* 1/1/2024 has one meaning, but 1/2/2024 is likely to follow. If that doubt stays open, the job
+ * runs once for each reading, and a pipe's rows must all have been kept for that. */
+static bool expects_doubt(const Doubts *doubts, Clues clues) {
+  Clues orders_ruled_out = clues & (CLUE_NOT_MDY | CLUE_NOT_DMY | CLUE_NOT_YMD);
+  return doubts->is_read_once && !doubts->notation.dates && orders_ruled_out == CLUE_NOT_YMD;
+}
+
 static bool is_settled_by(const Doubts *doubts, Clues clues) {
-  return doubts->has_chosen || !(clues & CLUES_OF_DOUBT) ||
-         clues_are_settled(&doubts->notation, clues, clues);
+  if (doubts->has_chosen) return true;
+  if (expects_doubt(doubts, clues)) return false;
+  return !(clues & CLUES_OF_DOUBT) || clues_are_settled(&doubts->notation, clues, clues);
 }
 
 static Clues clues_with_sites(const ValueReader *reader, size_t column) {

@@ -21,6 +21,7 @@ typedef struct {
   Notation notation;
   ColumnDoubts *columns;
   size_t column_count;
+  bool is_read_once;
 
   bool has_chosen;
   Buffer sites; /* the first cell to leave each clue in each column, for messages */

@@ -116,6 +116,7 @@ static bool begin_doubts(ValueSource *source, const WantedColumn *wanted, size_t
   doubts->columns = allocate_zeroed(doubts->context, wanted_count * sizeof *doubts->columns);
   if (!doubts->columns) return false;
   doubts->column_count = wanted_count;
+  doubts->is_read_once = source->source.read_once;
   for (size_t i = 0; i < wanted_count && source->inner->column_count; i++) {
     ColumnDoubts *column = &doubts->columns[i];
     const ColumnSpec *spec = &source->inner->columns[wanted[i].source];

@@ -54,6 +54,16 @@ ALWAYS_INLINE bool order_day_and_month(unsigned first, unsigned second, unsigned
   return date_exists(*date);
 }
 
+/* Whether a date such as 24/03/14 may have its year first. 05/03/14 is taken not to, so that any
+ * day up to the 12th settles a column of day/month/year. */
+ALWAYS_INLINE bool slashed_year_may_lead(unsigned first) { return first > MONTHS_A_YEAR; }
+
+/* For figures that were read as `date` with the year last, and are also the date `year_first`. */
+ALWAYS_INLINE void allow_year_first(CalendarDate date, CalendarDate year_first, Clues *clues) {
+  *clues &= ~(Clues)CLUE_NOT_YMD;
+  if (memcmp(&date, &year_first, sizeof date) != 0) *clues |= CLUE_DOUBTFUL_DATE;
+}
+
 /* As written: 41:10 has 41 hours here. */
 typedef struct {
   unsigned hours, minutes, seconds;

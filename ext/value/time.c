@@ -243,7 +243,7 @@ static bool dates_are_given_as(Convention convention, DateOrder order) {
 }
 
 /* Three figures of which the first is no whole year. A short year is first only where dates= says
- * so, where nothing else fits, or perhaps between dashes: 24-03-14 is in doubt. */
+ * so, where nothing else fits, or perhaps between dashes or slashes: 24-03-14 is in doubt. */
 static bool arrange_figures(const DateText *text, Convention convention, CalendarDate *date,
                             Clues *clues) {
   TimeField first = text->fields[0], second = text->fields[1], third = text->fields[2];
@@ -263,14 +263,15 @@ static bool arrange_figures(const DateText *text, Convention convention, Calenda
   unsigned year = full_year(third.value, third.digit_count);
   bool year_last = has_last_year && order_day_and_month(first.value, second.value, year, gap,
                                                         convention, date, clues);
-  if (!ymd || gap == '.' || (gap == '/' && has_last_year && first.value <= 31)) return year_last;
+  if (!ymd || gap == '.') return year_last;
+  bool may_be_slashed_day = gap == '/' && has_last_year && first.value <= 31;
+  if (may_be_slashed_day && !(year_last && slashed_year_may_lead(first.value))) return year_last;
   if (!year_last) {
     *clues = CLUE_NOT_MDY | CLUE_NOT_DMY;
     *date = year_first;
     return true;
   }
-  *clues &= ~(Clues)CLUE_NOT_YMD;
-  if (memcmp(date, &year_first, sizeof *date) != 0) *clues |= CLUE_DOUBTFUL_DATE;
+  allow_year_first(*date, year_first, clues);
   if (convention.dates == DATES_YMD) *date = year_first;
   return true;
 }

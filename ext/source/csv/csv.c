@@ -4,6 +4,7 @@
 
 #include "base/names.h"
 #include "source/csv/column_names.h"
+#include "source/csv/guess/preamble.h"
 #include "source/csv/quoting.h"
 
 #include <inttypes.h>
@@ -129,6 +130,17 @@ static void check_layout(Input *input, const Layout *layout) {
   if (layout->doubt) set_fault(&input->fault, "%s: give header or header=no", layout->doubt);
 }
 
+/* A header that takes several lines is not looked for again, nor one of a single column. */
+static bool keep_header_line(Input *input, CsvFile *file) {
+  const Layout *layout = &file->layout;
+  if (!layout->header || layout->width == 1 || count_lines(layout->header, layout->data) > 1)
+    return true;
+  size_t size = (size_t)(find_stop(layout->header, '\n', '\n') - layout->header);
+  if (memchr(layout->header, '\0', size)) return true;
+  file->header_line = arena_string(input->files->context, &input->arena, layout->header, size);
+  return file->header_line != NULL;
+}
+
 static bool examine_csv(FileFormat *format, Input *input) {
   CsvFormat *csv = (CsvFormat *)format;
   CsvFile *file = arena_zeroed(csv->context, &input->arena, sizeof *file);
@@ -146,6 +158,7 @@ static bool examine_csv(FileFormat *format, Input *input) {
   const uint8_t *first = input_sample(input).text,
                 *top = layout->header ? layout->header : layout->data;
   if (top > first) file->lines_above = input->line - 1 + count_lines(first, top);
+  if (!keep_header_line(input, file)) return false;
   input->layout = file;
   return format->column_count || take_columns(csv, input, layout);
 }
@@ -244,6 +257,8 @@ static bool describe_csv(const Input *input, Buffer *text) {
   if (!given->quote && file->quoting < QUOTING_UNSEEN)
     append_option(context, text, "quote", file->quoting == QUOTING_ON ? "yes" : "no");
   if (!given->header) append_option(context, text, "header", layout->header ? "yes" : "no");
+  if (!given->comment && layout->dialect.comment)
+    append_option(context, text, "comment", "'" BED_TRACK_LINE "'");
   if (!given->skip && file->lines_above) {
     char number[sizeof "18446744073709551615"];
     (void)snprintf(number, sizeof number, "%" PRIu64, file->lines_above);

@@ -11,6 +11,7 @@ typedef struct {
   const Layout *layout;
   Dialect dialect;
   const uint32_t *sources;
+  const char *header_line;
   const uint8_t *at, *end; /* the text that is left */
   bool has_escapes;        /* perhaps, in the batch */
   bool stopped;
@@ -59,6 +60,43 @@ static void add_rows(Parse *parse, size_t row_count, uint64_t line_count, const 
   parser->line_count += line_count;
   parse->at = next;
   if (parser->row_count == parser->builder.capacity) flush_batch(parse);
+}
+
+/* ---- A header that comes again, where files were joined */
+
+static bool repeats_header(const Parse *parse, const uint8_t *line) {
+  if (!parse->header_line) return false;
+  line = pass_byte_order_mark(line);
+  return line_begins(line, parse->header_line) && is_line_end(line[strlen(parse->header_line)]);
+}
+
+/* How many of the regular rows come before such a header. Their first bytes rule out nearly all. */
+static size_t count_before_header(const Parse *parse, const uint16_t *starts, size_t row_count) {
+  if (!parse->header_line) return row_count;
+  size_t size = lesser(strlen(parse->header_line), sizeof(uint64_t));
+  uint64_t start = 0, mask = 0;
+  memcpy(&start, parse->header_line, size);
+  memset(&mask, 0xff, size);
+  for (size_t row = 0; row < row_count; row++, starts += parse->stride) {
+    const uint8_t *line = parse->window + *starts;
+    if (LIKELY((load64(line) & mask) != start && *line != (uint8_t)*BYTE_ORDER_MARK)) continue;
+    if (repeats_header(parse, line)) return row;
+  }
+  return row_count;
+}
+
+/* Among rows of only text it may be data, so it is not dropped unasked. */
+static void pass_repeated_header(Parse *parse) {
+  Parser *parser = parse->parser;
+  if (!parse->layout->header_is_unlike_data) {
+    parse->stopped = !parser->input->options->skip_bad_rows;
+    parser->bad_rows++;
+  }
+  if (parse->stopped)
+    set_fault(&parser->fault, "the row repeats the header: give bad_rows=skip to drop such rows, "
+                              "or header=no and skip=1 to keep them");
+  else
+    add_rows(parse, 0, 1, next_line(parse->at, parse->end));
 }
 
 /* ---- Odd rows */
@@ -115,6 +153,10 @@ static bool fit_row(const Parse *parse, Cell *cells, size_t cell_count) {
 
 static void parse_odd_row(Parse *parse) {
   Parser *parser = parse->parser;
+  if (repeats_header(parse, parse->at)) {
+    pass_repeated_header(parse);
+    return;
+  }
   Cell *cells = ITEMS(parser->scratch, Cell);
   Row row =
       split_row(&parse->dialect, parse->at, parse->end, cells, parse->layout->usual_width + 1);
@@ -176,9 +218,10 @@ static bool is_regular_inside(const Parse *parse, const uint16_t *starts) {
 
 static size_t count_regular(const Parse *parse, const uint16_t *starts, const uint16_t *last) {
   size_t rows = 0;
-  for (; (size_t)(last - starts) >= parse->stride; starts += parse->stride, rows++)
-    if (!is_regular_inside(parse, starts) || !count_well_ended(parse, starts, 1)) break;
-  return rows;
+  for (const uint16_t *row = starts; (size_t)(last - row) >= parse->stride;
+       row += parse->stride, rows++)
+    if (!is_regular_inside(parse, row) || !count_well_ended(parse, row, 1)) break;
+  return count_before_header(parse, starts, rows);
 }
 
 /* If each row ends where it should and the window has no other line end, all of it is regular. */
@@ -189,7 +232,8 @@ static size_t count_if_all_regular(const Parse *parse) {
   if (dialect->comment || !dialect->delimiter_size || index->line_end_count % parse->ending ||
       rows * parse->stride > index->separator_count)
     return 0;
-  return count_well_ended(parse, index->starts, rows) == rows ? rows : 0;
+  if (count_well_ended(parse, index->starts, rows) < rows) return 0;
+  return count_before_header(parse, index->starts, rows) == rows ? rows : 0;
 }
 
 /* The second word of a cell: its size, and TEXT unless that is 0. It also takes vectors. */
@@ -314,6 +358,7 @@ bool parse_csv_rows(const FileFormat *format, Parser *parser, uint8_t *text, siz
   parse.layout = &file->layout;
   parse.dialect = dialect_now(file);
   parse.sources = file->sources;
+  parse.header_line = file->header_line;
   parse.at = text;
   parse.end = text + size;
   while (parse.at < parse.end && !parse.stopped && keep_going(context)) parse_window(&parse);

@@ -11,6 +11,7 @@ typedef enum { QUOTING_OFF, QUOTING_ON, QUOTING_UNSEEN, QUOTING_SO_FAR } Quoting
 typedef struct {
   Layout layout;
   bool has_first_names;    /* its header has every name of the first file's */
+  const char *header_line; /* to know it if it comes again; may be NULL */
   uint64_t lines_above;    /* up to the end of its title; 0 if it has none */
   _Atomic Quoting quoting; /* it overrides `layout.dialect.quote` */
   uint32_t *sources;       /* for each wanted column, its position in the row */

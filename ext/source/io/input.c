@@ -57,7 +57,7 @@ static void check_start(Input *input) {
   const uint8_t *text = input->head.bytes + input->head_used;
   if (!check_file_type(text, head_left(input), &input->fault)) input->line = 0;
   check_encoding(text, head_left(input), input->options->encoding, &input->fault);
-  if (head_left(input) < 3 || memcmp(text, "\xef\xbb\xbf", 3) != 0) return;
+  if (head_left(input) < 3 || memcmp(text, BYTE_ORDER_MARK, 3) != 0) return;
   input->has_mark = true;
   input->head_used += 3;
   input->head.bytes[input->head_used - 1] = '\n';

@@ -23,6 +23,8 @@ ALWAYS_INLINE const uint8_t *pass_blanks(const uint8_t *at) {
   return at;
 }
 
+#define BYTE_ORDER_MARK "\xef\xbb\xbf"
+
 /* The first `a`, `b` or line end. */
 ALWAYS_INLINE const uint8_t *find_stop(const uint8_t *at, uint8_t a, uint8_t b) {
   for (;; at += 16) {
@@ -36,6 +38,11 @@ ALWAYS_INLINE bool line_begins(const uint8_t *text, const char *prefix) {
   while (*prefix)
     if (*text++ != (uint8_t)*prefix++) return false;
   return true;
+}
+
+/* Where files were joined, a mark may start any line. */
+ALWAYS_INLINE const uint8_t *pass_byte_order_mark(const uint8_t *line) {
+  return line_begins(line, BYTE_ORDER_MARK) ? line + strlen(BYTE_ORDER_MARK) : line;
 }
 
 /* Whether the line holds only blanks, or starts with `comment`, which may be NULL. */

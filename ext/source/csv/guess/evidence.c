@@ -11,9 +11,9 @@
  *   7      CFTR    wins. */
 #include "source/csv/guess/evidence.h"
 
-#include "base/hash.h"
 #include "base/text.h"
 #include "source/csv/guess/kind.h"
+#include "source/csv/guess/traits.h"
 #include "source/csv/guess/vocabulary.h"
 
 #include <stdlib.h>
@@ -24,9 +24,9 @@ enum { HINT = 1, SLIGHT = 2, USUAL_NAME = 3, STRONG = 4, DECISIVE = 8 }; /* poin
 enum { NUMBER_POINTS_MAX = 5, LIKENESS_POINTS_MAX = 2 };
 
 enum {
-  NAME_SIZE_MAX = 40,
   HEADING_SIZE_MAX = 1000,
   KIND_ROWS_MAX = 100,
+  SORTED_WORDS_LEAST = 6, /* fewer may be in order by chance */
   YEAR_LEAST = 1800,
   YEAR_MOST = 2100,
   YEARS_APART_MAX = 25
@@ -40,71 +40,14 @@ typedef struct {
   unsigned header, data, numbers, likeness;
   bool has_faint_likeness; /* a plain word, among others that mostly recur while it does not */
   bool has_usual_name, has_word_over_values;
+  bool breaks_order; /* a word stands out of order above a sorted column */
   /* The column in hand: its first cell, and those under it that are not empty. */
   const Cell *first;
   size_t cell_count;
   const Cell *cells[WEIGHED_ROWS_MAX];
 } Scales;
 
-/* ---- The traits of a cell */
-
-enum {
-  HAS_SMALL = 1,
-  HAS_CAPITAL = 2, /* after the first character */
-  STARTS_CAPITAL = 4,
-  HAS_SPACE = 8,
-  HAS_UNDERSCORE = 16,
-  HAS_POINT = 32,
-  HAS_HYPHEN = 64,
-  STARTS_FOREIGN = 128, /* outside ASCII */
-  HAS_DIGIT = 256,
-  HAS_OTHER_MARK = 512,
-  CODE_SHAPE = STARTS_CAPITAL | HAS_CAPITAL
-};
-
-static unsigned class_of_byte(uint8_t byte, bool is_first) {
-  if (byte >= 0x80) return is_first ? STARTS_FOREIGN : HAS_SMALL;
-  if (is_digit(byte)) return HAS_DIGIT;
-  if (lower_ascii(byte) != byte) return is_first ? STARTS_CAPITAL : HAS_CAPITAL;
-  if (is_letter(byte)) return HAS_SMALL;
-  if (is_blank(byte)) return HAS_SPACE;
-  if (byte == '_') return HAS_UNDERSCORE;
-  if (byte == '.') return HAS_POINT;
-  return byte == '-' ? HAS_HYPHEN : HAS_OTHER_MARK;
-}
-
-/* The classes of character that it has. */
-static uint64_t shape_of(const Cell *cell) {
-  unsigned shape = 0;
-  for (size_t i = 0; i < lesser(cell->size, 2 * NAME_SIZE_MAX); i++)
-    shape |= class_of_byte(cell->bytes[i], i == 0);
-  return shape;
-}
-
-static uint64_t length_of(const Cell *cell) { return cell->size; }
-static uint64_t text_of(const Cell *cell) { return hash_bytes(cell->bytes, cell->size, 0); }
-
-/* The text before its first digit, as str of str12. */
-static uint64_t stem_of(const Cell *cell) {
-  size_t size = 0;
-  while (size < cell->size && !is_digit(cell->bytes[size])) size++;
-  return hash_bytes(cell->bytes, size, 0);
-}
-
-/* Whether it is an id, a path or a sentence rather than a name. */
-static uint64_t is_unlike_a_name(const Cell *cell) {
-  return shape_of(cell) & (HAS_DIGIT | HAS_OTHER_MARK) || cell->size > NAME_SIZE_MAX;
-}
-
-/* Whether it is c1, c2 and so on, as secsort names the columns of a file without a header. */
-static uint64_t is_position_name(const Cell *cell) {
-  if (cell->size < 2 || cell->size > 4 || cell->bytes[0] != 'c') return false;
-  for (size_t i = 1; i < cell->size; i++)
-    if (!is_digit(cell->bytes[i])) return false;
-  return cell->bytes[1] != '0';
-}
-
-typedef uint64_t Trait(const Cell *cell);
+/* ---- A cell beside its column */
 
 static bool column_shares(const Scales *scales, Trait *trait) {
   uint64_t own = trait(scales->first);
@@ -159,10 +102,28 @@ static bool looks_like_the_rest(const Scales *scales) {
   return false;
 }
 
-static bool is_far_longer(const Scales *scales) {
-  for (size_t i = 0; i < scales->cell_count; i++)
-    if (scales->first->size < 2 * (size_t)scales->cells[i]->size) return false;
+/* Whether it is twice as long as every cell under it, or a single letter over words. */
+static bool has_odd_length(const Scales *scales) {
+  size_t size = scales->first->size;
+  for (size_t i = 0; i < scales->cell_count; i++) {
+    size_t other = scales->cells[i]->size;
+    if (size < 2 * other && (size > 1 || other < 3)) return false;
+  }
   return true;
+}
+
+static int compare_texts(const Cell *a, const Cell *b) {
+  return compare_bytes(a->bytes, a->size, b->bytes, b->size);
+}
+
+static bool breaks_sorted_column(const Scales *scales) {
+  size_t rises = 0;
+  for (size_t i = 1; i < scales->cell_count; i++) {
+    int order = compare_texts(scales->cells[i - 1], scales->cells[i]);
+    if (order > 0) return false;
+    rises += order < 0;
+  }
+  return rises + 1 >= SORTED_WORDS_LEAST && compare_texts(scales->first, scales->cells[0]) > 0;
 }
 
 /* ---- Numbers and times in the first row */
@@ -284,7 +245,7 @@ static void weigh_likeness(Scales *scales, bool is_alike) {
     if (is_alike && shape & HAS_SPACE) scales->likeness += HINT;
   } else if (2 * count_alone(scales, text_of) <= scales->cell_count) {
     scales->has_faint_likeness = true;
-  } else if (!is_far_longer(scales)) {
+  } else if (!has_odd_length(scales)) {
     scales->likeness += HINT;
   }
 }
@@ -300,6 +261,7 @@ static void weigh_text_over_text(Scales *scales) {
   unsigned points = points_for_usual_words(scales);
   points += points_for_standing_out(scales, is_alike, is_odd_text);
   scales->header += points;
+  scales->breaks_order |= breaks_sorted_column(scales);
   if (!points) weigh_likeness(scales, is_alike);
 }
 
@@ -397,6 +359,7 @@ Evidence weigh_first_row(const SampleTable *table, const FileOptions *options) {
     weigh_column(&scales, column);
     evidence.speaks_for_header[column] = scales.header > before;
   }
+  if (starts_with_usual_letters(table->cells, table->width)) scales.header += USUAL_NAME;
   /* A header comes again where files were joined, but not at once, and not with numbers in it. */
   bool may_be_joined = (scales.has_word_over_values || scales.has_usual_name) && !scales.numbers;
   if (row_recurs && (scales.is_copy[1] || !may_be_joined)) {
@@ -404,9 +367,12 @@ Evidence weigh_first_row(const SampleTable *table, const FileOptions *options) {
   }
   size_t data = scales.data + lesser(scales.numbers, NUMBER_POINTS_MAX);
   evidence.has_sign_of_data = data > 0;
+  evidence.has_word_over_values = scales.has_word_over_values;
   data += lesser(scales.likeness + scales.has_faint_likeness, LIKENESS_POINTS_MAX);
-  if (scales.header > SLIGHT && scales.header >= 2 * data && !row_recurs)
+  bool may_recur = scales.has_word_over_values && scales.has_usual_name;
+  if (scales.header > SLIGHT && scales.header >= 2 * data && (!row_recurs || may_recur))
     evidence.verdict = VERDICT_HEADER;
+  if (scales.breaks_order && !evidence.has_sign_of_data) return evidence;
   /* A name may recur in its column, as in Country,Remote. A usual name beside it leaves doubt. */
   if (data > HINT && data >= (scales.has_usual_name ? 4 : 2) * (size_t)scales.header)
     evidence.verdict = VERDICT_DATA;

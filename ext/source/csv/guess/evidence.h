@@ -16,6 +16,7 @@ typedef enum { VERDICT_DATA, VERDICT_DOUBT, VERDICT_HEADER } RowVerdict;
 typedef struct {
   RowVerdict verdict;
   bool has_sign_of_data;                       /* one that is more than slight */
+  bool has_word_over_values;                   /* so no row of data is the same */
   bool speaks_for_header[WEIGHED_COLUMNS_MAX]; /* each cell, by itself */
 } Evidence;
 

@@ -11,6 +11,7 @@
 #include "base/names.h"
 #include "source/csv/guess/evidence.h"
 #include "source/csv/guess/kind.h"
+#include "source/csv/guess/preamble.h"
 
 enum { TITLE_ROWS_MAX = 50, ROWS_TO_TELL = 4, WEIGHED_CELLS_MAX = 8192, QUOTED_NAME_MAX = 1000 };
 
@@ -117,6 +118,7 @@ static Evidence weigh_row(HeaderSearch *search, size_t index, size_t shift) {
   search->table.size = 0;
   for (const uint8_t *at = survey->starts[index]; at < search->sample.end && row_count < most;) {
     Cell cells[1 + WEIGHED_COLUMNS_MAX];
+    at = pass_byte_order_mark(at);
     Row row = split_row(&survey->dialect, at, search->sample.end, cells, width + 1);
     at = row.next;
     if (row.kind != ROW_CELLS && !row_count) break;
@@ -330,6 +332,7 @@ static void lay_out_header(HeaderSearch *search, const HeaderRow *header, size_t
   Row row = split_row(&survey->dialect, start, search->sample.end, NULL, 0);
   layout->header = row.kind == ROW_CELLS ? start : NULL;
   layout->data = row.kind == ROW_CELLS ? row.next : start;
+  layout->header_is_unlike_data = header->evidence.has_word_over_values;
   layout->names_held = count_names(search, header->index);
   if (width && width != header->width) return;
   layout->width = header->width;
@@ -364,23 +367,10 @@ static void lay_out_sample(HeaderSearch *search, size_t width, Layout *layout) {
   lay_out_header(search, &header, width, layout);
 }
 
-/* The delimiter that Excel's line sep=; names, or NULL. */
-static const char *declared_delimiter(Sample sample) {
-  static const char *const marks[] = {"\t", ";", ",", "|", ":", " "};
-  const char *text = (const char *)sample.text;
-  if (sample.end - sample.text < 6 || !is_word(text, 4, "sep=") || !is_line_end(text[5]))
-    return NULL;
-  for (size_t i = 0; i < COUNT_OF(marks); i++)
-    if (text[4] == marks[i][0]) return marks[i];
-  return NULL;
-}
-
 bool guess_layout(Context *context, Sample sample, const FileOptions *given, size_t width,
                   Layout *layout) {
   FileOptions options = *given;
-  const char *declared = options.skip ? NULL : declared_delimiter(sample);
-  if (declared) sample.text = next_line(sample.text, sample.end);
-  if (!options.delimiter) options.delimiter = declared;
+  if (!options.skip) sample.text = read_preamble(sample, &options);
   HeaderSearch search = {.context = context, .sample = sample, .options = &options};
   const Survey *survey = &search.survey;
   survey_best_dialect(sample, &options, width, &search.survey);

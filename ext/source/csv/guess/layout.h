@@ -12,12 +12,13 @@ typedef struct {
   bool has_row_names;    /* the header has no cell for the first column, as R writes it */
   bool quotes_in_doubt;  /* `dialect.quote` holds only if the whole file bears it out */
   const uint8_t *header; /* in the sample; NULL if there is none */
-  const uint8_t *data;   /* in the sample */
-  size_t names_held;     /* of the options' `header_names`, by the header */
-  const char *doubt;     /* what to ask if the header may be data; else NULL */
-  bool is_tentative;     /* little speaks for the first row being data */
-  bool needs_more;       /* the sample has too few rows to tell */
-  bool is_unsplit;       /* the delimiter splits no row of the sample */
+  bool header_is_unlike_data;
+  const uint8_t *data; /* in the sample */
+  size_t names_held;   /* of the options' `header_names`, by the header */
+  const char *doubt;   /* what to ask if the header may be data; else NULL */
+  bool is_tentative;   /* little speaks for the first row being data */
+  bool needs_more;     /* the sample has too few rows to tell */
+  bool is_unsplit;     /* the delimiter splits no row of the sample */
 } Layout;
 
 /* Depends on nothing but its arguments. `width` is the number of cells to expect, or 0. */

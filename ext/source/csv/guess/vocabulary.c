@@ -71,3 +71,9 @@ UsualWords usual_words_in(const Cell *cell) {
 bool is_placeholder_word(const Cell *cell) {
   return is_listed_word(placeholder_words, cell->bytes, cell->size);
 }
+
+bool starts_with_usual_letters(const Cell *row, size_t width) {
+  if (width < 2 || row[0].size != 1 || row[1].size != 1) return false;
+  uint8_t pair[] = {row[0].bytes[0], row[1].bytes[0]};
+  return is_listed_word(" ij kv qa uv xy ", pair, sizeof pair);
+}
