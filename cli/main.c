@@ -87,7 +87,8 @@ static int read_flag(Command *command, char ***word) {
   } else if (strcmp(flag, "--describe") == 0) {
     command->action = ACTION_DESCRIBE;
   } else {
-    return complain(EXIT_MISUSED, "there is no flag %s", flag);
+    return complain(EXIT_MISUSED, "there is no flag %s (options have no dashes, as in limit=3)",
+                    flag);
   }
   return EXIT_SUCCESS;
 }

@@ -55,6 +55,8 @@ void suggestion_offer(Suggestion *suggestion, const char *name) {
   bool abbreviates = shorter >= 3 && same_letters(suggestion->typed, name, shorter);
   abbreviates |= typed_size >= 3 && ends_with_word(name, size, suggestion->typed, typed_size);
   if (!abbreviates && distance > (shorter + 1) / 3) return;
+  /* Of two that are as near, a slip is likelier to have spared the first letter. */
+  distance = 2 * distance + !same_letters(suggestion->typed, name, 1);
   if (suggestion->nearest && distance >= suggestion->distance) return;
   suggestion->nearest = name;
   suggestion->distance = distance;

@@ -4,6 +4,7 @@
 
 #include "base/names.h"
 #include "expr/bind.h"
+#include "expr/parse.h"
 
 #include <stdlib.h>
 
@@ -96,11 +97,15 @@ static bool refuse_column(const ColumnScope *scope, const char *option, const ch
   if (nearest)
     return fail(scope->context, "no such column '%s' in %s=; did you mean '%s'?", name, option,
                 nearest);
+  const char *reducer = nearest_reducer_name(name);
+  if (reducer && same_name(reducer, name) && strcmp(option, "value") == 0)
+    return fail(scope->context, "no such column '%s' in value=; the reducer is written %s(...)",
+                name, reducer);
   NameList known = {0};
   for (size_t i = 0; i < scope->source->column_count; i++)
     name_list_add(&known, scope->source->columns[i].name);
-  return fail(scope->context, "no such column '%s' in %s=; the source has %s", name, option,
-              known.text);
+  return fail(scope->context, "no such column '%s' in %s=; the source has %s%s", name, option,
+              known.text, strcmp(option, "where") == 0 ? ". Text goes in single quotes" : "");
 }
 
 static const Expr *name_expr(const ColumnScope *scope, const char *name) {
