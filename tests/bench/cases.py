@@ -25,16 +25,24 @@ class Case:
     through: str
     field: Callable[[Data], list[Contender]]
     aim: float | None = None  # the least lead wanted at full size
-    rows: int = 10 * MILLION  # full size
-    small_sizes: tuple[int, ...] = SMALL_SIZES
+    rows: int = 2 * MILLION  # full size
+    small_sizes: tuple[int, ...] = ()
 
 
-def race(name: str, title: str, job: Job, aim: float = 3, rows: int = 10 * MILLION) -> Case:
+def also_small(case: Case) -> Case:
+    return replace(case, small_sizes=SMALL_SIZES)
+
+
+def at_ten_million(*cases: Case) -> list[Case]:
+    return [replace(case, rows=10 * MILLION) for case in cases]
+
+
+def race(name: str, title: str, job: Job, aim: float = 3) -> Case:
     def field(data: Data) -> list[Contender]:
         rivals = [peers.duckdb(job, data), peers.clickhouse(job, data), peers.polars(job, data)]
         return [peers.secsort(job, data), *rivals]
 
-    return Case(name, title, "secsort_file_write", field, aim, rows)
+    return Case(name, title, "secsort_file_write", field, aim)
 
 
 def csv_written(data: Data) -> list[Contender]:
@@ -42,6 +50,11 @@ def csv_written(data: Data) -> list[Contender]:
     job = Job("ints", writes_csv=True)
     as_tsv = replace(peers.secsort(Job("ints"), data, AS_TSV), output=Output.UNCHECKED)
     return [peers.secsort(job, data), as_tsv, peers.duckdb(job, data), peers.polars(job, data)]
+
+
+def against_datamash(data: Data) -> list[Contender]:
+    job = Job("ints")
+    return [peers.secsort(job, data), peers.sort_and_datamash(job, data, f"{BUDGET_MB}M")]
 
 
 def spelled(shape: str, title: str, in_duckdb: str) -> Case:
@@ -57,7 +70,7 @@ def spelled(shape: str, title: str, in_duckdb: str) -> Case:
     return Case(shape.replace("_", "-"), title, "secsort_file_write", field, 3)
 
 
-def spill(shape: str, title: str, with_clickhouse: bool = False, with_sort: bool = False) -> Case:
+def spill(shape: str, title: str, with_clickhouse: bool = False) -> Case:
     def field(data: Data) -> list[Contender]:
         job = Job(shape)
         contenders = [
@@ -66,12 +79,10 @@ def spill(shape: str, title: str, with_clickhouse: bool = False, with_sort: bool
         ]
         if with_clickhouse:
             contenders.append(peers.clickhouse(job, data, spill_bytes=BUDGET_MB << 20))
-        if with_sort:
-            contenders.append(peers.sort_and_datamash(job, data, f"{BUDGET_MB}M"))
         return contenders
 
     aim = 3 if with_clickhouse else None
-    return Case(f"spill-{shape}", title, "secsort_file_write", field, aim, 100 * MILLION, ())
+    return Case(f"spill-{shape}", title, "secsort_file_write", field, aim, 100 * MILLION)
 
 
 def table(name: str, title: str, options: str, queries: Queries, aim: float | None = None) -> Case:
@@ -101,7 +112,7 @@ def hard(name: str, title: str, queries: Queries, rows: int = MILLION) -> Case:
 
 def asked(name: str, title: str, question: application.Question, most_time: float) -> Case:
     """`most_time` is the aim, as a multiple of plain SQL's time."""
-    return Case(name, title, "secsort", question, 1 / most_time, 400_000, ())
+    return Case(name, title, "secsort", question, 1 / most_time, 400_000)
 
 
 BY_TIME = Lists(
@@ -160,8 +171,8 @@ WINDOW = Queries(
 )
 
 GROUPS = {
-    "race": [
-        race("ints", "100 integers a key", Job("ints"), 5),
+    "race": at_ten_million(
+        also_small(race("ints", "100 integers a key", Job("ints"), 5)),
         race("few", "100 keys", Job("few", "ii"), 5),
         race("many", "2 values a key", Job("many"), 5),
         race("skew", "hot keys, long prefix", Job("skew"), 5),
@@ -169,7 +180,7 @@ GROUPS = {
         race("events", "pages in time order", EVENTS, 5),
         race("top3", "top 3 for each key", Job("ints", "si", "desc, limit=3", TOP_THREE), 5),
         race("flow", "whole rows by total", FLOW, 5),
-    ],
+    ),
     "shapes": [
         race("decimals", "decimals", Job("decimals", "sd", lists=TWO_PLACES)),
         race("timestamps", "ISO timestamps", Job("timestamps", "ss")),
@@ -178,7 +189,7 @@ GROUPS = {
         spelled("money", "money", "replace(c2[2:], ',', '')::DECIMAL(9,2)"),
         race("uuid", "UUID keys", Job("uuid")),
         race("chinese", "Chinese keys", Job("chinese")),
-        race("wide", "200-byte values", Job("wide", "ss"), rows=2 * MILLION),
+        race("wide", "200-byte values", Job("wide", "ss")),
         race("twokeys", "two-column keys", TWO_KEYS),
         race("sorted", "sorted input", Job("sorted")),
         race("reversed", "reversed input", Job("reversed")),
@@ -186,14 +197,14 @@ GROUPS = {
         race("giant", "one giant group", Job("giant")),
         race("na", "numbers with 1% NA", Job("na", "sn", lists=NA_LAST)),
     ],
-    "reduce": [
+    "reduce": at_ten_million(
         *(
             Case(name, title, "secsort_file_write", question.from_file, 3)
             for name, (title, question) in reducers.QUESTIONS.items()
         ),
         Case("q8", "top 2 rows for 100,000 keys", "secsort_file_write", reducers.top_two, 3),
         race("paths", "pages in time order, filtered", LATER_EVENTS),
-    ],
+    ),
     "reduce-table": [
         Case(f"table-{name}", title, "secsort", question.from_table, 8)
         for name, (title, question) in reducers.QUESTIONS.items()
@@ -206,27 +217,28 @@ GROUPS = {
         race("log", "a web log", WEB_LOG),
         Case("csv-out", "written as CSV", "secsort_file_write", csv_written, 3),
         race("gzip-out", "written as gzip", Job("ints", writes_gzip=True), 2),
-        Case("fetch", "lists fetched by a host", "secsort_file", in_sqlite.file_fetched),
+        Case("datamash", "TSV, against Unix tools", "secsort_file_write", against_datamash),
+        Case("fetch", "lists fetched by a program", "secsort_file", in_sqlite.file_fetched),
         Case("print", "lists printed by the shell", "secsort_file", in_sqlite.file_printed, 10),
         Case("import", "import into a table", "secsort_read", in_sqlite.file_imported, 2),
     ],
     "sql": [
-        table("table", "lists from a table", "", plain(), 6),
+        also_small(table("table", "lists from a table", "", plain(), 6)),
         table("limit", "top 3 for each key", "desc, limit=3", plain(ROW_NUMBER, "row_number"), 10),
         table("distinct", "distinct values", "distinct", plain(DISTINCT)),
         table("json", "JSON arrays", "format=json", plain(JSON, "json_group_array")),
         table("rows", "whole rows", "rows", ROWS),
         table("natural", "natural order", "collate=natural", collated("versions", "uint"), 5),
-        table("host", "a host's collation", "collate=uint", collated("versions", "uint"), 2),
+        table("host", "a program's own collation", "collate=uint", collated("versions", "uint"), 2),
         table("pinyin", "pinyin order", "collate=pinyin", PINYIN, 2),
         Case("module", "a virtual table", "secsort", MODULE, 6),
-        Case("write", "table to file", "secsort_write", in_sqlite.table_written),
+        also_small(Case("write", "table to file", "secsort_write", in_sqlite.table_written)),
         Case("one-group", "one big group", "secsort_group", ONE_GROUP, 4),
-        grouped("group-by", "GROUP BY, 100 a key", "ints", 1),
+        also_small(grouped("group-by", "GROUP BY, 100 a key", "ints", 1)),
         grouped("tiny-groups", "GROUP BY, 2 a key", "many", 1),
         grouped("indexed", "indexed GROUP BY, 1,000 a key", "clustered", 2),
         Case("window", "sliding window of 100", "secsort_group", WINDOW, 5, 200_000),
-        Case("load", "loading the extension", "load_extension", in_sqlite.loading, None, 0, ()),
+        Case("load", "loading the extension", "load_extension", in_sqlite.loading, None, 0),
     ],
     "hard": [
         hard("running", "running distinct", hard_queries.RUNNING_DISTINCT, 200_000),
@@ -248,12 +260,14 @@ GROUPS = {
         asked("twenty-tops", "top 3 of 20 keys, by a join", application.TWENTY_TOPS, 2),
         asked("every-top", "top 3 of every key", application.EVERY_TOP, 2),
         asked("listed-keys", "the lists of 3 keys, by IN", application.LISTED_KEYS, 1.5),
-        asked("key-range", "of 10 keys, by BETWEEN", application.RANGE_OF_KEYS, 1.5),
-        asked("key-page", "of 10 keys, by LIMIT", application.PAGE_OF_KEYS, 1.5),
+        asked("key-range", "the lists of 10 keys, by BETWEEN", application.RANGE_OF_KEYS, 1.5),
+        asked("key-page", "the lists of 10 keys, by LIMIT", application.PAGE_OF_KEYS, 1.5),
         asked("ten-rows", "a job of 10 rows", application.TEN_ROWS, 1.5),
     ],
     "spill": [
-        spill("ints", "100 integers a key", with_clickhouse=True, with_sort=True),
+        spill("ints", "100 integers a key", with_clickhouse=True),
+    ],
+    "spill-shapes": [
         spill("many", "2 values a key", with_clickhouse=True),
         spill("skew", "hot keys, long prefix", with_clickhouse=True),
         spill("sorted", "sorted input"),
@@ -261,5 +275,8 @@ GROUPS = {
         spill("equal", "all rows equal"),
     ],
 }
+
+# These guard against slow paths. They take long, so the manual does without them.
+UNRECORDED_GROUPS = ("hard", "spill-shapes")
 
 CASES = {case.name: case for group in GROUPS.values() for case in group}

@@ -8,11 +8,9 @@ from pathlib import Path
 
 import chart
 from cache import PROJECT
-from cases import BUDGET_MB, CASES, GROUPS, MILLION, SMALL_SIZES, Case
-from contest import BOUND, IN_MEMORY, OURS
+from cases import BUDGET_MB, CASES, GROUPS, MILLION, Case
+from contest import IN_MEMORY, OURS
 from results import Figures, Results, best_rival, lead, spell_ratio, spell_time
-
-COMPARED = [case for case in CASES.values() if case.small_sizes]
 
 
 def table(heads: list[str], rows: Iterable[list[str]]) -> str:
@@ -37,104 +35,93 @@ def time_and_memory(figures: Figures, name: str) -> str:
     return f"{spell_time(figures[name].seconds)}, {figures[name].megabytes:,} MB"
 
 
-def time_and_lead(figures: Figures) -> str:
-    if not figures:
-        return ""
-    return f"{spell_time(figures[OURS].seconds)}, **{spell_ratio(lead(figures))}**"
-
-
-def measured(results: Results, cases: list[Case]) -> list[tuple[Case, Figures]]:
+def measured(results: Results, *groups: str) -> list[tuple[Case, Figures]]:
+    cases = (case for group in groups for case in GROUPS[group])
     return [(case, results.at(case)) for case in cases if results.at(case)]
 
 
-def race_table(results: Results) -> str:
-    names = list(chart.COLOURS)
-    rows = (
-        [label(case), *(time_and_memory(figures, x) for x in names), spell_ratio(lead(figures))]
-        for case, figures in measured(results, GROUPS["race"])
-    )
-    return table(["Job", *names, "Lead"], rows)
-
-
-def feature_table(results: Results) -> str:
+def race_table(results: Results, group: str) -> str:
     def row(case: Case, figures: Figures) -> list[str]:
-        rival, rows = best_rival(figures) or OURS, results.full_size(case)
-        size = "" if rows == 10 * MILLION else f" at {spell_rows(rows)} rows"
-        return [
-            label(case),
-            f"`{case.through}`",
-            *(time_and_lead(results.at(case, small)) for small in SMALL_SIZES),
-            time_and_lead(figures) + size,
-            f"{rival}, {spell_time(figures[rival].seconds)}",
-            f"{case.aim:g}x" if case.aim else "",
-            spell_ratio(lead(figures, of=BOUND)),
-        ]
+        rows = results.full_size(case)
+        size = "" if rows == 10 * MILLION else f", {spell_rows(rows)} rows"
+        cells = (time_and_memory(figures, name) for name in chart.COLOURS)
+        return [label(case) + size, *cells, spell_ratio(lead(figures))]
 
-    sizes = [f"{spell_rows(rows)} rows" for rows in (*SMALL_SIZES, 10 * MILLION)]
-    heads = ["Case", "Through", *sizes, "Best alternative at full size", "Aim", "Bound"]
-    return table(heads, (row(*entry) for entry in measured(results, COMPARED)))
+    heads = ["Job", *chart.COLOURS, "Lead"]
+    return table(heads, (row(*entry) for entry in measured(results, group)))
+
+
+def rival_table(results: Results, entries: Iterable[tuple[Case, int]]) -> str:
+    """secsort beside the fastest alternative, for each case and size that has one."""
+    rows = []
+    for case, size in entries:
+        figures = results.at(case, size)
+        if rival := best_rival(figures):
+            ours, theirs = (spell_time(figures[name].seconds) for name in (OURS, rival))
+            cells = [f"`{case.through}`", spell_rows(size), ours, f"{rival}, {theirs}"]
+            rows.append([label(case), *cells, spell_ratio(lead(figures))])
+    return table(["Job", "Through", "Rows", "secsort", "Fastest alternative", "Lead"], rows)
+
+
+def full_size_table(results: Results, *groups: str) -> str:
+    cases = (case for case, _ in measured(results, *groups))
+    return rival_table(results, ((case, results.full_size(case)) for case in cases))
+
+
+def small_table(results: Results) -> str:
+    entries = ((case, size) for case in CASES.values() for size in case.small_sizes)
+    return rival_table(results, entries)
 
 
 def application_table(results: Results) -> str:
     def row(case: Case, figures: Figures) -> list[str]:
-        ours, plain = figures[OURS].seconds, figures[best_rival(figures) or OURS].seconds
-        most = f"{1 / case.aim:g}x" if case.aim else ""
-        return [label(case), spell_time(ours), spell_time(plain), spell_ratio(ours / plain), most]
+        names = (OURS, best_rival(figures) or OURS)
+        return [label(case), *(spell_time(figures[name].seconds) for name in names)]
 
-    heads = ["Question", "secsort", "Plain SQL", "Time over plain SQL's", "Aim, at most"]
-    return table(heads, (row(*entry) for entry in measured(results, GROUPS["application"])))
+    heads = ["Question", "secsort", "Plain SQL"]
+    return table(heads, (row(*entry) for entry in measured(results, "application")))
 
 
 def spill_table(results: Results) -> str:
-    def row(case: Case, figures: Figures) -> list[str]:
-        seconds, rows = figures[OURS].seconds, results.full_size(case)
-        cells = [label(case), spell_rows(rows), time_and_memory(figures, OURS)]
-        for name in others:
-            ratio = f" ({spell_ratio(figures[name].seconds / seconds)})" if name in figures else ""
-            cells.append(time_and_memory(figures, name) + ratio)
-        smaller = CASES[case.name.removeprefix("spill-")]
-        if not results.at(smaller):
-            return [*cells, ""]
-        each_row = results.at(smaller)[OURS].seconds / results.full_size(smaller)
-        return [*cells, spell_ratio(figures[IN_MEMORY].seconds / rows / each_row)]
-
-    others = [IN_MEMORY, "ClickHouse", "sort and datamash"]
-    heads = ["Input", "Rows", f"secsort at {BUDGET_MB}MB", *others, "Growth"]
-    return table(heads, (row(*entry) for entry in measured(results, GROUPS["spill"])))
+    columns = {
+        OURS: f"secsort at {BUDGET_MB}MB",
+        IN_MEMORY: IN_MEMORY,
+        "ClickHouse": f"ClickHouse, spilling at {BUDGET_MB} MB",
+    }
+    rows = (
+        [label(case), spell_rows(results.full_size(case))]
+        + [time_and_memory(figures, name) for name in columns]
+        for case, figures in measured(results, "spill")
+    )
+    return table(["Job", "Rows", *columns.values()], rows)
 
 
-def shortfalls(results: Results) -> str:
-    losses, misses = [], []
-    for case in CASES.values():
-        for rows in (*case.small_sizes, results.full_size(case)):
-            figures = results.at(case, rows)
-            ratio = lead(figures)
-            if ratio is not None and ratio < 1:
-                against = f"{spell_ratio(ratio)} against {best_rival(figures)}"
-                losses.append(f"`{case.name}` at {spell_rows(rows)} rows ({against})")
-        ratio = lead(results.at(case))
-        if ratio and case.aim and 1 <= ratio < case.aim:
-            misses.append(f"`{case.name}` ({ratio:.2f}x of {case.aim:g}x)")
-    return bullets(
-        [
-            f"Slower than the alternative: {', '.join(losses) or 'no case measured'}.",
-            f"Faster, but short of the aim: {', '.join(misses) or 'no case measured'}.",
-        ]
+def serial_shares(results: Results) -> str:
+    shares = results.serial_shares
+    if not shares:
+        return "`make bench BENCH=serial` measures that share."
+    worst = max(shares, key=shares.__getitem__)
+    return textwrap.fill(
+        f"Over the jobs of the first two tables, that share is"
+        f" {statistics.median(shares.values()):.1%} at the median, and at most"
+        f" {shares[worst]:.1%} (`{worst}`). `make bench BENCH=serial` shows it for each.",
+        100,
     )
 
 
 def headlines(results: Results) -> str:
     lines = []
     for group, jobs in (("race", "Lists"), ("reduce", "Filters and totals")):
-        if leads := [lead(figures) or 1 for _, figures in measured(results, GROUPS[group])]:
+        if leads := [lead(figures) or 1 for _, figures in measured(results, group)]:
             mean = spell_ratio(statistics.geometric_mean(leads))
             least, most = spell_ratio(min(leads)), spell_ratio(max(leads))
             lines.append(
-                f"{jobs}, file to file: **{mean} the fastest of DuckDB, ClickHouse and Polars** in"
-                f" geometric mean, from {least} to {most} by job."
+                f"{jobs}, file to file: **{mean} as fast** as the best of DuckDB, ClickHouse and"
+                f" Polars (geometric mean; from {least} to {most})."
             )
     if figures := results.at(CASES["table"]):
-        lines.append(f"On a table, **{spell_ratio(lead(figures))} `group_concat(v ORDER BY v)`**.")
+        ratio = spell_ratio(lead(figures))
+        lines.append(f"Lists from a table: **{ratio} as fast** as `group_concat(v ORDER BY v)`.")
     if figures := results.at(CASES["spill-ints"]):
         lines.append(
             f"{spell_rows(results.full_size(CASES['spill-ints']))} rows in"
@@ -160,19 +147,21 @@ def fill(page: Path, blocks: dict[str, str]) -> None:
 
 
 def write(results: Results) -> None:
-    makers = (
-        race_table,
-        feature_table,
-        application_table,
-        spill_table,
-        shortfalls,
-        headlines,
-        setting,
-    )
-    blocks = {make.__name__: make(results) for make in makers}
+    blocks = {
+        "headlines": headlines(results),
+        "setting": setting(results),
+        "lists": race_table(results, "race"),
+        "totals": race_table(results, "reduce"),
+        "files": full_size_table(results, "shapes", "files"),
+        "tables": full_size_table(results, "sql", "reduce-table"),
+        "small": small_table(results),
+        "application": application_table(results),
+        "spill": spill_table(results),
+        "serial": serial_shares(results),
+    }
     for page in ("README.md", "docs/performance.md"):
         fill(PROJECT / page, blocks)
-    if race := measured(results, GROUPS["race"]):
+    if race := measured(results, "race"):
         rows = spell_rows(results.full_size(race[0][0]))
         heading = f"{rows} rows, TSV file to TSV file: time, and the lead over the fastest peer"
         jobs = {case.title: figures for case, figures in race}

@@ -62,6 +62,7 @@ def describe_machine() -> str:
 class Results:
     machine: str = ""
     measured: dict[tuple[str, int], Figures] = field(default_factory=dict)  # by case and rows
+    serial_shares: dict[str, float] = field(default_factory=dict)  # by case
 
     @staticmethod
     def load() -> "Results":
@@ -73,14 +74,18 @@ class Results:
             for name, rows, figures in stored["measured"]
             if name in CASES
         }
-        return Results(stored["machine"], measured)
+        return Results(stored["machine"], measured, stored.get("serial_shares", {}))
 
     def save(self) -> None:
         lines = ",\n".join(
             json.dumps([*key, {who: [float(f"{s:.4g}"), mb] for who, (s, mb) in figures.items()}])
             for key, figures in sorted(self.measured.items())
         )
-        PATH.write_text(f'{{"machine": {json.dumps(self.machine)}, "measured": [\n{lines}\n]}}\n')
+        shares = json.dumps({name: round(share, 4) for name, share in self.serial_shares.items()})
+        PATH.write_text(
+            f'{{"machine": {json.dumps(self.machine)},\n"serial_shares": {shares},\n'
+            f'"measured": [\n{lines}\n]}}\n'
+        )
 
     def add(self, case: Case, rows: int, figures: Figures) -> None:
         """A case has one full size, so a run at another replaces it."""
@@ -90,7 +95,7 @@ class Results:
 
     def full_size(self, case: Case) -> int:
         sizes = (rows for name, rows in self.measured if name == case.name)
-        return next((rows for rows in sizes if rows not in case.small_sizes), case.rows)
+        return max((rows for rows in sizes if rows not in case.small_sizes), default=case.rows)
 
     def at(self, case: Case, rows: int | None = None) -> Figures:
         return self.measured.get((case.name, self.full_size(case) if rows is None else rows), {})

@@ -42,7 +42,8 @@ def seconds_in(accounts: Accounts, *kinds: str) -> float:
     return sum(seconds for (kind, _), seconds in accounts.items() if kind in kinds)
 
 
-def show(name: str, contender: Contender, runs: int) -> None:
+def measure(name: str, contender: Contender, runs: int) -> float:
+    """Prints where the serial work is, and returns its share."""
     accounts = min((run_probe(contender) for _ in range(runs)), key=lambda x: sum(x.values()))
     total = sum(accounts.values())
     serial, writing = seconds_in(accounts, *SERIAL_KINDS), seconds_in(accounts, "writing")
@@ -56,3 +57,4 @@ def show(name: str, contender: Contender, runs: int) -> None:
         f"  writes {writing / total:5.1%}  {', '.join(parts)}",
         flush=True,
     )
+    return serial / total
