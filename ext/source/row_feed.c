@@ -6,11 +6,20 @@
 #include "value/packed.h"
 
 typedef struct RowChunk {
-  Buffer rows; /* packed */
+  Buffer rows;
   size_t row_count;
+  BlockReader *read;
+  void *reader;
   BatchBuilder builder;
   _Alignas(16) uint8_t state[]; /* the consumer's */
 } RowChunk;
+
+bool read_packed_rows(void *unused, BlockPosition *position, BatchBuilder *builder,
+                      size_t row_count) {
+  (void)unused;
+  position->at = batch_from_rows(builder, position->at, row_count);
+  return true;
+}
 
 static bool hand_on_rows(void *owner, void *slot) {
   const RowFeed *feed = owner;
@@ -18,9 +27,9 @@ static bool hand_on_rows(void *owner, void *slot) {
   RowChunk *chunk = slot;
   size_t capacity = lesser(batch_capacity(feed->width), chunk->row_count);
   if (!batch_reserve(feed->context, &chunk->builder, feed->width, capacity)) return false;
-  for (const uint8_t *rows = chunk->rows.bytes; chunk->row_count;) {
+  for (BlockPosition position = {.at = chunk->rows.bytes}; chunk->row_count;) {
     Batch batch = builder_batch(&chunk->builder, lesser(chunk->row_count, capacity));
-    rows = batch_from_rows(&chunk->builder, rows, batch.row_count);
+    if (!chunk->read(chunk->reader, &position, &chunk->builder, batch.row_count)) return false;
     chunk->row_count -= batch.row_count;
     if (!consumer->take(consumer->self, chunk->state, &batch)) return false;
   }
@@ -57,10 +66,23 @@ static bool begin_row_chunk(RowFeed *feed) {
   return true;
 }
 
-static void submit_row_chunk(RowFeed *feed) {
-  count(feed->context, COUNT_ROWS_READ, feed->filling->row_count);
+void row_feed_submit_block(RowFeed *feed, size_t row_count, BlockReader *read, void *self) {
+  RowChunk *chunk = feed->filling;
+  chunk->row_count = row_count;
+  chunk->read = read;
+  chunk->reader = self;
+  count(feed->context, COUNT_ROWS_READ, row_count);
   pipeline_submit(feed->pipeline);
   feed->filling = NULL;
+}
+
+static void submit_row_chunk(RowFeed *feed) {
+  row_feed_submit_block(feed, feed->filling->row_count, read_packed_rows, NULL);
+}
+
+Buffer *row_feed_open_block(RowFeed *feed) {
+  if (feed->filling) submit_row_chunk(feed);
+  return begin_row_chunk(feed) ? &feed->filling->rows : NULL;
 }
 
 bool row_feed_add(RowFeed *feed, const Cell *row) {

@@ -18,6 +18,24 @@ typedef struct {
 /* Copies the row. */
 bool row_feed_add(RowFeed *feed, const Cell *row);
 
+/* Rows may also come many at once, as a block of bytes that the feed's threads decode. */
+typedef struct {
+  const uint8_t *at;
+  size_t row; /* for the reader's own use; 0 at first */
+} BlockPosition;
+
+/* Puts the next rows in the builder's cells, and moves past them. Any thread. */
+typedef bool BlockReader(void *self, BlockPosition *position, BatchBuilder *builder,
+                         size_t row_count);
+
+/* An empty block, to be filled and submitted before any other call. NULL on failure. */
+Buffer *row_feed_open_block(RowFeed *feed);
+void row_feed_submit_block(RowFeed *feed, size_t row_count, BlockReader *read, void *self);
+
+/* For cells that pack_cells laid end to end. */
+bool read_packed_rows(void *unused, BlockPosition *position, BatchBuilder *builder,
+                      size_t row_count);
+
 /* Afterwards the consumer has had every row, and the feed is stopped. */
 bool row_feed_finish(RowFeed *feed);
 

@@ -59,6 +59,94 @@ bool explain_is_repeatable(Session *session, const char *sql) {
   return repeatable && understood;
 }
 
+/* What has been seen of a program whose loop reads:
+ *
+ *   Variable 1 4;  Column 0 2 5;  RealAffinity 5;  Rowid 0 6;  AggStep 0 4;  Next
+ *
+ * That puts the parameter in register 4, and the arguments in the registers after it. */
+typedef struct {
+  StoredTable table;
+  LeafFormat *format;
+  enum { SCAN_UNOPENED, SCAN_OPENED, SCAN_IN_LOOP, SCAN_HAS_CALLED, SCAN_ENDED } stage;
+  int first_register, column_count;
+  int last_field; /* that the instruction before read, or NO_COLUMN */
+} PlainScan;
+
+static bool scan_advances(PlainScan *scan, unsigned from) { return scan->stage++ == from; }
+
+static bool takes_next_argument(PlainScan *scan, int register_number) {
+  if (!scan->column_count) scan->first_register = register_number;
+  return scan->stage == SCAN_IN_LOOP &&
+         register_number == scan->first_register + scan->column_count++;
+}
+
+static bool note_stored_field(Session *session, PlainScan *scan, int index, bool has_default) {
+  Buffer *fields = &scan->format->fields;
+  StoredField unwanted = {.column = NO_COLUMN};
+  while (ITEM_COUNT(*fields, StoredField) <= (size_t)index)
+    if (!buffer_append(&session->context, fields, &unwanted, sizeof unwanted)) return false;
+  StoredField *field = ITEMS(*fields, StoredField) + index;
+  if (field->column != NO_COLUMN) return false;
+  *field = (StoredField){.column = scan->column_count - 1, .has_default = has_default};
+  scan->format->has_defaults |= has_default;
+  scan->last_field = index;
+  return true;
+}
+
+static bool changes_no_row(const char *opcode) {
+  static const char *const harmless[] = {"Init",     "Transaction", "TableLock", "Goto", "Null",
+                                         "AggFinal", "Copy",        "ResultRow", "Halt"};
+  for (size_t i = 0; i < COUNT_OF(harmless); i++)
+    if (strcmp(opcode, harmless[i]) == 0) return true;
+  return false;
+}
+
+/* False for an instruction that a plain scan does not have here. */
+static bool follow_plain_scan(Session *session, sqlite3_stmt *program, PlainScan *scan) {
+  const char *opcode = session_column_text(session, program, PROGRAM_OPCODE);
+  int p1 = sqlite3_column_int(program, PROGRAM_P1), p2 = sqlite3_column_int(program, PROGRAM_P2);
+  int p3 = sqlite3_column_int(program, PROGRAM_P3), last_field = scan->last_field;
+  bool has_p4 = sqlite3_column_type(program, PROGRAM_P4) != SQLITE_NULL;
+  scan->last_field = NO_COLUMN;
+  if (strcmp(opcode, "OpenRead") == 0) {
+    scan->table = (StoredTable){p3, (uint32_t)p2};
+    return scan_advances(scan, SCAN_UNOPENED);
+  }
+  if (strcmp(opcode, "Rewind") == 0) return scan_advances(scan, SCAN_OPENED);
+  if (strcmp(opcode, "Column") == 0)
+    return takes_next_argument(scan, p3) && note_stored_field(session, scan, p2, has_p4);
+  if (strcmp(opcode, "RealAffinity") == 0 && last_field != NO_COLUMN) {
+    ITEMS(scan->format->fields, StoredField)[last_field].is_real = true;
+    return p1 == scan->first_register + scan->column_count - 1;
+  }
+  if (strcmp(opcode, "Rowid") == 0 && scan->format->rowid_column == NO_COLUMN) {
+    scan->format->rowid_column = scan->column_count;
+    return takes_next_argument(scan, p2);
+  }
+  if (strcmp(opcode, "AggStep") == 0)
+    return scan_advances(scan, SCAN_IN_LOOP) && p2 + 1 == scan->first_register;
+  if (strcmp(opcode, "Next") == 0) return scan_advances(scan, SCAN_HAS_CALLED);
+  if (strcmp(opcode, "Variable") == 0) return !scan->column_count || scan->stage == SCAN_ENDED;
+  if (strcmp(opcode, "Explain") == 0 || strcmp(opcode, "Noop") == 0) return true;
+  return scan->stage != SCAN_IN_LOOP && changes_no_row(opcode);
+}
+
+bool explain_plain_scan(Session *session, const char *sql, size_t width, StoredTable *table,
+                        LeafFormat *format) {
+  sqlite3_stmt *program = session_try(session, "EXPLAIN %s", sql);
+  PlainScan scan = {.format = format, .last_field = NO_COLUMN};
+  format->fields.size = 0;
+  format->rowid_column = NO_COLUMN;
+  format->has_defaults = false;
+  bool is_plain = buffer_reserve(&session->context, &format->fields, 0);
+  while (is_plain && session_step(session, program))
+    is_plain = follow_plain_scan(session, program, &scan);
+  sqlite3_finalize(program);
+  *table = scan.table;
+  return is_plain && !failed(&session->context) && scan.stage == SCAN_ENDED &&
+         (size_t)scan.column_count == width;
+}
+
 static sqlite3_stmt *next_running_writer(sqlite3 *db, sqlite3_stmt *after) {
   sqlite3_stmt *next = sqlite3_next_stmt(db, after);
   while (next && (!sqlite3_stmt_busy(next) || sqlite3_stmt_readonly(next)))

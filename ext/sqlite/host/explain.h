@@ -2,6 +2,7 @@
  * answer is the cautious one unless the output is understood. */
 #pragma once
 
+#include "sqlite/host/leaf_page.h"
 #include "sqlite/host/session.h"
 
 typedef struct {
@@ -17,6 +18,17 @@ bool function_is_deterministic(Session *session, const char *name, size_t size);
 
 /* Whether the query gives the same rows however often it runs, and whichever index it reads. */
 bool explain_is_repeatable(Session *session, const char *sql);
+
+typedef struct {
+  int database;  /* its number in the connection */
+  uint32_t root; /* page */
+} StoredTable;
+
+/* Whether the statement does no more than pass every row of one table, in rowid order, to one
+ * aggregate: a parameter, and then `width` stored cells. If so, it fills in which fields they are.
+ */
+bool explain_plain_scan(Session *session, const char *sql, size_t width, StoredTable *table,
+                        LeafFormat *format);
 
 /* Whether a statement that writes is running on the connection. */
 bool writer_is_running(sqlite3 *db);

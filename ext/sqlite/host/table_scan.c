@@ -3,6 +3,8 @@
 #include "sqlite/host/table_scan.h"
 
 #include "base/progress.h"
+#include "base/sizes.h"
+#include "sqlite/host/table_pages.h"
 
 /* The scan reaches the aggregate as a bound pointer, which no other SQL can supply. */
 #define ROW_SINK_TYPE "secsort_row_sink"
@@ -11,6 +13,15 @@ ALWAYS_INLINE bool hand_on_scanned_row(TableScan *scan) {
   if (LIKELY(!scan->take)) return row_feed_add(&scan->feed, scan->cells);
   scan->stopped = !scan->take(scan->part, scan->cells);
   return !scan->stopped;
+}
+
+/* False if the statement is to stop. */
+static bool turn_to_pages(TableScan *scan) {
+  Session *session = scan->table->session;
+  scan->rows_fed = scan->rows_seen;
+  scan->ended_in_pages = feed_table_pages(session, scan->every_row, &scan->feed, &scan->leaves,
+                                          scan->cells, &scan->rows_fed);
+  return !scan->ended_in_pages && !failed(&session->context);
 }
 
 static void sink_step(sqlite3_context *call, int argc, sqlite3_value **argv) {
@@ -25,10 +36,14 @@ static void sink_step(sqlite3_context *call, int argc, sqlite3_value **argv) {
     sqlite3_result_error(call, "secsort: " SINK_FUNCTION " is for secsort's own use", -1);
     return;
   }
+  if (UNLIKELY(scan->rows_seen++ < scan->rows_fed)) return;
   bool taken = true;
   for (int i = 1; i < argc; i++) taken &= cell_from_value(argv[i], &scan->cells[i - 1]);
   if (UNLIKELY(!taken)) session_out_of_memory(scan->table->session);
-  if (UNLIKELY(!taken || !hand_on_scanned_row(scan))) sqlite3_result_error_code(call, SQLITE_ERROR);
+  bool goes_on = taken && hand_on_scanned_row(scan);
+  if (UNLIKELY(scan->rows_seen == scan->rows_before_pages) && goes_on)
+    goes_on = turn_to_pages(scan);
+  if (UNLIKELY(!goes_on)) sqlite3_result_error_code(call, SQLITE_ERROR);
 }
 
 static void sink_final(sqlite3_context *call) { (void)call; }
@@ -57,11 +72,15 @@ static bool run_scan_statement(TableScan *scan, sqlite3_stmt *rows, RowTaker *ta
                                bool through_sink) {
   if (!rows || !table_bind_values(scan->table, rows)) return false;
   scan->take = take;
-  scan->stopped = false;
+  scan->stopped = scan->ended_in_pages = false;
+  scan->rows_seen = scan->rows_fed = 0;
+  /* A consumer's preview needs every row on this thread. */
+  bool may_use_pages = rows == scan->every_row && !scan->feed.consumer->preview;
+  scan->rows_before_pages = may_use_pages ? SIZE_OR_TINY(2000, 3) : 0;
   int code = sqlite3_step(rows);
   while (code == SQLITE_ROW && !through_sink && take_stepped_row(scan, rows))
     code = sqlite3_step(rows);
-  bool ended = code == (through_sink ? SQLITE_ROW : SQLITE_DONE);
+  bool ended = scan->ended_in_pages || code == (through_sink ? SQLITE_ROW : SQLITE_DONE);
   if (!ended && !scan->stopped) session_fail(scan->table->session, code);
   sqlite3_reset(rows);
   return ended;
@@ -104,6 +123,7 @@ static bool start_table_scan(Source *source, const WantedColumn *wanted, size_t 
   TableScan *scan = (TableScan *)source;
   Context *context = &scan->table->session->context;
   scan->feed = (RowFeed){.context = context, .consumer = consumer, .width = wanted_count};
+  scan->leaves = (LeafFormat){.context = context};
   progress_begin(&context->progress, "map", 0);
   return table_scan_want(scan, wanted, wanted_count);
 }
@@ -116,10 +136,15 @@ static bool advance_table_scan(Source *source) {
   else
     table_scan_every_row(scan);
   row_feed_finish(&scan->feed);
+  if (scan->leaves.is_malformed) scan->table->session->code = SQLITE_CORRUPT;
   return false;
 }
 
-static void stop_table_scan(Source *source) { row_feed_stop(&((TableScan *)source)->feed); }
+static void stop_table_scan(Source *source) {
+  TableScan *scan = (TableScan *)source;
+  row_feed_stop(&scan->feed);
+  buffer_free(scan->leaves.context, &scan->leaves.fields);
+}
 
 Source *table_scan_open(TableScan *scan, TableSource *table) {
   if (!table_describe(table)) return NULL;

@@ -1,7 +1,7 @@
 /* A table, a view or a SELECT as a Source. */
 #pragma once
 
-#include "source/row_feed.h"
+#include "sqlite/host/leaf_page.h"
 #include "sqlite/host/table_source.h"
 
 /* Takes a row of a statement, and any cell after it. False stops the statement. */
@@ -21,6 +21,12 @@ typedef struct {
   sqlite3_stmt *every_row;
   RowTaker *take; /* of the running statement; NULL for the feed */
   bool stopped;
+
+  /* A long scan of every row turns to the table's pages: see table_pages.h. */
+  uint64_t rows_seen, rows_fed; /* by the running statement, and by that or from pages */
+  uint64_t rows_before_pages;   /* 0 if it is not to */
+  bool ended_in_pages;
+  LeafFormat leaves;
 } TableScan;
 
 /* Describes the table. The scan must not move, and its statements belong to the session. */
