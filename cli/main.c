@@ -1,12 +1,10 @@
 /* The secsort command. It runs secsort_file_write on a database in memory, so that a job means here
  * exactly what it means in SQL. */
 #include "job/options.h"
-#include "os/file.h"
+#include "os/command.h"
 #include "secsort.h"
 #include "words.h"
 
-#include <errno.h>
-#include <signal.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -21,42 +19,50 @@ typedef enum { ACTION_JOB, ACTION_DESCRIBE, ACTION_HELP, ACTION_VERSION } Action
 typedef struct {
   Action action;
   sqlite3_str *paths, *options;
+  sqlite3_str *printed; /* for standard output, at the end */
   const char *output;
   bool reads_standard_input;
 } Command;
 
 static sqlite3 *connection;
-static volatile sig_atomic_t caught_signal;
 
 __attribute__((format(printf, 2, 3))) static int complain(int status, const char *format, ...) {
+  char cause[2 * MESSAGE_MAX], line[sizeof cause + 64];
   va_list arguments;
   va_start(arguments, format);
-  fputs(PREFIX, stderr);
-  vfprintf(stderr, format, arguments);
-  fputs(status == EXIT_MISUSED ? "; see secsort --help\n" : "\n", stderr);
+  vsnprintf(cause, sizeof cause, format, arguments);
   va_end(arguments);
+  snprintf(line, sizeof line, PREFIX "%s%s\n", cause,
+           status == EXIT_MISUSED ? "; see secsort --help" : "");
+  os_print(2, line);
   return status;
 }
 
-static void print_help(void) {
-  puts("usage: secsort [OPTION ...] [FILE ...] [-o OUTPUT]\n\n"
-       "Groups rows by key, and lists each key's values in order.\n\n"
-       "  secsort key=user value=page order=time sep=' > ' clicks.csv -o paths.tsv\n"
-       "  cut -f 1,3 access.tsv | secsort desc limit=3\n\n"
-       "  FILE, -i FILE   a file, a glob or a directory; standard input if none, or for -\n"
-       "  -o OUTPUT       a file, or with partitions=N a directory; standard output if none\n"
-       "  --              the words after it are files\n"
-       "  --describe      print the input's columns, and what was guessed of its format\n"
-       "  --version       print the version\n"
-       "  -h, --help      print this text\n\n"
-       "Options, each with an example:\n");
+static void print_help(sqlite3_str *printed) {
+  sqlite3_str_appendall(
+      printed,
+      "usage: secsort [OPTION ...] [FILE ...] [-o OUTPUT]\n\n"
+      "Groups rows by key, and lists each key's values in order.\n\n"
+      "  secsort key=user value=page order=time sep=' > ' clicks.csv -o paths.tsv\n"
+      "  cut -f 1,3 access.tsv | secsort desc limit=3\n\n"
+      "  FILE, -i FILE   a file, a glob or a directory; standard input if none, or for -\n"
+      "  -o OUTPUT       a file, or with partitions=N a directory; standard output if none\n"
+      "  --              the words after it are files\n"
+      "  --describe      print the input's columns, and what was guessed of its format\n"
+      "  --version       print the version\n"
+      "  -h, --help      print this text\n\n"
+      "Options, each with an example:\n\n");
   OptionHelp option;
   for (size_t place = 0; next_option_help(USE_FILE_WRITE, &place, &option);) {
     enum { HELP_COLUMN = 34 };
     const char *example = option.example ? option.example : "";
     const char *quote = *example != '\'' && strpbrk(example, " ()<>*") ? "\"" : "";
-    int width = printf("  %s%s%s%s%s", option.name, *example ? "=" : "", quote, example, quote);
-    printf("%*s %s\n", width < HELP_COLUMN ? HELP_COLUMN - width : 1, "", option.help);
+    int start = sqlite3_str_length(printed);
+    sqlite3_str_appendf(printed, "  %s%s%s%s%s", option.name, *example ? "=" : "", quote, example,
+                        quote);
+    int width = sqlite3_str_length(printed) - start;
+    sqlite3_str_appendf(printed, "%*s %s\n", width < HELP_COLUMN ? HELP_COLUMN - width : 1, "",
+                        option.help);
   }
 }
 
@@ -116,36 +122,31 @@ static const char *text_of(sqlite3_str *text) {
 
 /* ---- Running */
 
-/* The job stops and tidies up, and main then raises the signal again. A second one ends it at once.
- */
-static void interrupt_job(int number) {
-  signal(number, SIG_DFL);
-  caught_signal = number;
-  sqlite3_interrupt(connection); /* NOLINT(bugprone-signal-handler): it only sets a flag */
-}
-
-static void handle_stop_signals(void (*handler)(int)) {
-  static const int numbers[] = {SIGINT, SIGTERM};
-  for (size_t i = 0; i < COUNT_OF(numbers); i++)
-    if (signal(numbers[i], handler) == SIG_IGN) signal(numbers[i], SIG_IGN);
-}
+/* The job stops and tidies up, and main then ends as Ctrl-C would have ended it. */
+static void interrupt_job(void) { sqlite3_interrupt(connection); }
 
 static int report_failure(void) {
   const char *message = sqlite3_errmsg(connection);
   if (strncmp(message, PREFIX, strlen(PREFIX)) == 0) message += strlen(PREFIX);
   char closed_pipe[MESSAGE_MAX];
-  snprintf(closed_pipe, sizeof closed_pipe, "cannot write to standard output: %s", strerror(EPIPE));
+  snprintf(closed_pipe, sizeof closed_pipe, "cannot write to standard output: %s",
+           os_error_text(os_closed_pipe_error()));
   if (strcmp(message, closed_pipe) == 0) return EXIT_CLOSED_PIPE;
-  return caught_signal ? EXIT_FAILURE : complain(EXIT_FAILURE, "%s", message);
+  return os_was_stopped() ? EXIT_FAILURE : complain(EXIT_FAILURE, "%s", message);
 }
 
 /* One line of TSV, in which a cell's own tabs and line ends are blanks. */
-static int print_row(void *rows_printed, int count, char **cells, char **names) {
-  if (!(*(int *)rows_printed)++) print_row(rows_printed, count, names, names);
+static void print_line(sqlite3_str *printed, int count, char **cells) {
   for (int i = 0; i < count; i++) {
-    for (const char *at = cells[i]; at && *at; at++) putchar((uint8_t)*at < ' ' ? ' ' : *at);
-    putchar(i + 1 < count ? '\t' : '\n');
+    for (const char *at = cells[i]; at && *at; at++)
+      sqlite3_str_appendchar(printed, 1, (uint8_t)*at < ' ' ? ' ' : *at);
+    sqlite3_str_appendchar(printed, 1, i + 1 < count ? '\t' : '\n');
   }
+}
+
+static int print_row(void *printed, int count, char **cells, char **names) {
+  if (!sqlite3_str_length(printed)) print_line(printed, count, names);
+  print_line(printed, count, cells);
   return 0;
 }
 
@@ -161,10 +162,9 @@ static int run_query(const Command *command, const char *defaults) {
     sqlite3_free(sql);
     return complain(EXIT_FAILURE, "out of memory");
   }
-  int rows_printed = 0;
-  handle_stop_signals(interrupt_job);
-  int code = sqlite3_exec(connection, sql, describes ? print_row : NULL, &rows_printed, NULL);
-  handle_stop_signals(SIG_DFL);
+  os_catch_stop(interrupt_job);
+  int code = sqlite3_exec(connection, sql, describes ? print_row : NULL, command->printed, NULL);
+  os_catch_stop(NULL);
   sqlite3_free(sql);
   return code == SQLITE_OK ? EXIT_SUCCESS : report_failure();
 }
@@ -172,7 +172,7 @@ static int run_query(const Command *command, const char *defaults) {
 static int open_connection(void) {
   sqlite3_auto_extension((void (*)(void))sqlite3_secsort_init);
   if (sqlite3_open(":memory:", &connection) != SQLITE_OK) return report_failure();
-  const char *extension = getenv("SECSORT_EXTENSION");
+  const char *extension = os_variable("SECSORT_EXTENSION");
   if (!extension || !*extension) return EXIT_SUCCESS;
   char *message = NULL;
   /* This switch leaves SQL's load_extension() off, so that no option can call it. */
@@ -201,19 +201,32 @@ static int run_job(Command *command) {
   return status;
 }
 
+static int finish_printing(sqlite3_str *printed) {
+  if (sqlite3_str_errcode(printed)) return complain(EXIT_FAILURE, "out of memory");
+  OsError error = os_print(1, text_of(printed));
+  if (!error) return EXIT_SUCCESS;
+  if (error == os_closed_pipe_error()) return EXIT_CLOSED_PIPE;
+  return complain(EXIT_FAILURE, "cannot write to standard output: %s", os_error_text(error));
+}
+
 int main(int argc, char **argv) {
-  Command command = {.paths = sqlite3_str_new(NULL), .options = sqlite3_str_new(NULL)};
-  int status = read_words(&command, argv + (argc > 0));
+  char **words = os_arguments(argv);
+  if (!words) return complain(EXIT_FAILURE, "out of memory");
+  Command command = {.paths = sqlite3_str_new(NULL),
+                     .options = sqlite3_str_new(NULL),
+                     .printed = sqlite3_str_new(NULL)};
+  int status = read_words(&command, words + (argc > 0));
   if (!status && command.action == ACTION_HELP)
-    print_help();
+    print_help(command.printed);
   else if (!status && command.action == ACTION_VERSION)
-    printf("secsort %s (SQLite %s)\n", SECSORT_VERSION, sqlite3_libversion());
+    sqlite3_str_appendf(command.printed, "secsort %s (SQLite %s)\n", SECSORT_VERSION,
+                        sqlite3_libversion());
   else if (!status)
     status = run_job(&command);
+  if (os_was_stopped()) os_end_as_stopped();
+  if (!status) status = finish_printing(command.printed);
   sqlite3_free(sqlite3_str_finish(command.paths));
   sqlite3_free(sqlite3_str_finish(command.options));
-  if (caught_signal) raise(caught_signal);
-  if (fflush(stdout) == 0 || status) return status;
-  if (errno == EPIPE) return EXIT_CLOSED_PIPE;
-  return complain(EXIT_FAILURE, "cannot write to standard output: %s", strerror(errno));
+  sqlite3_free(sqlite3_str_finish(command.printed));
+  return status;
 }

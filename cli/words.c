@@ -11,6 +11,7 @@
 #include "base/text.h"
 #include "job/options.h"
 #include "os/file.h"
+#include "os/path_syntax.h"
 
 /* `run` may be NULL. */
 static bool options_pass(const char *text, RunOptions *run) {
@@ -43,9 +44,10 @@ bool is_input_word(const char *word) {
   OsStatus status;
   OptionHelp option;
   bool exists = os_path_status(OS_CURRENT_FOLDER, word, false, &status) == 0;
-  if (find_option_of_word(word, &option)) return exists && strpbrk(word, "./");
-  if (exists || strcmp(word, "-") == 0) return true;
-  return strpbrk(word, strchr(word, '=') ? "/" : "./*?[") != NULL;
+  bool has_folder = strpbrk(word, OS_SEPARATORS) != NULL;
+  if (find_option_of_word(word, &option)) return exists && (has_folder || strchr(word, '.'));
+  if (exists || has_folder || strcmp(word, "-") == 0) return true;
+  return !strchr(word, '=') && strpbrk(word, ".*?[");
 }
 
 /* The parser would drop a blank or a comma at either end of a text, without a word. */

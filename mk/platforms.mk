@@ -57,7 +57,7 @@ else ifeq ($(SYSTEM),windows)
   COMMAND_SUFFIX = .exe
   THREADS =
   SYSTEM_CFLAGS =
-  SYSTEM_LIBS =
+  SYSTEM_LIBS = -ladvapi32 -lntdll
   SHARED_LDFLAGS = -shared
 else ifeq ($(SYSTEM),wasm)
   OS_FOLDERS = wasm

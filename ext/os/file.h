@@ -47,7 +47,8 @@ OsError os_open(OsFile folder, const char *path, OsOpenMode mode, OsFile *file);
 OsError os_close(OsFile *file);
 OsError os_file_status(OsFile file, OsStatus *status);
 
-/* These two give OS_NOT_READY if no byte could move. A `*got` of 0 is the end. */
+/* These two give OS_NOT_READY if no byte could move. A `*got` of 0 is the end. A write that was
+ * not ready may be under way, so the next must be of the same bytes. */
 OsError os_read(OsFile file, void *to, size_t room, size_t *got);
 OsError os_write(OsFile file, const void *bytes, size_t size, size_t *wrote);
 /* `*got` is less than `size` only at the end of the file. */
@@ -63,7 +64,8 @@ OsError os_sync(OsFile file);
 OsError os_sync_volume(OsFile file);
 /* Holds until the file is closed. OS_NOT_READY if another holds it. */
 OsError os_try_lock(OsFile file);
-/* Whether any process, this one too, has locked a range of the file, and where one such starts. */
+/* Whether any process, this one too, has locked a range of the file, and where one such starts.
+ * A system that cannot search for locks tries only the place that `*offset` first holds. */
 bool os_find_lock(OsFile file, uint64_t *offset);
 
 /* ---- Paths */

@@ -3,6 +3,7 @@
 
 #include "base/memory.h"
 #include "base/sizes.h"
+#include "os/path_syntax.h"
 #include "sink/compress.h"
 #include "sink/publish.h"
 #include "source/io/database.h"
@@ -79,7 +80,7 @@ static bool approve_target(Destination *destination, OsKind kind) {
                 "cannot write to %s: that names %s; secsort writes .tsv, .csv and .jsonl, also as "
                 ".gz or .zst, and with output=excel a .csv for spreadsheets",
                 path, options->output.foreign_kind);
-  bool directory = kind == OS_DIRECTORY || path[strlen(path) - 1] == '/';
+  bool directory = kind == OS_DIRECTORY || os_is_separator(path[strlen(path) - 1]);
   if (directory && !options->parts)
     return fail(context, "%s is a directory; name a file, or give partitions=N", path);
   if (kind == OS_NOTHING) return true;

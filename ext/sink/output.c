@@ -2,6 +2,7 @@
 #include "sink/output.h"
 
 #include "base/names.h"
+#include "os/path_syntax.h"
 
 typedef struct {
   const char *suffix;
@@ -59,7 +60,7 @@ static Suffix take_suffix(const char *path, size_t *size) {
 
 bool settle_output(Context *context, const char *path, OutputOptions *options) {
   size_t size = strlen(path);
-  while (size && path[size - 1] == '/') size--;
+  while (size && os_is_separator(path[size - 1])) size--;
   Suffix last = take_suffix(path, &size);
   Suffix inner = last.compression ? take_suffix(path, &size) : last;
   options->foreign_kind = inner.refused;

@@ -4,6 +4,7 @@
 
 #include "base/bytes.h"
 #include "os/file.h"
+#include "os/path_syntax.h"
 
 #include <stdio.h>
 
@@ -21,7 +22,7 @@ static bool is_same_file(const char *database, const char *suffix, const char *r
   char path[OS_PATH_MAX];
   OsStatus other;
   if (snprintf(path, sizeof path, "%s%s", database, suffix) >= OS_PATH_MAX) return false;
-  if (status->kind == OS_NOTHING) return strcmp(path, resolved) == 0;
+  if (status->kind == OS_NOTHING) return os_is_same_name(path, resolved);
   return os_path_status(OS_CURRENT_FOLDER, path, true, &other) == 0 && os_is_same(status, &other);
 }
 
@@ -44,7 +45,7 @@ static bool is_database(const char *path, const OsStatus *status) {
   if (os_open(OS_CURRENT_FOLDER, path, OS_OPEN_PEEK, &file)) return false;
   char header[sizeof DATABASE_HEADER];
   size_t got;
-  uint64_t lock_offset;
+  uint64_t lock_offset = DATABASE_LOCK_OFFSET;
   os_read_at(file, 0, header, sizeof header, &got);
   bool found = got == sizeof header && memcmp(header, DATABASE_HEADER, got) == 0;
   if (!found && os_find_lock(file, &lock_offset))
@@ -57,7 +58,7 @@ static bool is_database(const char *path, const OsStatus *status) {
 static bool is_journal(const char *path) {
   const char *suffix = strrchr(path, '-');
   for (size_t i = 0; suffix && i < COUNT_OF(journal_suffixes); i++) {
-    if (strcmp(suffix, journal_suffixes[i]) != 0) continue;
+    if (!os_is_same_name(suffix, journal_suffixes[i])) continue;
     char database[OS_PATH_MAX];
     OsStatus status;
     snprintf(database, sizeof database, "%.*s", (int)(suffix - path), path);

@@ -5,6 +5,7 @@
 
 #include "base/text.h"
 #include "os/file.h"
+#include "os/path_syntax.h"
 #include "source/io/database.h"
 #include "source/io/glob.h"
 
@@ -73,8 +74,9 @@ static bool add_input(InputSearch *search) {
   search->match_count++;
   if (status.kind != OS_DIRECTORY) return add_input_file(search, &status);
   size_t size = strlen(search->path);
-  InputFolder folder = {search, size + (search->path[size - 1] != '/'), NULL};
-  if (!extend_path(search, folder.path_size - 1, "/", 1)) return false;
+  bool is_ended = os_is_separator(search->path[size - 1]) || size == os_drive_size(search->path);
+  InputFolder folder = {search, size + !is_ended, NULL};
+  if (!is_ended && !extend_path(search, size, "/", 1)) return false;
   error = os_list(OS_CURRENT_FOLDER, search->path, add_directory_entry, &folder);
   search->path[size] = '\0';
   return error ? cannot_read(search, error) : !failed(search->context);
@@ -90,7 +92,7 @@ static bool add_matches(InputSearch *search, const char *pattern);
 static bool add_entry_if_matching(void *self, const char *name) {
   const InputFolder *folder = self;
   InputSearch *search = folder->search;
-  size_t size = strcspn(folder->pattern, "/");
+  size_t size = strcspn(folder->pattern, OS_SEPARATORS);
   if (is_hidden_name(name) && *name != *folder->pattern) return true;
   if (!glob_matches(folder->pattern, size, name)) return keep_going(search->context);
   /* A file that is named - is not standard input. */
@@ -103,9 +105,9 @@ static bool add_entry_if_matching(void *self, const char *name) {
 static bool add_matches(InputSearch *search, const char *pattern) {
   size_t size = strlen(search->path), plain = strcspn(pattern, "*?[");
   bool is_last = !pattern[plain];
-  while (!is_last && plain && pattern[plain - 1] != '/') plain--;
+  while (!is_last && plain && !os_is_separator(pattern[plain - 1])) plain--;
   for (size_t i = 0; i < plain; i++) {
-    if (pattern[i] == '\\' && i + 1 < plain) i++;
+    if (pattern[i] == '\\' && !os_is_separator('\\') && i + 1 < plain) i++;
     if (!extend_path(search, size++, pattern + i, 1)) return false;
   }
   OsStatus status;
@@ -131,10 +133,11 @@ static int compare_input_paths(const void *a, const void *b) {
 static bool add_path(InputSearch *search, const char *path) {
   size_t first = ITEM_COUNT(*search->found, InputPath);
   search->match_count = 0;
-  search->path[0] = '\0';
   if (!*path) return fail(search->context, "the path is empty; give a file, or '-'");
-  if (strpbrk(path, "*?[") && !is_existing_path(path)) {
-    if (!add_matches(search, path)) return false;
+  size_t drive_size = os_drive_size(path);
+  if (strpbrk(path + drive_size, "*?[") && !is_existing_path(path)) {
+    if (!extend_path(search, 0, path, drive_size)) return false;
+    if (!add_matches(search, path + drive_size)) return false;
     if (!search->match_count) return fail(search->context, "no file matches %s", path);
   } else if (!extend_path(search, 0, path, strlen(path)) || !add_input(search)) {
     return false;

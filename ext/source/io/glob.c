@@ -3,6 +3,7 @@
 #include "source/io/glob.h"
 
 #include "base/text.h"
+#include "os/path_syntax.h"
 
 typedef struct {
   const uint8_t *at, *end;
@@ -20,6 +21,11 @@ static uint32_t take_character(GlobText *text) {
 static uint32_t take_escaped_character(GlobText *pattern) {
   if (*pattern->at == '\\' && pattern->end - pattern->at > 1) pattern->at++;
   return take_character(pattern);
+}
+
+static bool is_in_range(uint32_t character, uint32_t least, uint32_t most) {
+  uint32_t other = os_other_case(character);
+  return (character >= least && character <= most) || (other >= least && other <= most);
 }
 
 /* If a class such as [:digit:] comes next, takes it and notes whether it has the character. */
@@ -62,7 +68,7 @@ static bool take_set(GlobText *pattern, uint32_t character) {
       set.at++;
       most = take_escaped_character(&set);
     }
-    found |= character >= least && character <= most;
+    found |= is_in_range(character, least, most);
   }
   if (set.at == set.end) return character == '[';
   pattern->at = set.at + 1;
@@ -73,9 +79,9 @@ static bool take_set(GlobText *pattern, uint32_t character) {
 static bool take_match(GlobText *pattern, uint32_t character) {
   if (pattern->at == pattern->end) return false;
   if (*pattern->at == '[') return take_set(pattern, character);
-  if (*pattern->at != '?') return take_escaped_character(pattern) == character;
-  pattern->at++;
-  return true;
+  bool is_any = *pattern->at == '?';
+  uint32_t wanted = take_escaped_character(pattern);
+  return is_any || is_in_range(character, wanted, wanted);
 }
 
 /* After a mismatch the latest * takes one more character. Earlier ones need never be tried again.
