@@ -119,7 +119,7 @@ static int register_all(sqlite3 *db, char **error, const sqlite3_api_routines *a
       *error = sqlite3_mprintf("secsort: needs SQLite 3.40 or later, not %s", sqlite3_libversion());
     return SQLITE_ERROR;
   }
-  Connection *connection = sqlite3_malloc(sizeof *connection);
+  Connection *connection = sqlite3_malloc64(sizeof *connection);
   if (!connection) return SQLITE_NOMEM;
   *connection = (Connection){.db = db, .references = 1, .files = files};
   int code = register_functions(connection);

@@ -58,7 +58,7 @@ else ifeq ($(SYSTEM),windows)
   THREADS =
   SYSTEM_CFLAGS =
   SYSTEM_LIBS = -ladvapi32 -lntdll
-  SHARED_LDFLAGS = -shared
+  SHARED_LDFLAGS = -shared mk/exports.def
 else ifeq ($(SYSTEM),wasm)
   OS_FOLDERS = wasm
   THREADS =

@@ -88,7 +88,7 @@ static void result_key_of_units(sqlite3_context *call, const UCollator *collator
                                 const UChar *units, int32_t unit_count) {
   uint8_t room[SHORT_TEXT];
   int32_t size = ucol_getSortKey(collator, units, unit_count, room, sizeof room);
-  uint8_t *key = size > SHORT_TEXT ? sqlite3_malloc(size) : room;
+  uint8_t *key = size > SHORT_TEXT ? sqlite3_malloc64(size) : room;
   if (key && key != room) size = ucol_getSortKey(collator, units, unit_count, key, size);
   if (key && size)
     sqlite3_result_blob(call, key, size - 1, SQLITE_TRANSIENT); /* without its terminator */
@@ -180,7 +180,7 @@ static bool register_locale_once(sqlite3_context *call, const char *name, const 
   Registered *head = sqlite3_user_data(call);
   for (const Registered *each = head->older; each; each = each->older)
     if (sqlite3_stricmp(each->name, name) == 0 && strcmp(each->locale, locale) == 0) return true;
-  Registered *added = sqlite3_malloc(sizeof *added);
+  Registered *added = sqlite3_malloc64(sizeof *added);
   if (added)
     *added = (Registered){NULL, sqlite3_mprintf("%s", name), sqlite3_mprintf("%s", locale)};
   if (!added || !added->name || !added->locale) {
@@ -212,7 +212,7 @@ __attribute__((visibility("default"))) int
 sqlite3_secsorticu_init(sqlite3 *db, char **error, const sqlite3_api_routines *api) {
   (void)error;
   SQLITE_EXTENSION_INIT2(api)
-  Registered *head = sqlite3_malloc(sizeof *head);
+  Registered *head = sqlite3_malloc64(sizeof *head);
   if (!head) return SQLITE_NOMEM;
   *head = (Registered){0};
   int code = sqlite3_create_function_v2(db, "secsort_locale", -1, SQLITE_UTF8 | SQLITE_DIRECTONLY,

@@ -34,7 +34,7 @@ static bool find_notation(sqlite3_context *call, Use use, sqlite3_value *argumen
   bool parsed = parse_notation(&session, use, argument, notation);
   if (!parsed) session_report_to_call(&session, call);
   session_close(&session);
-  Notation *copy = parsed ? sqlite3_malloc(sizeof *copy) : NULL;
+  Notation *copy = parsed ? sqlite3_malloc64(sizeof *copy) : NULL;
   if (copy) {
     *copy = *notation;
     sqlite3_set_auxdata(call, OPTIONS_ARGUMENT, copy, sqlite3_free);

@@ -8,6 +8,10 @@
 
 SQLITE_EXTENSION_INIT3
 
+/* The SQLite that comes with Tcl gives extensions only the forms that end in 64. */
+#undef sqlite3_malloc
+#undef sqlite3_realloc
+
 /* Newer than the oldest SQLite that we build against, which ignores the one and refuses the other.
  */
 #ifndef SQLITE_RESULT_SUBTYPE
