@@ -26,12 +26,14 @@ proc setting {name default} {
 set root [file dirname [file dirname [file normalize [info script]]]]
 set flavour [setting FLAVOUR release]
 set build $root/build/$flavour
-set extension [setting EXTENSION [expr {$flavour eq "release" ? $root : $build}]/secsort.so]
+set extension [setting EXTENSION [expr {$flavour eq "release" ? $root : $build}]/secsort[info sharedlibextension]]
 set tiny [string match *tiny $flavour]
+set on_windows [expr {$tcl_platform(platform) eq "windows"}]
+set null_device [expr {$on_windows ? "NUL" : "/dev/null"}]
 set sanitized [string match ?san* $flavour]
 
 # Only programs that load the extension need a sanitizer's runtime or another SQLite.
-set host_prefix [setting HOST_PREFIX env]
+set host_prefix [expr {$on_windows ? "" : [setting HOST_PREFIX env]}]
 unset -nocomplain env(LD_PRELOAD)
 
 tcltest::configure -match [list [setting MATCH *]] -verbose error
@@ -42,7 +44,10 @@ tcltest::testConstraint mounts [expr {![catch {exec unshare -rm mount -t tmpfs n
 
 # ---- Connections and scratch folders
 
-set scratch [file normalize [exec mktemp -d -t secsort-test.XXXXXX]]
+close [file tempfile scratch secsort-test]
+set scratch [file normalize $scratch]
+file delete $scratch
+file mkdir $scratch
 cd $scratch
 
 # Opens a connection with the extension loaded. NULL reads as the word NULL.
@@ -84,7 +89,7 @@ proc rows {sql {connection db}} {
 
 # Runs the sqlite3 shell with the extension loaded. `shell_command` gives the words for exec or open.
 proc shell_command {args} {
-  list {*}$::host_prefix [setting SQLITE3 sqlite3] -batch -bail -init /dev/null :memory: \
+  list {*}$::host_prefix [setting SQLITE3 sqlite3] -batch -bail -init $::null_device :memory: \
       ".load '$::extension'" {*}$args
 }
 

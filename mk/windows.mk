@@ -1,0 +1,18 @@
+# make test-windows    runs the tests under Wine, in conda-forge's Windows builds of Tcl and SQLite
+
+WINDOWS = windows-x86_64
+WINDOWS_PROGRAMS = $(abspath build/conda/windows)
+WINE = $(abspath mk/wine)
+
+.PHONY: wine test-windows
+
+# After this, $(WINE) runs $(WINDOWS_PROGRAMS)/python.exe, and what is in Library/bin there.
+wine:
+	@mk/install-packages wine wine64
+	@mk/conda-env $(WINDOWS_PROGRAMS) --platform win-64 sqlite python tk=8.6 zstd
+	@$(WINE) cmd /c exit
+
+test-windows: wine
+	+@$(MAKE_IN_PARALLEL) --silent PLATFORM=$(WINDOWS) all
+	@ROUNDS=$(or $(ROUNDS),0.3) EMULATOR=$(WINE) HOST_TCLSH=$(WINDOWS_PROGRAMS)/Library/bin/tclsh.exe \
+	  SQLITE3= $(RUN_TESTS) $(WINDOWS) $(TESTS)
