@@ -55,6 +55,11 @@ OsError os_write(OsFile file, const void *bytes, size_t size, size_t *wrote);
 OsError os_read_at(OsFile file, uint64_t offset, void *to, size_t size, size_t *got);
 OsError os_write_at(OsFile file, uint64_t offset, const void *bytes, size_t size);
 
+/* While it is on, os_write_at goes past the system's cache, and takes only bytes whose address,
+ * offset and size are aligned. False, with nothing changed, where that is not known to pay. */
+enum { OS_DIRECT_ALIGNMENT = 4096 };
+bool os_set_direct(OsFile file, bool direct);
+
 /* Gives back the disk space of a range, where the system can. */
 void os_discard(OsFile file, uint64_t offset, uint64_t size);
 /* Does part of the work of os_sync, where the system can: it waits for the disk, or only starts. */

@@ -5,6 +5,7 @@
 #include "base/sizes.h"
 #include "os/path_syntax.h"
 #include "sink/compress.h"
+#include "sink/direct.h"
 #include "sink/publish.h"
 #include "source/io/database.h"
 
@@ -20,6 +21,7 @@ struct Destination {
   OsFile stream;
   Buffer block; /* the end of one file, which is not yet written */
   uint64_t block_offset;
+  DirectWriter *direct;   /* NULL until one file has grown large, and where there can be none */
   Compressor *compressor; /* NULL for plain text */
 };
 
@@ -165,6 +167,12 @@ static bool write_block(Destination *destination, const void *bytes, size_t size
   return staging_write(destination->staging, 0, offset, bytes, size);
 }
 
+static bool flush_block(Destination *destination) {
+  size_t size = destination->block.size;
+  destination->block.size = 0;
+  return !size || write_block(destination, destination->block.bytes, size);
+}
+
 /* The kernel caches an aligned write in one page of its size, and few pages are quick to write and
  * sync. Much larger ones come from memory that a virtual machine has handed back, which is slow to
  * touch: blocks of 256 KB doubled the time of some jobs. */
@@ -178,11 +186,24 @@ static bool append_to_file(Destination *destination, const uint8_t *bytes, size_
       continue;
     }
     if (!buffer_append(destination->context, block, bytes, taken)) return false;
-    if (block->size < block_size) break;
-    block->size = 0;
-    if (!write_block(destination, block->bytes, block_size)) return false;
+    if (block->size == block_size && !flush_block(destination)) return false;
   }
   return true;
+}
+
+static bool write_to_file(Destination *destination, uint64_t offset, const uint8_t *bytes,
+                          size_t size) {
+  if (offset <= direct_start() && offset + size > direct_start()) {
+    size_t cached = (size_t)(direct_start() - offset);
+    if (!append_to_file(destination, bytes, cached) || !flush_block(destination)) return false;
+    destination->direct = direct_writer_new(destination->context, destination->staging);
+    if (failed(destination->context)) return false;
+    offset += cached;
+    bytes += cached;
+    size -= cached;
+  }
+  if (destination->direct) return direct_write(destination->direct, offset, bytes, size);
+  return append_to_file(destination, bytes, size);
 }
 
 static bool write_bytes_out(void *self, uint32_t part, uint64_t offset, const void *bytes,
@@ -191,7 +212,7 @@ static bool write_bytes_out(void *self, uint32_t part, uint64_t offset, const vo
   count(destination->context, COUNT_BYTES_WRITTEN, size);
   if (is_directory_of_parts(destination))
     return staging_write(destination->staging, part, offset, bytes, size);
-  if (destination->staging) return append_to_file(destination, bytes, size);
+  if (destination->staging) return write_to_file(destination, offset, bytes, size);
   for (size_t done = 0, wrote = 0; done < size && keep_going(destination->context); done += wrote) {
     OsError error = os_write(destination->stream, (const char *)bytes + done, size - done, &wrote);
     if (error != OS_NOT_READY) check_output(destination->context, &destination->target, error);
@@ -207,8 +228,10 @@ uint32_t destination_file_count(const Destination *destination) {
   return is_directory_of_parts(destination) ? destination->options.parts : 1;
 }
 
-bool destination_takes_any_order(const Destination *destination) {
-  return is_directory_of_parts(destination) && !destination->compressor;
+uint64_t destination_reach(const Destination *destination) {
+  if (destination->compressor) return 0;
+  if (is_directory_of_parts(destination)) return UINT64_MAX;
+  return destination->direct ? direct_reach() : 0;
 }
 
 bool destination_write(Destination *destination, uint32_t part, uint64_t offset, const void *bytes,
@@ -223,8 +246,8 @@ bool destination_commit(Destination *destination) {
       !compressor_finish(destination->compressor, destination_file_count(destination)))
     return false;
   if (!destination->staging) return true;
-  const Buffer *block = &destination->block;
-  if (block->size && !write_block(destination, block->bytes, block->size)) return false;
+  if (destination->direct && !direct_writer_finish(destination->direct)) return false;
+  if (!flush_block(destination)) return false;
   bool taken;
   if (!staging_publish(destination->staging, &taken)) return false;
   if (!taken) return true;
@@ -242,6 +265,7 @@ bool destination_commit(Destination *destination) {
 void destination_close(Destination *destination) {
   if (!destination) return;
   compressor_free(destination->compressor);
+  direct_writer_free(destination->direct);
   staging_free(destination->staging);
   os_close(&destination->stream);
   buffer_free(destination->context, &destination->block);

@@ -23,9 +23,10 @@ const OutputOptions *destination_output(const Destination *destination);
  */
 uint32_t destination_file_count(const Destination *destination);
 
-/* Whether it may be written from many threads and in any order. If not, it takes one write at a
- * time, each where the last ended. */
-bool destination_takes_any_order(const Destination *destination);
+/* Unless this is 0, it may be written from many threads and in any order, up to so many bytes past
+ * the first that is still unwritten. If it is 0, it takes one write at a time, each where the last
+ * ended, and any of them may change that. */
+uint64_t destination_reach(const Destination *destination);
 
 bool destination_write(Destination *destination, uint32_t part, uint64_t offset, const void *bytes,
                        size_t size);

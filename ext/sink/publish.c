@@ -27,6 +27,7 @@ struct Staging {
   uint32_t file_count;
   uint32_t unnamed_count; /* the first files have no name yet */
   OsFile unnamed[UNNAMED_MAX];
+  bool is_direct;
 };
 
 typedef struct {
@@ -179,6 +180,12 @@ static bool close_staged(const Staging *staging, uint32_t index, OsFile *file) {
   return !failed(staging->context);
 }
 
+bool staging_set_direct(Staging *staging, bool direct) {
+  if (!staging->unnamed_count || !os_set_direct(staging->unnamed[0], direct)) return false;
+  staging->is_direct = direct;
+  return true;
+}
+
 /* Each step of a file sets off for the disk once it is full, so the last sync has little to do. */
 bool staging_write(Staging *staging, uint32_t index, uint64_t offset, const void *bytes,
                    size_t size) {
@@ -186,6 +193,9 @@ bool staging_write(Staging *staging, uint32_t index, uint64_t offset, const void
   if (!open_staged(staging, index, &file)) return false;
   uint64_t start = offset / SYNC_STEP * SYNC_STEP, end = (offset + size) / SYNC_STEP * SYNC_STEP;
   OsError error = os_write_at(file, offset, bytes, size);
+  /* Only a write tells whether the disk takes direct ones of this alignment. */
+  if (error && staging->is_direct && staging_set_direct(staging, false))
+    error = os_write_at(file, offset, bytes, size);
   if (!error && end > start) error = os_sync_range(file, start, end - start, false);
   check_staging(staging, error);
   return close_staged(staging, index, &file);

@@ -32,6 +32,9 @@ bool staging_check_replaceable(Staging *staging);
 bool staging_write(Staging *staging, uint32_t index, uint64_t offset, const void *bytes,
                    size_t size);
 
+/* As os_set_direct, for a target that is one file. No write may be running. */
+bool staging_set_direct(Staging *staging, bool direct);
+
 /* Syncs the output first. Sets `*taken`, and changes nothing, if the target exists. */
 bool staging_publish(Staging *staging, bool *taken);
 

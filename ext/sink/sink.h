@@ -71,7 +71,7 @@ typedef struct {
   /* These are stages of the job, and NULL where the caller reads the outputs itself. `take` gets
    * each output in order, and `write` then gets it on any thread. */
   bool (*take)(Sink *sink, Output *output);
-  bool (*write)(Sink *sink, const Output *output);
+  bool (*write)(Sink *sink, Output *output);
 } SinkKind;
 
 /* Set the first members, zero the rest, and call sink_start. */

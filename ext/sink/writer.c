@@ -1,11 +1,30 @@
-/* Outputs are taken in order, which gives each byte its offset in its file. Large spans of part
- * files are then written by any thread, and all else at once. */
+/* Outputs are taken in order, which gives each byte its offset in its file. Where the destination
+ * allows it, large spans are deferred, and then written by any thread. All else is written at once.
+ */
 #include "sink/writer.h"
 
 #include "base/sizes.h"
 
+static bool write_deferred(const Writer *writer, Output *output) {
+  for (size_t i = 0; i < ITEM_COUNT(output->spans, Span); i++) {
+    Span *span = ITEMS(output->spans, Span) + i;
+    if (!span->deferred) continue;
+    span->deferred = false;
+    if (!destination_write(writer->destination, span->part, span->offset,
+                           output->rows.bytes.bytes + span->start, span->end - span->start))
+      return false;
+  }
+  return true;
+}
+
 static bool write_now(Writer *writer, const void *bytes, size_t size) {
   uint64_t offset = writer->offset;
+  /* A write that is out of reach would wait for spans that this very thread has deferred. */
+  if (writer->taking &&
+      offset + size - writer->deferred_from > destination_reach(writer->destination)) {
+    if (!write_deferred(writer, writer->taking)) return false;
+    writer->taking = NULL;
+  }
   writer->offset += size;
   return !size || destination_write(writer->destination, writer->part, offset, bytes, size);
 }
@@ -57,13 +76,15 @@ static bool emit_list_so_far(Sink *sink) {
   return emit_open_row(writer);
 }
 
-static bool take_span(Writer *writer, const Output *output, Span *span) {
+static bool take_span(Writer *writer, Output *output, Span *span) {
   size_t size = span->end - span->start;
   if (!move_to_part(writer, span->part)) return false;
-  span->deferred =
-      destination_takes_any_order(writer->destination) && is_worth_a_write(writer, size);
-  if (span->deferred) {
+  span->deferred = false;
+  if (destination_reach(writer->destination) && is_worth_a_write(writer, size)) {
     if (!flush_queued(writer)) return false;
+    if (!writer->taking) writer->deferred_from = writer->offset;
+    writer->taking = output;
+    span->deferred = true;
     span->offset = writer->offset;
     writer->offset += size;
   } else if (size && !emit(writer, output->rows.bytes.bytes + span->start, size)) {
@@ -84,19 +105,13 @@ static bool take_output(Sink *sink, Output *output) {
   if (!take_head(sink, output)) return false;
   for (size_t i = 0; i < ITEM_COUNT(output->spans, Span); i++)
     if (!take_span((Writer *)sink, output, ITEMS(output->spans, Span) + i)) return false;
-  return sink_open_tail(sink, output);
+  if (!sink_open_tail(sink, output)) return false;
+  ((Writer *)sink)->taking = NULL;
+  return true;
 }
 
-static bool write_output(Sink *sink, const Output *output) {
-  Writer *writer = (Writer *)sink;
-  for (size_t i = 0; i < ITEM_COUNT(output->spans, Span); i++) {
-    const Span *span = ITEMS(output->spans, Span) + i;
-    if (span->deferred &&
-        !destination_write(writer->destination, span->part, span->offset,
-                           output->rows.bytes.bytes + span->start, span->end - span->start))
-      return false;
-  }
-  return true;
+static bool write_output(Sink *sink, Output *output) {
+  return write_deferred((Writer *)sink, output);
 }
 
 static const SinkKind writer_kind = {

@@ -64,6 +64,15 @@ bool os_find_lock(OsFile file, uint64_t *offset) {
   return lock.l_type != F_UNLCK;
 }
 
+/* Other file systems may copy all the same, or send each write over a network and wait for it. */
+bool os_set_direct(OsFile file, bool direct) {
+  enum { EXT4_TYPE = 0xEF53, XFS_TYPE = 0x58465342 };
+  struct statfs status;
+  if (fstatfs(posix_descriptor(file), &status) != 0) return false;
+  if (status.f_type != EXT4_TYPE && status.f_type != XFS_TYPE && !os_is_overlay(file)) return false;
+  return fcntl(posix_descriptor(file), F_SETFL, direct ? O_DIRECT : 0) == 0;
+}
+
 void os_discard(OsFile file, uint64_t offset, uint64_t size) {
   int mode = FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE;
   fallocate(posix_descriptor(file), mode, (off_t)offset, (off_t)size);
