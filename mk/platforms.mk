@@ -50,6 +50,7 @@ else ifeq ($(SYSTEM),macos)
   ZIG_SYSTEM = macos.$(OLDEST_MACOS)
   LOADABLE_SUFFIX = .dylib
   SHARED_LDFLAGS = -dynamiclib -install_name @rpath/$(@F)
+  SYSTEM_LIBS = $(if $(PLATFORM),mk/libiconv.tbd,-liconv)
 else ifeq ($(SYSTEM),windows)
   OS_FOLDERS = windows
   ZIG_SYSTEM = windows-gnu

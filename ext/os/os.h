@@ -1,7 +1,8 @@
 /* The operating system: errors, threads, the clock, memory and encodings. os/file.h has the files.
  *
  * These two headers are all that the rest of secsort knows of a system. posix/ implements what
- * every Unix can do, and linux/ the rest. Another system is another folder. */
+ * every Unix can do. linux/ adds the rest with Linux's own calls, and generic/ without them, for
+ * macOS and the BSDs. Another system is another folder. */
 #pragma once
 
 #include <stdbool.h>

@@ -238,9 +238,9 @@ WRAP(int, renameat, (int from, const char *old, int to, const char *name)) {
   return fails_to_name(name) ? -1 : __real_renameat(from, old, to, name);
 }
 
-WRAP(int, renameat2, (int from, const char *old, int to, const char *name, unsigned flags)) {
+WRAP(int, linux_renameat2, (int from, const char *old, int to, const char *name, unsigned flags)) {
   if (fails_to_name(name) || fails(FAULT_OLD_FILE_SYSTEM, EINVAL) || fails(FAULT_NO_LINKS, EINVAL))
     return -1;
-  return __real_renameat2(from, old, to, name, flags);
+  return __real_linux_renameat2(from, old, to, name, flags);
 }
 /* NOLINTEND(bugprone-reserved-identifier, bugprone-macro-parentheses) */

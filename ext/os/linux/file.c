@@ -1,10 +1,10 @@
 /* The file calls that only Linux has. */
+#include "os/linux/calls.h"
 #include "os/posix/posix.h"
 
+#include <poll.h>
 #include <stdio.h>
 #include <sys/statfs.h>
-#include <sys/sysmacros.h>
-#include <sys/uio.h>
 
 typedef struct {
   char text[32];
@@ -43,25 +43,18 @@ OsError os_rename(OsFile folder, const char *name, OsFile to_folder, const char 
                   OsRenameMode mode) {
   int from_in = posix_descriptor(folder), to_in = posix_descriptor(to_folder);
   if (mode == OS_REPLACE) return posix_check(renameat(from_in, name, to_in, to));
-  unsigned flag = mode == OS_REFUSE ? RENAME_NOREPLACE : RENAME_EXCHANGE;
-  OsError error = posix_check(renameat2(from_in, name, to_in, to, flag));
+  unsigned flag = mode == OS_REFUSE ? LINUX_NO_REPLACE : LINUX_EXCHANGE;
+  OsError error = posix_check(linux_renameat2(from_in, name, to_in, to, flag));
   return error == EINVAL || error == ENOSYS ? OS_UNSUPPORTED : error;
 }
 
-ssize_t native_write_without_waiting(int file, const void *bytes, size_t size) {
-  struct iovec all = {.iov_base = (void *)bytes, .iov_len = size};
-  return pwritev2(file, &all, 1, -1, RWF_NOWAIT);
-}
+ssize_t native_write(int file, const void *bytes, size_t size) { return write(file, bytes, size); }
 
 /* A roomier pipe lets its writer run while a chunk is parsed. */
 void native_widen_pipe(int file) { fcntl(file, F_SETPIPE_SZ, 1 << 20); }
 
-/* Unlike F_GETLK, this also sees the locks of the process that asks. */
-bool os_find_lock(OsFile file, uint64_t *offset) {
-  struct flock lock = {.l_type = F_WRLCK, .l_whence = SEEK_SET};
-  if (fcntl(posix_descriptor(file), F_OFD_GETLK, &lock) != 0) return false;
-  *offset = (uint64_t)lock.l_start;
-  return lock.l_type != F_UNLCK;
+int native_await(int file, short event, int milliseconds) {
+  return poll(&(struct pollfd){.fd = file, .events = event}, 1, milliseconds);
 }
 
 /* Other file systems may copy all the same, or send each write over a network and wait for it. */
@@ -92,15 +85,16 @@ OsError os_sync_volume(OsFile file) {
   return error == ENOSYS || error == EPERM ? OS_UNSUPPORTED : error;
 }
 
+ssize_t native_write_without_waiting(int file, const void *bytes, size_t size) {
+  return linux_pwritev2(file, &(struct iovec){(void *)bytes, size}, LINUX_NO_WAIT);
+}
+
 bool os_is_mount_point(OsFile folder, const char *name) {
-  struct statx status;
-  struct stat parent;
-  if (statx(posix_descriptor(folder), name, 0, 0, &status) != 0) return false;
-  if (status.stx_attributes_mask & STATX_ATTR_MOUNT_ROOT)
-    return status.stx_attributes & STATX_ATTR_MOUNT_ROOT;
+  LinuxStatx status = {0};
+  linux_statx(posix_descriptor(folder), name, &status);
+  if (status.attributes_mask & LINUX_MOUNT_ROOT) return status.attributes & LINUX_MOUNT_ROOT;
   /* Before Linux 5.8, only another device gives it away. */
-  return S_ISDIR(status.stx_mode) && fstat(posix_descriptor(folder), &parent) == 0 &&
-         parent.st_dev != makedev(status.stx_dev_major, status.stx_dev_minor);
+  return posix_is_other_device(folder, name);
 }
 
 bool os_is_overlay(OsFile folder) {

@@ -8,6 +8,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/file.h>
+#include <sys/resource.h>
 
 enum { PIPE_WAIT_MILLISECONDS = 10, PIPES_REMEMBERED = 16 };
 
@@ -23,19 +24,14 @@ static sigset_t hold_write_signals(void) {
 }
 
 static void release_write_signals(const sigset_t *before, OsError error) {
-  if (error == EPIPE || error == EFBIG) {
-    sigset_t raised;
-    sigemptyset(&raised);
-    sigaddset(&raised, error == EPIPE ? SIGPIPE : SIGXFSZ);
-    while (sigtimedwait(&raised, NULL, &(struct timespec){0}) < 0 && errno == EINTR) continue;
-  }
+  if (error == EPIPE) native_discard_signal(SIGPIPE);
+  if (error == EFBIG) native_discard_signal(SIGXFSZ);
   pthread_sigmask(SIG_SETMASK, before, NULL);
 }
 
 /* Succeeds too when the other end has gone, which the next read or write reports. */
 static OsError await_file(OsFile file, short event) {
-  struct pollfd wanted = {.fd = posix_descriptor(file), .events = event};
-  int ready = poll(&wanted, 1, PIPE_WAIT_MILLISECONDS);
+  int ready = native_await(posix_descriptor(file), event, PIPE_WAIT_MILLISECONDS);
   return ready == 0 ? OS_NOT_READY : posix_check(ready);
 }
 
@@ -170,10 +166,10 @@ OsError os_read_at(OsFile file, uint64_t offset, void *to, size_t size, size_t *
 
 /* Where the kernel cannot promise not to wait, room is sure only for PIPE_BUF bytes. */
 static ssize_t write_what_fits(OsFile file, const void *bytes, size_t size) {
-  if (!file.may_block) return write(posix_descriptor(file), bytes, size);
+  if (!file.may_block) return native_write(posix_descriptor(file), bytes, size);
   ssize_t wrote = native_write_without_waiting(posix_descriptor(file), bytes, size);
   if (wrote >= 0 || errno == EPIPE) return wrote;
-  return write(posix_descriptor(file), bytes, size < PIPE_BUF ? size : PIPE_BUF);
+  return native_write(posix_descriptor(file), bytes, size < PIPE_BUF ? size : PIPE_BUF);
 }
 
 OsError os_write(OsFile file, const void *bytes, size_t size, size_t *wrote) {
@@ -195,18 +191,18 @@ void os_print_status(const char *text) {
   os_write(errors, text, strlen(text), &wrote);
 }
 
+/* Some systems send the signal for a file that is too large to any thread, so none is raised. */
 OsError os_write_at(OsFile file, uint64_t offset, const void *bytes, size_t size) {
-  sigset_t before = hold_write_signals();
-  OsError error = 0;
-  for (size_t done = 0; done < size && !error;) {
+  struct rlimit limit;
+  if (getrlimit(RLIMIT_FSIZE, &limit) == 0 && offset + size > limit.rlim_cur) return EFBIG;
+  for (size_t done = 0; done < size;) {
     const char *from = (const char *)bytes + done;
     ssize_t wrote = pwrite(posix_descriptor(file), from, size - done, (off_t)(offset + done));
+    if (wrote == 0) return ENOSPC;
+    if (wrote < 0 && errno != EINTR) return posix_error(errno);
     if (wrote > 0) done += (size_t)wrote;
-    if (wrote == 0) error = ENOSPC;
-    if (wrote < 0 && errno != EINTR) error = posix_error(errno);
   }
-  release_write_signals(&before, error);
-  return error;
+  return 0;
 }
 
 /* A file system that cannot sync has done all that it can. */
@@ -219,4 +215,17 @@ OsError os_sync(OsFile file) {
 
 OsError os_try_lock(OsFile file) {
   return posix_check(flock(posix_descriptor(file), LOCK_EX | LOCK_NB));
+}
+
+/* F_GETLK, which is all that an older system has, does not see the locks of the process that asks.
+ */
+bool os_find_lock(OsFile file, uint64_t *offset) {
+  struct flock lock = {.l_type = F_WRLCK, .l_whence = SEEK_SET};
+  int result = -1;
+#ifdef F_OFD_GETLK
+  result = fcntl(posix_descriptor(file), F_OFD_GETLK, &lock);
+#endif
+  if (result != 0 && fcntl(posix_descriptor(file), F_GETLK, &lock) != 0) return false;
+  *offset = (uint64_t)lock.l_start;
+  return lock.l_type != F_UNLCK;
 }

@@ -85,6 +85,12 @@ OsError os_check_replaceable(const char *path) {
   return is_owner || !(folder.st_mode & S_ISVTX) ? 0 : EPERM;
 }
 
+bool posix_is_other_device(OsFile folder, const char *name) {
+  OsStatus status, parent;
+  if (os_path_status(folder, name, true, &status) || os_file_status(folder, &parent)) return false;
+  return status.kind == OS_DIRECTORY && status.volume != parent.volume;
+}
+
 /* The folders that SQLite tries for its own files, in its order. */
 const char *os_temporary_folder(const char *preferred) {
   const char *folders[] = {preferred, getenv("SQLITE_TMPDIR"), getenv("TMPDIR"), "/var/tmp"};

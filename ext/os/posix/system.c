@@ -10,6 +10,7 @@ static const int named_errors[] = {ENOENT, EEXIST, EAGAIN, ENOTSUP, EALREADY, EN
 
 OsError posix_error(int number) {
   if (number == EINTR) return OS_NOT_READY;
+  if (number == EOPNOTSUPP) return OS_UNSUPPORTED; /* on macOS it is not ENOTSUP */
   for (size_t i = 0; i < sizeof named_errors / sizeof *named_errors; i++)
     if (number == named_errors[i]) return -1 - (int)i;
   return number;

@@ -1,17 +1,16 @@
 /* Threads, on POSIX. */
-#include "os/os.h"
+#include "os/posix/posix.h"
 
-#include <pthread.h>
 #include <sched.h>
 #include <signal.h>
 #include <stdlib.h>
-#include <time.h>
 
 enum { WORKER_STACK = 512 << 10, BRIEF_NANOSECONDS = 5000000, NANOSECONDS = 1000000000 };
 
 struct OsThreads {
   pthread_mutex_t lock;
   pthread_cond_t changed;
+  clockid_t clock; /* of `changed` */
   unsigned count;
   pthread_t started[];
 };
@@ -19,11 +18,7 @@ struct OsThreads {
 OsThreads *os_threads_new(unsigned most) {
   OsThreads *threads = malloc(sizeof *threads + most * sizeof(pthread_t));
   if (!threads) return NULL;
-  pthread_condattr_t steady;
-  pthread_condattr_init(&steady);
-  pthread_condattr_setclock(&steady, CLOCK_MONOTONIC);
-  pthread_cond_init(&threads->changed, &steady);
-  pthread_condattr_destroy(&steady);
+  threads->clock = native_init_condition(&threads->changed);
   pthread_mutex_init(&threads->lock, NULL);
   threads->count = 0;
   return threads;
@@ -59,7 +54,7 @@ void os_threads_wait(OsThreads *threads, bool briefly) {
     return;
   }
   struct timespec until;
-  clock_gettime(CLOCK_MONOTONIC, &until);
+  clock_gettime(threads->clock, &until);
   until.tv_nsec += BRIEF_NANOSECONDS;
   until.tv_sec += until.tv_nsec / NANOSECONDS;
   until.tv_nsec %= NANOSECONDS;
