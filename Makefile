@@ -12,7 +12,7 @@ include $(SETTINGS)
 FLAVOUR ?= release
 BUILD ?= build/$(FLAVOUR)
 # The plain build leaves its products at the top, and every other in its own folder.
-PRODUCTS = $(if $(filter release,$(FLAVOUR)),,$(BUILD)/)
+PRODUCTS = $(if $(filter release,$(FLAVOUR)),,build/$(FLAVOUR)/)
 LOADABLE ?= $(PRODUCTS)secsort$(LOADABLE_SUFFIX)
 SQLITE3 ?= sqlite3
 VERSION := $(shell sed -n 's/^.define SECSORT_VERSION "\(.*\)"/\1/p' ext/secsort.h)
@@ -36,6 +36,7 @@ AFTER_DEPS := $(filter deps,$(MAKECMDGOALS))
 all: $(LOADABLE)
 
 $(LOADABLE): $(OBJECTS) | $(BUILT_LIBRARIES)
+	@mkdir -p $(@D)
 	$(LINK) $(SHARED_LDFLAGS) -o $@ $^ $(LIBS)
 
 $(BUILD)/%.o: %.c | $(AFTER_DEPS) $(TOOLCHAIN) $(LIBRARY_HEADERS)
@@ -43,9 +44,14 @@ $(BUILD)/%.o: %.c | $(AFTER_DEPS) $(TOOLCHAIN) $(LIBRARY_HEADERS)
 	$(CC) $(REQUIRED_CFLAGS) $(CPPFLAGS) $(CFLAGS) $(FLAVOUR_FLAGS) -MMD -MP -c -o $@ $<
 
 deps:
+ifeq ($(SYSTEM),macos)
+	brew install sqlite xxhash isa-l zstd
+else
 	@mk/install-packages gcc libc6-dev sqlite3 libsqlite3-dev libxxhash-dev libisal-dev libzstd-dev \
 	  tcl libsqlite3-tcl zstd zlib1g-dev
-	@mk/install-igzip $(IGZIP) || echo "ISA-L will be linked as a shared library." >&2
+	@! command -v apt-get >/dev/null || $(MAKE) --silent PLATFORM= build/libraries/native/libigzip.a || \
+	  echo "ISA-L will be linked as a shared library." >&2
+endif
 
 demo: $(LOADABLE)
 	$(SQLITE3) -tabs :memory: '.load ./secsort' "SELECT * FROM secsort_file('examples/data/pairs.tsv')"

@@ -9,7 +9,7 @@
 
 #include <sqlite3.h>
 
-#define SECSORT_VERSION "0.1.0"
+#define SECSORT_VERSION "0.2.0"
 
 #ifdef __cplusplus
 extern "C" {

@@ -6,6 +6,7 @@ ICU_LIBS ?= -licui18n -licuuc
 ICU_LOADABLE = $(PRODUCTS)secsort_icu$(LOADABLE_SUFFIX)
 
 $(ICU_LOADABLE): $(BUILD)/ext/icu/secsort_icu.o
+	@mkdir -p $(@D)
 	$(LINK) $(SHARED_LDFLAGS) -o $@ $^ $(ICU_LIBS)
 
 ifneq ($(ICU),)

@@ -49,7 +49,7 @@ install: all libsecsort.a
 	done
 	install -m 644 libsecsort.a "$(LIB_FOLDER)"
 	install -m 644 ext/secsort.h "$(INCLUDE_FOLDER)"
-	sed 's|@PREFIX@|$(PREFIX)|; s|@LIBDIR@|$(LIBDIR)|; s|@VERSION@|$(VERSION)|; s|@LIBS@|$(LIBS)|' \
+	sed 's|@PREFIX@|$(PREFIX)|; s|@LIBDIR@|$(LIBDIR)|; s|@VERSION@|$(VERSION)|; s|@LIBS@|-lisal -lzstd $(SYSTEM_LIBS)|' \
 	  mk/secsort.pc.in > "$(LIB_FOLDER)/pkgconfig/secsort.pc"
 	chmod 644 "$(LIB_FOLDER)/pkgconfig/secsort.pc"
 	install -m 755 $(COMMAND) "$(BIN_FOLDER)"

@@ -1,12 +1,24 @@
 # The libraries that secsort links. A build for this machine takes them from the system. A build for
 # a PLATFORM compiles each one from source, once, into build/libraries/PLATFORM/.
 
-LIBRARY_FOLDER = build/libraries/$(PLATFORM)
+LIBRARY_FOLDER = build/libraries/$(or $(PLATFORM),native)
+# The static library if there is one, so that secsort.so can be copied to another machine by itself.
+static_or_shared = $(or $(firstword $(shell ls $(1) 2>/dev/null)),$(2))
 
-ifeq ($(PLATFORM),)
-  # `make deps` builds this. Without it, secsort.so needs the system's shared ISA-L where it runs.
-  IGZIP ?= /usr/local/lib/libigzip.a
-  LIBS ?= $(shell [ -e "$(IGZIP)" ] && echo $(IGZIP) || echo -lisal) -l:libzstd.a $(SYSTEM_LIBS)
+ifeq ($(PLATFORM)$(SYSTEM),macos)
+  # Apple's own SQLite cannot load extensions, and its headers cannot build one.
+  HOMEBREW := $(shell brew --prefix)
+  LIBRARY_CFLAGS = -isystem $(HOMEBREW)/opt/sqlite/include -isystem $(HOMEBREW)/include
+  LIBS ?= $(call static_or_shared,$(HOMEBREW)/lib/libisal.a,$(HOMEBREW)/lib/libisal.dylib) \
+    $(call static_or_shared,$(HOMEBREW)/lib/libzstd.a,$(HOMEBREW)/lib/libzstd.dylib) $(SYSTEM_LIBS)
+  SQLITE_LIBS ?= -L$(HOMEBREW)/opt/sqlite/lib -lsqlite3
+  SQLITE3 ?= $(HOMEBREW)/opt/sqlite/bin/sqlite3
+else ifeq ($(PLATFORM),)
+  # Debian has ISA-L only as a shared library, so there `make deps` builds this.
+  IGZIP ?= $(LIBRARY_FOLDER)/libigzip.a
+  LIBS ?= $(call static_or_shared,$(call on_library_path,libisal.a) $(IGZIP),-lisal) \
+    $(call static_or_shared,$(call on_library_path,libzstd.a),-lzstd) $(SYSTEM_LIBS)
+  on_library_path = $$($(CC) -print-file-name=$(1))
   SQLITE_LIBS ?= -lsqlite3
 else
   LIBRARY_HEADERS = build/libraries/include
@@ -16,9 +28,6 @@ else
   LIBS = $(BUILT_LIBRARIES) $(SYSTEM_LIBS)
   SQLITE_LIBS = $(BUILT_SQLITE)
 endif
-
-# The command runs one statement in SQLite, so there its size matters more than its speed.
-SQLITE_CFLAGS ?= -Os -DSQLITE_ENABLE_MATH_FUNCTIONS
 
 build/sources/%:
 	@mk/fetch-source $* $@

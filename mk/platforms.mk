@@ -5,13 +5,15 @@
 #
 # A platform's name is SYSTEM-PROCESSOR. See docs/installing.md.
 
-PLATFORMS = linux-x86_64 linux-aarch64 musl-x86_64 musl-aarch64 macos-x86_64 macos-aarch64 \
-  windows-x86_64 wasm
+NATIVE_PLATFORMS = linux-x86_64 linux-aarch64 musl-x86_64 musl-aarch64 macos-x86_64 macos-aarch64 \
+  windows-x86_64
+PLATFORMS = $(NATIVE_PLATFORMS) wasm
 PLATFORM =
 
 ifeq ($(PLATFORM),)
   KERNEL := $(shell uname -s)
   SYSTEM := $(if $(filter Linux,$(KERNEL)),linux,$(if $(filter Darwin,$(KERNEL)),macos,unix))
+  PROCESSOR := $(patsubst arm64,aarch64,$(shell uname -m))
 else ifneq ($(filter $(PLATFORM),$(PLATFORMS)),)
   SYSTEM := $(word 1,$(subst -, ,$(PLATFORM)))
   PROCESSOR := $(word 2,$(subst -, ,$(PLATFORM)))
@@ -29,6 +31,9 @@ else
   $(error PLATFORM must be one of: $(PLATFORMS))
 endif
 
+# The command runs one statement in SQLite, so there its size matters more than its speed.
+SQLITE_CFLAGS = -Os -DSQLITE_ENABLE_MATH_FUNCTIONS
+
 # Any Unix. The systems below say only where they differ.
 OS_FOLDERS = posix generic
 LOADABLE_SUFFIX = .so
@@ -45,7 +50,9 @@ ifeq ($(SYSTEM),linux)
   ZIG_SYSTEM = linux-gnu.$(OLDEST_GLIBC)
 else ifeq ($(SYSTEM),musl)
   OS_FOLDERS = posix linux
-  ZIG_SYSTEM = linux-musl
+  ZIG_SYSTEM = linux-musl -dynamic
+  # The tests' tclsh and shell share this SQLite with the command.
+  SQLITE_CFLAGS += -DSQLITE_ENABLE_FTS5 -DSQLITE_ENABLE_STMTVTAB
 else ifeq ($(SYSTEM),macos)
   ZIG_SYSTEM = macos.$(OLDEST_MACOS)
   LOADABLE_SUFFIX = .dylib
@@ -68,6 +75,10 @@ endif
 
 OLDEST_GLIBC = 2.17
 OLDEST_MACOS = 11.0
+
+# Its objects and libraries are shared by every target that needs the platform.
+platform-%: | $(abspath build/conda/zig/bin/zig) build/libraries/include
+	+@$(MAKE_IN_PARALLEL) --silent PLATFORM=$*
 
 %/conda/zig/bin/zig:
 	@mk/conda-env build/conda/zig zig=0.15

@@ -5,7 +5,7 @@
 # make test-release, test-tiny, test-asan, test-tsan, test-newest, test-lean
 
 TCLSH ?= tclsh
-JOBS ?= $(shell nproc)
+JOBS ?= $(shell nproc 2>/dev/null || getconf _NPROCESSORS_ONLN)
 export MATCH SEED ROUNDS JOBS SQLITE3
 
 # Under SECSORT_TINY a few rows cross chunks, start threads and spill: see ext/base/sizes.h.
@@ -22,17 +22,18 @@ sanitizer_runtime = SANITIZER_RUNTIME=$$($(CC) -print-file-name=lib$(1).so)
 
 .PHONY: test test-release test-tiny test-asan test-tsan test-newest test-lean test-programs
 
-HOSTS = $(addprefix $(BUILD)/,faults connections forks)
+HOSTS = $(addprefix build/$(FLAVOUR)/,faults connections forks)
 
 # What the tests need of one flavour.
 test-programs: $(if $(filter release,$(FLAVOUR)),all,$(LOADABLE)) $(HOSTS)
 
-$(HOSTS): $(BUILD)/%: $(BUILD)/tests/hosts/%.o $(OBJECTS)
-	$(LINK) $(WRAPS) -o $@ $^ -lsqlite3 -lz $(LIBS)
+$(HOSTS): build/$(FLAVOUR)/%: $(BUILD)/tests/hosts/%.o $(OBJECTS) | $(BUILT_LIBRARIES) $(BUILT_SQLITE)
+	@mkdir -p $(@D)
+	$(LINK) $(WRAPS) -o $@ $^ $(SQLITE_LIBS) -lz $(LIBS)
 
 # The product's own objects, with each call that inject.c has a wrapper for sent there.
-$(BUILD)/faults: $(BUILD)/tests/hosts/inject.o
-$(BUILD)/faults: WRAPS = $(shell nm $(BUILD)/tests/hosts/inject.o | sed -n 's/.* T __wrap_/-Wl,--wrap=/p')
+build/$(FLAVOUR)/faults: $(BUILD)/tests/hosts/inject.o
+build/$(FLAVOUR)/faults: WRAPS = $(shell nm $(BUILD)/tests/hosts/inject.o | sed -n 's/.* T __wrap_/-Wl,--wrap=/p')
 
 -include $(wildcard $(BUILD)/tests/hosts/*.d)
 

@@ -39,6 +39,8 @@ unset -nocomplain env(LD_PRELOAD)
 tcltest::configure -match [list [setting MATCH *]] -verbose error
 tcltest::testConstraint tiny $tiny
 tcltest::testConstraint fullSize [expr {!$tiny}]
+tcltest::testConstraint linuxCalls [expr {$flavour ne "posix" && $tcl_platform(os) eq "Linux"}]
+tcltest::testConstraint notMusl [expr {![string match musl-* $flavour]}]
 tcltest::testConstraint unsanitized [expr {!$sanitized}]
 tcltest::testConstraint mounts [expr {![catch {exec unshare -rm mount -t tmpfs none /tmp}]}]
 

@@ -238,6 +238,8 @@ WRAP(int, renameat, (int from, const char *old, int to, const char *name)) {
   return fails_to_name(name) ? -1 : __real_renameat(from, old, to, name);
 }
 
+/* A build without Linux's own calls has none. */
+#pragma weak __real_linux_renameat2
 WRAP(int, linux_renameat2, (int from, const char *old, int to, const char *name, unsigned flags)) {
   if (fails_to_name(name) || fails(FAULT_OLD_FILE_SYSTEM, EINVAL) || fails(FAULT_NO_LINKS, EINVAL))
     return -1;
