@@ -260,7 +260,7 @@ static bool parse_name(ExprParser *parser, NodeStart start) {
   static const char *const clocks[] = {"CURRENT_DATE", "CURRENT_TIME", "CURRENT_TIMESTAMP", NULL};
   Token token = parser->token;
   if (token_is(token, "SELECT"))
-    return note_problem(parser, "cannot hold a SELECT; put it in a SELECT as the source");
+    return note_problem(parser, "cannot hold a SELECT; make the source a SELECT, and put it there");
   /* `growth % DESC` is a name and its direction. */
   bool may_end_term = !parser->parentheses && token.text != parser->start;
   if (token_is_any(token, reserved) || (may_end_term && token_is_any(token, modifiers)))

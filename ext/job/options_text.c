@@ -1,4 +1,4 @@
-/* Reads the values of options. What each option means is in options.c. */
+/* Reads the values of options. What each option means is in options_table.c. */
 #include "job/options_text.h"
 
 #include "base/names.h"

@@ -207,7 +207,8 @@ static bool match_by_name(const CsvFormat *csv, Input *input, size_t wanted_coun
     const char *name = csv->header[file->sources[i]].name;
     if (!find_source(own, file->layout.width, name, &file->sources[i]))
       set_fault(&input->fault,
-                "the header has no column '%.80s', which %.120s has; columns= reads by position",
+                "the header has no column '%.80s', which %.120s has; to read the files by "
+                "position, give columns=",
                 name, csv->first_name);
   }
   if (takes_every_column(csv, input->options, wanted_count))

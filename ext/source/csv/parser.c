@@ -105,8 +105,8 @@ static void describe_width(const Layout *layout, size_t cell_count, Fault *fault
   const Dialect *dialect = &layout->dialect;
   bool tabs = strcmp(dialect->delimiter, "\t") == 0, named = tabs || !dialect->delimiter_size;
   set_fault(fault,
-            "%zu cell%s where %zu %s expected, split at %s%s%s: correct the row, or see skip=, "
-            "comment=, delimiter=, quote and %s",
+            "%zu cell%s where %zu %s expected, split at %s%s%s: correct the row, or give %s. If "
+            "the row is sound, see delimiter=, quote, skip= and comment=",
             cell_count, cell_count == 1 ? "" : "s", layout->width,
             layout->width == 1 ? "is" : "are", named ? "" : "'",
             named ? (tabs ? "tabs" : "blanks") : dialect->delimiter, named ? "" : "'",
