@@ -1,8 +1,9 @@
 /* SQLite does not say whether a call is an aggregate or a window, so rows are only kept as they
- * come. A list is then made in the cheapest of three ways, all on the same encoder, selector and
- * list writer:
+ * come. A list is then made in the cheapest of four ways. All but the first have the same encoder
+ * and selector:
  *
- * - once, of a few rows: one task, with buffers that are reused from group to group;
+ * - of a handful of simple cells: by comparing them;
+ * - once, of some rows: one task, with buffers that are reused from group to group;
  * - once, of many: a job, with its threads and its runs on disk;
  * - again after a change: a Window that follows the frame, while that fits the budget.
  *
@@ -11,12 +12,16 @@
  * reading, and the two lists must agree. */
 #include "job/frame.h"
 
+#include "job/few_rows.h"
 #include "job/frame_rows.h"
 #include "job/job.h"
 #include "reduce/window.h"
 
 /* Up to here, asking the host about each pair is cheaper than having it rank them. */
 enum { COMPARED_ROWS_MAX = 32 };
+
+/* Up to here, a window's frame is quicker to sort anew than to follow. */
+enum { RESORTED_ROWS_MAX = 10, RESORTED_BY_HOST_MAX = 3 };
 
 struct Frame {
   Context *context;
@@ -141,18 +146,15 @@ bool frame_remove_oldest(Frame *frame) {
   return true;
 }
 
-static bool add_to_job(void *self, const uint8_t *row, uint64_t number) {
-  (void)number;
-  Frame *frame = self;
-  unpack_cells(row, frame->cells, frame->shape->width);
-  return job_add_row(frame->job, frame->cells);
+static bool add_to_job(void *job, const RowSpan *span) {
+  return job_add_packed_rows(job, span->start, (size_t)(span->end - span->start), span->row_count);
 }
 
 static bool list_by_job(Frame *frame) {
   frame->job = job_new(frame->context, frame->shape, frame->listing, NULL);
   if (!frame->job) return false;
   job_read_values(frame->job, &frame->doubts);
-  if (!frame_rows_replay(&frame->rows, false, add_to_job, frame)) return false;
+  if (!frame_rows_replay_blocks(&frame->rows, add_to_job, frame->job)) return false;
   if (!job_rewind(frame->job, 1)) return false;
   const Result *result = job_next(frame->job);
   if (result) frame->list = result->cells[0];
@@ -176,11 +178,31 @@ static bool extend_text(Frame *frame) {
   return list_partial(&frame->style, &frame->reader, 0, &frame->text);
 }
 
-static bool end_text(Frame *frame) {
+static bool end_text(Frame *frame, uint64_t item_count) {
   Buffer *text = &frame->text;
-  if (!list_finish(frame->context, &frame->style, frame->selector.listed, text)) return false;
-  if (frame->selector.listed) frame->list = text_cell(text->bytes, text->size);
+  if (!list_finish(frame->context, &frame->style, item_count, text)) return false;
+  if (item_count) frame->list = text_cell(text->bytes, text->size);
   return check_list_length(frame->context, text->size);
+}
+
+static bool take_few_rows(const Frame *frame, bool lists_again, FewRows *few) {
+  const FrameRows *rows = &frame->rows;
+  size_t most = !lists_again        ? FEW_ROWS_MAX
+                : frame->needs_host ? RESORTED_BY_HOST_MAX
+                                    : RESORTED_ROWS_MAX;
+  if (frame->window_state != WINDOW_UNUSED || rows->end - rows->first > most ||
+      !frame_rows_are_recent(rows))
+    return false;
+  few->context = frame->context;
+  few->shape = frame->shape;
+  few->listing = frame->listing;
+  return few_rows_take(few, rows->recent.bytes + rows->recent_start,
+                       (size_t)(rows->end - rows->first));
+}
+
+static bool list_few_rows(Frame *frame, FewRows *few) {
+  frame->text.size = 0;
+  return few_rows_list(few, &frame->style, &frame->text) && end_text(frame, few->row_count);
 }
 
 static bool list_by_task(Frame *frame) {
@@ -192,7 +214,7 @@ static bool list_by_task(Frame *frame) {
     return false;
   frame->selector.has_unlisted = frame->encoder.records.has_unlisted;
   return task_sort(context, &frame->grouped.task) && begin_text(frame) && extend_text(frame) &&
-         end_text(frame);
+         end_text(frame, frame->selector.listed);
 }
 
 static bool list_by_window(Frame *frame) {
@@ -204,7 +226,7 @@ static bool list_by_window(Frame *frame) {
     if (!window_read(&frame->window, entries) || !extend_text(frame)) return false;
   } while (entries->size && !frame->selector.is_full &&
            frame->selector.listed < most_items(frame->listing));
-  return end_text(frame);
+  return end_text(frame, frame->selector.listed);
 }
 
 /* Until a row leaves, the frame is taken for a running total. */
@@ -223,6 +245,8 @@ static bool make_list(Frame *frame, bool final) {
   /* Only ranks let the selector see what ties under a host's collation. */
   if (frame->needs_host && frame->listing->ties) return list_by_job(frame);
   bool lists_again = frame->has_listed && !final;
+  FewRows few; /* its arrays are large, so it is not zeroed */
+  if (take_few_rows(frame, lists_again, &few)) return list_few_rows(frame, &few);
   bool compares = frame->needs_host && row_count <= COMPARED_ROWS_MAX;
   if (frame->window_state == WINDOW_UNUSED && (lists_again || compares) && !fill_window(frame))
     return false;

@@ -59,33 +59,49 @@ void frame_rows_remove_oldest(FrameRows *rows) {
   }
 }
 
-/* Fills `starts` with the rows of a block that have not left, and gives the first one's number. The
- * recent rows count as the last block. */
-static bool load_row_block(FrameRows *rows, size_t index, uint64_t *first) {
-  const uint8_t *row = rows->recent.bytes + rows->recent_start, *end = buffer_end(&rows->recent);
-  *first = rows->recent_first;
-  if (index < ITEM_COUNT(rows->blocks, RowBlock)) {
-    RowBlock block = ITEMS(rows->blocks, RowBlock)[index];
-    if (!spool_read_block(rows->context, &rows->older, &block.offset, &rows->block)) return false;
-    row = rows->block.bytes;
-    end = buffer_end(&rows->block);
-    for (*first = block.first_row; *first < rows->first; ++*first) row = skip_row(rows, row);
+/* Finds the rows of a block that have not left. The recent rows count as the last block. */
+static bool load_row_block(FrameRows *rows, size_t index, RowSpan *span) {
+  const RowBlock *blocks = ITEMS(rows->blocks, RowBlock);
+  size_t block_count = ITEM_COUNT(rows->blocks, RowBlock);
+  uint64_t end = rows->end;
+  *span = (RowSpan){rows->recent.bytes + rows->recent_start, buffer_end(&rows->recent),
+                    rows->recent_first, 0};
+  if (index < block_count) {
+    uint64_t offset = blocks[index].offset;
+    if (!spool_read_block(rows->context, &rows->older, &offset, &rows->block)) return false;
+    *span = (RowSpan){rows->block.bytes, buffer_end(&rows->block), blocks[index].first_row, 0};
+    for (; span->first < rows->first; span->first++) span->start = skip_row(rows, span->start);
+    end = index + 1 < block_count ? blocks[index + 1].first_row : rows->recent_first;
   }
-  for (rows->starts.size = 0; row < end; row = skip_row(rows, row))
-    if (!buffer_append(rows->context, &rows->starts, &row, sizeof row)) return false;
+  span->row_count = (size_t)(end - span->first);
   return keep_going(rows->context);
+}
+
+bool frame_rows_replay_blocks(FrameRows *rows, SpanVisitor *visit, void *self) {
+  for (size_t i = rows->first_block; i <= ITEM_COUNT(rows->blocks, RowBlock); i++) {
+    RowSpan span;
+    if (!load_row_block(rows, i, &span)) return false;
+    if (span.row_count && !visit(self, &span)) return false;
+  }
+  return true;
+}
+
+static bool find_row_starts(FrameRows *rows, const RowSpan *span) {
+  rows->starts.size = 0;
+  for (const uint8_t *row = span->start; row < span->end; row = skip_row(rows, row))
+    if (!buffer_append(rows->context, &rows->starts, &row, sizeof row)) return false;
+  return true;
 }
 
 bool frame_rows_replay(FrameRows *rows, bool newest_first, RowVisitor *visit, void *self) {
   size_t last_block = ITEM_COUNT(rows->blocks, RowBlock);
   for (size_t done = 0; done <= last_block - rows->first_block; done++) {
-    uint64_t first = 0;
-    if (!load_row_block(rows, newest_first ? last_block - done : rows->first_block + done, &first))
-      return false;
-    size_t row_count = ITEM_COUNT(rows->starts, uint8_t *);
-    for (size_t i = 0; i < row_count; i++) {
-      size_t row = newest_first ? row_count - 1 - i : i;
-      if (!visit(self, ITEMS(rows->starts, uint8_t *)[row], first + row)) return false;
+    RowSpan span;
+    size_t index = newest_first ? last_block - done : rows->first_block + done;
+    if (!load_row_block(rows, index, &span) || !find_row_starts(rows, &span)) return false;
+    for (size_t i = 0; i < span.row_count; i++) {
+      size_t row = newest_first ? span.row_count - 1 - i : i;
+      if (!visit(self, ITEMS(rows->starts, uint8_t *)[row], span.first + row)) return false;
     }
   }
   return true;

@@ -33,6 +33,16 @@ void frame_rows_remove_oldest(FrameRows *rows);
 typedef bool RowVisitor(void *self, const uint8_t *row, uint64_t number);
 bool frame_rows_replay(FrameRows *rows, bool newest_first, RowVisitor *visit, void *self);
 
+/* The same, oldest first, for some packed rows at a time. */
+typedef struct {
+  const uint8_t *start, *end;
+  uint64_t first; /* the number of the first */
+  size_t row_count;
+} RowSpan;
+
+typedef bool SpanVisitor(void *self, const RowSpan *span);
+bool frame_rows_replay_blocks(FrameRows *rows, SpanVisitor *visit, void *self);
+
 /* Keeps its buffers. */
 void frame_rows_clear(FrameRows *rows);
 void frame_rows_free(FrameRows *rows);

@@ -82,6 +82,13 @@ Job *job_new(Context *context, const Shape *shape, const Listing *listing,
 
 bool job_add_row(Job *job, const Cell *cells) { return row_feed_add(&job->feed, cells); }
 
+bool job_add_packed_rows(Job *job, const uint8_t *rows, size_t size, size_t row_count) {
+  Buffer *block = row_feed_open_block(&job->feed);
+  if (!block || !buffer_append(job->context, block, rows, size)) return false;
+  row_feed_submit_block(&job->feed, row_count, read_packed_rows, NULL);
+  return true;
+}
+
 void job_read_values(Job *job, Doubts *doubts) { job->sorting.intake.doubts = doubts; }
 
 bool job_add_source(Job *job, Source *source, const WantedColumn *wanted) {

@@ -11,11 +11,12 @@ typedef struct Job Job;
 Job *job_new(Context *context, const Shape *shape, const Listing *listing, const KeyFilter *filter);
 
 /* Input comes either as rows of `shape->width` cells, which are copied, or from one source, which
- * the job reads to its end. */
+ * the job reads to its end. Packed rows are only for a job without parts. */
 bool job_add_row(Job *job, const Cell *cells);
+bool job_add_packed_rows(Job *job, const uint8_t *rows, size_t size, size_t row_count);
 bool job_add_source(Job *job, Source *source, const WantedColumn *wanted);
 
-/* For rows that come by job_add_row and sort in `auto` order. The doubts have chosen a reading. */
+/* For rows that come from no source, and sort in `auto` order. The doubts have chosen a reading. */
 void job_read_values(Job *job, Doubts *doubts);
 
 /* Ends the input and goes to the first result. Call it again to read the results again without

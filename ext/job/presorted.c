@@ -80,9 +80,8 @@ static bool list_row(Presorted *presorted, const Cell *row) {
   for (size_t i = 0; i < shape->value_count; i++) {
     Buffer *list = &presorted->lists[i];
     if (!value_is_used(presorted, i)) continue;
-    if (!list_begin_item(presorted->context, &presorted->style, presorted->item_count - 1, list))
-      return false;
-    if (!list_append_cell(presorted->context, &presorted->style, &row[shape->values[i]], list))
+    if (!list_add_item(presorted->context, &presorted->style, presorted->item_count - 1,
+                       &row[shape->values[i]], list))
       return false;
     if (UNLIKELY(list->size > presorted->context->host->max_length))
       return check_list_length(presorted->context, list->size);

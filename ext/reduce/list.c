@@ -33,7 +33,8 @@ static bool meets_separator(const Cell *text, const char *separator, size_t sepa
   return false;
 }
 
-bool list_append_cell(Context *context, const ListStyle *style, const Cell *cell, Buffer *list) {
+static bool list_append_cell(Context *context, const ListStyle *style, const Cell *cell,
+                             Buffer *list) {
   uint8_t digits[NUMBER_TEXT_MAX];
   if (style->exact_reals) return json_append_exactly(context, list, cell);
   if (style->format == FORMAT_JSON) return json_append(context, list, cell);
@@ -46,11 +47,41 @@ bool list_append_cell(Context *context, const ListStyle *style, const Cell *cell
   return buffer_append(context, list, text.bytes, text.size);
 }
 
-bool list_begin_item(Context *context, const ListStyle *style, uint64_t items_before,
-                     Buffer *list) {
+static bool list_begin_item(Context *context, const ListStyle *style, uint64_t items_before,
+                            Buffer *list) {
   const FieldStyle *items = &style->items;
   if (items_before) return buffer_append(context, list, items->separator, items->separator_size);
   return !items->json || buffer_append(context, list, "[", 1);
+}
+
+/* NULL unless the cell is an INTEGER or plain text. It is looked at once copied, where it has
+ * slack. */
+ALWAYS_INLINE uint8_t *put_plain_item(uint8_t *to, const Cell *cell, const FieldStyle *items) {
+  if (cell->type == CELL_INTEGER && !items->numbers_need_care)
+    return to + integer_text(cell->integer, to);
+  if (cell->type != CELL_TEXT) return NULL;
+  *to = '"';
+  to += items->json;
+  copy_exactly(to, cell->bytes, cell->size);
+  if (holds_special_byte(to, cell->size, items->json ? '\\' : items->special)) return NULL;
+  to[cell->size] = '"';
+  return to + cell->size + items->json;
+}
+
+bool list_add_item(Context *context, const ListStyle *style, uint64_t items_before,
+                   const Cell *cell, Buffer *list) {
+  const FieldStyle *items = &style->items;
+  if (!buffer_reserve(context, list, (size_t)cell->size + 1 + NUMBER_TEXT_MAX)) return false;
+  uint8_t *to = buffer_end(list);
+  *to = items_before ? (uint8_t)*items->separator : '[';
+  to += items_before || items->json;
+  uint8_t *end = items->separator_size == 1 ? put_plain_item(to, cell, items) : NULL;
+  if (LIKELY(end)) {
+    buffer_end_at(list, end);
+    return true;
+  }
+  return list_begin_item(context, style, items_before, list) &&
+         list_append_cell(context, style, cell, list);
 }
 
 static bool append_item(const ListStyle *style, FieldReader *rows, size_t row, size_t value,

@@ -31,8 +31,8 @@ ListStyle list_style_for(const Listing *listing, ItemCheck *check_item);
 bool list_partial(const ListStyle *style, FieldReader *rows, size_t value, Buffer *list);
 
 /* Appends the separator or bracket that goes before an item, and then the item. */
-bool list_begin_item(Context *context, const ListStyle *style, uint64_t items_before, Buffer *list);
-bool list_append_cell(Context *context, const ListStyle *style, const Cell *cell, Buffer *list);
+bool list_add_item(Context *context, const ListStyle *style, uint64_t items_before,
+                   const Cell *cell, Buffer *list);
 
 bool list_finish(Context *context, const ListStyle *style, uint64_t item_count, Buffer *list);
 

@@ -111,8 +111,8 @@ static bool take_distinct_cell(DistinctSearch *search, const uint8_t *item) {
   Cell cell;
   unpack_cell(item, &cell);
   const ListStyle *style = workspace->list_style;
-  if (!list_begin_item(search->context, style, search->found - 1, &workspace->list)) return false;
-  if (!list_append_cell(search->context, style, &cell, &workspace->list)) return false;
+  if (!list_add_item(search->context, style, search->found - 1, &cell, &workspace->list))
+    return false;
   return built_list_grew(search->list);
 }
 
