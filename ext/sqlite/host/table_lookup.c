@@ -56,7 +56,9 @@ static void find_presorted_order(Lookup *lookup) {
   if (plan->has_keys && !plan->key_test && !plan->top &&
       sqlite3_stricmp(plan->key_collation, "BINARY") == 0) {
     IndexUse use = explain_index_use(session, lookup_sql(plan, ANY_KEY, PRESORTED_TOP));
-    lookup->presorts_all_keys = use.terms >= lookup->searches && !use.sorts && !use.fetches;
+    lookup->presorts_all_keys =
+        use.terms >= lookup->searches && !use.sorts && (lookup->searches || !use.fetches);
+    lookup->presorting_fetches = use.fetches;
   }
   /* A whole table is read by an index only for its top rows, as the engine sorts faster than SQLite
    * fetches. */
@@ -237,6 +239,11 @@ static bool run_row_statement(Lookup *lookup, KeySpan span, Question question, s
   return ended;
 }
 
+/* Fetching much of a table by an index is slower than reading it through. */
+static bool fetching_pays(Lookup *lookup, KeySpan span, sqlite3_value *key) {
+  return source_has_rows(lookup, WORK_OF_A_FETCH * ask_for_count(lookup, span, ROW_COUNT, key));
+}
+
 static bool read_rows(Lookup *lookup, KeySpan span, sqlite3_value *key, sqlite3_value *bound) {
   const TableSource *table = lookup->plan.scan->table;
   Question ordered = bound ? ORDERED_TOP_ROWS : ORDERED_ROWS;
@@ -250,10 +257,7 @@ static bool read_rows(Lookup *lookup, KeySpan span, sqlite3_value *key, sqlite3_
   lookup->rows_read += ITEM_COUNT(lookup->entries, GatheredRow);
   lookup->gave_up = !table->is_table;
   if (lookup->gave_up || failed(&table->session->context)) return false;
-  /* Fetching much of a table by an index is slower than reading it through. */
-  if (!bound &&
-      !source_has_rows(lookup, WORK_OF_A_FETCH * ask_for_count(lookup, span, ROW_COUNT, key)))
-    ordered = FILTERED_ROWS;
+  if (!bound && !fetching_pays(lookup, span, key)) ordered = FILTERED_ROWS;
   return run_row_statement(lookup, span, ordered, key, bound);
 }
 
@@ -269,7 +273,14 @@ static sqlite3_value *find_top_bound(Lookup *lookup, KeySpan span, sqlite3_value
 }
 
 static bool take_presorted_row(void *self, const Cell *row) {
-  return presorted_add(((Lookup *)self)->presorted, row);
+  Lookup *lookup = self;
+  Presorted *presorted = lookup->presorted;
+  if (UNLIKELY(presorted->row_total == GATHERED_ROWS_MOST) && presorted->keys_change &&
+      lookup->presorting_fetches) {
+    presorted->refused = !fetching_pays(lookup, ANY_KEY, NULL);
+    if (presorted->refused) return false;
+  }
+  return presorted_add(presorted, row);
 }
 
 static bool list_presorted_rows(Lookup *lookup, KeySpan span, sqlite3_value *key) {

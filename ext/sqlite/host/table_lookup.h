@@ -10,8 +10,9 @@ typedef struct {
   LookupPlan plan;
   /* An index serves the conditions; gives the keys in order; gives a key's rows in order. */
   bool searches, walks, finds_top;
-  /* One gives a key's rows in the job's own order; one that covers the job gives all keys' so. */
+  /* One gives a key's rows in the job's own order; one gives all the wanted keys' so. */
   bool presorts_one_key, presorts_all_keys;
+  bool presorting_fetches; /* that one does not cover the job */
 
   /* Set for each job. */
   bool key_is_list;
