@@ -76,27 +76,27 @@ void row_feed_submit_block(RowFeed *feed, size_t row_count, BlockReader *read, v
   feed->filling = NULL;
 }
 
-static void submit_row_chunk(RowFeed *feed) {
-  row_feed_submit_block(feed, feed->filling->row_count, read_packed_rows, NULL);
+void row_feed_flush(RowFeed *feed) {
+  if (feed->rows) row_feed_submit_block(feed, feed->row_count, read_packed_rows, NULL);
+  feed->rows = NULL;
+  feed->row_count = 0;
 }
 
 Buffer *row_feed_open_block(RowFeed *feed) {
-  if (feed->filling) submit_row_chunk(feed);
+  row_feed_flush(feed);
   return begin_row_chunk(feed) ? &feed->filling->rows : NULL;
 }
 
 bool row_feed_add(RowFeed *feed, const Cell *row) {
   if (feed->consumer->preview) feed->consumer->preview(feed->consumer->self, row);
-  if (UNLIKELY(!feed->filling) && !begin_row_chunk(feed)) return false;
-  RowChunk *chunk = feed->filling;
-  if (!pack_cells(feed->context, &chunk->rows, row, feed->width)) return false;
-  chunk->row_count++;
-  if (chunk->rows.size + chunk->row_count >= feed->chunk_size) submit_row_chunk(feed);
+  Buffer *rows = row_feed_begin_row(feed);
+  if (!rows || !pack_cells(feed->context, rows, row, feed->width)) return false;
+  row_feed_end_row(feed);
   return true;
 }
 
 bool row_feed_finish(RowFeed *feed) {
-  if (feed->filling) submit_row_chunk(feed);
+  row_feed_flush(feed);
   if (feed->pipeline) pipeline_drain(feed->pipeline);
   row_feed_stop(feed);
   return !failed(feed->context);
@@ -105,5 +105,7 @@ bool row_feed_finish(RowFeed *feed) {
 void row_feed_stop(RowFeed *feed) {
   pipeline_free(feed->pipeline);
   feed->pipeline = NULL;
+  feed->rows = NULL;
+  feed->row_count = 0;
   feed->filling = NULL;
 }

@@ -12,6 +12,8 @@ typedef struct {
 
   Pipeline *pipeline;
   struct RowChunk *filling;
+  Buffer *rows;      /* of that chunk, while it takes packed rows; else NULL */
+  size_t row_count;  /* of those */
   size_t chunk_size; /* bytes */
 } RowFeed;
 
@@ -35,6 +37,20 @@ void row_feed_submit_block(RowFeed *feed, size_t row_count, BlockReader *read, v
 /* For cells that pack_cells laid end to end. */
 bool read_packed_rows(void *unused, BlockPosition *position, BatchBuilder *builder,
                       size_t row_count);
+
+/* Submits the packed rows that are waiting, if any. */
+void row_feed_flush(RowFeed *feed);
+
+/* row_feed_add in two steps, for a caller that packs the cells itself, if the consumer has no
+ * preview. The first gives the buffer to append them to, or NULL on failure. */
+static inline Buffer *row_feed_begin_row(RowFeed *feed) {
+  if (UNLIKELY(!feed->rows)) feed->rows = row_feed_open_block(feed);
+  return feed->rows;
+}
+
+static inline void row_feed_end_row(RowFeed *feed) {
+  if (UNLIKELY(feed->rows->size + ++feed->row_count >= feed->chunk_size)) row_feed_flush(feed);
+}
 
 /* Afterwards the consumer has had every row, and the feed is stopped. */
 bool row_feed_finish(RowFeed *feed);

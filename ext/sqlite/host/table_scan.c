@@ -5,6 +5,7 @@
 #include "base/progress.h"
 #include "base/sizes.h"
 #include "sqlite/host/table_pages.h"
+#include "value/packed.h"
 
 /* The scan reaches the aggregate as a bound pointer, which no other SQL can supply. */
 #define ROW_SINK_TYPE "secsort_row_sink"
@@ -24,6 +25,28 @@ static bool turn_to_pages(TableScan *scan) {
   return !scan->ended_in_pages && !failed(&session->context);
 }
 
+static bool take_values(TableScan *scan, sqlite3_value **values, size_t value_count) {
+  for (size_t i = 0; i < value_count; i++)
+    if (!cell_from_value(values[i], &scan->cells[i]))
+      return session_out_of_memory(scan->table->session);
+  return hand_on_scanned_row(scan);
+}
+
+/* Straight into the feed, as this thread's time is the job's. */
+ALWAYS_INLINE bool pack_row_values(TableScan *scan, sqlite3_value **value) {
+  RowFeed *feed = &scan->feed;
+  Buffer *rows = row_feed_begin_row(feed);
+  if (UNLIKELY(!rows)) return false;
+  for (sqlite3_value **end = value + feed->width; value < end; value++) {
+    Cell cell;
+    if (UNLIKELY(!cell_from_value(*value, &cell)))
+      return session_out_of_memory(scan->table->session);
+    if (!pack_cells(feed->context, rows, &cell, 1)) return false;
+  }
+  row_feed_end_row(feed);
+  return true;
+}
+
 static void sink_step(sqlite3_context *call, int argc, sqlite3_value **argv) {
   TableScan **held = sqlite3_aggregate_context(call, sizeof(TableScan *));
   if (UNLIKELY(!held)) {
@@ -37,10 +60,8 @@ static void sink_step(sqlite3_context *call, int argc, sqlite3_value **argv) {
     return;
   }
   if (UNLIKELY(scan->rows_seen++ < scan->rows_fed)) return;
-  bool taken = true;
-  for (int i = 1; i < argc; i++) taken &= cell_from_value(argv[i], &scan->cells[i - 1]);
-  if (UNLIKELY(!taken)) session_out_of_memory(scan->table->session);
-  bool goes_on = taken && hand_on_scanned_row(scan);
+  bool goes_on = LIKELY(scan->only_feeds) ? pack_row_values(scan, argv + 1)
+                                          : take_values(scan, argv + 1, (size_t)argc - 1);
   if (UNLIKELY(scan->rows_seen == scan->rows_before_pages) && goes_on)
     goes_on = turn_to_pages(scan);
   if (UNLIKELY(!goes_on)) sqlite3_result_error_code(call, SQLITE_ERROR);
@@ -74,9 +95,8 @@ static bool run_scan_statement(TableScan *scan, sqlite3_stmt *rows, RowTaker *ta
   scan->take = take;
   scan->stopped = scan->ended_in_pages = false;
   scan->rows_seen = scan->rows_fed = 0;
-  /* A consumer's preview needs every row on this thread. */
-  bool may_use_pages = rows == scan->every_row && !scan->feed.consumer->preview;
-  scan->rows_before_pages = may_use_pages ? SIZE_OR_TINY(2000, 3) : 0;
+  scan->only_feeds = !take && !scan->feed.consumer->preview;
+  scan->rows_before_pages = scan->only_feeds && rows == scan->every_row ? SIZE_OR_TINY(2000, 3) : 0;
   int code = sqlite3_step(rows);
   while (code == SQLITE_ROW && !through_sink && take_stepped_row(scan, rows))
     code = sqlite3_step(rows);

@@ -19,7 +19,8 @@ typedef struct {
   Cell *cells;        /* one row, and one cell more */
   bool through_sink;
   sqlite3_stmt *every_row;
-  RowTaker *take; /* of the running statement; NULL for the feed */
+  RowTaker *take;  /* of the running statement; NULL for the feed */
+  bool only_feeds; /* nothing on this thread needs to see its rows */
   bool stopped;
 
   /* A long scan of every row turns to the table's pages: see table_pages.h. */
