@@ -13,7 +13,8 @@ test-posix: flavour-release
 test-musl: platform-musl-x86_64 | build/sources/tcl8.6 build/sources/sqlite3
 	@mk/install-packages musl-tools
 	@mk/musl-hosts $(MUSL_HOSTS)
-	+@$(MAKE_IN_PARALLEL) --silent PLATFORM=musl-x86_64 CC=musl-gcc CPPFLAGS=-I$(MUSL_HOSTS)/include \
+	+@$(MAKE_IN_PARALLEL) --silent PLATFORM=musl-x86_64 CC=musl-gcc \
+	  CPPFLAGS='-I$(MUSL_HOSTS)/include -fvisibility=default' \
 	  LDFLAGS='-L$(MUSL_HOSTS)/lib -Wl,-rpath,$(MUSL_HOSTS)/lib' SQLITE_LIBS=-lsqlite3 test-programs
 	@HOST_TCLSH=$(MUSL_HOSTS)/bin/tclsh8.6 SQLITE3=$(MUSL_HOSTS)/bin/sqlite3 \
 	  $(RUN_TESTS) musl-x86_64 $(TESTS)
