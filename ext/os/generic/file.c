@@ -73,6 +73,11 @@ ssize_t native_write_without_waiting(int file, const void *bytes, size_t size) {
 
 void native_widen_pipe(int file) { (void)file; }
 
+bool os_set_direct(OsFile file, bool direct) {
+  (void)file, (void)direct;
+  return false;
+}
+
 void os_discard(OsFile file, uint64_t offset, uint64_t size) {
   (void)file, (void)offset, (void)size;
 }
