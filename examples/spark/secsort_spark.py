@@ -2,7 +2,8 @@
 
     spark-submit --files secsort.so secsort_spark.py SOURCE DEST 'partitions=8, desc, limit=3'
 
-A map task has secsort deal the rows of one split into a block of bytes for each part. Spark
+A map task has secsort deal the rows of one split into a block of bytes for each part. It reads a
+plain file on a mounted file system itself, and gets any other's lines from Spark. Spark
 shuffles the blocks, and a reduce task has secsort do the job on its part's blocks. See
 docs/spark.md.
 """
@@ -14,14 +15,15 @@ import sys
 from collections.abc import Iterable, Iterator
 from contextlib import closing
 from dataclasses import dataclass
+from itertools import chain, islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
-from urllib.parse import unquote
+from urllib.parse import unquote, urlsplit
 
 import pyarrow as pa
-from pyspark import SparkFiles, TaskContext
-from pyspark.sql import DataFrame, Row, SparkSession
+from pyspark import RDD, SparkFiles, TaskContext
+from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql import functions as sql
 
 TOKEN = re.compile(r"""'[^']*'|"[^"]*"|`[^`]*`|\[[^]]*]|\w+(?:'\w+)?|.""", re.DOTALL)
@@ -33,11 +35,16 @@ MAPPING = ("where", "key", "partitions", "partitioner", "partition")
 NAMING = ("where", "key", "value", "order", "partition", "having", "order_groups")
 NO_QUOTING = "secsort: on Spark the input must be tab-separated, without quoting or escapes"
 SAMPLE_LINES = 1000
-OUTPUT_BLOCK = 1 << 20
+BLOCK_SIZE = 1 << 20
+SPLIT_LEAST = 4 << 20
+HADOOP_CODECS = (".gz", ".gzip", ".bz2", ".deflate", ".lz4", ".snappy", ".zst", ".zstd")
 BLOCK_SCHEMA = "part int, file string, start long, rows binary"
 
 Options = dict[str, str]  # each value as it was spelled
 Columns = dict[str, str]  # declared types by name
+Bytes = bytes | memoryview
+Split = tuple[str, int]  # a file, and the byte at which the split starts
+Block = tuple[int, tuple[Split, bytes]]  # a part, and the rows that one split has for it
 
 
 class JobError(Exception):
@@ -106,17 +113,32 @@ def peek(module: str, path: Path, options: Options, rows: int = 0) -> tuple[Colu
         return columns, db.execute("SELECT * FROM t LIMIT ?", (rows,)).fetchall()
 
 
-def line_bytes(lines: pa.BinaryArray | pa.LargeBinaryArray) -> pa.Buffer:
+def line_bytes(lines: pa.BinaryArray | pa.LargeBinaryArray) -> memoryview:
     """An Arrow array keeps its items end to end, so this copies nothing."""
     _, offsets, data = lines.buffers()
     ends = memoryview(offsets).cast("q" if pa.types.is_large_binary(lines.type) else "i")
-    return data[ends[lines.offset] : ends[lines.offset + len(lines)]]
+    return memoryview(data)[ends[lines.offset] : ends[lines.offset + len(lines)]]
+
+
+def read_range(split: Split, end: int) -> Iterator[bytes]:
+    """The lines that start within the range, some at a time. As in Hadoop, `end` is within it."""
+    path, start = split
+    with Path(path).open("rb") as file:
+        if start > 0:
+            file.seek(start)
+            file.readline()
+        while (left := end - file.tell()) >= 0:
+            lines = file.read(min(left, BLOCK_SIZE)) + file.readline()
+            if not lines:
+                return
+            yield lines
 
 
 @dataclass(frozen=True)
 class Job:
     """What the tasks need to know, all settled on the driver."""
 
+    files: list[str]  # paths, if the tasks can read them all themselves; else empty
     parts: int
     columns: Columns
     reading: Options  # for the split that starts a file
@@ -125,22 +147,36 @@ class Job:
     key_cells: int  # that the map stage writes before the row's own
     quotes_in_doubt: bool  # no option and no sampled cell says whether they are data
 
-    def map_split(self, batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+    def map_split(self, split: Split, pieces: Iterable[Bytes]) -> Iterator[Block]:
         with TemporaryDirectory() as folder:
-            split, origin = Path(folder, "split"), None
-            with split.open("wb") as file:
-                for batch in batches:
-                    origin = origin or {name: batch[name][0].as_py() for name in ("file", "start")}
-                    lines = line_bytes(batch["line"])
-                    if self.quotes_in_doubt and OPENING_QUOTE.search(memoryview(lines)):
+            lines = Path(folder, "split")
+            with lines.open("wb") as file:
+                for piece in pieces:
+                    if self.quotes_in_doubt and OPENING_QUOTE.search(piece):
                         raise JobError(f"{NO_QUOTING}; give quote=no if quotes are data")
-                    file.write(lines)
-            if origin is None:
+                    file.write(piece)
+            if lines.stat().st_size == 0:
                 return
-            for part, path in enumerate(self.deal(split, unquote(origin["file"]), origin["start"])):
+            for part, path in enumerate(self.deal(lines, *split)):
                 if rows := self.without_key_cells(path.read_bytes()):
-                    block = {"part": pa.scalar(part, pa.int32()), **origin, "rows": rows}
-                    yield pa.RecordBatch.from_pylist([block])
+                    yield part, (split, rows)
+
+    def map_range(self, split: Split, end: int) -> Iterator[Block]:
+        return self.map_split(split, read_range(split, end))
+
+    def map_batches(self, batches: Iterator[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+        if (first := next(batches, None)) is None:
+            return
+        split = (first["file"][0].as_py(), first["start"][0].as_py())
+        pieces = (line_bytes(batch["line"]) for batch in chain([first], batches))
+        for part, ((file, start), rows) in self.map_split((unquote(split[0]), split[1]), pieces):
+            block = {
+                "part": pa.scalar(part, pa.int32()),
+                "file": file,
+                "start": start,
+                "rows": rows,
+            }
+            yield pa.RecordBatch.from_pylist([block])
 
     def without_key_cells(self, rows: bytes) -> bytes:
         """The reduce stage gets the source's own rows, so every option means there what it says."""
@@ -165,20 +201,20 @@ class Job:
             place = f"{file} (from byte {start})" if start else file
             raise JobError(str(error).replace(str(split), place)) from None
 
-    def reduce_part(self, blocks: Iterable[Row]) -> Iterator[tuple[None, str]]:
+    def reduce_part(self, blocks: Iterable[Block]) -> Iterator[tuple[None, str]]:
         with TemporaryDirectory() as folder:
             source, arrived = Path(folder, "blocks"), {}
             source.mkdir()
-            for arrival, block in enumerate(blocks):
-                arrived[unquote(block.file), block.start] = path = Path(folder, str(arrival))
-                path.write_bytes(self.with_null_rows_spelled(block.rows))
+            for arrival, (_, (split, rows)) in enumerate(blocks):
+                arrived[split] = path = Path(folder, str(arrival))
+                path.write_bytes(self.with_null_rows_spelled(rows))
             # secsort reads a folder in name order, so ties stay in input order.
             (source / "0").touch()
             for place, origin in enumerate(sorted(arrived)):
                 arrived[origin].rename(source / f"{place:010}")
             parts = write_parts(source, Path(folder, "parts"), spell(self.reducing))
             with parts[TaskContext.get().partitionId()].open("rb") as file:
-                while lines := file.read(OUTPUT_BLOCK) + file.readline():
+                while lines := file.read(BLOCK_SIZE) + file.readline():
                     yield None, lines[:-1].decode()  # the output format ends the last line
 
     def with_null_rows_spelled(self, rows: bytes) -> bytes:
@@ -231,7 +267,7 @@ def find_reading(sample: Path, options: Options) -> Options:
     raise JobError(NO_QUOTING)
 
 
-def plan(sample: Path, text: str) -> Job:
+def plan(files: list[str], sample: Path, text: str) -> Job:
     """Shares the options out between the stages, going by the input's first lines."""
     options = {"partitions": "1"} | parse(text)
     nothing = sample.with_name("nothing")
@@ -256,6 +292,7 @@ def plan(sample: Path, text: str) -> Job:
     reducing |= TSV | {"header": "no", "columns": declaration(columns)}
     one_core = {"threads": "1"}
     return Job(
+        files=files,
         parts=int(unquoted(options["partitions"])),
         columns=columns,
         reading=reading,
@@ -284,27 +321,64 @@ def read_lines(spark: SparkSession, source: str) -> DataFrame:
     )
 
 
+def own_paths(files: list[str]) -> list[str]:
+    """Spark takes several times as long to pass lines on as secsort does to sort them."""
+    urls = [urlsplit(file) for file in files]
+    if all(url.scheme == "file" and not url.path.lower().endswith(HADOOP_CODECS) for url in urls):
+        return sorted(unquote(url.path) for url in urls)
+    return []
+
+
+def first_lines(spark: SparkSession, file: str, is_own: bool) -> bytes:
+    if is_own:
+        with Path(file).open("rb") as lines:
+            return b"".join(islice(lines, SAMPLE_LINES))
+    rows = read_lines(spark, re.sub(r"[][{}*?\\]", r"\\\g<0>", file)).head(SAMPLE_LINES)
+    return b"".join(row.line for row in rows)
+
+
 def prepare(spark: SparkSession, source: str, options: str) -> Job:
-    head: list[Any] = []
-    for file in sorted(map(unquote, spark.read.text(source).inputFiles())):
-        if head := read_lines(spark, re.sub(r"[][{}*?\\]", r"\\\g<0>", file)).head(SAMPLE_LINES):
+    files = spark.read.text(source).inputFiles()
+    paths = own_paths(files)
+    for file in paths or sorted(map(unquote, files)):
+        if head := first_lines(spark, file, is_own=bool(paths)):
             break
-    if not head:
+    else:
         raise JobError(f"secsort: {source} holds no rows")
     with TemporaryDirectory() as folder:
         sample = Path(folder, "sample")
-        sample.write_bytes(b"".join(row.line for row in head))
+        sample.write_bytes(head)
         try:
-            return plan(sample, options)
+            return plan(paths, sample, options)
         except sqlite3.Error as error:
             raise JobError(str(error).replace(str(sample), file)) from None
 
 
-def run(spark: SparkSession, job: Job, source: str, dest: str) -> None:
+def map_own_files(spark: SparkSession, job: Job) -> "RDD[Block]":
+    """The splits are as large as Spark's own would be."""
+    sizes = {path: Path(path).stat().st_size for path in job.files}
+    share = sum(sizes.values()) // spark.sparkContext.defaultParallelism + 1
+    most = spark._jsparkSession.sessionState().conf().filesMaxPartitionBytes()  # noqa: SLF001
+    step = min(most, max(share, SPLIT_LEAST))
+    ranges = [
+        ((path, start), start + step)
+        for path, size in sizes.items()
+        for start in range(0, size, step)
+    ]
+    tasks = spark.sparkContext.parallelize(ranges, len(ranges))
+    return tasks.flatMap(lambda task: job.map_range(*task)).partitionBy(job.parts, int)
+
+
+def map_sparks_lines(spark: SparkSession, job: Job, source: str) -> "RDD[Block]":
     spark.conf.set("spark.sql.adaptive.enabled", False)  # a part with no rows still needs its task
-    blocks = read_lines(spark, source).mapInArrow(job.map_split, BLOCK_SCHEMA)
+    blocks = read_lines(spark, source).mapInArrow(job.map_batches, BLOCK_SCHEMA)
     by_part = blocks.repartitionById(job.parts, "part").rdd
-    by_part.mapPartitions(job.reduce_part).saveAsNewAPIHadoopFile(
+    return by_part.map(lambda row: (row.part, ((row.file, row.start), row.rows)))
+
+
+def run(spark: SparkSession, job: Job, source: str, dest: str) -> None:
+    blocks = map_own_files(spark, job) if job.files else map_sparks_lines(spark, job, source)
+    blocks.mapPartitions(job.reduce_part).saveAsNewAPIHadoopFile(
         dest,
         "org.apache.hadoop.mapreduce.lib.output.TextOutputFormat",
         "org.apache.hadoop.io.NullWritable",

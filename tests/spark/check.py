@@ -5,7 +5,7 @@ import os
 import signal
 import subprocess
 import unittest
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -40,8 +40,8 @@ class DyingJob(Job):  # type: ignore[misc]
                 (self.graves / stage).touch()
                 os.kill(os.getpid(), signal.SIGKILL)
 
-    def map_split(self, batches: Any) -> Any:  # noqa: ANN401
-        return self.dying("map", super().map_split(batches))
+    def map_split(self, split: Any, pieces: Any) -> Any:  # noqa: ANN401
+        return self.dying("map", super().map_split(split, pieces))
 
     def reduce_part(self, blocks: Any) -> Any:  # noqa: ANN401
         return self.dying("reduce", super().reduce_part(blocks))
@@ -151,7 +151,15 @@ class OnCluster(Scratch):
             self.addCleanup(self.spark.conf.unset, name)
         for seed in (1, 2):
             self.given(b"user\tpage\tat\n" + generated("events", 3_000, seed), f"{seed}.tsv")
-        self.assert_same_on_spark("partitions=2, key=user, value=page, order=at")
+        options = "partitions=2, key=user, value=page, order=at"
+        self.run_job(replace(self.prepared(options), files=[]))  # as for a file on HDFS
+        self.assert_same_as_one_machine(options)
+
+    def test_lines_that_meet_or_span_the_ends_of_splits(self) -> None:
+        sizes = (SPLIT_BYTES, SPLIT_BYTES - 1, 5, SPLIT_BYTES - 3, 2 * SPLIT_BYTES + 9, 4)
+        lines = (b"%d\t" % i + b"x" * (size - 3) + b"\n" for i, size in enumerate(sizes))
+        self.given(b"".join(lines)[:-1], "b[1] %20.tsv")
+        self.assert_same_on_spark("partitions=2, header=no")
 
     def test_a_damaged_file_fails_the_job(self) -> None:
         self.spark.conf.set("spark.sql.files.ignoreCorruptFiles", "true")
