@@ -8,7 +8,7 @@ typedef struct {
   Encoder encoder;
   ValueReader values;
   BatchBuilder builder;
-  Buffer unranked, stand_ins; /* packed */
+  RankerChunk unranked;
 } IntakeChunk;
 
 static void free_intake_chunk(void *intake, void *state) {
@@ -17,8 +17,7 @@ static void free_intake_chunk(void *intake, void *state) {
   value_reader_free(context, &chunk->values);
   encoder_free(context, &chunk->encoder);
   buffer_free(context, &chunk->builder.memory);
-  buffer_free(context, &chunk->unranked);
-  buffer_free(context, &chunk->stand_ins);
+  ranker_chunk_free(context, &chunk->unranked);
 }
 
 static void select_by_key(const Intake *intake, Batch *batch, uint16_t *selection) {
@@ -42,7 +41,7 @@ static bool take_batch(void *self, void *state, const Batch *given) {
   if (intake->filter) select_by_key(intake, &batch, selection);
   if (!batch_gather(intake->context, &chunk->builder, &batch)) return false;
   if (!batch.row_count) return true;
-  if (intake->ranker) return batch_pack(intake->context, &chunk->unranked, &batch);
+  if (intake->ranker) return ranker_take(intake->ranker, &chunk->unranked, &batch);
   return encode_batch(intake->context, intake->codec, &chunk->encoder, &batch);
 }
 
@@ -54,12 +53,9 @@ static bool store_records(void *intake, void *state) {
 static bool end_intake_chunk(void *self, void *state, const ChunkOrigin *origin) {
   const Intake *intake = self;
   IntakeChunk *chunk = state;
-  Buffer *unranked = &chunk->unranked;
   if (intake->doubts && !doubts_end_chunk(intake->doubts, &chunk->values, origin)) return false;
-  if (!unranked->size) return store_records(self, state);
-  bool added = ranker_add(intake->ranker, unranked);
-  unranked->size = 0;
-  return added;
+  if (!chunk->unranked.batches.size) return store_records(self, state);
+  return ranker_add(intake->ranker, &chunk->unranked);
 }
 
 static void preview_row(void *intake, const Cell *row) {
@@ -77,14 +73,15 @@ Consumer intake_consumer(Intake *intake) {
 
 static bool claim_ranked_chunk(void *intake, void *slot) {
   IntakeChunk *chunk = slot;
-  return ranker_next(((Intake *)intake)->ranker, &chunk->unranked, &chunk->stand_ins);
+  return ranker_next(((Intake *)intake)->ranker, &chunk->unranked);
 }
 
 static bool encode_ranked_chunk(void *owner, void *slot) {
   const Intake *intake = owner;
   IntakeChunk *chunk = slot;
-  const uint8_t *batches = chunk->unranked.bytes, *stand_ins = chunk->stand_ins.bytes;
-  while (batches < buffer_end(&chunk->unranked)) {
+  const uint8_t *batches = chunk->unranked.batches.bytes,
+                *stand_ins = chunk->unranked.stand_ins.bytes;
+  while (batches < buffer_end(&chunk->unranked.batches)) {
     Batch batch;
     if (!ranker_unpack(intake->ranker, &chunk->builder, &batches, &stand_ins, &batch)) return false;
     if (!encode_batch(intake->context, intake->codec, &chunk->encoder, &batch)) return false;

@@ -6,21 +6,32 @@
 #pragma once
 
 #include "record/codec.h"
-#include "value/batch.h"
+#include "sort/text_ids.h"
 
 typedef struct Ranker Ranker;
 
+/* Zero-initialised is empty. */
+typedef struct {
+  Buffer batches; /* packed */
+  ChunkIds numbers;
+  Buffer stand_ins; /* packed */
+} RankerChunk;
+
 Ranker *ranker_new(Context *context, const Shape *shape);
 
-/* Takes batches that batch_pack laid end to end. */
-bool ranker_add(Ranker *ranker, const Buffer *batches);
+/* Any thread. */
+bool ranker_take(Ranker *ranker, RankerChunk *chunk, const Batch *batch);
+
+/* In order, for a chunk that has taken a batch. Leaves it empty. */
+bool ranker_add(Ranker *ranker, RankerChunk *chunk);
+void ranker_chunk_free(Context *context, RankerChunk *chunk);
 
 /* Ends the input, and has the host sort. */
 bool ranker_rank(Ranker *ranker);
 
-/* Replaces `batches` with the next that were added, and `stand_ins` with theirs. False at the end
- * or on failure. */
-bool ranker_next(Ranker *ranker, Buffer *batches, Buffer *stand_ins);
+/* Gives the chunk the next batches that were added, and their stand-ins. False at the end or on
+ * failure. */
+bool ranker_next(Ranker *ranker, RankerChunk *chunk);
 
 /* Unpacks one of those batches, with its columns of stand-ins, and advances both. Any thread. */
 bool ranker_unpack(const Ranker *ranker, BatchBuilder *builder, const uint8_t **batches,

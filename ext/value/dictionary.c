@@ -81,11 +81,8 @@ static bool add_by_tag(Context *context, Dictionary *dictionary, const Cell *tex
   return true;
 }
 
-bool dictionary_add_block(Context *context, Dictionary *dictionary, const Cell *texts,
-                          size_t text_count, uint32_t *ids) {
-  uint64_t tags[DICTIONARY_BLOCK];
-  while (2 * (dictionary->count + text_count) > dictionary->slot_mask)
-    if (!double_slots(context, dictionary)) return false;
+ALWAYS_INLINE void prefetch_entries(const Dictionary *dictionary, const Cell *texts,
+                                    size_t text_count, uint64_t *tags) {
   for (size_t i = 0; i < text_count; i++) {
     tags[i] = hash_bytes(texts[i].bytes, texts[i].size, dictionary->seed) >> 32;
     __builtin_prefetch(&dictionary->slots[tags[i] & dictionary->slot_mask]);
@@ -94,6 +91,25 @@ bool dictionary_add_block(Context *context, Dictionary *dictionary, const Cell *
     uint64_t slot = dictionary->slots[tags[i] & dictionary->slot_mask];
     if (slot) __builtin_prefetch(entry_of_slot(dictionary, slot));
   }
+}
+
+void dictionary_find_block(const Dictionary *dictionary, const Cell *texts, size_t text_count,
+                           uint32_t *ids) {
+  uint64_t tags[DICTIONARY_BLOCK];
+  if (dictionary->count) prefetch_entries(dictionary, texts, text_count, tags);
+  for (size_t i = 0; i < text_count; i++) {
+    uint64_t slot =
+        dictionary->count ? dictionary->slots[find_by_tag(dictionary, &texts[i], tags[i])] : 0;
+    ids[i] = slot ? entry_of_slot(dictionary, slot)->id : NOT_IN_DICTIONARY;
+  }
+}
+
+bool dictionary_add_block(Context *context, Dictionary *dictionary, const Cell *texts,
+                          size_t text_count, uint32_t *ids) {
+  uint64_t tags[DICTIONARY_BLOCK];
+  while (2 * (dictionary->count + text_count) > dictionary->slot_mask)
+    if (!double_slots(context, dictionary)) return false;
+  prefetch_entries(dictionary, texts, text_count, tags);
   for (size_t i = 0; i < text_count; i++)
     if (!add_by_tag(context, dictionary, &texts[i], tags[i], &ids[i])) return false;
   return true;

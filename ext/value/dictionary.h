@@ -26,6 +26,11 @@ enum { DICTIONARY_BLOCK = 32 };
 bool dictionary_add_block(Context *context, Dictionary *dictionary, const Cell *texts,
                           size_t text_count, uint32_t *ids);
 
+/* Looks as many up, and adds none. Several threads may at once. */
+#define NOT_IN_DICTIONARY UINT32_MAX
+void dictionary_find_block(const Dictionary *dictionary, const Cell *texts, size_t text_count,
+                           uint32_t *ids);
+
 bool dictionary_holds(const Dictionary *dictionary, const Cell *text);
 
 /* Goes through the strings by id. `*cursor` starts at 0. */
