@@ -128,6 +128,16 @@ VECTORISED(size_t, read_short_number_rows, (ColumnReader * reader, size_t row), 
   return row;
 }
 
+VECTORISED(size_t, read_count_lanes, (ColumnReader * reader, size_t row), (reader, row)) {
+  const Cell *cells = reader->cells;
+  Value *values = reader->values;
+  const size_t cell_count = reader->cell_count, first = row;
+  while (row + SHORT_LANES <= cell_count && read_four_counts(cells + row, values + row))
+    row += SHORT_LANES;
+  if (row > first) reader->found.types |= 1U << VALUE_FIXED;
+  return row;
+}
+
 VECTORISED(size_t, read_stamp_rows, (ColumnReader * reader, size_t row), (reader, row)) {
   const Cell *cells = reader->cells;
   Value *values = reader->values;
@@ -154,10 +164,10 @@ static bool read_unusual_row(Context *context, ColumnReader *reader, size_t row,
 
 bool read_values(Context *context, const Cell *cells, size_t cell_count, Convention convention,
                  Arena *digits, Value *values, ColumnReading *reading) {
-  UsualRowReader *quick[] = {read_count_rows,        read_text_rows,         read_short_number_rows,
-                             read_long_integer_rows, read_long_decimal_rows, read_stamp_rows,
-                             read_year_first_rows,   read_year_last_rows,    read_named_month_rows,
-                             read_clock_rows,        read_amount_rows};
+  UsualRowReader *quick[] = {read_count_lanes,       read_count_rows,        read_text_rows,
+                             read_short_number_rows, read_long_integer_rows, read_long_decimal_rows,
+                             read_stamp_rows,        read_year_first_rows,   read_year_last_rows,
+                             read_named_month_rows,  read_clock_rows,        read_amount_rows};
   ColumnReader reader = {
       .cells = cells, .cell_count = cell_count, .values = values, .convention = convention};
   /* At the top of this loop, the first of the readers has stopped at `row`. */

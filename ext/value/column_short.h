@@ -54,6 +54,30 @@ ALWAYS_INLINE void store_four_values(Value *values, ValueType type, const Words4
   memcpy(values + 2, &second, sizeof second);
 }
 
+/* How many bytes the cell's text lacks of eight. Any other cell lacks a great many. */
+ALWAYS_INLINE uint64_t lacking_of_eight(const Cell *cell) {
+  _Static_assert(offsetof(Cell, type) == offsetof(Cell, size) + 4, "the layout of a Cell");
+  return ((uint64_t)CELL_TEXT << 32 | 8) - load64((const uint8_t *)cell + offsetof(Cell, size));
+}
+
+ALWAYS_INLINE uint64_t last_eight_digits(const Cell *cell, uint64_t lacking) {
+  return (load64(cell->bytes) ^ ASCII_ZEROS) << 8 * lacking;
+}
+
+/* False, with no value set, unless all four are text of one to eight digits and nothing else. */
+ALWAYS_INLINE bool read_four_counts(const Cell *cells, Value *values) {
+  uint64_t a = lacking_of_eight(cells), b = lacking_of_eight(cells + 1);
+  uint64_t c = lacking_of_eight(cells + 2), d = lacking_of_eight(cells + 3);
+  if (UNLIKELY((a | b | c | d) >= 8)) return false;
+  Words4 digits = {last_eight_digits(cells, a), last_eight_digits(cells + 1, b),
+                   last_eight_digits(cells + 2, c), last_eight_digits(cells + 3, d)};
+  Words4 bad_digits = (Words4)((Octets32)digits > 9), units;
+  if (UNLIKELY(any_lane_set(&bad_digits))) return false;
+  join_eight_digits(&digits, &units);
+  store_four_values(values, VALUE_FIXED, &units, &(Words4){0});
+  return true;
+}
+
 /* Spoils the values of the cells that it refuses. */
 ALWAYS_INLINE void read_four_short_numbers(const Cell *cells, uint8_t mark, Value *values,
                                            ShortFindings *found) {
