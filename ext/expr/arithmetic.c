@@ -117,10 +117,30 @@ static Value calculate_row(const Expr *node, const Operand *a, const Operand *b,
   return bare_value(VALUE_EMPTY);
 }
 
+/* Adds or subtracts two columns for as long as their numbers are fixed at one scale, as those of
+ * most columns are. Returns how many of the rows that was. */
+ALWAYS_INLINE size_t add_at_one_scale(ExprKind kind, const Value *a, const Value *b, Rows rows,
+                                      Value *results) {
+  if (!rows.count || !is_fixed(&a[rows.at[0]])) return 0;
+  uint64_t detail = a[rows.at[0]].detail;
+  for (size_t i = 0; i < rows.count; i++) {
+    size_t row = rows.at[i];
+    int64_t x = a[row].units, y = b[row].units, units = 0;
+    if (UNLIKELY(a[row].detail != detail || b[row].detail != detail)) return i;
+    bool overflows = kind == EXPR_ADD ? __builtin_add_overflow(x, y, &units)
+                                      : __builtin_sub_overflow(x, y, &units);
+    if (UNLIKELY(overflows)) return i;
+    results[row] = (Value){.units = units, .detail = detail};
+  }
+  return rows.count;
+}
+
 /* Compiled once for each `kind`, so that the usual row takes a few instructions. */
 ALWAYS_INLINE void calculate_mostly_fixed(ExprKind kind, const Expr *node, Operand a, Operand b,
                                           Rows rows, Value *results) {
-  for (size_t i = 0; i < rows.count; i++) {
+  bool adds_columns = (kind == EXPR_ADD || kind == EXPR_SUBTRACT) && a.row_mask && b.row_mask;
+  size_t done = adds_columns ? add_at_one_scale(kind, a.values, b.values, rows, results) : 0;
+  for (size_t i = done; i < rows.count; i++) {
     size_t row = rows.at[i];
     const Value *x = operand_value(&a, row), *y = operand_value(&b, row);
     if (UNLIKELY(!is_fixed(x) || !is_fixed(y) || !calculate_exactly(kind, x, y, &results[row])))

@@ -42,6 +42,7 @@ void evaluator_begin(Context *context, Evaluator *evaluator, size_t row_count) {
 void evaluator_free(Context *context, Evaluator *evaluator) {
   free_vectors(context, evaluator);
   arena_free(context, &evaluator->texts);
+  buffer_free(context, &evaluator->all_rows);
   free_memos(context, &evaluator->memos);
   *evaluator = (Evaluator){0};
 }
@@ -344,10 +345,12 @@ static bool selected_rows(const Evaluation *run, Rows *rows) {
   const Batch *batch = run->batch;
   *rows = (Rows){batch->selection, batch->selected_count};
   if (batch->selection) return true;
-  uint16_t *all = take_vector(run);
-  for (size_t row = 0; all && row < batch->row_count; row++) all[row] = (uint16_t)row;
-  *rows = (Rows){all, batch->row_count};
-  return all != NULL;
+  Buffer *all = &run->evaluator->all_rows;
+  for (size_t row = ITEM_COUNT(*all, uint16_t); row < batch->row_count; row++)
+    if (!buffer_append(run->context, all, &(uint16_t){(uint16_t)row}, sizeof(uint16_t)))
+      return false;
+  *rows = (Rows){ITEMS(*all, uint16_t), batch->row_count};
+  return true;
 }
 
 /* A filter need not tell false from unknown, so each part of an AND simply narrows the rows. */
@@ -384,6 +387,17 @@ static bool spread_literal(const Evaluation *run, Rows rows, Operand *operand) {
   return true;
 }
 
+static unsigned types_among(const Value *values, Rows rows) {
+  _Static_assert(VALUE_FIXED == 0, "the usual type has no bits");
+  uint64_t details = 0;
+#pragma GCC unroll 4
+  for (size_t i = 0; i < rows.count; i++) details |= values[rows.at[i]].detail;
+  if (value_type(&(Value){.detail = details}) == VALUE_FIXED) return 1U << VALUE_FIXED;
+  unsigned types = 0;
+  for (size_t i = 0; i < rows.count; i++) types |= 1U << value_type(&values[rows.at[i]]);
+  return types;
+}
+
 bool evaluate_column(Context *context, Evaluator *evaluator, const Expr *expr, const Batch *batch,
                      Column *result) {
   Evaluation run = {context, evaluator, batch};
@@ -393,9 +407,7 @@ bool evaluate_column(Context *context, Evaluator *evaluator, const Expr *expr, c
   if (!operand.row_mask && !spread_literal(&run, rows, &operand)) return false;
   *result = (Column){.cells = operand.cells};
   if (!(expr->needs & NEED_VALUES)) return true;
-  unsigned types = 0;
-  for (size_t i = 0; i < rows.count; i++) types |= 1U << value_type(&operand.values[rows.at[i]]);
   result->values = operand.values;
-  result->value_types = types;
+  result->value_types = types_among(operand.values, rows);
   return true;
 }

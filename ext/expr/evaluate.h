@@ -9,6 +9,7 @@
 typedef struct {
   Buffer vectors; /* a stack of arrays with `capacity` cells or values each */
   size_t vectors_used, capacity;
+  Buffer all_rows; /* 0, 1, 2, ...: the rows of a batch that has no selection */
   Arena texts;
   Buffer memos; /* what the host has answered so far */
 } Evaluator;
