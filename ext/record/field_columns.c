@@ -1,4 +1,5 @@
-/* Keys are usually ascending text, which is copied straight out. Any other field is decoded. */
+/* Keys are usually ascending text or integers, which are read straight out. Any other field is
+ * decoded. */
 #include "record/field_columns.h"
 
 /* A term of a short record, with its prefix and a vector to spare. */
@@ -10,26 +11,48 @@ static bool fields_are_ascending_terms(const Codec *codec, size_t field_count) {
   return true;
 }
 
-/* False, with `texts` as it was, unless each of those terms is text with nothing escaped, and there
- * is room for it. The cells of a row are `stride` apart. */
-ALWAYS_INLINE bool copy_text_terms(const Codec *codec, const uint8_t *record, size_t term_count,
-                                   Buffer *texts, Cell *cell, size_t stride) {
-  if (!record[0] || record_has_originals(record)) return false;
-  const uint8_t *key = record + RECORD_HEADER + codec->part_size;
-  const uint8_t *room_end = texts->bytes + texts->capacity - SHORT_TERM_ROOM;
-  uint8_t *end = buffer_end(texts);
-  for (const TermKey *term = codec->terms; term < codec->terms + term_count; term++) {
-    uint8_t tag = *key++, *text = end;
-    if (!is_text_tag(tag) || end > room_end) return false;
-    if (tag == TAG_TEXT_PREFIXED) end = copy_short(end, term->prefix, term->prefix_size);
-    for (size_t clean = 16; clean == 16; key += clean, end += clean)
-      clean = copy_until_escape(end, key, 0);
-    if (*key++) return false;
-    *cell = text_cell(text, (size_t)(end - text));
-    cell += stride;
+/* Each of these two returns the end of the term, or NULL unless it is of the usual kind. */
+ALWAYS_INLINE const uint8_t *copy_text_term(const TermKey *term, const uint8_t *key, uint8_t **room,
+                                            Cell *cell) {
+  uint8_t *text = *room, *end = text;
+  if (*key++ == TAG_TEXT_PREFIXED) end = copy_short(end, term->prefix, term->prefix_size);
+  size_t clean = copy_until_escape(end, key, 0);
+  while (UNLIKELY(clean == 16)) {
+    key += 16;
+    end += 16;
+    clean = copy_until_escape(end, key, 0);
   }
-  buffer_end_at(texts, end);
-  return true;
+  *room = end + clean;
+  *cell = text_cell(text, (size_t)(end + clean - text));
+  return key[clean] ? NULL : key + clean + 1;
+}
+
+ALWAYS_INLINE const uint8_t *read_integer_term(const TermKey *term, const uint8_t *key,
+                                               Cell *cell) {
+  Value value;
+  if (term->numbers_are_text || !is_number_tag(*key)) return NULL;
+  if (!unpack_short_fixed(key, 0, &value) || value_scale(&value)) return NULL;
+  *cell = (Cell){.integer = value.units, .type = CELL_INTEGER};
+  return skip_number_key(key);
+}
+
+/* Reads one term out of each row, and moves the row's cursor past it, or makes that NULL. Going by
+ * column lets the processor work on many rows at once, where a term waits for the one before. */
+VECTORISED(uint8_t *, read_usual_terms,
+           (const TermKey *term, const uint8_t **cursors, size_t row_count, const Buffer *texts,
+            Cell *cells),
+           (term, cursors, row_count, texts, cells)) {
+  const uint8_t *room_end = texts->bytes + texts->capacity - SHORT_TERM_ROOM;
+  uint8_t *room = buffer_end(texts);
+  for (size_t row = 0; row < row_count; row++) {
+    const uint8_t *key = cursors[row];
+    if (UNLIKELY(!key)) continue;
+    if (!is_text_tag(*key))
+      cursors[row] = read_integer_term(term, key, &cells[row]);
+    else
+      cursors[row] = room <= room_end ? copy_text_term(term, key, &room, &cells[row]) : NULL;
+  }
+  return room;
 }
 
 static bool decode_fields(FieldReader *reader, const uint8_t *record, size_t field_count,
@@ -53,11 +76,19 @@ bool read_field_columns(FieldReader *reader, const Entry *entries, size_t entry_
   size_t room = entry_count * field_count * USUAL_TERM_ROOM + SHORT_TERM_ROOM;
   texts->size = 0;
   if (are_terms && !buffer_reserve(reader->context, texts, room)) return false;
+  const uint8_t *cursors[BATCH_CELLS];
   for (size_t row = 0; row < entry_count; row++) {
     const uint8_t *record = entries[row].record;
+    bool is_usual = are_terms && record[0] && !record_has_originals(record);
+    cursors[row] = is_usual ? record + RECORD_HEADER + codec->part_size : NULL;
+  }
+  for (size_t i = 0; are_terms && i < field_count; i++)
+    buffer_end_at(texts, read_usual_terms(&codec->terms[i], cursors, entry_count, texts,
+                                          builder_cells(builder, i)));
+  for (size_t row = 0; row < entry_count; row++) {
+    if (cursors[row]) continue;
+    const uint8_t *record = entries[row].record;
     Cell *cells = builder_cells(builder, 0) + row;
-    if (are_terms && copy_text_terms(codec, record, field_count, texts, cells, builder->capacity))
-      continue;
     if (!decode_fields(reader, record, field_count, arena, cells, builder->capacity)) return false;
   }
   return true;

@@ -52,28 +52,61 @@ bool sink_pass_spooled_list(Sink *sink, const Span *span) {
 
 enum { PLAIN_CELL_MAX = 2 * NUMBER_TEXT_MAX };
 
-/* Returns the end, or NULL unless the cell is a number or short text that needs no quotes. */
-ALWAYS_INLINE uint8_t *put_plain_cell(const Sink *sink, uint8_t *to, Cell cell, uint8_t special) {
-  if (cell.type == CELL_INTEGER) return to + integer_text(cell.integer, to);
-  if (cell.type == CELL_REAL) return to + cell_as_text(sink->context->host, &cell, to).size;
-  if (cell.type != CELL_TEXT || cell.size - 1 >= PLAIN_CELL_MAX || *cell.bytes == ' ') return NULL;
-  if (holds_special_byte(cell.bytes, cell.size, special)) return NULL;
-  return copy_short(to, cell.bytes, cell.size);
+ALWAYS_INLINE uint8_t *put_plain_integer(uint8_t *to, int64_t integer) {
+  if ((uint64_t)integer >= 100000000) return to + integer_text(integer, to);
+  uint64_t digits = eight_digits((uint64_t)integer);
+  unsigned zeros = leading_zero_digits(digits);
+  store64(to, digits >> 8 * zeros);
+  return to + 8 - zeros;
 }
 
-/* False, with the rows as they were, unless every cell is plain. Room has been made. */
-static bool add_plain_line(const Sink *sink, const Batch *batch, size_t row, Buffer *rows) {
-  uint8_t delimiter = (uint8_t)*sink->format->plain->separator;
-  uint8_t special = sink->format->plain->special;
-  uint8_t *to = buffer_end(rows);
-  for (const Column *column = batch->columns, *end = column + sink->width; column < end; column++) {
-    to = put_plain_cell(sink, to, column->cells[row], special);
-    if (!to) return false;
-    *to++ = delimiter;
+/* Returns the end, or NULL unless the cell is a number or short text that needs no quotes. */
+ALWAYS_INLINE uint8_t *put_plain_cell(const Sink *sink, uint8_t *to, const Cell *cell,
+                                      uint8_t special) {
+  if (cell->type == CELL_TEXT) {
+    const uint8_t *text = cell->bytes;
+    size_t size = cell->size;
+    if (UNLIKELY(size - 1 >= PLAIN_CELL_MAX || *text == ' ')) return NULL;
+    if (size > 16)
+      return holds_special_byte(text, size, special) ? NULL : copy_short(to, text, size);
+    Bytes16 bytes = load16(text);
+    store16(to, bytes);
+    return LIKELY(first_special_byte(bytes, special) >= size) ? to + size : NULL;
   }
-  to[-1] = '\n';
-  buffer_end_at(rows, to);
-  return true;
+  if (cell->type == CELL_INTEGER) return put_plain_integer(to, cell->integer);
+  return cell->type == CELL_REAL ? to + cell_as_text(sink->context->host, cell, to).size : NULL;
+}
+
+static size_t selected_row(const Batch *batch, size_t index) {
+  return batch->selection ? batch->selection[index] : index;
+}
+
+static uint32_t part_of_row(const Sink *sink, const Batch *batch, size_t index) {
+  return (uint32_t)batch->columns[sink->width + 1].cells[selected_row(batch, index)].integer;
+}
+
+static size_t plain_line_room(const Sink *sink) { return sink->width * (PLAIN_CELL_MAX + 1); }
+
+/* Adds the selected rows from `index` on, and returns the index of the first that it did not:
+ * `end`, or one that has no room or a cell that is not plain. */
+VECTORISED(size_t, add_plain_lines,
+           (const Sink *sink, const Batch *batch, size_t index, size_t end, Buffer *rows),
+           (sink, batch, index, end, rows)) {
+  const uint8_t delimiter = (uint8_t)*sink->format->plain->separator;
+  const uint8_t special = sink->format->plain->special;
+  const Column *first = batch->columns, *after_last = first + sink->width;
+  for (; index < end && rows->capacity - rows->size > plain_line_room(sink); index++) {
+    size_t row = selected_row(batch, index);
+    uint8_t *to = buffer_end(rows);
+    for (const Column *column = first; column < after_last; column++) {
+      to = put_plain_cell(sink, to, &column->cells[row], special);
+      if (UNLIKELY(!to)) return index;
+      *to++ = delimiter;
+    }
+    to[-1] = '\n';
+    buffer_end_at(rows, to);
+  }
+  return index;
 }
 
 static bool may_have_plain_lines(const Sink *sink) {
@@ -104,21 +137,36 @@ static bool add_batch_row(const Sink *sink, const Batch *batch, size_t row, Outp
   return sink->format->end_row(sink, &rows->bytes, n, part);
 }
 
+static bool end_span(const Sink *sink, Output *output, uint32_t part) {
+  Span *span = open_span(sink, output, part);
+  if (span) span->end = output->rows.bytes.size;
+  return span != NULL;
+}
+
+/* The selected rows from `index` to `end`, which are of this part. */
+static bool add_rows_of_part(const Sink *sink, const Batch *batch, size_t index, size_t end,
+                             uint32_t part, Output *output) {
+  Buffer *rows = &output->rows.bytes;
+  bool may_be_plain = may_have_plain_lines(sink);
+  while (index < end) {
+    if (may_be_plain && !buffer_reserve(sink->context, rows, plain_line_room(sink))) return false;
+    size_t next = may_be_plain ? add_plain_lines(sink, batch, index, end, rows) : index;
+    if (next == index && !add_batch_row(sink, batch, selected_row(batch, index), output))
+      return false;
+    if (!end_span(sink, output, part)) return false;
+    index = greater(next, index + 1);
+  }
+  return true;
+}
+
 bool sink_add_batch(const Sink *sink, const Batch *batch, Output *output) {
   size_t row_count = batch->selection ? batch->selected_count : batch->row_count;
   output->row_count += row_count;
-  Buffer *rows = &output->rows.bytes;
-  bool may_be_plain = may_have_plain_lines(sink);
-  for (size_t i = 0; i < row_count; i++) {
-    size_t row = batch->selection ? batch->selection[i] : i;
-    if (may_be_plain && !buffer_reserve(sink->context, rows, sink->width * (PLAIN_CELL_MAX + 1)))
-      return false;
-    bool is_plain = may_be_plain && add_plain_line(sink, batch, row, rows);
-    if (!is_plain && !add_batch_row(sink, batch, row, output)) return false;
-    Span *span =
-        open_span(sink, output, (uint32_t)batch->columns[sink->width + 1].cells[row].integer);
-    if (!span) return false;
-    span->end = rows->size;
+  for (size_t index = 0, end; index < row_count; index = end) {
+    uint32_t part = part_of_row(sink, batch, index);
+    end = index + 1;
+    while (end < row_count && part_of_row(sink, batch, end) == part) end++;
+    if (!add_rows_of_part(sink, batch, index, end, part, output)) return false;
   }
   return true;
 }
