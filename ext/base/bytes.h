@@ -44,6 +44,12 @@ ALWAYS_INLINE uint64_t load64(const void *from) {
 ALWAYS_INLINE void store32(void *to, uint32_t word) { memcpy(to, &word, sizeof word); }
 ALWAYS_INLINE void store64(void *to, uint64_t word) { memcpy(to, &word, sizeof word); }
 
+/* Without the empty statement, GCC drops any call to a function that does nothing but prefetch. */
+ALWAYS_INLINE void prefetch(const void *address) {
+  __builtin_prefetch(address);
+  __asm__ volatile("");
+}
+
 /* Big-endian words compare as their bytes do. */
 ALWAYS_INLINE uint64_t load_big64(const void *from) { return __builtin_bswap64(load64(from)); }
 ALWAYS_INLINE void store_big64(void *to, uint64_t word) { store64(to, __builtin_bswap64(word)); }

@@ -8,7 +8,7 @@
 
 #include "base/pool.h"
 #include "job/reducing.h"
-#include "reduce/combiner.h"
+#include "reduce/combine/combiner.h"
 #include "sink/digest.h"
 #include "sink/writer.h"
 #include "source/row_feed.h"

@@ -8,7 +8,8 @@
 typedef struct {
   const ColumnSpec *columns;
   size_t column_count;
-  bool utf16; /* BINARY is then not the order of UTF-8 bytes */
+  bool utf16;     /* BINARY is then not the order of UTF-8 bytes */
+  bool is_stored; /* they are known to be a real table's, so their cells have their affinities */
   Notation notation;
 } SourceColumns;
 

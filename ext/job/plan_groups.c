@@ -7,6 +7,7 @@
 #include "job/plan_groups.h"
 
 #include "base/names.h"
+#include "value/affinity.h"
 
 #include <stdlib.h>
 
@@ -317,11 +318,20 @@ static const char *misplaced_option(const ReducerScope *reducers, const Shape *s
   return NULL;
 }
 
+static const bool *find_integer_keys(const GroupPlanner *planner, size_t key_count) {
+  bool *are_integers = group_array(planner, key_count, sizeof *are_integers);
+  if (!are_integers || !planner->reducers.scope->source->is_stored) return are_integers;
+  for (size_t i = 0; i < key_count; i++)
+    are_integers[i] = affinity_of(planner->results[i].declared_type) == AFFINITY_INTEGER;
+  return are_integers;
+}
+
 bool plan_reduction(GroupPlanner *planner, const Shape *shape, Listing *listing) {
   const ReducerScope *reducers = &planner->reducers;
   Reduction *reduction = planner->reduction;
   AccumulatorSpec *lists = group_array(planner, shape->value_count, sizeof *lists);
   for (size_t i = 0; lists && i < shape->value_count; i++) lists[i].kind = &list_texts;
+  reduction->integer_keys = find_integer_keys(planner, shape->key_count);
   reduction->lists = lists;
   reduction->kinds = planner->kinds;
   reduction->value_count = planner->result_count - shape->key_count;

@@ -113,7 +113,8 @@ static bool finish_call(const GroupReducer *reducer, Groups *groups, size_t inde
       .is_written = reducer->is_written && call->value != CALL_IS_READ,
       .workspace = &groups->workspace,
       .cell = builder_cells(&groups->results, column),
-      .value = builder_add_values(&groups->results, column)};
+      .value = builder_add_values(&groups->results, column),
+      .text = groups->number_texts.bytes + index * group_count_of(groups) * NUMBER_TEXT_ROOM};
   bool is_used = call_is_used(reducer, call);
   unsigned types = 0;
   for (; outcome.group < group_count_of(groups); outcome.group++) {
@@ -125,6 +126,7 @@ static bool finish_call(const GroupReducer *reducer, Groups *groups, size_t inde
     types |= 1U << value_type(outcome.value);
     outcome.cell++;
     outcome.value++;
+    outcome.text += NUMBER_TEXT_ROOM;
   }
   Column *columns = groups->results.columns;
   columns[column].value_types = types;
@@ -156,7 +158,11 @@ static bool finish_groups(const GroupReducer *reducer, Groups *groups, FieldRead
   if (!read_field_columns(reader, key_records, group_count, key_count, results, &groups->key_texts,
                           &groups->workspace.texts))
     return false;
-  for (size_t i = 0; i < reducer->reduction->call_count; i++)
+  size_t call_count = reducer->reduction->call_count;
+  if (!buffer_reserve(reducer->context, &groups->number_texts,
+                      call_count * group_count * NUMBER_TEXT_ROOM))
+    return false;
+  for (size_t i = 0; i < call_count; i++)
     if (!finish_call(reducer, groups, i)) return false;
   return true;
 }
@@ -258,7 +264,7 @@ static void free_groups(Context *context, Groups *groups) {
   buffer_free(context, &groups->facts);
   buffer_free(context, &groups->key_copy);
   buffer_free(context, &groups->results.memory);
-  buffer_free(context, &groups->key_texts);
+  FREE_BUFFERS(context, &groups->key_texts, &groups->number_texts);
   arena_free(context, &groups->workspace.texts);
 }
 

@@ -20,7 +20,7 @@ typedef struct {
   Buffer key_copy; /* for a group that outlasts its task */
   bool is_finished;
   BatchBuilder results;
-  Buffer key_texts;
+  Buffer key_texts, number_texts;
   Workspace workspace;
 } Groups;
 

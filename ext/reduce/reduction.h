@@ -31,7 +31,9 @@ typedef struct Reduction {
   /* The first counts rows. Their saved states travel in the last column of the sort's batches. */
   const AccumulatorSpec *accumulators;
   size_t accumulator_count;
-  bool combines;                /* nothing needs a group's rows one by one, or in their order */
+  bool combines; /* nothing needs a group's rows one by one, or in their order */
+  /* For each key, whether SQLite stores a whole REAL there as an INTEGER, so 1 never meets 1.0. */
+  const bool *integer_keys;
   const AccumulatorSpec *lists; /* one for each value column of the sort */
   uint64_t limit;               /* of every list */
   const ReducerCall *calls;

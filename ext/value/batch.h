@@ -19,8 +19,6 @@ typedef struct {
   /* The rows that count, rising; NULL for all. A filter narrows this, and moves no cell. */
   const uint16_t *selection;
   size_t selected_count;
-  /* Small numbers that two rows share only if they share a key. NULL until a stage finds them. */
-  const uint32_t *key_ids;
   /* For messages: each row's line, from 0 at the start of its chunk. NULL if rows have none. */
   const uint32_t *lines;
 } Batch;

@@ -17,8 +17,8 @@ bool holds_operand(Accumulator *accumulator, const Column *column, size_t row) {
     decimal_parse(value->digits, value_size(value), &decimal);
     if (decimal_fits_exact(&decimal)) return true;
   }
-  if (type == VALUE_EMPTY || (type == VALUE_TEXT && is_missing_mark(&column->cells[row])))
-    return false;
+  if (type == VALUE_EMPTY || !column->cells) return false;
+  if (type == VALUE_TEXT && is_missing_mark(&column->cells[row])) return false;
   accumulator->refused_row = lesser(accumulator->refused_row, row);
   return false;
 }
@@ -30,19 +30,24 @@ bool accumulators_prepare(Context *context, Accumulators *set, const Accumulator
   if (!set->items) return false;
   set->count = spec_count;
   for (size_t i = 0; i < spec_count; i++) set->row_size += specs[i].kind->state_size;
+  size_t padded = round_up(set->row_size, CACHE_LINE / 2);
+  if (padded - set->row_size <= set->row_size / 3) set->row_size = padded;
   for (size_t i = 0; i < spec_count; i++)
     set->items[i] = (Accumulator){.context = context, .spec = &specs[i]};
   return true;
 }
 
-bool accumulators_extend(Accumulators *set, size_t group_count) {
-  if (group_count <= set->group_count || !set->count) return true;
-  size_t size = (group_count - set->group_count) * set->row_size;
-  void *rows = buffer_push(set->items->context, &set->rows, size);
-  if (!rows) return false;
-  memset(rows, 0, size);
-  set->group_count = group_count;
-  uint8_t *states = set->rows.bytes;
+/* The rows start at a cache line, so that each takes as few as it can. */
+static bool grow_rows(Accumulators *set, size_t group_count) {
+  Context *context = set->items->context;
+  Buffer rows = {0};
+  size_t capacity = greater(group_count, set->capacity + set->capacity / 2);
+  if (!buffer_reserve(context, &rows, CACHE_LINE + capacity * set->row_size)) return false;
+  uint8_t *states = rows.bytes + -(uintptr_t)rows.bytes % CACHE_LINE;
+  if (set->group_count) memcpy(states, state_of(set->items, 0), set->group_count * set->row_size);
+  buffer_free(context, &set->rows);
+  set->rows = rows;
+  set->capacity = (rows.capacity - CACHE_LINE) / set->row_size;
   for (size_t i = 0; i < set->count; i++) {
     set->items[i].states = (States){states, set->row_size};
     states += set->items[i].spec->kind->state_size;
@@ -50,19 +55,30 @@ bool accumulators_extend(Accumulators *set, size_t group_count) {
   return true;
 }
 
+bool accumulators_extend(Accumulators *set, size_t group_count) {
+  if (group_count <= set->group_count || !set->count) return true;
+  if (group_count > set->capacity && !grow_rows(set, group_count)) return false;
+  size_t added = group_count - set->group_count;
+  memset(state_of(set->items, set->group_count), 0, added * set->row_size);
+  set->group_count = group_count;
+  for (size_t i = 0; i < set->count; i++) set->items[i].group_count = group_count;
+  return true;
+}
+
 bool accumulators_reset(Accumulators *set, size_t group_count) {
   for (size_t i = 0; i < set->count; i++) set->items[i].heap.size = 0;
-  set->rows.size = set->group_count = 0;
+  set->group_count = 0;
   return accumulators_extend(set, group_count);
 }
 
 void accumulators_prefetch(const Accumulators *set, const uint32_t *groups, size_t row_count) {
-  if (set->rows.size < CACHED_STATES_MAX) return;
-  const uint8_t *rows = set->rows.bytes;
-  size_t row_size = set->row_size, last = lesser(row_size, CACHE_LINE + 1) - 1;
+  States states = set->items->states;
+  size_t last = lesser(states.stride, CACHE_LINE + 1) - 1;
+  bool may_straddle = CACHE_LINE % states.stride;
   for (size_t i = 0; i < row_count; i++) {
-    prefetch_state(rows + groups[i] * row_size);
-    prefetch_state(rows + groups[i] * row_size + last);
+    const uint8_t *row = state_at(states, groups[i]);
+    prefetch(row);
+    if (may_straddle) prefetch(row + last);
   }
 }
 
@@ -87,7 +103,7 @@ bool accumulators_save(Accumulators *set, size_t group, Buffer *bytes, bool *has
 }
 
 size_t accumulators_size(const Accumulators *set) {
-  size_t size = set->rows.size;
+  size_t size = set->group_count * set->row_size;
   for (size_t i = 0; i < set->count; i++) size += set->items[i].heap.size;
   return size;
 }

@@ -13,9 +13,12 @@
 
 typedef struct Accumulator Accumulator;
 
+enum { READS_CELLS = 1, READS_VALUES = 2 };
+
 typedef struct {
   size_t state_size; /* for each group; all zeros before its first row */
   bool combines;     /* its rows may come in any order, so the combiner can fold them */
+  uint8_t reads;     /* what the column then needs to have */
   /* Adds row i of the column to groups[i]. */
   bool (*fold)(Accumulator *accumulator, const uint32_t *groups, const Column *column,
                size_t row_count);
@@ -38,13 +41,7 @@ typedef struct {
 } AccumulatorSpec;
 
 /* Bytes of states that are likely to stay in the cache without help. */
-enum { CACHED_STATES_MAX = 1 << 18 };
-
-/* Without the empty statement, GCC drops any call to a function that does nothing but prefetch. */
-ALWAYS_INLINE void prefetch_state(const void *state) {
-  __builtin_prefetch(state);
-  __asm__ volatile("");
-}
+enum { CACHED_STATES_MAX = 1 << 19 };
 
 /* A loop copies this, so that it stays in registers while states are stored. */
 typedef struct {
@@ -60,6 +57,7 @@ struct Accumulator {
   Context *context;
   const AccumulatorSpec *spec;
   States states; /* in the set's rows */
+  size_t group_count;
   Buffer heap;   /* what does not fit in a state, which holds its offset */
   Spool spilled; /* see collection.h */
   bool has_more;
@@ -74,10 +72,10 @@ static inline void *state_of(const Accumulator *accumulator, size_t group) {
 bool accumulator_allocate(Accumulator *accumulator, size_t size, size_t *offset);
 
 /* Whether a row holds a number to compute with. One that does not, and is neither empty nor a mark
- * such as NA, is noted in `refused_row`. */
+ * such as NA, is noted in `refused_row`. A column without cells has no such row. */
 bool holds_operand(Accumulator *accumulator, const Column *column, size_t row);
 
-/* A saved word is its count of bytes and then those bytes. Both functions use the slack. */
+/* A saved word is its count of bytes and then those bytes. These functions use the slack. */
 enum { SAVED_WORD_MAX = 9 };
 
 ALWAYS_INLINE uint8_t *save_word(uint8_t *to, uint64_t word) {
@@ -85,6 +83,12 @@ ALWAYS_INLINE uint8_t *save_word(uint8_t *to, uint64_t word) {
   *to = (uint8_t)size;
   store64(to + 1, word);
   return to + 1 + size;
+}
+
+/* Takes SAVED_WORD_MAX bytes, so that what follows can be written first. */
+ALWAYS_INLINE void save_long_word(uint8_t *to, uint64_t word) {
+  *to = sizeof word;
+  store64(to + 1, word);
 }
 
 ALWAYS_INLINE const uint8_t *load_word(const uint8_t *from, uint64_t *word) {
@@ -108,9 +112,9 @@ ALWAYS_INLINE const uint8_t *load_signed(const uint8_t *from, int64_t *integer) 
 typedef struct {
   Accumulator *items;
   size_t count;
-  Buffer
-      rows; /* a group's states lie side by side, so that one miss in the cache fetches them all */
-  size_t row_size, group_count;
+  /* A group's states lie side by side in a row, so that one miss in the cache fetches them all. */
+  Buffer rows;
+  size_t row_size, group_count, capacity;
 } Accumulators;
 
 /* Call it on a zeroed set. Calling it again costs nothing. */
@@ -123,7 +127,7 @@ bool accumulators_extend(Accumulators *set, size_t group_count);
 /* Leaves this many groups, all empty. */
 bool accumulators_reset(Accumulators *set, size_t group_count);
 
-/* Starts to fetch these groups' states, if there are too many to be in the cache. */
+/* Starts to fetch these groups' states. */
 void accumulators_prefetch(const Accumulators *set, const uint32_t *groups, size_t row_count);
 
 /* Appends a group's states. If it sets `*has_more`, call it again for the rest. */

@@ -185,14 +185,22 @@ static const uint8_t *merge_chosen(Accumulator *accumulator, size_t group, const
   return offer(accumulator, group, &contender) ? saved : NULL;
 }
 
-const AccumulatorKind least_cells = {sizeof(Chosen), true,         fold_extremes,
-                                     save_chosen,    merge_chosen, 0};
-const AccumulatorKind greatest_cells = {sizeof(Chosen), true,         fold_extremes,
-                                        save_chosen,    merge_chosen, 0};
-const AccumulatorKind first_cells = {sizeof(Chosen), false,        fold_chosen,
-                                     save_chosen,    merge_chosen, 0};
-const AccumulatorKind last_cells = {sizeof(Chosen), false,        fold_chosen,
-                                    save_chosen,    merge_chosen, 0};
+const AccumulatorKind least_cells = {.state_size = sizeof(Chosen),
+                                     .combines = true,
+                                     .reads = READS_CELLS | READS_VALUES,
+                                     .fold = fold_extremes,
+                                     .save = save_chosen,
+                                     .merge = merge_chosen};
+const AccumulatorKind greatest_cells = {.state_size = sizeof(Chosen),
+                                        .combines = true,
+                                        .reads = READS_CELLS | READS_VALUES,
+                                        .fold = fold_extremes,
+                                        .save = save_chosen,
+                                        .merge = merge_chosen};
+const AccumulatorKind first_cells = {
+    .state_size = sizeof(Chosen), .fold = fold_chosen, .save = save_chosen, .merge = merge_chosen};
+const AccumulatorKind last_cells = {
+    .state_size = sizeof(Chosen), .fold = fold_chosen, .save = save_chosen, .merge = merge_chosen};
 
 /* Text stays as it is where a number would lose digits of a whole number, or where its column
  * reads it otherwise, as 1.234 beside decimal commas. */
@@ -212,7 +220,8 @@ bool finish_chosen(const Outcome *outcome) {
   const Accumulator *accumulator = outcome->accumulators[0];
   Contender contender = chosen_contender(accumulator, state_of(accumulator, outcome->group));
   if (value_type(&contender.value) == VALUE_EMPTY) return true;
-  if (contender_is_plain(&contender)) return give_fixed(outcome, contender.value);
+  if (contender_is_plain(&contender))
+    return give_fixed(outcome, contender.value.units, value_scale(&contender.value));
   bool converts = contender.cell.type == CELL_TEXT && !outcome->is_written;
   *outcome->cell = converts ? as_number_if_plain(&contender) : contender.cell;
   *outcome->value = contender.value;

@@ -30,10 +30,17 @@ static const uint8_t *merge_count(Accumulator *accumulator, size_t group, const 
   return saved;
 }
 
-const AccumulatorKind counts_of_rows = {sizeof(uint64_t), true,        fold_row_counts,
-                                        save_count,       merge_count, 0};
-const AccumulatorKind counts_of_cells = {sizeof(uint64_t), true,        fold_cell_counts,
-                                         save_count,       merge_count, 0};
+const AccumulatorKind counts_of_rows = {.state_size = sizeof(uint64_t),
+                                        .combines = true,
+                                        .fold = fold_row_counts,
+                                        .save = save_count,
+                                        .merge = merge_count};
+const AccumulatorKind counts_of_cells = {.state_size = sizeof(uint64_t),
+                                         .combines = true,
+                                         .reads = READS_CELLS,
+                                         .fold = fold_cell_counts,
+                                         .save = save_count,
+                                         .merge = merge_count};
 
 bool finish_count(const Outcome *outcome) {
   return give_integer(outcome, *(int64_t *)state_of(outcome->accumulators[0], outcome->group));

@@ -26,10 +26,14 @@ static bool save_all(Accumulator *accumulator, size_t group, Buffer *bytes) {
   return collection_save(accumulator, group, SIZE_MAX, bytes);
 }
 
-const AccumulatorKind all_cells = {sizeof(Collection), false, fold_cells, save_all,
-                                   collection_merge,   16};
+const AccumulatorKind all_cells = {.state_size = sizeof(Collection),
+                                   .fold = fold_cells,
+                                   .save = save_all,
+                                   .merge = collection_merge,
+                                   .weight = 16};
 /* Its text is made from the sorted records, so it folds nothing. */
-const AccumulatorKind list_texts = {sizeof(Collection), false, NULL, save_all, collection_merge, 2};
+const AccumulatorKind list_texts = {
+    .state_size = sizeof(Collection), .save = save_all, .merge = collection_merge, .weight = 2};
 
 /* A list is built in the workspace, and moves to its spool in blocks if it may. */
 typedef struct {

@@ -1,5 +1,6 @@
 /* median and quantile. Each number is kept as a word that compares as its double does, and the two
  * on either side of the wanted place are found without sorting the rest. */
+#include "base/simd/vector.h"
 #include "base/sizes.h"
 #include "os/os.h"
 #include "reduce/fold/collection.h"
@@ -21,32 +22,112 @@ static double real_of_word(uint64_t word) {
   return real;
 }
 
+/* Rows come to a table of keys in no order, so there a key's words lie in a chain of blocks, which
+ * never move. Merging makes no chain, so a group that is to be finished has none. */
+typedef struct {
+  Collection newest;
+  size_t older; /* 1 + the offset in the heap of a copy of the state before; 0 if there is none */
+} Numbers;
+
+enum { NUMBERS_BLOCK_LEAST = 32, NUMBERS_BLOCK_MOST = 512 };
+
+static bool add_numbers_block(Accumulator *accumulator, Numbers *numbers) {
+  size_t full_size = numbers->newest.end - numbers->newest.start, offset;
+  size_t link_size = full_size ? sizeof *numbers : 0;
+  size_t size = clamp(8 * full_size, NUMBERS_BLOCK_LEAST, NUMBERS_BLOCK_MOST);
+  if (!accumulator_allocate(accumulator, link_size + size, &offset)) return false;
+  if (full_size) {
+    memcpy(accumulator->heap.bytes + offset, numbers, sizeof *numbers);
+    numbers->older = offset + 1;
+  }
+  size_t start = offset + link_size;
+  numbers->newest = (Collection){start, start, start + size};
+  return true;
+}
+
 static bool fold_numbers(Accumulator *accumulator, const uint32_t *groups, const Column *column,
                          size_t row_count) {
+  States states = accumulator->states;
+  const Value *values = column->values;
   for (size_t i = 0; i < row_count; i++) {
-    const Value *value = &column->values[i];
+    const Value *value = &values[i];
     double real;
     if (LIKELY(value_type(value) == VALUE_FIXED && fabs((double)value->units) < 0x1p53))
       real = (double)value->units / (double)(int64_t)powers_of_ten[value_scale(value)];
+    else if (value_type(value) == VALUE_REAL)
+      real = value->real;
     else if (holds_operand(accumulator, column, i))
       real = value_as_real(value);
     else
       continue;
-    uint8_t *item = collection_push(accumulator, groups[i], sizeof(uint64_t));
-    if (!item) return false;
-    store64(item, ordered_word(real));
+    Numbers *numbers = state_at(states, groups[i]);
+    bool is_full = numbers->newest.end == numbers->newest.limit;
+    if (UNLIKELY(is_full) && !add_numbers_block(accumulator, numbers)) return false;
+    size_t end = numbers->newest.end;
+    numbers->newest.end = end + sizeof(uint64_t);
+    store64(accumulator->heap.bytes + end, ordered_word(real));
   }
   return true;
 }
 
-/* A key with very many numbers is saved as several records, each far smaller than a task. */
-static bool save_numbers(Accumulator *accumulator, size_t group, Buffer *bytes) {
-  size_t most = task_size(accumulator->context) / 128 / sizeof(uint64_t) + 2;
-  return collection_save(accumulator, group, most * sizeof(uint64_t), bytes);
+/* Moves up to `most` bytes of words out of the state, and returns their end. */
+static uint8_t *take_numbers(const Accumulator *accumulator, Numbers *numbers, uint8_t *to,
+                             size_t most) {
+  const uint8_t *heap = accumulator->heap.bytes;
+  Collection *block = &numbers->newest;
+  while (most && block->start < block->end) {
+    size_t size = lesser(block->end - block->start, most);
+    to = copy_short(to, heap + block->start, size);
+    most -= size;
+    block->start += size;
+    if (block->start == block->end && numbers->older)
+      memcpy(numbers, heap + numbers->older - 1, sizeof *numbers);
+  }
+  return to;
 }
 
-const AccumulatorKind all_numbers = {sizeof(Collection), true, fold_numbers, save_numbers,
-                                     collection_merge,   1};
+static void prefetch_block(const uint8_t *heap, const Collection *block) {
+  for (size_t at = block->start; at < block->end + CACHE_LINE; at += CACHE_LINE)
+    prefetch(heap + at - sizeof(Numbers));
+}
+
+/* Groups are saved in order, and their blocks are anywhere. */
+static void prefetch_later_numbers(const Accumulator *accumulator, size_t group) {
+  if (group + 4 >= accumulator->group_count) return;
+  const uint8_t *heap = accumulator->heap.bytes;
+  const Numbers *later = state_of(accumulator, group + 4),
+                *sooner = state_of(accumulator, group + 2);
+  if (later->older) prefetch_block(heap, &later->newest);
+  if (!sooner->older) return;
+  const Numbers *before = (const Numbers *)(const void *)(heap + sooner->older - 1);
+  if (before->older)
+    prefetch_block(heap, &before->newest);
+  else
+    prefetch(heap + before->newest.start);
+}
+
+/* A key with very many numbers is saved as several records, each far smaller than a task. */
+static bool save_numbers(Accumulator *accumulator, size_t group, Buffer *bytes) {
+  Numbers *numbers = state_of(accumulator, group);
+  size_t most = (task_size(accumulator->context) / 128 / sizeof(uint64_t) + 2) * sizeof(uint64_t);
+  if (!numbers->older) return collection_save(accumulator, group, most, bytes);
+  if (!buffer_reserve(accumulator->context, bytes, SAVED_WORD_MAX + most)) return false;
+  prefetch_later_numbers(accumulator, group);
+  uint8_t *words = buffer_end(bytes) + SAVED_WORD_MAX;
+  uint8_t *end = take_numbers(accumulator, numbers, words, most);
+  save_long_word(buffer_end(bytes), (uint64_t)(end - words));
+  buffer_end_at(bytes, end);
+  accumulator->has_more = numbers->newest.start < numbers->newest.end;
+  return true;
+}
+
+const AccumulatorKind all_numbers = {.state_size = sizeof(Numbers),
+                                     .combines = true,
+                                     .reads = READS_VALUES,
+                                     .fold = fold_numbers,
+                                     .save = save_numbers,
+                                     .merge = collection_merge,
+                                     .weight = 1};
 
 /* Moves the words that are below `bound` to the front, without branching, and counts them. */
 static size_t move_below(uint64_t *words, size_t word_count, uint64_t bound) {

@@ -10,11 +10,32 @@ bool give_real(const Outcome *outcome, double real) {
   return true;
 }
 
-/* It writes into the slack. */
-static Cell fixed_text(const Value *value, uint8_t text[NUMBER_TEXT_MAX]) {
-  bool negative = value->units < 0;
-  uint64_t left = negative ? -(uint64_t)value->units : (uint64_t)value->units;
-  size_t scale = value_scale(value);
+/* For up to eight digits on either side of the point. No byte is loaded that was just stored, which
+ * would be slow. */
+static Cell short_fixed_text(bool negative, uint64_t magnitude, size_t scale, uint8_t *text) {
+  uint64_t whole, fraction;
+  if (magnitude < powers_of_ten[8] && scale < 8) {
+    fraction = eight_digits(magnitude);
+    whole = fraction << 8 * scale | ASCII_ZEROS;
+  } else {
+    fraction = eight_digits(magnitude % powers_of_ten[scale]);
+    whole = eight_digits(magnitude / powers_of_ten[scale]);
+  }
+  unsigned zeros = leading_zero_digits(whole);
+  uint8_t *point = text + negative + 8 - zeros;
+  *text = '-';
+  store64(text + negative, whole >> 8 * zeros);
+  *point = '.';
+  store64(point + 1, fraction >> 8 * (8 - scale));
+  return text_cell(text, (size_t)(point + 1 - text) + scale);
+}
+
+/* The scale is not 0. */
+static Cell fixed_text(int64_t units, size_t scale, uint8_t text[NUMBER_TEXT_ROOM]) {
+  bool negative = units < 0;
+  uint64_t left = negative ? -(uint64_t)units : (uint64_t)units;
+  if (scale <= 8 && left < powers_of_ten[scale + 8])
+    return short_fixed_text(negative, left, scale, text);
   uint8_t digits[2 * NUMBER_TEXT_MAX], *end = digits + NUMBER_TEXT_MAX, *start = end;
   while (left || (size_t)(end - start) <= scale) {
     start -= 8;
@@ -31,17 +52,12 @@ static Cell fixed_text(const Value *value, uint8_t text[NUMBER_TEXT_MAX]) {
   return text_cell(text, whole_size + 1 + scale);
 }
 
-bool give_fixed(const Outcome *outcome, Value value) {
-  if (!value_scale(&value)) return give_integer(outcome, value.units);
-  *outcome->value = value;
-  if (!outcome->is_written) {
-    *outcome->cell = value_as_cell(&value);
-    return true;
-  }
-  Workspace *workspace = outcome->workspace;
-  uint8_t *text = arena_zeroed(workspace->context, &workspace->texts, NUMBER_TEXT_MAX);
-  if (text) *outcome->cell = fixed_text(&value, text);
-  return text != NULL;
+bool give_fixed(const Outcome *outcome, int64_t units, unsigned scale) {
+  if (!scale) return give_integer(outcome, units);
+  *outcome->value = fixed_value(units, scale);
+  *outcome->cell =
+      outcome->is_written ? fixed_text(units, scale, outcome->text) : value_as_cell(outcome->value);
+  return true;
 }
 
 typedef struct {

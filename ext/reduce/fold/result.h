@@ -17,6 +17,9 @@ typedef struct {
   Dictionary seen;
 } Workspace;
 
+/* A number's text is written in words and vectors, which may go past its end. */
+enum { NUMBER_TEXT_ROOM = 48 };
+
 /* One result to be made. Its cell is NULL and its value empty to begin with. */
 typedef struct {
   const Accumulator *accumulators[2];
@@ -30,6 +33,7 @@ typedef struct {
   Workspace *workspace;
   Cell *cell;
   Value *value;
+  uint8_t *text; /* NUMBER_TEXT_ROOM bytes, which last as long as the cell */
 } Outcome;
 
 typedef bool Finisher(const Outcome *outcome);
@@ -47,7 +51,7 @@ static inline bool give_integer(const Outcome *outcome, int64_t integer) {
 bool give_real(const Outcome *outcome, double real);
 
 /* As text, it has as many decimal places as its scale. */
-bool give_fixed(const Outcome *outcome, Value value);
+bool give_fixed(const Outcome *outcome, int64_t units, unsigned scale);
 
 /* The number that text spells plainly, as JSON would: -12.50 or 1e-7, but not 007, +1 or $5. It is
  * a VALUE_FIXED just if give_fixed would spell it back. Any other text is a VALUE_TEXT. */

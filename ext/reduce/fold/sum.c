@@ -3,6 +3,8 @@
  * fit those goes to a number of any size, which is many times slower. */
 #include "reduce/fold/sum.h"
 
+#include "base/simd/vector.h"
+
 #include <math.h>
 
 enum { BIN_COUNT = 4, BIN_BITS = 64 };
@@ -111,8 +113,8 @@ ALWAYS_INLINE bool add_real(Accumulator *accumulator, Sum *sum, double real, boo
     *sum = (Sum){.real = real, .tally = sum_term_count(sum) * ONE_TERM + SUM_IS_REAL};
     return true;
   }
-  WideSum *wide = widen_sum(accumulator, sum);
-  if (!wide) return false;
+  if (UNLIKELY(sum_form(sum) != SUM_IS_WIDE) && !widen_sum(accumulator, sum)) return false;
+  WideSum *wide = wide_sum(accumulator, sum);
   if (UNLIKELY(isinf(real))) {
     wide->seen |= real > 0 ? SAW_INFINITY : SAW_MINUS_INFINITY;
     return true;
@@ -124,6 +126,31 @@ ALWAYS_INLINE bool add_real(Accumulator *accumulator, Sum *sum, double real, boo
   Scaled low = {square & ((INT64_C(1) << DOUBLE_BITS) - 1), 2 * term.twos, 0};
   Scaled high = {square >> DOUBLE_BITS, 2 * term.twos + DOUBLE_BITS, 0};
   return add_binary_term(accumulator, sum, high) && add_binary_term(accumulator, sum, low);
+}
+
+ALWAYS_INLINE bool add_real_rows_as(Accumulator *accumulator, const uint32_t *groups,
+                                    const Value *values, size_t row_count, bool squared) {
+  States states = accumulator->states;
+  for (size_t i = 0; i < row_count; i++) {
+    if (UNLIKELY(value_type(&values[i]) != VALUE_REAL)) continue;
+    Sum *sum = state_at(states, groups[i]);
+    sum->tally += ONE_TERM;
+    if (!add_real(accumulator, sum, values[i].real, squared)) return false;
+  }
+  return true;
+}
+
+VECTORISED(bool, add_reals_or_squares,
+           (Accumulator * accumulator, const uint32_t *groups, const Value *values,
+            size_t row_count, bool squared),
+           (accumulator, groups, values, row_count, squared)) {
+  if (squared) return add_real_rows_as(accumulator, groups, values, row_count, true);
+  return add_real_rows_as(accumulator, groups, values, row_count, false);
+}
+
+bool add_real_rows(Accumulator *accumulator, const uint32_t *groups, const Value *values,
+                   size_t row_count, bool squared) {
+  return add_reals_or_squares(accumulator, groups, values, row_count, squared);
 }
 
 static bool add_long_decimal(Accumulator *accumulator, Sum *sum, const Value *value, bool squared) {

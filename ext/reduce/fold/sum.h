@@ -53,11 +53,16 @@ bool add_scaled_term(Accumulator *accumulator, Sum *sum, Scaled term);
 /* Adds a number of any type, or its square. */
 bool add_number(Accumulator *accumulator, Sum *sum, const Value *number, bool squared);
 
+/* Adds and counts those of the values that are REALs, in an accumulator whose states start with a
+ * Sum. */
+bool add_real_rows(Accumulator *accumulator, const uint32_t *groups, const Value *values,
+                   size_t row_count, bool squared);
+
 /* Starts to fetch what a wide sum has in the heap. */
 static inline void prefetch_sum(const Accumulator *accumulator, const Sum *sum) {
   if (sum_form(sum) != SUM_IS_WIDE) return;
-  prefetch_state(accumulator->heap.bytes + sum->offset);
-  prefetch_state(accumulator->heap.bytes + sum->offset + CACHE_LINE);
+  prefetch(accumulator->heap.bytes + sum->offset);
+  prefetch(accumulator->heap.bytes + sum->offset + CACHE_LINE);
 }
 
 /* What the terms of a sum have among them. Its total leaves out the infinite ones. */

@@ -19,11 +19,16 @@ static void prefetch_wide_sums(const Accumulator *accumulator, const uint32_t *g
     prefetch_sum(accumulator, state_of(accumulator, groups[i]));
 }
 
+static bool has_only_reals(const Column *column) {
+  return !(column->value_types & ~(1U << VALUE_REAL | 1U << VALUE_EMPTY));
+}
+
 static bool fold_sums(Accumulator *accumulator, const uint32_t *groups, const Column *column,
                       size_t row_count) {
   States states = accumulator->states;
   const Value *values = column->values;
   prefetch_wide_sums(accumulator, groups, row_count);
+  if (has_only_reals(column)) return add_real_rows(accumulator, groups, values, row_count, false);
   for (size_t i = 0; i < row_count; i++) {
     Sum *sum = state_at(states, groups[i]);
     const Value *value = &values[i];
@@ -65,6 +70,7 @@ static bool fold_squares(Accumulator *accumulator, const uint32_t *groups, const
   States states = accumulator->states;
   const Value *values = column->values;
   prefetch_wide_sums(accumulator, groups, row_count);
+  if (has_only_reals(column)) return add_real_rows(accumulator, groups, values, row_count, true);
   for (size_t i = 0; i < row_count; i++) {
     Squares *squares = state_at(states, groups[i]);
     Value value = values[i];
@@ -97,9 +103,18 @@ static const uint8_t *merge_squares(Accumulator *accumulator, size_t group, cons
   return merge_sum(accumulator, group, saved);
 }
 
-const AccumulatorKind sums_of_numbers = {sizeof(Sum), true, fold_sums, save_sum, merge_sum, 0};
-const AccumulatorKind sums_of_squares = {sizeof(Squares), true,          fold_squares,
-                                         save_squares,    merge_squares, 0};
+const AccumulatorKind sums_of_numbers = {.state_size = sizeof(Sum),
+                                         .combines = true,
+                                         .reads = READS_VALUES,
+                                         .fold = fold_sums,
+                                         .save = save_sum,
+                                         .merge = merge_sum};
+const AccumulatorKind sums_of_squares = {.state_size = sizeof(Squares),
+                                         .combines = true,
+                                         .reads = READS_VALUES,
+                                         .fold = fold_squares,
+                                         .save = save_squares,
+                                         .merge = merge_squares};
 
 static bool saw_infinity(unsigned seen) { return seen & (SAW_INFINITY | SAW_MINUS_INFINITY); }
 
@@ -120,7 +135,8 @@ static bool finish_wide_sum(const Accumulator *accumulator, const Sum *sum,
   uint8_t room[EXACT_TEXT_MAX];
   Cell text = exact_text(&total, room);
   Value value = plain_number_value(&text);
-  if (value_type(&value) == VALUE_FIXED) return give_fixed(outcome, value);
+  if (value_type(&value) == VALUE_FIXED)
+    return give_fixed(outcome, value.units, value_scale(&value));
   text.bytes = (uint8_t *)arena_string(accumulator->context, &outcome->workspace->texts, text.bytes,
                                        text.size);
   if (!text.bytes) return false;
@@ -138,7 +154,7 @@ bool finish_sum(const Outcome *outcome) {
   if (scale == SUM_IS_WIDE) return finish_wide_sum(accumulator, sum, outcome);
   int64_t units = sum->units;
   for (; scale && units % 10 == 0; scale--) units /= 10;
-  return give_fixed(outcome, fixed_value(units, scale));
+  return give_fixed(outcome, units, scale);
 }
 
 bool finish_average(const Outcome *outcome) {

@@ -24,6 +24,14 @@ static bool opcode_is(Session *session, sqlite3_stmt *program, const char *opcod
   return strcmp(session_column_text(session, program, PROGRAM_OPCODE), opcode) == 0;
 }
 
+bool explain_opens_stored_table(Session *session, const char *table) {
+  sqlite3_stmt *program = session_try(session, "EXPLAIN SELECT 1 FROM %s", table);
+  bool opens = false;
+  while (!opens && session_step(session, program)) opens = opcode_is(session, program, "OpenRead");
+  sqlite3_finalize(program);
+  return opens;
+}
+
 /* A host may have left the pragma out, or may forbid it. */
 bool function_is_deterministic(Session *session, const char *name, size_t size) {
   sqlite3_stmt *flag = session_try(session,

@@ -13,6 +13,9 @@ typedef struct {
 
 IndexUse explain_index_use(Session *session, const char *sql);
 
+/* Whether a table, given as SQL, is no virtual table. */
+bool explain_opens_stored_table(Session *session, const char *table);
+
 /* Whether the scalar function of this name is known to be. */
 bool function_is_deterministic(Session *session, const char *name, size_t size);
 

@@ -1,10 +1,12 @@
 /* Takes a job from its arguments to the end of its input, from a table or from files. */
 #include "sqlite/tables/query.h"
 
+#include "job/plan_groups.h"
 #include "job/readings.h"
 #include "source/values.h"
 #include "sqlite/host/calculator.h"
 #include "sqlite/host/collator.h"
+#include "sqlite/host/explain.h"
 #include "sqlite/host/filter_sql.h"
 #include "sqlite/host/module.h"
 
@@ -77,6 +79,15 @@ static bool open_source(Query *query, const char *text) {
   return plan_stand_in_columns(&query->session.context, &query->options, &query->columns);
 }
 
+/* Only reducers gain from knowing, so no other job pays for the question. */
+static bool reduces_stored_table(Query *query) {
+  Session *session = &query->session;
+  ColumnScope scope = {
+      .context = &session->context, .options = &query->options, .source = &query->columns};
+  if (!query->table.is_table || !options_reduce(&scope)) return false;
+  return explain_opens_stored_table(session, query->table.from);
+}
+
 bool query_plan_columns(Query *query, const char *source) {
   Session *session = &query->session;
   if (!open_source(query, source)) return false;
@@ -85,6 +96,7 @@ bool query_plan_columns(Query *query, const char *source) {
   const char *letter_size = session_first_text(session, session_prepare(session, sql));
   if (!letter_size) return false;
   query->columns.utf16 = *letter_size == '2';
+  query->columns.is_stored = reduces_stored_table(query);
   if (!plan_job(&session->context, &query->options, &query->columns, &query->plan)) return false;
   query->source = map_source(&session->context, query->source, &query->plan.mapping);
   return query->source != NULL;

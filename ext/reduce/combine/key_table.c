@@ -1,0 +1,181 @@
+/* An open-addressed table, searched a list of keys at a time.
+ *
+ * The high bits of a key's hash say which slot to try first. A slot holds the other bits, and under
+ * them the key's id + 1; a vacant slot is 0. So the slots alone nearly always show which key is the
+ * one sought, and a single comparison then proves it.
+ *
+ * A small table is kept so sparse that the first slot is nearly always right. In a large one, each
+ * step is a loop with no branch on the data, so that many misses in the cache are on their way at
+ * once. Either way, only the keys that are not found so are searched for singly. */
+#include "reduce/combine/key_table.h"
+
+#include "base/simd/vector.h"
+#include "base/sizes.h"
+
+enum { KEY_SLOT_BITS_LEAST = 9, SPARSE_SLOTS_MAX = 1 << 18, SLOTS_PER_SPARSE_KEY = 16 };
+enum { SLOTS_AT_ONCE = 4 };
+
+/* A copy of what a search needs, which stays in registers while ids are stored. */
+typedef struct {
+  uint32_t *slots;
+  const PackedKey *keys; /* by id + 1 */
+  unsigned bits;
+  uint32_t mask; /* of that many bits */
+} SlotView;
+
+ALWAYS_INLINE SlotView view_slots(const KeyTable *table) {
+  return (SlotView){table->slots, ITEMS(table->keys, PackedKey), table->slot_bits,
+                    (UINT32_C(1) << table->slot_bits) - 1};
+}
+
+ALWAYS_INLINE uint32_t first_slot(SlotView view, uint32_t hash) { return hash >> (32 - view.bits); }
+
+/* The last few slots are always vacant, so that any slot can be loaded with those after it. */
+static size_t slots_size(unsigned slot_bits) {
+  return (((size_t)1 << slot_bits) + SLOTS_AT_ONCE) * sizeof(uint32_t);
+}
+
+static bool rebuild_slots(Context *context, KeyTable *table, const KeyPacker *packer,
+                          unsigned slot_bits) {
+  release(context, table->slots);
+  table->slots = allocate_zeroed(context, slots_size(slot_bits));
+  table->slot_bits = table->slots ? slot_bits : 0;
+  if (!table->slots) return false;
+  SlotView view = view_slots(table);
+  for (uint32_t index = 1; index <= table->count; index++) {
+    uint32_t hash = hash_packed_key(packer, view.keys[index]), slot = first_slot(view, hash);
+    while (view.slots[slot]) slot = (slot + 1) & view.mask;
+    view.slots[slot] = hash << view.bits | index;
+  }
+  return true;
+}
+
+static bool make_room_for_keys(Context *context, KeyTable *table, const KeyPacker *packer,
+                               size_t more) {
+  PackedKey none = {.high = UINT64_MAX};
+  if (!table->keys.size && !buffer_append(context, &table->keys, &none, sizeof none)) return false;
+  if (!buffer_reserve(context, &table->keys, more * sizeof(PackedKey))) return false;
+  size_t sparse_most = lesser(SPARSE_SLOTS_MAX - 1, thread_share(context) / 256);
+  size_t sparse = table->stays_dense ? 0 : lesser(SLOTS_PER_SPARSE_KEY * table->count, sparse_most);
+  size_t slot_count = greater(sparse, 2 * (table->count + more));
+  unsigned slot_bits = (unsigned)(64 - __builtin_clzll(slot_count | 1));
+  if (slot_bits < KEY_SLOT_BITS_LEAST) slot_bits = KEY_SLOT_BITS_LEAST;
+  return slot_bits <= table->slot_bits || rebuild_slots(context, table, packer, slot_bits);
+}
+
+/* Two long keys may have the same words and differ all the same, so this is false for any. */
+ALWAYS_INLINE bool is_same_short_key(const PackedKey *known, const PackedKey *sought,
+                                     bool may_be_long) {
+  bool same = lane_bits((Bytes16)(load16(known) == load16(sought))) == 0xFFFF;
+  return same & !(may_be_long && key_is_long(*sought));
+}
+
+static bool is_same_key(const KeyTable *table, PackedKey known, const KeyList *list, size_t row) {
+  PackedKey sought = list->keys[row];
+  if (known.low != sought.low) return false;
+  if (!key_is_long(sought) || !key_is_long(known)) return known.high == sought.high;
+  Cell a = long_key_bytes(known, table->long_bytes.bytes);
+  Cell b = long_key_bytes(sought, list->long_bytes);
+  return a.size == b.size && same_bytes(a.bytes, b.bytes, a.size);
+}
+
+static bool find_or_add_key(Context *context, KeyTable *table, SlotView view, const KeyList *list,
+                            size_t row, uint32_t *id) {
+  uint32_t hash = list->hashes[row], slot = first_slot(view, hash), tag = hash << view.bits;
+  for (; view.slots[slot]; slot = (slot + 1) & view.mask) {
+    uint32_t index = view.slots[slot] ^ tag;
+    *id = index - 1;
+    if (index <= view.mask && is_same_key(table, view.keys[index], list, row)) return true;
+  }
+  PackedKey *key = (PackedKey *)(void *)buffer_end(&table->keys);
+  *key = list->keys[row];
+  if (key_is_long(*key) && !move_long_key(context, key, list->long_bytes, &table->long_bytes))
+    return false;
+  table->keys.size += sizeof *key;
+  *id = (uint32_t)table->count++;
+  view.slots[slot] = tag | (*id + 1);
+  return true;
+}
+
+/* Both of these set the ids that they can, list the other rows, and count those. */
+ALWAYS_INLINE size_t find_in_sparse_slots(SlotView view, const KeyList *list, uint32_t *ids,
+                                          uint32_t *misses) {
+  const PackedKey *sought = list->keys;
+  const uint32_t *hashes = list->hashes;
+  size_t miss_count = 0;
+  for (size_t i = 0, key_count = list->count; i < key_count; i++) {
+    uint32_t index = view.slots[first_slot(view, hashes[i])] & view.mask;
+    ids[i] = index - 1;
+    if (UNLIKELY(!is_same_short_key(&view.keys[index], &sought[i], false)))
+      misses[miss_count++] = (uint32_t)i;
+  }
+  return miss_count;
+}
+
+ALWAYS_INLINE size_t find_in_dense_slots(SlotView view, const KeyList *list, uint32_t *ids,
+                                         uint32_t *misses, bool may_be_long) {
+  const PackedKey *sought = list->keys;
+  const uint32_t *hashes = list->hashes;
+  size_t key_count = list->count, miss_count = 0;
+  for (size_t i = 0; i < key_count; i++) prefetch(view.slots + first_slot(view, hashes[i]));
+  for (size_t i = 0; i < key_count; i++) {
+    const uint32_t *slots = view.slots + first_slot(view, hashes[i]);
+    Quad tags = (Quad)load16(slots) & ~view.mask;
+    unsigned matches = quad_bits((Bytes16)(tags == hashes[i] << view.bits));
+    uint32_t index = slots[__builtin_ctz(matches | 1 << SLOTS_AT_ONCE)] & view.mask;
+    prefetch(&view.keys[index]);
+    ids[i] = index - 1;
+  }
+  for (size_t i = 0; i < key_count; i++) {
+    misses[miss_count] = (uint32_t)i;
+    miss_count += !is_same_short_key(&view.keys[ids[i] + 1], &sought[i], may_be_long);
+  }
+  return miss_count;
+}
+
+VECTORISED(size_t, find_known_keys,
+           (const KeyTable *table, const KeyList *list, uint32_t *ids, uint32_t *misses),
+           (table, list, ids, misses)) {
+  SlotView view = view_slots(table);
+  if (list->long_bytes) return find_in_dense_slots(view, list, ids, misses, true);
+  if (table->count * SLOTS_PER_SPARSE_KEY > view.mask)
+    return find_in_dense_slots(view, list, ids, misses, false);
+  return find_in_sparse_slots(view, list, ids, misses);
+}
+
+static void prefetch_long_keys(const KeyTable *table, const uint32_t *ids, size_t key_count) {
+  for (size_t i = 0; i < key_count; i++) {
+    if (ids[i] >= table->count) continue;
+    PackedKey known = *key_table_key(table, ids[i]);
+    if (key_is_long(known)) prefetch(table->long_bytes.bytes + known.high % LONG_KEY_MARK);
+  }
+}
+
+bool key_table_add(Context *context, KeyTable *table, const KeyPacker *packer, const KeyList *list,
+                   uint32_t *ids) {
+  if (!make_room_for_keys(context, table, packer, list->count)) return false;
+  uint32_t misses[BATCH_CELLS];
+  size_t miss_count = find_known_keys(table, list, ids, misses);
+  if (list->long_bytes) prefetch_long_keys(table, ids, list->count);
+  SlotView view = view_slots(table);
+  for (size_t i = 0; i < miss_count; i++)
+    if (!find_or_add_key(context, table, view, list, misses[i], &ids[misses[i]])) return false;
+  return true;
+}
+
+size_t key_table_size(const KeyTable *table) {
+  return table->keys.size + table->long_bytes.size + slots_size(table->slot_bits);
+}
+
+void key_table_clear(KeyTable *table) {
+  if (!table->count) return;
+  memset(table->slots, 0, slots_size(table->slot_bits));
+  table->keys.size = sizeof(PackedKey);
+  table->long_bytes.size = table->count = 0;
+}
+
+void key_table_free(Context *context, KeyTable *table) {
+  FREE_BUFFERS(context, &table->keys, &table->long_bytes);
+  release(context, table->slots);
+  *table = (KeyTable){.stays_dense = table->stays_dense};
+}

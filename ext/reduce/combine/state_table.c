@@ -1,0 +1,133 @@
+/* States leave as one more column of a batch, whose other columns are the keys. */
+#include "reduce/combine/state_table.h"
+
+#include "base/sizes.h"
+
+static bool prepare_states(const Folding *folding, Accumulators *set) {
+  const Reduction *reduction = folding->reduction;
+  return accumulators_prepare(folding->context, set, reduction->accumulators,
+                              reduction->accumulator_count);
+}
+
+static bool fold_batch(Accumulators *set, const Batch *batch, const uint32_t *groups,
+                       Refusal *refusal) {
+  const Accumulator *refusing = set->items;
+  for (Accumulator *item = set->items; item < set->items + set->count; item++) {
+    item->refused_row = SIZE_MAX;
+    const Column *column = item == set->items ? NULL : &batch->columns[item->spec->column];
+    if (!item->spec->kind->fold(item, groups, column, batch->row_count)) return false;
+    if (item->refused_row < refusing->refused_row) refusing = item;
+  }
+  if (refusing->refused_row != SIZE_MAX) note_refusal(refusing, batch, refusal);
+  return true;
+}
+
+bool fold_into_table(const Folding *folding, StateTable *table, const Batch *batch,
+                     const KeyList *keys, uint32_t *ids, Refusal *refusal) {
+  if (failed(folding->context)) return false; /* which may have left the table half changed */
+  if (!prepare_states(folding, &table->states)) return false;
+  if (!key_table_add(folding->context, &table->keys, &folding->packer, keys, ids)) return false;
+  if (!accumulators_extend(&table->states, table->keys.count)) return false;
+  if (table->keys.stays_dense || table->keys.count * table->states.row_size > CACHED_STATES_MAX)
+    accumulators_prefetch(&table->states, ids, batch->row_count);
+  table->rows_folded += batch->row_count;
+  return fold_batch(&table->states, batch, ids, refusal);
+}
+
+size_t state_table_size(const StateTable *table) {
+  return key_table_size(&table->keys) + accumulators_size(&table->states);
+}
+
+/* Readies the output to be these rows, and returns the cells of their states. */
+static Cell *output_same_rows(const Folding *folding, StateOutput *output, const Batch *batch) {
+  if (!batch_reserve(folding->context, &output->rows, folding->width + 1, batch->row_count))
+    return NULL;
+  for (size_t i = 0; i < folding->width; i++) output->rows.columns[i] = batch->columns[i];
+  return builder_cells(&output->rows, folding->width);
+}
+
+/* The buffer may move as it fills, so until then a state's cell has only its size. */
+ALWAYS_INLINE bool save_state(StateOutput *output, Accumulators *set, size_t group, Cell *state,
+                              bool *has_more) {
+  size_t start = output->states.size;
+  if (!accumulators_save(set, group, &output->states, has_more)) return false;
+  *state = text_cell(NULL, output->states.size - start);
+  return true;
+}
+
+static bool hand_on_states(const Folding *folding, StateOutput *output, size_t row_count,
+                           void *chunk) {
+  Cell *states = builder_cells(&output->rows, folding->width);
+  const uint8_t *bytes = output->states.bytes;
+  for (size_t i = 0; i < row_count; i++) {
+    states[i].bytes = bytes;
+    bytes += states[i].size;
+  }
+  output->states.size = 0;
+  Batch batch = builder_batch(&output->rows, row_count);
+  return folding->next.take(folding->next.self, chunk, &batch);
+}
+
+bool pass_rows_singly(const Folding *folding, Accumulators *scratch, StateOutput *output,
+                      const Batch *batch, Refusal *refusal, void *chunk) {
+  uint32_t rows[BATCH_CELLS];
+  for (uint32_t i = 0; i < batch->row_count; i++) rows[i] = i;
+  if (!prepare_states(folding, scratch)) return false;
+  if (!accumulators_reset(scratch, batch->row_count)) return false;
+  if (!fold_batch(scratch, batch, rows, refusal)) return false;
+  Cell *states = output_same_rows(folding, output, batch);
+  if (!states) return false;
+  bool has_more;
+  for (size_t i = 0; i < batch->row_count; i++)
+    if (!save_state(output, scratch, i, &states[i], &has_more)) return false;
+  return hand_on_states(folding, output, batch->row_count, chunk);
+}
+
+bool pass_keys_alone(const Folding *folding, StateOutput *output, const Batch *batch, void *chunk) {
+  Cell *states = output_same_rows(folding, output, batch);
+  if (!states) return false;
+  for (size_t i = 0; i < batch->row_count; i++) states[i] = (Cell){.type = CELL_NULL};
+  Batch keys = builder_batch(&output->rows, batch->row_count);
+  keys.selection = batch->selection;
+  keys.selected_count = batch->selected_count;
+  return folding->next.take(folding->next.self, chunk, &keys);
+}
+
+/* Hands on one batch of the keys before `end`, and adds its size to `*size`. */
+static bool drain_batch(const Folding *folding, StateTable *table, size_t end, size_t *size,
+                        void *chunk) {
+  StateOutput *output = &table->output;
+  size_t width = folding->width + 1, capacity = batch_capacity(width), row_count = 0;
+  size_t states_most = chunk_size(folding->context) / 4;
+  if (!batch_reserve(folding->context, &output->rows, width, capacity)) return false;
+  memset(builder_cells(&output->rows, 0), 0, width * capacity * sizeof(Cell));
+  Cell *states = builder_cells(&output->rows, folding->width);
+  for (; row_count < capacity && table->keys_drained < end; row_count++) {
+    if (output->states.size > states_most) break;
+    size_t id = table->keys_drained;
+    *size += unpack_key(&folding->packer, key_table_key(&table->keys, id),
+                        table->keys.long_bytes.bytes, &output->rows, row_count);
+    bool has_more;
+    if (!save_state(output, &table->states, id, &states[row_count], &has_more)) return false;
+    table->keys_drained += !has_more;
+  }
+  *size += output->states.size;
+  return hand_on_states(folding, output, row_count, chunk);
+}
+
+bool drain_table(const Folding *folding, StateTable *table, size_t end, size_t most, void *chunk) {
+  if (failed(folding->context)) return false;
+  for (size_t size = 0; size <= most && table->keys_drained < end;)
+    if (!drain_batch(folding, table, end, &size, chunk)) return false;
+  if (table->keys_drained < table->keys.count) return true;
+  key_table_clear(&table->keys);
+  table->rows_folded = table->keys_drained = 0;
+  table->draining = false;
+  return accumulators_reset(&table->states, 0);
+}
+
+void state_table_free(Context *context, StateTable *table) {
+  key_table_free(context, &table->keys);
+  accumulators_free(&table->states);
+  FREE_BUFFERS(context, &table->output.rows.memory, &table->output.states);
+}
