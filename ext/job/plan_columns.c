@@ -5,6 +5,7 @@
 #include "base/names.h"
 #include "expr/bind.h"
 #include "expr/parse.h"
+#include "expr/substitute.h"
 
 #include <stdlib.h>
 
@@ -82,17 +83,24 @@ static bool expr_mentions(const Expr *expr, const char *name) {
   return false;
 }
 
+/* In `x + 1 AS x`, the first x is the source's. */
+static bool term_reads_name(const TermSpec *term, const char *name) {
+  return same_name(term->column, name) || expr_mentions(term->expr, name);
+}
+
+/* The term that this name can stand for in an expression of one row, or NULL. */
+static const TermSpec *row_term_called(const Options *options, const char *name) {
+  const TermSpec *term = term_called(options, name);
+  if (!term || term_reads_name(term, name) || find_in_expr(term->expr, EXPR_REDUCER)) return NULL;
+  return term;
+}
+
 static bool refuse_column(const ColumnScope *scope, const char *option, const char *name) {
   const TermSpec *called = term_called(scope->options, name);
-  /* In `x + 1 AS x`, it is the source's x that is missing. */
-  bool is_alias = called && !same_name(called->column, name) && !expr_mentions(called->expr, name);
-  if (is_alias && find_in_expr(called->expr, EXPR_REDUCER))
+  if (called && find_in_expr(called->expr, EXPR_REDUCER) && !term_reads_name(called, name))
     return fail(scope->context,
                 "%s= has '%s', which is a group's result; use it in having= or order_groups=",
                 option, name);
-  if (is_alias)
-    return fail(scope->context, "%s= cannot compute with the name '%s' that AS gives; write %s",
-                option, name, called->column);
   const char *nearest = nearest_column(scope->source, name);
   if (nearest)
     return fail(scope->context, "no such column '%s' in %s=; did you mean '%s'?", name, option,
@@ -156,12 +164,26 @@ static bool plan_computed_column(ColumnScope *scope, const char *option, const E
   return true;
 }
 
+/* A column of the source hides a name that AS gives, as in SQL's WHERE. */
+static const Expr *meaning_of_alias(const void *self, const char *option, const char *name) {
+  const ColumnScope *scope = self;
+  if (is_column(scope->source, name)) return NULL;
+  const TermSpec *called = row_term_called(scope->options, name);
+  return called ? term_expr(scope, option, called) : NULL;
+}
+
+static const Expr *without_aliases(const ColumnScope *scope, const char *option, const Expr *expr) {
+  Substitution aliases = {.context = scope->context,
+                          .arena = &scope->options->arena,
+                          .option = option,
+                          .self = scope,
+                          .meaning = meaning_of_alias};
+  return substitute_names(&aliases, expr);
+}
+
 bool plan_column(ColumnScope *scope, const char *option, const Expr *expr, ResultForm form,
                  uint32_t *column) {
-  if (expr && expr->kind == EXPR_NAME && !is_column(scope->source, expr->name)) {
-    const TermSpec *called = term_called(scope->options, expr->name);
-    if (called) expr = term_expr(scope, option, called);
-  }
+  if (expr && expr->kind == EXPR_NAME) expr = without_aliases(scope, option, expr);
   if (!expr) return false;
   while (expr->kind == EXPR_COLLATE) expr = expr->operands[0];
   if (expr->kind != EXPR_NAME) return plan_computed_column(scope, option, expr, form, column);
@@ -228,7 +250,9 @@ bool plan_mapping(ColumnScope *scope, const WantedColumn *wanted, size_t wanted_
                        .column_count = scope_column_count(scope),
                        .computed_count = scope->computed_count};
   const Expr *where = scope->options->where;
-  if (where && !(mapping->filter = bind_condition(&binder, where))) return false;
+  if (where) where = without_aliases(scope, "where", where);
+  if (where) mapping->filter = bind_condition(&binder, where);
+  if (failed(scope->context)) return false;
   if (!scope->computed_count) return true;
 
   ColumnSpec *columns = scope_array(scope, mapping->column_count, sizeof *columns);
@@ -238,12 +262,13 @@ bool plan_mapping(ColumnScope *scope, const WantedColumn *wanted, size_t wanted_
   mapping->computed = bound;
   size_t i = scope->computed_count;
   for (const ComputedColumn *computed = scope->newest; computed; computed = computed->older) {
-    const Expr *expr = computed->expr;
+    const Expr *expr = without_aliases(scope, computed->option, computed->expr);
+    if (!expr) return false;
     binder.option = computed->option;
     unsigned form = computed->form;
     if (is_wanted_by_value(wanted, wanted_count, source->column_count + --i)) form |= NEED_VALUES;
     bound[i] = bind_expr(&binder, expr, (ResultForm)form);
-    columns[source->column_count + i] = computed_column_spec(scope, expr);
+    columns[source->column_count + i] = computed_column_spec(scope, computed->expr);
     if (failed(scope->context)) return false;
   }
   return true;
@@ -271,17 +296,18 @@ static void note_name(NameSearch *search, const char *name, const char *phrase) 
 static void note_names_in(NameSearch *search, const Expr *expr, bool in_reducers,
                           const char *phrase) {
   if (!expr) return;
-  if (expr->kind == EXPR_NAME && !in_reducers) note_name(search, expr->name, phrase);
+  if (expr->kind == EXPR_NAME && !in_reducers && !row_term_called(search->options, expr->name))
+    note_name(search, expr->name, phrase);
   for (size_t i = 0; i < expr->operand_count; i++)
     note_names_in(search, expr->operands[i], in_reducers && expr->kind != EXPR_REDUCER, phrase);
 }
 
-static void note_names_of_terms(NameSearch *search, const TermList *list, bool may_be_aliases) {
+static void note_names_of_terms(NameSearch *search, const TermList *list) {
   for (size_t i = 0; i < list->count; i++) {
     const TermSpec *term = &list->terms[i];
     if (term->expr)
       note_names_in(search, term->expr, find_in_expr(term->expr, EXPR_REDUCER), term->column);
-    else if (!may_be_aliases || !term_called(search->options, term->column))
+    else if (!row_term_called(search->options, term->column))
       note_name(search, term->column, term->text_with_alias);
   }
 }
@@ -289,10 +315,10 @@ static void note_names_of_terms(NameSearch *search, const TermList *list, bool m
 static void note_names_of_options(NameSearch *search) {
   const Options *options = search->options;
   note_names_in(search, options->where, false, NULL);
-  note_names_of_terms(search, &options->keys, false);
-  note_names_of_terms(search, &options->values, false);
-  note_names_of_terms(search, &options->orders, true);
-  note_names_of_terms(search, &options->partition, true);
+  note_names_of_terms(search, &options->keys);
+  note_names_of_terms(search, &options->values);
+  note_names_of_terms(search, &options->orders);
+  note_names_of_terms(search, &options->partition);
   note_names_in(search, options->having, true, NULL);
   for (size_t i = 0; i < options->group_orders.count; i++)
     note_names_in(search, options->group_orders.terms[i].expr, true, NULL);

@@ -33,7 +33,7 @@ const Expr *term_expr(const ColumnScope *scope, const char *option, const TermSp
 /* What AS calls the term, or NULL. */
 const char *term_alias(const ColumnScope *scope, const TermSpec *term);
 
-/* The column for an expression of one row. A name alone may also be one that AS gave. */
+/* The column for an expression of one row. Its names may also be those that AS gives. */
 bool plan_column(ColumnScope *scope, const char *option, const Expr *expr, ResultForm form,
                  uint32_t *column);
 
