@@ -11,6 +11,9 @@
 
 #include <inttypes.h>
 
+/* While the caller takes its turn at inflating, the others may parse so many chunks for it. */
+enum { CHUNKS_DURING_INFLATING = 12 };
+
 typedef struct {
   Source source;
   Context *context;
@@ -224,6 +227,8 @@ static bool reader_start(Source *source, const WantedColumn *wanted, size_t want
                        .free_slot = free_reader_slot,
                        .claim = claim_block,
                        .stages = {{fetch_block, false}, {cut_block, true}, {parse_chunk, false}}};
+  if (reader->input && stream_is_parallel(reader->input->stream))
+    spec.slot_count = 2 * reader->context->options.threads + CHUNKS_DURING_INFLATING;
   reader->pipeline = pipeline_new(reader->context, &spec);
   return reader->pipeline != NULL;
 }

@@ -5,6 +5,7 @@
 #include "source/io/not_text.h"
 
 #ifndef SECSORT_OMIT_GZIP
+#include <isa-l/crc.h>
 #include <isa-l/igzip_lib.h>
 #endif
 #ifndef SECSORT_OMIT_ZSTD
@@ -35,8 +36,17 @@ struct Decompressor {
 
 #ifdef SECSORT_OMIT_GZIP
 #define GZIP_CODEC NULL
+
+uint32_t gzip_checksum(uint32_t checksum, const uint8_t *bytes, size_t size) {
+  (void)bytes, (void)size;
+  return checksum;
+}
 #else
 #define GZIP_CODEC (&gzip_codec)
+
+uint32_t gzip_checksum(uint32_t checksum, const uint8_t *bytes, size_t size) {
+  return crc32_gzip_refl(checksum, bytes, size);
+}
 
 typedef struct {
   struct inflate_state inflater;
@@ -64,9 +74,9 @@ static const char *gzip_damage(int code) {
   case ISAL_DECOMP_OK:
   case ISAL_END_INPUT: return NULL;
   case ISAL_INVALID_WRAPPER:
-  case ISAL_UNSUPPORTED_METHOD: return "a member does not start with a gzip header";
-  case ISAL_INCORRECT_CHECKSUM: return "its checksum is wrong";
-  default: return "it is damaged";
+  case ISAL_UNSUPPORTED_METHOD: return GZIP_NO_HEADER;
+  case ISAL_INCORRECT_CHECKSUM: return GZIP_WRONG_CHECKSUM;
+  default: return GZIP_DAMAGED;
   }
 }
 
@@ -165,14 +175,23 @@ bool decompressor_open(Context *context, ByteRange start, Decompressor **decompr
   return format->codec->start(*decompressor) || set_fault(fault, "cannot start %s", format->name);
 }
 
+bool decompressor_is_gzip(const Decompressor *decompressor) {
+  return decompressor->format->codec == GZIP_CODEC;
+}
+
+bool set_unpacking_fault(Fault *fault, const char *format, const char *damage) {
+  if (!damage) return set_fault(fault, "the %s data is cut short", format);
+  return set_fault(fault, "cannot unpack the %s data: %s", format, damage);
+}
+
 bool decompress(Decompressor *decompressor, ByteRange *input, ByteRange *output, Fault *fault) {
   const PackedFormat *format = decompressor->format;
   bool at_end = input->at == input->end;
   const uint8_t *before = output->at;
   const char *damage = format->codec->step(decompressor, input, output);
-  if (damage) return set_fault(fault, "cannot unpack the %s data: %s", format->name, damage);
+  if (damage) return set_unpacking_fault(fault, format->name, damage);
   if (!at_end || output->at != before) return true;
-  if (!decompressor->whole) set_fault(fault, "the %s data is cut short", format->name);
+  if (!decompressor->whole) set_unpacking_fault(fault, format->name, NULL);
   return false;
 }
 

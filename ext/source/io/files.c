@@ -1,5 +1,5 @@
-/* One compressed file can only be unpacked by one thread. Several can be unpacked at once, but rows
- * must come in order, so what is unpacked early waits in memory. */
+/* A compressed file is unpacked by one thread, unless it is a large gzip file. Several can be
+ * unpacked at once, but rows must come in order, so what is unpacked early waits in memory. */
 #include "source/io/files.h"
 
 #include "base/sizes.h"
@@ -62,7 +62,7 @@ static bool advance_lane(FileList *files, size_t index) {
   FileLane *lane = &files->lanes[index];
   if (!lane->stream) lane->stream = open_listed_file(files, index);
   if (!lane->stream) return false;
-  if (stream_is_compressed(lane->stream))
+  if (stream_is_compressed(lane->stream) && !stream_is_parallel(lane->stream))
     /* More than the chunk that was just used, so that the lead grows. */
     return stream_decode_ahead(lane->stream, 2 * chunk_size(files->context), &files->ahead_size);
   stream_close(lane->stream); /* also one that would not open: descriptors may be short just now */

@@ -5,6 +5,7 @@
 #include "base/sizes.h"
 #include "os/file.h"
 #include "source/io/decompress.h"
+#include "source/io/inflate/inflater.h"
 
 enum { CHARACTER_MAX = 16 }; /* bytes that one character may take, in any encoding */
 
@@ -27,6 +28,7 @@ struct Stream {
   const char *encoding; /* NULL unless `decoder` is open */
   OsDecoder *decoder;
   Decompressor *decompressor;
+  Inflater *inflater; /* if not NULL, it reads the file, and the decompressor is not used */
   OsFile file;
   uint64_t file_size; /* when it was opened */
   LayerInput raw, unconverted;
@@ -37,14 +39,6 @@ struct Stream {
 };
 
 typedef void (*StreamLayer)(Stream *stream, ByteRange *to);
-
-static void move_bytes(ByteRange *from, ByteRange *to) {
-  size_t size = lesser(range_size(*from), range_size(*to));
-  if (size == 0) return;
-  memcpy(to->at, from->at, size);
-  from->at += size;
-  to->at += size;
-}
 
 /* Keeps what is unread, and adds up to `size` bytes from the layer below. */
 static bool refill_layer(Stream *stream, LayerInput *input, size_t size, StreamLayer below) {
@@ -57,10 +51,6 @@ static bool refill_layer(Stream *stream, LayerInput *input, size_t size, StreamL
   below(stream, &room);
   input->unread = (ByteRange){input->memory.bytes, room.at};
   return true;
-}
-
-static bool set_read_fault(Fault *fault, OsError error) {
-  return set_fault(fault, "cannot read it: %s", os_error_text(error));
 }
 
 static void read_file_bytes(Stream *stream, ByteRange *to) {
@@ -81,6 +71,11 @@ static bool refill_raw(Stream *stream) {
 
 static void read_unpacked_bytes(Stream *stream, ByteRange *to) {
   ByteRange *raw = &stream->raw.unread;
+  if (stream->inflater) {
+    if (!stream->unpacked_ended)
+      stream->unpacked_ended = !inflater_read(stream->inflater, to, &stream->fault);
+    return;
+  }
   if (!stream->decompressor) {
     move_bytes(raw, to);
     read_file_bytes(stream, to);
@@ -133,6 +128,12 @@ static bool open_converter(Stream *stream, const char *encoding) {
   return true;
 }
 
+static bool gains_from_inflater(const Stream *stream) {
+  return stream->path->regular && stream->decompressor &&
+         decompressor_is_gzip(stream->decompressor) &&
+         inflater_suits(stream->context, stream->file_size);
+}
+
 static bool open_layers(Stream *stream, const char *encoding) {
   if (encoding && !open_converter(stream, encoding)) return false;
   OsStatus status;
@@ -145,8 +146,12 @@ static bool open_layers(Stream *stream, const char *encoding) {
   if (error) return set_read_fault(&stream->fault, error);
   stream->file_size = status.size;
   if (!refill_layer(stream, &stream->raw, MAGIC_MAX, read_file_bytes)) return false;
-  return decompressor_open(stream->context, stream->raw.unread, &stream->decompressor,
-                           &stream->fault);
+  if (!decompressor_open(stream->context, stream->raw.unread, &stream->decompressor,
+                         &stream->fault))
+    return false;
+  if (gains_from_inflater(stream))
+    stream->inflater = inflater_new(stream->context, stream->file, stream->file_size);
+  return !failed(stream->context);
 }
 
 Stream *stream_open(Context *context, const InputPath *path, const char *encoding,
@@ -201,6 +206,8 @@ bool stream_was_opened(const Stream *stream) { return stream->opened; }
 
 bool stream_is_compressed(const Stream *stream) { return stream->decompressor != NULL; }
 
+bool stream_is_parallel(const Stream *stream) { return stream->inflater != NULL; }
+
 bool stream_is_plain_file(const Stream *stream) {
   return stream->path->regular && !stream->decompressor && !stream->encoding;
 }
@@ -218,6 +225,7 @@ bool stream_read_at(const Stream *stream, uint64_t offset, uint8_t *to, size_t s
 void stream_close(Stream *stream) {
   if (!stream) return;
   while (stream->oldest) drop_oldest_block(stream);
+  inflater_free(stream->inflater);
   os_decoder_close(stream->decoder);
   os_close(&stream->file);
   decompressor_free(stream->decompressor);

@@ -21,6 +21,8 @@ const Fault *stream_fault(const Stream *stream);
 /* False if it could not be opened, or is in a format that cannot be read. */
 bool stream_was_opened(const Stream *stream);
 bool stream_is_compressed(const Stream *stream);
+/* Whether it is unpacked on all threads. */
+bool stream_is_parallel(const Stream *stream);
 
 /* Decodes `size` more bytes now, to be read later, and adds what it holds to `*held`. False if
  * there are none. */
