@@ -13,12 +13,14 @@ typedef struct {
   const Shape *shape;
   const Listing *listing;
   Cell cells[FEW_CELLS_MAX];
-  const Cell *rows[FEW_ROWS_MAX]; /* those that are listed */
+  Value values[FEW_CELLS_MAX]; /* of the cells that sort by them */
+  uint8_t rows[FEW_ROWS_MAX];  /* the first cell of each that is listed */
   size_t row_count;
 } FewRows;
 
 /* Takes rows that pack_cells laid end to end, with SLACK after them. False if their order needs
- * more than comparing cells: an order term that mixes kinds, or text that may spell a value. */
+ * more than comparing cells: an order term that mixes kinds, or text that may be read in more than
+ * one way. */
 bool few_rows_take(FewRows *few, const uint8_t *packed, size_t row_count);
 
 /* Sorts them, and appends their items. Leaves the count of those in `row_count`. */

@@ -30,11 +30,18 @@ ALWAYS_INLINE uint8_t *put_term_text(uint8_t *to, const TermKey *term, const uin
   }
 }
 
-ALWAYS_INLINE bool holds_number(Place place) { return place.term && is_number_tag(*place.at); }
+ALWAYS_INLINE bool holds_number(Place place) {
+  return place.term ? is_number_tag(*place.at) : *place.at == PACKED_TYPE + CELL_INTEGER;
+}
+
+ALWAYS_INLINE uint8_t *put_packed_field(uint8_t *to, const uint8_t *cell, uint8_t special) {
+  if (LIKELY(*cell < PACKED_TYPE)) return put_text(to, cell + 1, *cell, special);
+  if (*cell != PACKED_TYPE + CELL_INTEGER) return NULL;
+  return to + integer_text((int64_t)load64(cell + 1), to);
+}
 
 ALWAYS_INLINE uint8_t *put_field(uint8_t *to, Place place, uint8_t special) {
-  if (!place.term)
-    return *place.at < PACKED_TYPE ? put_text(to, place.at + 1, *place.at, special) : NULL;
+  if (!place.term) return put_packed_field(to, place.at, special);
   size_t digit_count = small_integer_digits(place.at);
   if (LIKELY(digit_count <= 15))
     return format_first_digits(to, place.at, place.term->flip) + digit_count;
@@ -44,7 +51,7 @@ ALWAYS_INLINE uint8_t *put_field(uint8_t *to, Place place, uint8_t special) {
 }
 
 ALWAYS_INLINE uint8_t *put_json_field(uint8_t *to, Place place) {
-  bool quoted = !holds_number(place) || place.term->numbers_are_text;
+  bool quoted = !holds_number(place) || (place.term && place.term->numbers_are_text);
   *to = '"';
   uint8_t *end = put_field(to + quoted, place, '\\');
   if (!end) return NULL;

@@ -313,5 +313,7 @@ void term_learn(TermKey *term, const Column *column, size_t cell_count) {
   term->numbers_are_text =
       !term->holds_reals && collates_numbers(term->collation) && texts >= integers;
   learn_prefix(term, column->cells, cell_count);
-  term->is_lossy = term->gives_field && loses_many_cells(term, column, cell_count);
+  bool is_simple =
+      integers == cell_count || (texts == cell_count && term->collation == COLLATE_BINARY);
+  term->is_lossy = term->gives_field && !is_simple && loses_many_cells(term, column, cell_count);
 }

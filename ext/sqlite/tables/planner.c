@@ -85,7 +85,13 @@ static int pass_first(ScanPlanner *planner, int bit, Comparison one, Comparison 
 
 /* A range is of use only on the first column, where it may reach the source. */
 static void plan_constraints(ScanPlanner *planner) {
-  for (int bit = 0; bit <= SOUGHT_ROWID; bit++) {
+  uint64_t constrained = 0;
+  for (int i = 0; i < planner->index->nConstraint; i++) {
+    int bit = bit_of_column(&planner->table->declared, planner->index->aConstraint[i].iColumn);
+    if (bit >= 0) constrained |= 1ULL << bit;
+  }
+  for (; constrained; constrained &= constrained - 1) {
+    int bit = __builtin_ctzll(constrained);
     int constraint = pass_first(planner, bit, COMPARE_EQUAL, COMPARE_IS);
     if (constraint >= 0) planner->has_variable |= !is_literal(planner->index, constraint);
     if (constraint < 0 && !planner->has_list) {
