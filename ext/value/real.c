@@ -6,7 +6,7 @@
 #include <math.h>
 
 LeadingDigits leading_real_digits(double real) {
-  ScaledReal scaled = scale_real(real, &(PowerOfTen){0});
+  ScaledReal scaled = scale_real(real);
   if (UNLIKELY(scaled.is_doubtful)) {
     uint8_t all[REAL_DIGITS_MAX];
     Decimal exact = decimal_from_real(real, all);

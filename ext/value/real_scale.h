@@ -12,6 +12,10 @@ enum { POWER_STEP = 27, POWER_LEAST = -351, EXACT_POWER_MAX = 2 * POWER_STEP - 1
 
 #define TEN_TO_19 10000000000000000000U
 
+/* Both round down, for any exponent that a REAL has. */
+ALWAYS_INLINE int log10_of_power_of_two(int exponent) { return exponent * 78913 >> 18; }
+ALWAYS_INLINE int log2_of_power_of_ten(int exponent) { return exponent * 217706 >> 16; }
+
 /* The first 128 bits of 10^k, from its highest set bit on. */
 ALWAYS_INLINE Wide power_of_ten_bits(int k) {
   static const uint64_t steps[][2] = {
@@ -42,27 +46,18 @@ ALWAYS_INLINE Wide power_of_ten_bits(int k) {
 typedef struct {
   Wide whole; /* from 10^18 to below 2 × 10^19 */
   int exponent;
-  uint64_t mantissa;  /* m */
-  uint64_t half_step; /* the whole part of half the way to the next REAL */
-  bool is_exact;      /* there is no fraction */
-  bool is_doubtful;   /* `whole` was rounded up from a fraction that is within the error of 1 */
+  uint64_t mantissa; /* m; the next REAL is about whole / m away */
+  bool is_exact;     /* there is no fraction */
+  bool is_doubtful;  /* `whole` was rounded up from a fraction that is within the error of 1 */
 } ScaledReal;
 
-/* Neighbours in a sorted list mostly need the same one. Zero-initialised is none. */
-typedef struct {
-  Wide bits;
-  int k;
-} PowerOfTen;
-
-ALWAYS_INLINE ScaledReal scale_real(double real, PowerOfTen *last) {
+ALWAYS_INLINE ScaledReal scale_real(double real) {
   uint64_t bits = load64(&real), mantissa = bits & ((1ULL << 52) - 1);
   int biased = (int)(bits >> 52 & 0x7FF);
   if (biased) mantissa |= 1ULL << 52;
   int unused = __builtin_clzll(mantissa), log2 = (biased ? biased : 1) - 1012 - unused;
-  int k = 18 - (log2 * 78913 >> 18);           /* the factor is log10(2) */
-  int shift = 126 - log2 - (k * 217706 >> 16); /* and this one log2(10) */
-  if (k != last->k || !last->bits) *last = (PowerOfTen){power_of_ten_bits(k), k};
-  Wide power = last->bits, low = (Wide)(uint64_t)power * (mantissa << unused);
+  int k = 18 - log10_of_power_of_two(log2), shift = 126 - log2 - log2_of_power_of_ten(k);
+  Wide power = power_of_ten_bits(k), low = (Wide)(uint64_t)power * (mantissa << unused);
   Wide product = (power >> 64) * (mantissa << unused) + (low >> 64);
   Wide whole = product >> shift;
   uint64_t fraction = (uint64_t)(product << (128 - shift) >> 64);
@@ -71,7 +66,6 @@ ALWAYS_INLINE ScaledReal scale_real(double real, PowerOfTen *last) {
   return (ScaledReal){.whole = whole + is_doubtful,
                       .exponent = -k,
                       .mantissa = mantissa,
-                      .half_step = (uint64_t)(power >> 65) >> (shift - unused),
                       .is_exact = power_is_exact && !(product << (128 - shift)) && !(uint64_t)low,
                       .is_doubtful = is_doubtful};
 }
