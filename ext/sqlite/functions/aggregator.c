@@ -17,7 +17,7 @@ static void aggregator_free(Aggregator *aggregator) {
   frame_free(aggregator->frame);
   options_free(&aggregator->session.context, &aggregator->options);
   session_close(&aggregator->session);
-  sqlite3_free(aggregator);
+  module_release(aggregator);
 }
 
 /* Returns the one that `link` pointed to. */

@@ -11,7 +11,7 @@ typedef struct {
 } IdleJob;
 
 typedef struct KnownTable {
-  struct KnownTable *next; /* each is one block from sqlite3_malloc */
+  struct KnownTable *next; /* each is one block from module_allocate */
 } KnownTable;
 
 typedef struct {

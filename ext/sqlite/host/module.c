@@ -28,9 +28,19 @@ int module_fail(sqlite3_vtab *table, const char *message) {
   return table->zErrMsg ? SQLITE_ERROR : SQLITE_NOMEM;
 }
 
+/* The byte before the block says how far it is from the start of SQLite's. */
 void *module_allocate(size_t size) {
-  void *block = sqlite3_malloc64(size);
-  return block ? memset(block, 0, size) : NULL;
+  enum { ALIGNMENT = 16 };
+  uint8_t *start = sqlite3_malloc64(size + ALIGNMENT);
+  if (!start) return NULL;
+  uint8_t *block = start + ALIGNMENT - (uintptr_t)start % ALIGNMENT;
+  block[-1] = (uint8_t)(block - start);
+  return memset(block, 0, size);
+}
+
+void module_release(void *block) {
+  uint8_t *bytes = block;
+  if (bytes) sqlite3_free(bytes - bytes[-1]);
 }
 
 int module_connect_function(Connection *connection, const char *columns, size_t cursor_size,
@@ -61,11 +71,11 @@ int module_rowid(sqlite3_vtab_cursor *cursor, sqlite3_int64 *rowid) {
 
 int module_free_table(sqlite3_vtab *table) {
   sqlite3_free(table->zErrMsg);
-  sqlite3_free(table);
+  module_release(table);
   return SQLITE_OK;
 }
 
 int module_free_cursor(sqlite3_vtab_cursor *cursor) {
-  sqlite3_free(cursor);
+  module_release(cursor);
   return SQLITE_OK;
 }

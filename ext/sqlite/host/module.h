@@ -39,8 +39,10 @@ int module_connect_function(Connection *connection, const char *columns, size_t 
 /* Gives a copy of the message as the table's error, and returns the result code. */
 int module_fail(sqlite3_vtab *table, const char *message);
 
-/* Zeroed, from sqlite3_malloc. */
+/* Zeroed memory of SQLite's, aligned for vectors, whereas SQLite promises only 8 bytes. */
 void *module_allocate(size_t size);
+/* Accepts NULL. */
+void module_release(void *block);
 
 int module_open(sqlite3_vtab *table, sqlite3_vtab_cursor **cursor);
 int module_eof(sqlite3_vtab_cursor *cursor);

@@ -97,7 +97,7 @@ void release_connection(void *data) {
   while (connection->known_tables) {
     KnownTable *known = connection->known_tables;
     connection->known_tables = known->next;
-    sqlite3_free(known);
+    module_release(known);
   }
   sqlite3_free(connection);
 }

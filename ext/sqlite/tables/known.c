@@ -34,7 +34,7 @@ void known_table_forget(const CreatedTable *table) {
   const char *columns = NULL;
   KnownTable **link = find_known_table(table, &columns), *known = *link;
   if (known) *link = known->next;
-  sqlite3_free(known);
+  module_release(known);
 }
 
 bool known_table_note(const CreatedTable *table) {

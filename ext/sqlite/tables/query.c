@@ -212,5 +212,5 @@ void query_free(Query *query) {
   lookup_close(&query->filter_lookup);
   options_free(&query->session.context, &query->options);
   session_close(&query->session);
-  sqlite3_free(query);
+  module_release(query);
 }

@@ -16,7 +16,7 @@ int results_new(CreatedTable *table, const ScanPlan *scan, int given, sqlite3_va
   if (code == SQLITE_OK) code = created_table_query(table, &results->arguments, &results->query);
   if (code != SQLITE_OK) {
     arguments_free(&results->arguments);
-    sqlite3_free(results);
+    module_release(results);
     return code;
   }
   Query *query = results->query;
@@ -58,7 +58,7 @@ void results_free(Results *results) {
   lookup_close(&results->narrowing.lookup);
   query_free(results->query);
   arguments_free(&results->arguments);
-  sqlite3_free(results);
+  module_release(results);
 }
 
 /* ---- Loading */
