@@ -4,7 +4,7 @@ WINDOWS = windows-x86_64
 WINDOWS_PROGRAMS = $(abspath build/conda/windows)
 WINE = $(abspath mk/wine)
 
-.PHONY: wine test-windows
+.PHONY: wine windows-programs test-windows
 
 # After this, $(WINE) runs $(WINDOWS_PROGRAMS)/python.exe, and what is in Library/bin there.
 wine:
@@ -12,7 +12,18 @@ wine:
 	@mk/conda-env $(WINDOWS_PROGRAMS) --platform win-64 sqlite python tk=8.6 zstd
 	@$(WINE) cmd /c exit
 
+ifeq ($(SYSTEM),windows)
+WINDOWS_HOSTS = $(addprefix $(BUILD)/,console.exe pipe.exe)
+windows-programs: all $(WINDOWS_HOSTS) $(BUILD)/connections.exe
+
+$(WINDOWS_HOSTS): $(BUILD)/%.exe: $(BUILD)/tests/hosts/windows/%.o
+	$(LINK) -municode -o $@ $^
+
+$(BUILD)/connections.exe: $(BUILD)/tests/hosts/connections.o $(OBJECTS) | $(BUILT_LIBRARIES) $(BUILT_SQLITE)
+	$(LINK) -o $@ $^ $(SQLITE_LIBS) $(LIBS)
+endif
+
 test-windows: wine
-	+@$(MAKE_IN_PARALLEL) --silent PLATFORM=$(WINDOWS) all
+	+@$(MAKE_IN_PARALLEL) --silent PLATFORM=$(WINDOWS) windows-programs
 	@ROUNDS=$(or $(ROUNDS),0.3) EMULATOR=$(WINE) HOST_TCLSH=$(WINDOWS_PROGRAMS)/Library/bin/tclsh.exe \
 	  SQLITE3= $(RUN_TESTS) $(WINDOWS) $(TESTS)

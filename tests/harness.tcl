@@ -42,6 +42,10 @@ tcltest::testConstraint fullSize [expr {!$tiny}]
 tcltest::testConstraint linuxCalls [expr {$flavour ne "posix" && $tcl_platform(os) eq "Linux"}]
 tcltest::testConstraint notMusl [expr {![string match musl-* $flavour]}]
 tcltest::testConstraint unsanitized [expr {!$sanitized}]
+# What only Unix has. docs/testing.md says what each name stands for.
+foreach name {sh procfs fifos signals fork symlinks modes unixNames fullDevice injection sharedStdio} {
+  tcltest::testConstraint $name [expr {!$on_windows}]
+}
 tcltest::testConstraint mounts [expr {![catch {exec unshare -rm mount -t tmpfs none /tmp}]}]
 
 # ---- Connections and scratch folders
@@ -59,6 +63,12 @@ proc connect {name {path :memory:}} {
   $name enable_load_extension 1
   $name eval {SELECT load_extension($::extension)}
 }
+
+# SQLite before 3.43 misprints some REALs if its compiler has no long double, as Microsoft's has not.
+sqlite3 db :memory:
+tcltest::testConstraint exactReals [db onecolumn {SELECT CAST(1000.0 / 34 AS TEXT) <> '29.4117647058823'}]
+tcltest::testConstraint statementTable [db exists {SELECT 1 FROM pragma_module_list WHERE name = 'sqlite_stmt'}]
+db close
 
 # Starts again with an empty scratch folder and a new connection, and runs `sql` there.
 proc fresh {{sql ""} {path :memory:}} {
@@ -97,7 +107,46 @@ proc shell_command {args} {
 
 proc shell {args} {exec {*}[shell_command {*}$args]}
 
-# Runs the shell from a line of sh, in which it is "$@", and returns all that was printed.
+# Runs the shell with a file's bytes coming through a pipe, and returns all that was printed.
+proc piped {path args} {
+  set channel [open |[list {*}[shell_command {*}$args] >& $::scratch/printed] wb]
+  catch {puts -nonewline $channel [read_bytes $path]}
+  catch {close $channel}
+  string trimright [string map {\r\n \n} [read_file $::scratch/printed]] \n
+}
+
+# Returns the name of a new named pipe that gives a file's bytes. If a variable is named, the pipe
+# ends only once the channel in it is closed.
+proc pipe_from {path {writer_variable ""}} {
+  if {$::on_windows} {
+    lassign [serve_pipe $path] name channel
+  } else {
+    exec mkfifo [set name pipe[incr ::pipe_count]]
+    set channel [open |[list sh -c {exec cat "$0" - > "$1" 2> /dev/null} $path $name > /dev/null] w]
+  }
+  if {$writer_variable ne ""} {
+    uplevel 1 [list set $writer_variable $channel]
+  } else {
+    fconfigure $channel -blocking 0
+    close $channel
+  }
+  return $name
+}
+
+# Starts hosts/windows/pipe.c, and returns the pipe's name and the channel to that program.
+proc serve_pipe {args} {
+  set name //./pipe/secsort-[pid]-[incr ::pipe_count]
+  set channel [open |[list $::build/pipe $name {*}$args] r+]
+  gets $channel
+  list $name $channel
+}
+
+proc kill_process {id} {
+  if {$::on_windows} {exec taskkill /f /pid $id} else {exec sh -c {kill -9 $0} $id}
+}
+
+# Runs the shell from a line of sh, in which it is "$@", and returns all that was printed. Needs
+# -constraints sh.
 proc in_sh {line args} {output_of sh -c $line sh {*}[shell_command {*}$args]}
 
 # The same where the line may mount file systems that only it sees. Needs -constraints mounts.
@@ -142,8 +191,9 @@ proc read_bytes {path} {
 
 # The names in a folder, hidden ones too, in order.
 proc names_in {{folder .}} {
-  lsort [lsearch -all -inline -not -regexp \
-      [glob -nocomplain -tails -directory $folder * .*] {^\.\.?$}]
+  set names [glob -nocomplain -tails -directory $folder * .*]
+  lappend names {*}[glob -nocomplain -tails -directory $folder -types hidden *]
+  lsort -unique [lsearch -all -inline -not -regexp $names {^\.\.?$}]
 }
 
 # ---- Tests. Each takes tcltest's options last, such as -constraints fullSize.
@@ -176,6 +226,13 @@ proc dedent {text} {
   string range [string map [list \n$indent \n] [regsub {\n *$} $text ""]] 1 end
 }
 
+# Skips the rest of the file unless the constraint holds.
+proc needs {constraint} {
+  if {[tcltest::testConstraint $constraint]} return
+  check "the rest of the file" {} {} -constraints $constraint
+  finish
+}
+
 proc finish {} {
   if {[info commands db] ne ""} {db close}
   cd $::root
@@ -193,7 +250,7 @@ set seed [setting SEED 1]
 # Starts the sequence that belongs to `name`, so that a test can be run alone.
 proc reseed {name} {expr {srand([zlib crc32 [encoding convertto utf-8 "$::seed $name"]])}}
 
-proc random_below {limit} {expr {int(rand() * $limit)}}
+proc random_below {limit} {expr {wide(rand() * $limit)}}
 proc random_between {least most} {expr {$least + [random_below [expr {$most - $least + 1}]]}}
 proc chance {probability} {expr {rand() < $probability}}
 proc pick {choices} {lindex $choices [random_below [llength $choices]]}

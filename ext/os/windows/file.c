@@ -289,6 +289,11 @@ static OsError control_file(HANDLE handle, DWORD code, void *input, DWORD input_
   return await_request(handle, &request, done, &unused);
 }
 
+bool os_set_direct(OsFile file, bool direct) {
+  (void)file, (void)direct;
+  return false;
+}
+
 /* In a file that cannot be sparse, zeroing would be so much more writing. */
 void os_discard(OsFile file, uint64_t offset, uint64_t size) {
   HANDLE handle = windows_file(file)->handle;

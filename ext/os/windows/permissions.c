@@ -3,6 +3,22 @@
 
 #include <aclapi.h>
 
+static bool is_present_user(PSID owner) {
+  union {
+    TOKEN_USER token;
+    char room[sizeof(TOKEN_USER) + SECURITY_MAX_SID_SIZE];
+  } user;
+  DWORD size;
+  if (!GetTokenInformation(GetCurrentProcessToken(), TokenUser, &user, sizeof user, &size))
+    return false;
+  return EqualSid(owner, user.token.User.Sid);
+}
+
+static bool is_group_of_user(PSID owner) {
+  BOOL is_member;
+  return CheckTokenMembership(NULL, owner, &is_member) && is_member;
+}
+
 /* The owner is a group for what an administrator makes, and everyone on a drive without owners. */
 bool windows_is_ours(const wchar_t *path) {
   PSID owner;
@@ -10,10 +26,9 @@ bool windows_is_ours(const wchar_t *path) {
   if (GetNamedSecurityInfoW(path, SE_FILE_OBJECT, OWNER_SECURITY_INFORMATION, &owner, NULL, NULL,
                             NULL, &descriptor) != ERROR_SUCCESS)
     return false;
-  BOOL is_member = FALSE;
-  bool is_known = owner && CheckTokenMembership(NULL, owner, &is_member);
+  bool is_ours = owner && (is_present_user(owner) || is_group_of_user(owner));
   LocalFree(descriptor);
-  return is_known && is_member;
+  return is_ours;
 }
 
 /* A list that is protected takes nothing from its folder. Any other goes on inheriting. */

@@ -98,7 +98,11 @@ static bool add_entry_if_matching(void *self, const char *name) {
   /* A file that is named - is not standard input. */
   if (!folder->path_size && strcmp(name, "-") == 0) name = "./-";
   if (!extend_path(search, folder->path_size, name, strlen(name))) return false;
-  return folder->pattern[size] ? add_matches(search, folder->pattern + size) : add_input(search);
+  if (!folder->pattern[size]) return add_input(search);
+  /* Windows would take file/.. for the folder that the file is in. */
+  OsStatus status;
+  os_path_status(OS_CURRENT_FOLDER, search->path, true, &status);
+  return status.kind == OS_REGULAR || add_matches(search, folder->pattern + size);
 }
 
 /* Goes on from the present path, as far as the pattern is plain, and lists the folder there. */
