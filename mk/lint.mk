@@ -18,7 +18,7 @@ lint-layers: $(OBJECTS)
 
 # clang-tidy also reports clang's own warnings, as errors.
 lint-c:
-	@printf '%s\n' $(filter %.c,$(C_FILES)) | \
+	@printf '%s\n' $(filter-out $(WINDOWS_C_FILES),$(filter %.c,$(C_FILES))) | \
 	  xargs -P $(JOBS) -I {} clang-tidy --quiet {} -- $(REQUIRED_CFLAGS) -fno-caret-diagnostics
 
 lint-python:

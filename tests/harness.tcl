@@ -43,7 +43,8 @@ tcltest::testConstraint linuxCalls [expr {$flavour ne "posix" && $tcl_platform(o
 tcltest::testConstraint notMusl [expr {![string match musl-* $flavour]}]
 tcltest::testConstraint unsanitized [expr {!$sanitized}]
 # What only Unix has. docs/testing.md says what each name stands for.
-foreach name {sh procfs fifos signals fork symlinks modes unixNames fullDevice injection sharedStdio} {
+foreach name {sh procfs fifos signals fork symlinks modes unixNames fullDevice injection sharedStdio
+              unnamedFiles} {
   tcltest::testConstraint $name [expr {!$on_windows}]
 }
 tcltest::testConstraint mounts [expr {![catch {exec unshare -rm mount -t tmpfs none /tmp}]}]

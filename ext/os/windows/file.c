@@ -343,8 +343,7 @@ bool os_find_lock(OsFile file, uint64_t *offset) {
   size_t unused;
   if (!request.hEvent) return false;
   BOOL done = LockFileEx(handle, LOCKFILE_FAIL_IMMEDIATELY, 0, TRIED_BYTES, 0, &request);
-  OsError error = done ? 0 : await_request(handle, &request, done, &unused);
-  if (done) CloseHandle(request.hEvent);
+  OsError error = await_request(handle, &request, done, &unused);
   if (!error) UnlockFile(handle, range.Offset, range.OffsetHigh, TRIED_BYTES, 0);
   return error == ERROR_LOCK_VIOLATION;
 }

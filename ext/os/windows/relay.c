@@ -37,11 +37,14 @@ static OsError read_stream(Relay *relay) {
   return error;
 }
 
-static void release_relay(Relay *relay) {
-  if (--relay->owner_count) return;
+static void free_relay(Relay *relay) {
   if (relay->asked) CloseHandle(relay->asked);
   if (relay->answered) CloseHandle(relay->answered);
   free(relay);
+}
+
+static void release_relay(Relay *relay) {
+  if (--relay->owner_count == 0) free_relay(relay);
 }
 
 /* What was asked before the stream closed is still tried, so that a last status line is not lost
@@ -73,8 +76,7 @@ static OsError start_relay(WindowsFile *file, bool writes) {
   relay->answered = CreateEventW(NULL, FALSE, FALSE, NULL);
   if (relay->asked && relay->answered) relay->thread = windows_start_thread(run_relay, relay);
   if (!relay->thread) {
-    relay->owner_count = 1;
-    release_relay(relay);
+    free_relay(relay);
     return ERROR_NOT_ENOUGH_MEMORY;
   }
   file->relay = relay;

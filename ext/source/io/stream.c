@@ -122,7 +122,7 @@ static bool open_converter(Stream *stream, const char *encoding) {
   OsError error = os_decoder_open(encoding, &stream->decoder);
   if (error)
     return fail(stream->context, "encoding=%s: %s", encoding,
-                error == OS_UNSUPPORTED ? "no such encoding (iconv -l lists them)"
+                error == OS_UNSUPPORTED ? "no such encoding; common ones are cp1252, gbk and utf-16"
                                         : os_error_text(error));
   stream->encoding = encoding;
   return true;
