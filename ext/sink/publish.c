@@ -212,7 +212,8 @@ static bool sync_staged_file(const Staging *staging, uint32_t index, SyncPass pa
   OsStatus status;
   if (!open_staged(staging, index, &file)) return false;
   check_staging(staging, os_file_status(file, &status));
-  for (uint64_t at = 0; at < status.size && keep_going(context); at += SYNC_STEP)
+  bool is_one_step = staging->file_count == 1 && status.size <= SYNC_STEP;
+  for (uint64_t at = 0; !is_one_step && at < status.size && keep_going(context); at += SYNC_STEP)
     check_staging(staging, os_sync_range(file, at, SYNC_STEP, pass != SYNC_START));
   if (keep_going(context) && pass == SYNC_WHOLLY) check_staging(staging, os_sync(file));
   return close_staged(staging, index, &file);

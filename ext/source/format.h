@@ -11,6 +11,7 @@
 typedef struct {
   Context *context;
   const Input *input;
+  unsigned contents; /* as in Chunk */
   /* For the format to fill. */
   BatchBuilder builder; /* has the wanted columns */
   size_t row_count;     /* in the builder */

@@ -41,7 +41,7 @@ ALWAYS_INLINE bool parse_line_rows(Parser *parser, const uint8_t *text, size_t s
 }
 
 /* As FileFormat.whole_rows_size. */
-static inline size_t whole_line_rows_size(const Input *input, const uint8_t *text, size_t size) {
+static inline size_t whole_line_rows_size(const Input *input, const Chunk *chunk) {
   (void)input;
-  return whole_lines_size(text, size);
+  return whole_lines_size(chunk->text, chunk->size);
 }

@@ -142,13 +142,17 @@ static void fill_filenames(ReaderSlot *slot) {
 }
 
 /* The rows before a byte that is not UTF-8 are parsed too, as they may have an earlier fault. */
-static bool parse_text(const FileFormat *format, Parser *parser, uint8_t *text, size_t size) {
+static bool parse_text(const FileFormat *format, Parser *parser, const Chunk *chunk) {
+  uint8_t *text = chunk->text;
+  size_t size = chunk->size;
   Fault misencoded;
   misencoded.cause[0] = '\0';
-  size_t sound = check_utf8(text, size, &misencoded);
+  parser->contents = chunk->contents;
+  size_t sound = chunk->contents & MAY_HOLD_NON_ASCII ? check_utf8(text, size, &misencoded) : size;
   if (sound < size) {
+    Chunk start = {.text = text, .size = sound + 1, .contents = chunk->contents};
     text[sound] = '?';
-    size = format->whole_rows_size(parser->input, text, sound + 1);
+    size = format->whole_rows_size(parser->input, &start);
   }
   if (!format->parse(format, parser, text, size)) return false;
   if (has_fault(&misencoded) && !has_fault(&parser->fault)) {
@@ -166,8 +170,7 @@ static bool parse_chunk(void *owner, void *unit) {
   parser->input = slot->input;
   if (slot->filenames) fill_filenames(slot);
   parser->line_count = parser->delivered = parser->bad_rows = 0;
-  if (slot->chunk.size && !parse_text(reader->format, parser, slot->chunk.text, slot->chunk.size))
-    return false;
+  if (slot->chunk.size && !parse_text(reader->format, parser, &slot->chunk)) return false;
   if (has_fault(&parser->fault) || has_fault(&slot->chunk.fault))
     reader->files.stop = true; /* every earlier block is claimed already */
   else if (stream_is_compressed(slot->input->stream))

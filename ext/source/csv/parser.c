@@ -6,6 +6,8 @@
 #include "base/search.h"
 #include "source/csv/scanner.h"
 
+enum { WINDOWS_BETWEEN_CHECKS = 16 }; /* on the caller's thread, a check is a system call */
+
 typedef struct {
   Parser *parser;
   const Layout *layout;
@@ -335,15 +337,15 @@ static void parse_window(Parse *parse) {
     parse_mixed_window(parse);
 }
 
-static Dialect dialect_now(const CsvFile *file) {
+static Dialect dialect_now(const CsvFile *file, unsigned contents) {
   Dialect dialect = file->layout.dialect;
-  dialect.quote = file->quoting != QUOTING_OFF;
+  dialect.quote = file->quoting != QUOTING_OFF && contents & MAY_HOLD_QUOTES;
   return dialect;
 }
 
-size_t whole_csv_rows_size(const Input *input, const uint8_t *text, size_t size) {
-  Dialect dialect = dialect_now(input->layout);
-  return whole_rows_size(&dialect, text, size);
+size_t whole_csv_rows_size(const Input *input, const Chunk *chunk) {
+  Dialect dialect = dialect_now(input->layout, chunk->contents);
+  return whole_rows_size(&dialect, chunk->text, chunk->size);
 }
 
 bool parse_csv_rows(const FileFormat *format, Parser *parser, uint8_t *text, size_t size) {
@@ -356,12 +358,14 @@ bool parse_csv_rows(const FileFormat *format, Parser *parser, uint8_t *text, siz
   memset(&parse, 0, offsetof(Parse, index.starts));
   parse.parser = parser;
   parse.layout = &file->layout;
-  parse.dialect = dialect_now(file);
+  parse.dialect = dialect_now(file, parser->contents);
   parse.sources = file->sources;
   parse.header_line = file->header_line;
   parse.at = text;
   parse.end = text + size;
-  while (parse.at < parse.end && !parse.stopped && keep_going(context)) parse_window(&parse);
+  while (parse.at < parse.end && !parse.stopped && keep_going(context))
+    for (int i = 0; i < WINDOWS_BETWEEN_CHECKS && parse.at < parse.end && !parse.stopped; i++)
+      parse_window(&parse);
   if (!failed(context)) flush_batch(&parse);
   return !failed(context);
 }

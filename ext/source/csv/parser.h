@@ -18,5 +18,5 @@ typedef struct {
 } CsvFile;
 
 /* As FileFormat.whole_rows_size and FileFormat.parse. */
-size_t whole_csv_rows_size(const Input *input, const uint8_t *text, size_t size);
+size_t whole_csv_rows_size(const Input *input, const Chunk *chunk);
 bool parse_csv_rows(const FileFormat *format, Parser *parser, uint8_t *text, size_t size);

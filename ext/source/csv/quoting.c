@@ -39,7 +39,7 @@ static bool file_has_lone_quote(const Input *input) {
 
 bool settle_quoting(Input *input, Chunk *chunk) {
   CsvFile *file = input->layout;
-  if (file->quoting < QUOTING_UNSEEN) return true;
+  if (file->quoting < QUOTING_UNSEEN || !(chunk->contents & MAY_HOLD_QUOTES)) return true;
   QuoteUse use = quote_use_in(file, chunk);
   if (file->quoting == QUOTING_UNSEEN && (use.has_quoted_cell || use.lone_row)) {
     if (use.has_quoted_cell && !input->path->regular)

@@ -1,16 +1,43 @@
 /* Cutting is the only work that must be done in order, and it looks at little but a block's end. */
 #include "source/io/chunk.h"
 
+#include "base/simd/vector.h"
+
+VECTORISED(unsigned, find_contents, (const uint8_t *text, size_t size), (text, size)) {
+  typedef uint8_t Bytes32 __attribute__((vector_size(32)));
+  Bytes32 all = {0}, quotes = {0};
+  size_t at = 0;
+#pragma GCC unroll 4
+  for (; at + sizeof all <= size; at += sizeof all) {
+    Bytes32 bytes;
+    memcpy(&bytes, text + at, sizeof bytes);
+    all |= bytes;
+    quotes |= (Bytes32)(bytes == '"');
+  }
+  uint8_t any = 0, any_quote = 0;
+  for (size_t i = 0; i < sizeof all; i++) {
+    any |= all[i];
+    any_quote |= quotes[i];
+  }
+  for (; at < size; at++) {
+    any |= text[at];
+    any_quote |= text[at] == '"';
+  }
+  return (any_quote ? MAY_HOLD_QUOTES : 0) | (any >= 0x80 ? MAY_HOLD_NON_ASCII : 0);
+}
+
 /* A remainder of this size or less is copied in front of the next block. */
 static size_t chunk_headroom(size_t block_size) { return block_size / 16 + 8; }
 
 bool chunk_claim(Context *context, Chunk *chunk, Input *input) {
   size_t size = lesser(chunk_size(context), input_size_left(input));
-  size_t before = chunk_headroom(size) / 64 * 64 + 64;
+  size_t before = chunk_headroom(size) + 1;
   if (chunk->memory.capacity > 4 * chunk_size(context) + KB) buffer_free(context, &chunk->memory);
   chunk->memory.size = 0;
-  if (!buffer_reserve(context, &chunk->memory, before + size + 1)) return false;
+  if (!buffer_reserve(context, &chunk->memory, before + CACHE_LINE + size + 1)) return false;
   chunk->text = chunk->memory.bytes + before;
+  /* The system copies a fifth faster between places that are aligned alike. */
+  chunk->text += (input->offset - (uintptr_t)chunk->text) % CACHE_LINE;
   chunk->offset = input->offset;
   if (input->seekable)
     input->offset += size;
@@ -28,6 +55,7 @@ void chunk_fetch(Chunk *chunk, const Input *input) {
   if (input->seekable &&
       !stream_read_at(input->stream, chunk->offset, chunk->text, chunk->size, &chunk->fault))
     chunk->size = 0;
+  chunk->contents = find_contents(chunk->text, chunk->size);
 }
 
 /* For a long row, the block is added to the remainder instead. That is searched again only once it
@@ -45,6 +73,7 @@ static bool join_long_remainder(Context *context, Chunk *chunk, Remainder *remai
   chunk->memory = *text;
   chunk->text = text->bytes + 1;
   chunk->size = text->size;
+  chunk->contents = MAY_HOLD_QUOTES | MAY_HOLD_NON_ASCII;
   *text = (Buffer){0};
   return true;
 }
@@ -55,6 +84,7 @@ static bool join_remainder(Context *context, Chunk *chunk, Remainder *remainder)
   chunk->text -= size;
   chunk->size += size;
   if (size) memcpy(chunk->text, remainder->text.bytes, size);
+  chunk->contents |= find_contents(chunk->text, size);
   remainder->text.size = 0;
   return true;
 }
@@ -73,7 +103,7 @@ bool chunk_cut(Context *context, Chunk *chunk, const Input *input, WholeRowsSize
                Remainder *remainder) {
   remainder->broken |= has_fault(&chunk->fault);
   if (chunk->size == 0 || (chunk->last && !remainder->broken)) return true;
-  size_t whole = measure(input, chunk->text, chunk->size);
+  size_t whole = measure(input, chunk);
   remainder->searched = chunk->size - whole;
   chunk->size = whole;
   if (remainder->searched > ROW_BYTES_MAX) {

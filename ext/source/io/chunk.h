@@ -3,14 +3,18 @@
 
 #include "source/io/input.h"
 
+/* Most text has neither of these, and one look for both spares several for each. */
+enum { MAY_HOLD_QUOTES = 1, MAY_HOLD_NON_ASCII = 2 };
+
 /* Zero-initialised is empty. It keeps its memory from one block to the next. */
 typedef struct {
   Buffer memory;
   uint8_t *text; /* in `memory`, with room before it for the end of the previous block */
   size_t size;
-  uint64_t offset; /* of the block in a seekable input */
-  bool last;       /* of its input */
-  Fault fault;     /* that follows the text */
+  uint64_t offset;   /* of the block in a seekable input */
+  unsigned contents; /* MAY_HOLD_ flags, once it is fetched */
+  bool last;         /* of its input */
+  Fault fault;       /* that follows the text */
 } Chunk;
 
 /* The start of a row that has not ended yet. Zero-initialised is empty. */
@@ -23,10 +27,10 @@ typedef struct {
 /* Takes the input's next block. One thread at a time. */
 bool chunk_claim(Context *context, Chunk *chunk, Input *input);
 
-/* Reads the block, if claiming did not. Any thread. */
+/* Reads the block, if claiming did not, and looks it over. Any thread. */
 void chunk_fetch(Chunk *chunk, const Input *input);
 
-typedef size_t WholeRowsSize(const Input *input, const uint8_t *text, size_t size);
+typedef size_t WholeRowsSize(const Input *input, const Chunk *chunk);
 
 /* These two are for each block in turn. The first puts the remainder before the block, and ends the
  * last block's last line. The second leaves what follows the last whole row in the remainder. */
