@@ -14,8 +14,9 @@ typedef struct {
   Dialect dialect;
   const uint32_t *sources;
   const char *header_line;
-  const uint8_t *at, *end; /* the text that is left */
-  bool has_escapes;        /* perhaps, in the batch */
+  uint64_t header_start, header_mask; /* its first eight bytes at most, and where they are */
+  const uint8_t *at, *end;            /* the text that is left */
+  bool has_escapes;                   /* perhaps, in the batch */
   bool stopped;
   /* The window */
   const uint8_t *window;
@@ -72,19 +73,18 @@ static bool repeats_header(const Parse *parse, const uint8_t *line) {
   return line_begins(line, parse->header_line) && is_line_end(line[strlen(parse->header_line)]);
 }
 
-/* How many of the regular rows come before such a header. Their first bytes rule out nearly all. */
-static size_t count_before_header(const Parse *parse, const uint16_t *starts, size_t row_count) {
-  if (!parse->header_line) return row_count;
-  size_t size = lesser(strlen(parse->header_line), sizeof(uint64_t));
-  uint64_t start = 0, mask = 0;
-  memcpy(&start, parse->header_line, size);
-  memset(&mask, 0xff, size);
-  for (size_t row = 0; row < row_count; row++, starts += parse->stride) {
-    const uint8_t *line = parse->window + *starts;
-    if (LIKELY((load64(line) & mask) != start && *line != (uint8_t)*BYTE_ORDER_MARK)) continue;
-    if (repeats_header(parse, line)) return row;
-  }
-  return row_count;
+static void note_header(Parse *parse, const char *header_line) {
+  size_t size = lesser(strlen(header_line), sizeof(uint64_t));
+  parse->header_line = header_line;
+  memcpy(&parse->header_start, header_line, size);
+  memset(&parse->header_mask, 0xff, size);
+}
+
+/* Its first bytes rule out nearly every line. */
+ALWAYS_INLINE bool may_repeat_header(const Parse *parse, const uint8_t *line) {
+  uint64_t start = load64(line);
+  return (start & parse->header_mask) == parse->header_start ||
+         (uint8_t)start == (uint8_t)*BYTE_ORDER_MARK;
 }
 
 /* Among rows of only text it may be data, so it is not dropped unasked. */
@@ -184,9 +184,10 @@ static bool is_empty_row(const Parse *parse, const uint16_t *starts) {
          is_line_end(*pass_blanks(parse->window + starts[0]));
 }
 
-/* How many of the next `most` rows have a regular line end after their last cell, and are not
- * empty. A row can be empty only if its last byte is a blank or a delimiter. */
-static size_t count_well_ended(const Parse *parse, const uint16_t *starts, size_t most) {
+/* How many of the next `most` rows have a regular line end after their last cell, and are neither
+ * empty nor the header. A row can be empty only if its last byte is a blank or a delimiter. */
+ALWAYS_INLINE size_t count_well_ended(const Parse *parse, const uint16_t *starts, size_t most,
+                                      bool has_header) {
   const Layout *layout = parse->layout;
   uint32_t mask = parse->ending == 1 ? 0xffff : 0xffffff;
   uint32_t ending = parse->ending == 1 ? '\n' << 8 : '\r' << 8 | '\n' << 16;
@@ -198,10 +199,13 @@ static size_t count_well_ended(const Parse *parse, const uint16_t *starts, size_
   size_t extra = layout->usual_width - layout->width;
   for (size_t rows = 0; extra && rows < most; rows++)
     if ((size_t)(ends[rows * stride] - starts[rows * stride + layout->width]) != extra) most = rows;
-  for (size_t rows = 0; rows < most; rows++, ends += stride) {
+  for (size_t rows = 0; rows < most; rows++, starts += stride, ends += stride) {
+    const uint8_t *line = parse->window + *starts;
+    if (has_header && UNLIKELY(may_repeat_header(parse, line)) && repeats_header(parse, line))
+      return rows;
     uint32_t last = (load32(tails + *ends) & mask) ^ ending; /* a byte, if the line end is right */
     if (LIKELY(last - '!' <= UINT8_MAX - '!' && last != delimiter)) continue;
-    if (last > UINT8_MAX || is_empty_row(parse, ends - layout->usual_width)) return rows;
+    if (last > UINT8_MAX || is_empty_row(parse, starts)) return rows;
   }
   return most;
 }
@@ -222,8 +226,9 @@ static size_t count_regular(const Parse *parse, const uint16_t *starts, const ui
   size_t rows = 0;
   for (const uint16_t *row = starts; (size_t)(last - row) >= parse->stride;
        row += parse->stride, rows++)
-    if (!is_regular_inside(parse, row) || !count_well_ended(parse, row, 1)) break;
-  return count_before_header(parse, starts, rows);
+    if (!is_regular_inside(parse, row) || !count_well_ended(parse, row, 1, parse->header_line))
+      break;
+  return rows;
 }
 
 /* If each row ends where it should and the window has no other line end, all of it is regular. */
@@ -234,8 +239,9 @@ static size_t count_if_all_regular(const Parse *parse) {
   if (dialect->comment || !dialect->delimiter_size || index->line_end_count % parse->ending ||
       rows * parse->stride > index->separator_count)
     return 0;
-  if (count_well_ended(parse, index->starts, rows) < rows) return 0;
-  return count_before_header(parse, index->starts, rows) == rows ? rows : 0;
+  size_t well_ended = parse->header_line ? count_well_ended(parse, index->starts, rows, true)
+                                         : count_well_ended(parse, index->starts, rows, false);
+  return well_ended == rows ? rows : 0;
 }
 
 /* The second word of a cell: its size, and TEXT unless that is 0. It also takes vectors. */
@@ -360,7 +366,7 @@ bool parse_csv_rows(const FileFormat *format, Parser *parser, uint8_t *text, siz
   parse.layout = &file->layout;
   parse.dialect = dialect_now(file, parser->contents);
   parse.sources = file->sources;
-  parse.header_line = file->header_line;
+  if (file->header_line) note_header(&parse, file->header_line);
   parse.at = text;
   parse.end = text + size;
   while (parse.at < parse.end && !parse.stopped && keep_going(context))
