@@ -36,6 +36,9 @@ set sanitized [string match ?san* $flavour]
 set host_prefix [expr {$on_windows ? "" : [setting HOST_PREFIX env]}]
 unset -nocomplain env(LD_PRELOAD)
 
+# The tests run as many threads as they ask for, however few processors there are.
+set env(SECSORT_OVERSUBSCRIBE) 1
+
 tcltest::configure -match [list [setting MATCH *]] -verbose error
 tcltest::testConstraint tiny $tiny
 tcltest::testConstraint fullSize [expr {!$tiny}]

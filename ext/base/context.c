@@ -8,6 +8,7 @@
 
 #include <stdarg.h>
 #include <stdio.h>
+#include <stdlib.h>
 
 enum { ASKING_MICROSECONDS = 2000 };
 
@@ -27,18 +28,25 @@ static size_t default_memory(const Host *host) {
   return host->heap_limit ? lesser(memory, host->heap_limit / 2) : memory;
 }
 
+/* More threads than processors only add buffers and push each other out of the cache. The variable
+ * is for testing on a small machine what a large one would do. */
+static size_t useful_threads(unsigned asked) {
+  unsigned cpus = os_usable_cpus();
+  return !asked || (asked > cpus && !getenv("SECSORT_OVERSUBSCRIBE")) ? cpus : asked;
+}
+
 void context_configure(Context *context, const RunOptions *options) {
   size_t memory = options->memory ? options->memory : default_memory(context->host);
   /* Under a cap, records may take half of the address space that is left, and threads the rest. */
   size_t room = os_free_address_space();
   memory = greater(lesser(memory, room / 2), MEMORY_LEAST);
-  size_t threads = options->threads ? options->threads : os_usable_cpus();
+  size_t threads = useful_threads(options->threads);
   threads = lesser(threads, 1 + (room - lesser(memory, room)) / OS_THREAD_ADDRESS_SPACE);
   context->options = *options;
   context->options.memory = memory;
   progress_open(&context->progress, options->progress);
   context->options.threads =
-      (unsigned)clamp(threads, 1, lesser(THREADS_MAX, memory / MEMORY_PER_THREAD));
+      (unsigned)clamp(threads, 1, lesser(THREADS_MAX, affordable_threads(context)));
   count_at_least(context, COUNT_MEMORY_BUDGET, memory);
   count_at_least(context, COUNT_THREADS, 1);
 }

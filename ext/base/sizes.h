@@ -30,29 +30,42 @@ static inline size_t thread_share(const Context *context) {
   return context->options.memory / context->options.threads;
 }
 
+/* What is kept free for the tasks in flight, with their lists, and for the threads that go on
+ * reading while others spill. Neither grows with the threads, so that more threads do not cause a
+ * spill: their tasks and chunks shrink instead. */
+enum { TASKS_RESERVED_PER_THREAD = 18, CHUNKS_RESERVED_PER_THREAD = 8 };
+
+static inline size_t task_reserve(const Context *context) {
+  size_t memory = context->options.memory;
+  return greater(memory / 16, lesser(memory / 8 * 3, 18 * MB));
+}
+
+static inline size_t reading_reserve(const Context *context) {
+  size_t memory = context->options.memory;
+  return greater(memory / 64, lesser(memory / 8, 4 * MB));
+}
+
+/* Past a few threads, the tasks may not shrink so far that handing them out becomes the work. */
+static inline size_t affordable_threads(const Context *context) {
+  size_t with_fair_tasks = task_reserve(context) / TASKS_RESERVED_PER_THREAD / (64 * KB);
+  return lesser(context->options.memory / MEMORY_PER_THREAD, greater(with_fair_tasks, 8));
+}
+
 /* Input that one thread maps at a time: it and its records stay in the second-level cache. */
 static inline size_t chunk_size(const Context *context) {
-  return SIZE_OR_TINY(lesser(thread_share(context) / 64, 256 * KB), 24);
+  size_t share = reading_reserve(context) / context->options.threads;
+  return SIZE_OR_TINY(lesser(share / CHUNKS_RESERVED_PER_THREAD, 256 * KB), 24);
 }
 
 /* Records, with their sort entries, that one thread sorts and lists at a time. */
 static inline size_t task_size(const Context *context) {
-  return SIZE_OR_TINY(lesser(thread_share(context) / 48, 512 * KB), 200);
+  size_t share = task_reserve(context) / context->options.threads;
+  return SIZE_OR_TINY(lesser(share / TASKS_RESERVED_PER_THREAD, 512 * KB), 200);
 }
 
 /* The unit in which a sorter holds records: a huge page, if the budget has room. */
 static inline size_t segment_size(const Context *context) {
   return SIZE_OR_TINY(lesser(thread_share(context) / 16, 2 * MB - 256), 256);
-}
-
-/* What is kept free for the tasks in flight, with their lists. */
-static inline size_t task_reserve(const Context *context) {
-  return greater(context->options.memory / 16, task_size(context) * 18 * context->options.threads);
-}
-
-/* What is kept free for the threads that go on reading while others spill. */
-static inline size_t reading_reserve(const Context *context) {
-  return 8 * chunk_size(context) * context->options.threads;
 }
 
 /* What a job may hold before its records go to disk. */
