@@ -52,6 +52,7 @@ static CombinerSlot *acquire_slot(Combiner *combiner, CombinerChunk *chunk) {
       size_t index = (chunk->slot + tried) % combiner->slot_count;
       CombinerSlot *slot = &combiner->slots[index];
       if (!slot_suits(combiner, slot, sought) || !try_to_lock_table(&slot->local.own)) continue;
+      if (!slot->thread) combiner->shared.locals_in_use++;
       atomic_store_explicit(&slot->thread, os_thread_id(), memory_order_relaxed);
       atomic_store_explicit(&slot->chunk, chunk->number, memory_order_relaxed);
       chunk->slot = index;

@@ -189,7 +189,7 @@ static bool has_many_keys(const Combining *shared, const StateTable *own) {
   uint64_t key_count = own->keys.count, repeats = own->rows_folded - key_count;
   uint64_t key_size = sizeof(PackedKey) + own->states.row_size;
   const Context *context = shared->folding.context;
-  size_t room = lesser(OWN_TABLES_MOST / context->options.threads, table_share(context) / 4);
+  size_t room = lesser(OWN_TABLES_MOST / shared->locals_in_use, table_share(context) / 4);
   uint64_t most = SIZE_OR_TINY(room / key_size, 2);
   if (key_count > most) return true;
   return key_count > most / 8 && 2 * most * repeats < own->rows_folded * key_count;

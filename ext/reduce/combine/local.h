@@ -15,6 +15,7 @@ typedef struct {
   Folding folding;
   Routing routing;
   Shard *shards;
+  _Atomic size_t locals_in_use; /* which a slow source or few processors keep below the threads */
   uint8_t apart[CACHE_LINE];
   /* Chunks are numbered from 1 as they begin, which is not quite their order in the input. */
   _Atomic uint64_t chunks_begun, chunks_ended; /* all up to the second have ended */

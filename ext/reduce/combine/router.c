@@ -25,7 +25,7 @@ typedef struct RoutedColumn {
 /* What a router's rows may take, and their text as much again. */
 static size_t router_share(const Context *context) { return 2 * chunk_size(context); }
 
-/* With twice as many shards as threads, a thread seldom finds one in use. */
+/* A thread holds a shard for a third of its time, so as many shards as threads are enough. */
 Routing plan_routing(Context *context, const Reduction *reduction, size_t width, uint8_t *reads) {
   Routing routing = {.context = context, .shard_count = 4, .width = width, .reads = reads};
   for (size_t i = 0; i < reduction->accumulator_count; i++) {
@@ -40,7 +40,7 @@ Routing plan_routing(Context *context, const Reduction *reduction, size_t width,
   }
   size_t threads = context->options.threads, row_count = router_share(context) / row_size;
   size_t most = lesser(SHARDS_MAX, SIZE_OR_TINY(row_count / ROUTED_ROWS_LEAST, 8));
-  while (routing.shard_count < 2 * threads && 2 * routing.shard_count <= most)
+  while (routing.shard_count < threads && 2 * routing.shard_count <= most)
     routing.shard_count *= 2;
   routing.capacity = SIZE_OR_TINY(lesser(row_count / routing.shard_count, ROUTED_ROWS_MAX), 3);
   if (threads == 1 || routing.shard_count > most) routing.shard_count = 0;
