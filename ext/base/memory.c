@@ -12,9 +12,9 @@ typedef struct BlockHeader {
   struct BlockHeader *next_spare;
 } BlockHeader;
 
-enum { BLOCK_OVERHEAD = sizeof(BlockHeader) + SLACK };
+enum { BLOCK_OVERHEAD = sizeof(BlockHeader) + SLACK, UNMAPPED_MOST = HUGE_PAGE / 4 * 3 };
 
-static bool is_mapped(size_t footprint) { return footprint > HUGE_PAGE / 4 * 3; }
+static bool is_mapped(size_t footprint) { return footprint > UNMAPPED_MOST; }
 
 static size_t footprint_for(size_t size) {
   size_t footprint = size + BLOCK_OVERHEAD;
@@ -119,6 +119,16 @@ bool buffer_grow(Context *context, Buffer *buffer, size_t extra) {
   buffer->bytes = bytes;
   buffer->capacity = capacity;
   return true;
+}
+
+/* Each step of growth copies the bytes and faults in fresh pages, while pages that are never
+ * touched cost nothing. So once it is fairly large, it takes all that malloc is asked for, and then
+ * grows eightfold. */
+bool buffer_grow_amply(Context *context, Buffer *buffer, size_t extra) {
+  size_t wanted = buffer->size + extra, most = SIZE_OR_TINY(thread_share(context) / 64, 0);
+  if (wanted < 64 * KB || wanted >= most) return buffer_grow(context, buffer, extra);
+  size_t ample = wanted < UNMAPPED_MOST - KB ? UNMAPPED_MOST - KB : 8 * wanted;
+  return buffer_grow(context, buffer, lesser(ample, most) - buffer->size);
 }
 
 struct ArenaBlock {

@@ -47,6 +47,14 @@ static inline bool buffer_reserve(Context *context, Buffer *buffer, size_t extra
   return LIKELY(extra < buffer->capacity - buffer->size) || buffer_grow(context, buffer, extra);
 }
 
+bool buffer_grow_amply(Context *context, Buffer *buffer, size_t extra);
+
+/* The same for one of the few buffers that may grow to many megabytes, such as a hash table's. */
+static inline bool buffer_reserve_amply(Context *context, Buffer *buffer, size_t extra) {
+  return LIKELY(extra < buffer->capacity - buffer->size) ||
+         buffer_grow_amply(context, buffer, extra);
+}
+
 static inline uint8_t *buffer_end(const Buffer *buffer) { return buffer->bytes + buffer->size; }
 
 static inline void buffer_end_at(Buffer *buffer, const uint8_t *end) {

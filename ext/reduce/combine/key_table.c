@@ -24,7 +24,7 @@ typedef struct {
 } SlotView;
 
 ALWAYS_INLINE SlotView view_slots(const KeyTable *table) {
-  return (SlotView){table->slots, ITEMS(table->keys, PackedKey), table->slot_bits,
+  return (SlotView){ITEMS(table->slots, uint32_t), ITEMS(table->keys, PackedKey), table->slot_bits,
                     (UINT32_C(1) << table->slot_bits) - 1};
 }
 
@@ -37,10 +37,11 @@ static size_t slots_size(unsigned slot_bits) {
 
 static bool rebuild_slots(Context *context, KeyTable *table, const KeyPacker *packer,
                           unsigned slot_bits) {
-  release(context, table->slots);
-  table->slots = allocate_zeroed(context, slots_size(slot_bits));
-  table->slot_bits = table->slots ? slot_bits : 0;
-  if (!table->slots) return false;
+  table->slots.size = 0;
+  if (!buffer_reserve_amply(context, &table->slots, slots_size(slot_bits))) return false;
+  table->slots.size = slots_size(slot_bits);
+  table->slot_bits = slot_bits;
+  memset(table->slots.bytes, 0, table->slots.size);
   SlotView view = view_slots(table);
   for (uint32_t index = 1; index <= table->count; index++) {
     uint32_t hash = hash_packed_key(packer, view.keys[index]), slot = first_slot(view, hash);
@@ -54,7 +55,7 @@ static bool make_room_for_keys(Context *context, KeyTable *table, const KeyPacke
                                size_t more) {
   PackedKey none = {.high = UINT64_MAX};
   if (!table->keys.size && !buffer_append(context, &table->keys, &none, sizeof none)) return false;
-  if (!buffer_reserve(context, &table->keys, more * sizeof(PackedKey))) return false;
+  if (!buffer_reserve_amply(context, &table->keys, more * sizeof(PackedKey))) return false;
   size_t sparse_most = lesser(SPARSE_SLOTS_MAX - 1, thread_share(context) / 256);
   size_t sparse = table->stays_dense ? 0 : lesser(SLOTS_PER_SPARSE_KEY * table->count, sparse_most);
   size_t slot_count = greater(sparse, 2 * (table->count + more));
@@ -156,7 +157,11 @@ bool key_table_add(Context *context, KeyTable *table, const KeyPacker *packer, c
   if (!make_room_for_keys(context, table, packer, list->count)) return false;
   uint32_t misses[BATCH_CELLS];
   size_t miss_count = find_known_keys(table, list, ids, misses);
-  if (list->long_bytes) prefetch_long_keys(table, ids, list->count);
+  if (list->long_bytes) {
+    if (!buffer_reserve_amply(context, &table->long_bytes, table->long_bytes.size / 8))
+      return false;
+    prefetch_long_keys(table, ids, list->count);
+  }
   SlotView view = view_slots(table);
   for (size_t i = 0; i < miss_count; i++)
     if (!find_or_add_key(context, table, view, list, misses[i], &ids[misses[i]])) return false;
@@ -164,18 +169,17 @@ bool key_table_add(Context *context, KeyTable *table, const KeyPacker *packer, c
 }
 
 size_t key_table_size(const KeyTable *table) {
-  return table->keys.size + table->long_bytes.size + slots_size(table->slot_bits);
+  return table->keys.size + table->long_bytes.size + table->slots.size;
 }
 
 void key_table_clear(KeyTable *table) {
   if (!table->count) return;
-  memset(table->slots, 0, slots_size(table->slot_bits));
+  memset(table->slots.bytes, 0, table->slots.size);
   table->keys.size = sizeof(PackedKey);
   table->long_bytes.size = table->count = 0;
 }
 
 void key_table_free(Context *context, KeyTable *table) {
-  FREE_BUFFERS(context, &table->keys, &table->long_bytes);
-  release(context, table->slots);
+  FREE_BUFFERS(context, &table->keys, &table->long_bytes, &table->slots);
   *table = (KeyTable){.stays_dense = table->stays_dense};
 }

@@ -7,7 +7,7 @@
 typedef struct {
   Buffer keys;       /* a PackedKey for each id, after one that no key equals */
   Buffer long_bytes; /* of the long ones */
-  uint32_t *slots;
+  Buffer slots;
   unsigned slot_bits;
   size_t count;
   bool stays_dense; /* it is one of many, so it is not in the cache even while it is small */

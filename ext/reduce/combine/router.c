@@ -40,8 +40,7 @@ Routing plan_routing(Context *context, const Reduction *reduction, size_t width,
   }
   size_t threads = context->options.threads, row_count = router_share(context) / row_size;
   size_t most = lesser(SHARDS_MAX, SIZE_OR_TINY(row_count / ROUTED_ROWS_LEAST, 8));
-  while (routing.shard_count < threads && 2 * routing.shard_count <= most)
-    routing.shard_count *= 2;
+  while (routing.shard_count < threads && 2 * routing.shard_count <= most) routing.shard_count *= 2;
   routing.capacity = SIZE_OR_TINY(lesser(row_count / routing.shard_count, ROUTED_ROWS_MAX), 3);
   if (threads == 1 || routing.shard_count > most) routing.shard_count = 0;
   return routing;

@@ -25,6 +25,7 @@ static bool fold_batch(Accumulators *set, const Batch *batch, const uint32_t *gr
 bool fold_into_table(const Folding *folding, StateTable *table, const Batch *batch,
                      const KeyList *keys, uint32_t *ids, Refusal *refusal) {
   if (failed(folding->context)) return false; /* which may have left the table half changed */
+  table->states.is_in_table = true;
   if (!prepare_states(folding, &table->states)) return false;
   if (!key_table_add(folding->context, &table->keys, &folding->packer, keys, ids)) return false;
   if (!accumulators_extend(&table->states, table->keys.count)) return false;

@@ -3,9 +3,17 @@
 
 #include "reduce/fold/exact.h"
 
+static bool reserve_for(const Accumulator *accumulator, Buffer *buffer, size_t extra) {
+  if (accumulator->is_in_table) return buffer_reserve_amply(accumulator->context, buffer, extra);
+  return buffer_reserve(accumulator->context, buffer, extra);
+}
+
 bool accumulator_allocate(Accumulator *accumulator, size_t size, size_t *offset) {
   *offset = accumulator->heap.size;
-  return buffer_push(accumulator->context, &accumulator->heap, round_up(size, 16)) != NULL;
+  size = round_up(size, 16);
+  if (!reserve_for(accumulator, &accumulator->heap, size)) return false;
+  accumulator->heap.size += size;
+  return true;
 }
 
 bool holds_operand(Accumulator *accumulator, const Column *column, size_t row) {
@@ -33,7 +41,8 @@ bool accumulators_prepare(Context *context, Accumulators *set, const Accumulator
   size_t padded = round_up(set->row_size, CACHE_LINE / 2);
   if (padded - set->row_size <= set->row_size / 3) set->row_size = padded;
   for (size_t i = 0; i < spec_count; i++)
-    set->items[i] = (Accumulator){.context = context, .spec = &specs[i]};
+    set->items[i] =
+        (Accumulator){.context = context, .spec = &specs[i], .is_in_table = set->is_in_table};
   return true;
 }
 
@@ -42,7 +51,7 @@ static bool grow_rows(Accumulators *set, size_t group_count) {
   Context *context = set->items->context;
   Buffer rows = {0};
   size_t capacity = greater(group_count, set->capacity + set->capacity / 2);
-  if (!buffer_reserve(context, &rows, CACHE_LINE + capacity * set->row_size)) return false;
+  if (!reserve_for(set->items, &rows, CACHE_LINE + capacity * set->row_size)) return false;
   uint8_t *states = rows.bytes + -(uintptr_t)rows.bytes % CACHE_LINE;
   if (set->group_count) memcpy(states, state_of(set->items, 0), set->group_count * set->row_size);
   buffer_free(context, &set->rows);

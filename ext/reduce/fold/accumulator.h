@@ -60,7 +60,7 @@ struct Accumulator {
   size_t group_count;
   Buffer heap;   /* what does not fit in a state, which holds its offset */
   Spool spilled; /* see collection.h */
-  bool has_more;
+  bool is_in_table, has_more;
   size_t refused_row; /* the first that it could not compute with, or SIZE_MAX */
 };
 
@@ -115,6 +115,7 @@ typedef struct {
   /* A group's states lie side by side in a row, so that one miss in the cache fetches them all. */
   Buffer rows;
   size_t row_size, group_count, capacity;
+  bool is_in_table; /* it may grow to many groups. Set it before preparing. */
 } Accumulators;
 
 /* Call it on a zeroed set. Calling it again costs nothing. */

@@ -34,7 +34,7 @@ enum { NUMBERS_BLOCK_LEAST = 32, NUMBERS_BLOCK_MOST = 512 };
 static bool add_numbers_block(Accumulator *accumulator, Numbers *numbers) {
   size_t full_size = numbers->newest.end - numbers->newest.start, offset;
   size_t link_size = full_size ? sizeof *numbers : 0;
-  size_t size = clamp(8 * full_size, NUMBERS_BLOCK_LEAST, NUMBERS_BLOCK_MOST);
+  size_t size = clamp(4 * full_size, NUMBERS_BLOCK_LEAST, NUMBERS_BLOCK_MOST);
   if (!accumulator_allocate(accumulator, link_size + size, &offset)) return false;
   if (full_size) {
     memcpy(accumulator->heap.bytes + offset, numbers, sizeof *numbers);
