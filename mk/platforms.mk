@@ -9,6 +9,7 @@ NATIVE_PLATFORMS = linux-x86_64 linux-aarch64 musl-x86_64 musl-aarch64 macos-x86
   windows-x86_64
 PLATFORMS = $(NATIVE_PLATFORMS) wasm
 PLATFORM =
+ZIG = $(abspath build/conda/zig/bin/zig)
 
 ifeq ($(PLATFORM),)
   KERNEL := $(shell uname -s)
@@ -21,7 +22,6 @@ else ifneq ($(filter $(PLATFORM),$(PLATFORMS)),)
   CFLAGS ?= -O2 -g0
   LDFLAGS ?= -s
   # TOOLCHAIN is a file whose rule installs CC and AR.
-  ZIG = $(abspath build/conda/zig/bin/zig)
   TOOLCHAIN = $(ZIG)
   CC = $(ZIG) cc -target $(PROCESSOR)-$(ZIG_SYSTEM) $(ZIG_FLAGS_$(PROCESSOR))
   # This only lets the functions that ask for AVX-512 have its full width.
@@ -73,12 +73,17 @@ else ifeq ($(SYSTEM),wasm)
   SYSTEM_CFLAGS = -msimd128
 endif
 
+# On macOS, the linker prefers the system's functions to those of zig's runtime.
+ifneq ($(filter linux-% musl-% windows-%,$(PLATFORM)),)
+  OS_FOLDERS += zig
+endif
+
 OLDEST_GLIBC = 2.17
 OLDEST_MACOS = 11.0
 
 # Its objects and libraries are shared by every target that needs the platform.
-platform-%: | $(abspath build/conda/zig/bin/zig) build/libraries/include
+platform-%: | $(ZIG) build/libraries/include
 	+@$(MAKE_IN_PARALLEL) --silent PLATFORM=$*
 
-%/conda/zig/bin/zig:
+$(ZIG):
 	@mk/conda-env build/conda/zig zig=0.15
