@@ -13,6 +13,19 @@ enum { KEPT_MAX = 256 };
 static _Atomic intptr_t kept_handles[KEPT_MAX];
 static _Atomic size_t kept_count;
 
+/* F_GETLK, which is all that an older system has, does not see the locks of the process that asks.
+ */
+bool os_find_lock(OsFile file, uint64_t *offset) {
+  struct flock lock = {.l_type = F_WRLCK, .l_whence = SEEK_SET};
+  int result = -1;
+#ifdef F_OFD_GETLK
+  result = fcntl(posix_descriptor(file), F_OFD_GETLK, &lock);
+#endif
+  if (result != 0 && fcntl(posix_descriptor(file), F_GETLK, &lock) != 0) return false;
+  *offset = (uint64_t)lock.l_start;
+  return lock.l_type != F_UNLCK;
+}
+
 bool posix_keep_if_locked(OsFile file) {
   OsStatus status;
   uint64_t offset;
