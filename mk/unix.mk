@@ -2,11 +2,13 @@
 
 MUSL_HOSTS = $(abspath build/musl-hosts)
 
-.PHONY: test-posix test-musl
+.PHONY: flavour-posix test-posix test-musl
 
 # What macOS runs, but on Linux. Only the objects of ext/os/generic are not those of the plain build.
-test-posix: flavour-release
+flavour-posix: flavour-release
 	+@$(MAKE_IN_PARALLEL) --silent FLAVOUR=posix BUILD=$(BUILD) OS_FOLDERS='posix generic' test-programs
+
+test-posix: flavour-posix
 	@$(RUN_TESTS) posix $(TESTS)
 
 # The released files, in a tclsh and a sqlite3 that are linked to musl.

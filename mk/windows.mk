@@ -8,9 +8,10 @@ WINE = $(abspath mk/wine)
 .PHONY: wine windows-programs test-windows lint-windows
 
 # After this, $(WINE) runs $(WINDOWS_PROGRAMS)/python.exe, and what is in Library/bin there.
+# A newer Python cannot make a virtual environment, as it calls a function that Wine 8 lacks.
 wine:
 	@mk/install-packages wine wine64
-	@mk/conda-env $(WINDOWS_PROGRAMS) --platform win-64 sqlite python tk=8.6 zstd
+	@mk/conda-env $(WINDOWS_PROGRAMS) --platform win-64 sqlite python=3.11 tk=8.6 zstd
 	@$(WINE) cmd /c exit
 
 ifeq ($(SYSTEM),windows)
@@ -32,6 +33,6 @@ test-windows: wine
 # These compile only against the headers of Windows, which come with zig.
 WINDOWS_C_FILES = $(wildcard ext/os/windows/*.c tests/hosts/windows/*.c)
 
-lint-windows: build/conda/zig/bin/zig
+lint-windows: $(ZIG)
 	@clang-tidy --quiet $(WINDOWS_C_FILES) -- -std=c11 -Wall -Wextra -Iext -fno-caret-diagnostics \
 	  --target=x86_64-w64-windows-gnu -D_UCRT -isystem build/conda/zig/lib/zig/libc/include/any-windows-any

@@ -91,10 +91,16 @@ def declaration(columns: Columns) -> str:
 
 
 def connect() -> "closing[sqlite3.Connection]":
+    """Loads the secsort.so that came with the job, or else that of the installed wheel."""
     db = sqlite3.connect(":memory:")
-    db.enable_load_extension(True)
-    shipped = Path(SparkFiles.get("secsort.so"))
-    db.load_extension(str(shipped) if shipped.exists() else "./secsort.so")
+    for extension in Path(SparkFiles.get("secsort.so")), Path("secsort.so").absolute():
+        if extension.exists():
+            db.enable_load_extension(True)
+            db.load_extension(str(extension))
+            return closing(db)
+    import secsort
+
+    secsort.load(db)
     return closing(db)
 
 
