@@ -6,16 +6,17 @@
 
 /* What main gets is in the system's code page, which lacks most characters. */
 char **os_arguments(char **arguments) {
+  static char **converted; /* kept until the process ends */
+  (void)arguments;
   if (_configure_wide_argv(_crt_argv_unexpanded_arguments) != 0) return NULL;
   size_t count = 0;
   while (__wargv[count]) count++;
-  static char **converted;
-  arguments = converted = calloc(count + 1, sizeof *converted);
-  for (size_t i = 0; arguments && i < count; i++) {
-    arguments[i] = windows_utf8(__wargv[i]);
-    if (!arguments[i]) return NULL;
+  converted = calloc(count + 1, sizeof *converted);
+  for (size_t i = 0; converted && i < count; i++) {
+    converted[i] = windows_utf8(__wargv[i]);
+    if (!converted[i]) return NULL;
   }
-  return arguments;
+  return converted;
 }
 
 const char *os_variable(const char *name) {
