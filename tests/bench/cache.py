@@ -85,7 +85,7 @@ class Data:
     def database(self, shape: str) -> Path:
         """The shape as table t, with columns k and v unless it has names. The one that comes in
         key order has an index on k."""
-        value_type = "TEXT" if shape in ("versions", "names") else "INTEGER"
+        value_type = {"versions": "TEXT", "names": "TEXT", "decimals": "REAL"}.get(shape, "INTEGER")
 
         def filling() -> list[str]:
             if shape not in NAMED_SHAPES:

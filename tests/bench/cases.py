@@ -9,7 +9,7 @@ import in_sqlite
 import peers
 import reducers
 from cache import Data
-from contest import AS_TSV, IN_MEMORY, ON_INTEGERS, Contender, Output, load
+from contest import AS_TSV, IN_MEMORY, ON_INTEGERS, ON_WORDS, Contender, Output, load
 from in_sqlite import Queries
 from peers import Job, Lists
 
@@ -105,6 +105,19 @@ def grouped(name: str, title: str, shape: str, aim: float) -> Case:
     return Case(name, title, "secsort_group", Queries(ours, bound=bound, shape=shape), aim)
 
 
+def beside_integers(name: str, title: str, queries: Queries, on_integers: Queries) -> Case:
+    def field(data: Data) -> list[Contender]:
+        integers = replace(on_integers(data)[0], name=ON_INTEGERS, output=Output.UNCHECKED)
+        return [*queries(data), integers]
+
+    return replace(hard(name, title, queries), field=field)
+
+
+def without_case(data: Data) -> list[Contender]:
+    usual = peers.secsort(Job("text", "ss"), data, ON_WORDS)
+    return [peers.secsort(Job("text", "ss", "collate=nocase"), data), usual]
+
+
 def hard(name: str, title: str, queries: Queries, rows: int = MILLION) -> Case:
     through = "secsort_group" if "secsort_group" in queries.ours else "secsort"
     return Case(name, title, through, queries, rows=rows)
@@ -157,6 +170,10 @@ JSON = "SELECT k, json_group_array(v ORDER BY v) FROM t GROUP BY k"
 ROWS = replace(plain("SELECT k, v FROM t ORDER BY k, v", "ORDER BY"), bound="SELECT k, v FROM t")
 PINYIN = collated("names", "pinyin", load("secsort_icu"), "SELECT secsort_locale('zh', 'pinyin')")
 MODULE = Queries("SELECT * FROM m", set_up=("CREATE VIRTUAL TABLE temp.m USING secsort(t)",))
+LISTS = Queries("SELECT * FROM secsort('t')")
+FROM_MEMORY = replace(
+    LISTS, set_up=("PRAGMA temp_store = MEMORY", "CREATE TEMP TABLE t AS SELECT * FROM main.t")
+)
 ONE_GROUP = Queries(
     "SELECT secsort_group(v) FROM t",
     "SELECT group_concat(v ORDER BY v) FROM t",
@@ -231,6 +248,7 @@ GROUPS = {
         table("natural", "natural order", "collate=natural", collated("versions", "uint"), 5),
         table("host", "a program's own collation", "collate=uint", collated("versions", "uint"), 2),
         table("pinyin", "pinyin order", "collate=pinyin", PINYIN, 2),
+        Case("in-memory", "lists from a table in memory", "secsort", FROM_MEMORY, 5),
         Case("module", "a virtual table", "secsort", MODULE, 6),
         also_small(Case("write", "table to file", "secsort_write", in_sqlite.table_written)),
         Case("one-group", "one big group", "secsort_group", ONE_GROUP, 4),
@@ -243,12 +261,22 @@ GROUPS = {
     "hard": [
         hard("running", "running distinct", hard_queries.RUNNING_DISTINCT, 200_000),
         hard("long-frame", "top 3 of a frame of 50,000", hard_queries.TOP_OF_LONG_FRAME),
+        beside_integers("prices", "REAL prices", replace(LISTS, shape="decimals"), LISTS),
+        beside_integers(
+            "sevenths",
+            "REALs of 17 digits, by GROUP BY",
+            hard_queries.indexed_groups("v / 7.0"),
+            hard_queries.indexed_groups("v / 7"),
+        ),
+        hard("short-frame", "a frame of 3", hard_queries.SHORT_FRAME),
+        Case("nocase-file", "NOCASE, from a file", "secsort_file_write", without_case),
         hard("reals", "REALs near 1e-300", hard_queries.TINY_REALS),
         hard("reals-grouped", "the same by GROUP BY", hard_queries.TINY_REALS_GROUPED),
         hard("nocase", "NOCASE, unique texts in 8 MB", hard_queries.NOCASE_UNIQUE),
         hard("nocase-ten", "NOCASE, the first 10 rows", hard_queries.NOCASE_FIRST_TEN),
         hard("nocase-groups", "NOCASE, 35 a key", hard_queries.collated_groups("nocase", 35)),
         hard("host-groups", "a host's collation, 3 a key", hard_queries.collated_groups("uint", 3)),
+        hard("host-lists", "the same, 100 a key", hard_queries.collated_groups("uint", 100)),
         hard("join-in", "a join on IN", hard_queries.JOIN_ON_IN),
         hard("join-nocase", "a join from a NOCASE column", hard_queries.JOIN_FROM_NOCASE, 200_000),
         hard("join-rows", "a join to rows on key and value", hard_queries.JOIN_TO_ROWS),

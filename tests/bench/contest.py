@@ -20,6 +20,7 @@ BOUND = "SQLite's bound"
 IN_MEMORY = "secsort in memory"
 AS_TSV = "secsort as TSV"
 ON_INTEGERS = "secsort on integers"
+ON_WORDS = "secsort without NOCASE"
 
 SLOW_SECONDS = 5  # whatever takes longer runs once
 FAR_BEHIND = 1.4  # and so does a rival this many times slower than the best rival
@@ -60,7 +61,7 @@ class ContestError(Exception):
 
 
 def is_rival(name: str) -> bool:
-    return name not in (OURS, BOUND, IN_MEMORY, AS_TSV, ON_INTEGERS)
+    return name not in (OURS, BOUND, IN_MEMORY, AS_TSV, ON_INTEGERS, ON_WORDS)
 
 
 def beside(source: Path) -> str:

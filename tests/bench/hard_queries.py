@@ -19,6 +19,12 @@ TOP_OF_LONG_FRAME = Queries(
     plain_name="min",
 )
 
+SHORT_FRAME = Queries(
+    "SELECT secsort_group(v, 'order=()') OVER (ORDER BY rowid ROWS 2 PRECEDING) FROM t",
+    "SELECT group_concat(v) OVER (ORDER BY rowid ROWS 2 PRECEDING) FROM t",
+    bound="SELECT count(v) OVER (ORDER BY rowid ROWS 2 PRECEDING) FROM t",
+)
+
 TINY_REALS = Queries(
     "SELECT * FROM secsort('SELECT k, v * 1e-300 FROM t')",
     "SELECT k, group_concat(v * 1e-300 ORDER BY v * 1e-300) FROM t GROUP BY k",
@@ -40,6 +46,15 @@ NOCASE_FIRST_TEN = Queries(
     shape="versions",
     plain_name="ORDER BY",
 )
+
+
+def indexed_groups(value: str) -> Queries:
+    return Queries(
+        f"SELECT k, secsort_group({value}) FROM t GROUP BY k",
+        f"SELECT k, group_concat({value} ORDER BY {value}) FROM t GROUP BY k",
+        bound=f"SELECT k, count({value}) FROM t GROUP BY k",
+        shape="clustered",
+    )
 
 
 def collated_groups(collation: str, size: int) -> Queries:
