@@ -49,7 +49,9 @@ static int64_t fill_binary_scale(int biased) {
   double head = ldexp((double)(uint64_t)(power >> (128 - HEAD_BITS)), lowest);
   double tail = ldexp((double)(uint64_t)(power >> (64 - HEAD_BITS)), lowest - 64);
   binary_scales[biased].tail = (int64_t)load64(&tail);
-  return binary_scales[biased].head = (int64_t)load64(&head) | (log10 + EXPONENT_OF_ONE);
+  int64_t head_bits = (int64_t)load64(&head) | (log10 + EXPONENT_OF_ONE);
+  binary_scales[biased].head = head_bits;
+  return head_bits;
 }
 
 /* Four magnitudes, each (high + low / 10^8) × 10^(power - 8). */
