@@ -8,6 +8,7 @@
 #include "value/column_times.h"
 #include "value/packed.h"
 
+/* Bits, so that two kinds in one term show. The last counts as several. */
 typedef enum {
   SORTS_AS_NUMBER = 1,
   SORTS_AS_TIME = 2,

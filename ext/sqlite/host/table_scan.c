@@ -1,5 +1,8 @@
 /* Reads a source through SQL. Rows arrive as the arguments of an aggregate, which costs half as
- * much as stepping to each, and keeps the order of a source that has an ORDER BY. */
+ * much as stepping to each, and keeps the order of a source that has an ORDER BY.
+ *
+ * After its first rows, a plain scan tries the table's pages. The statement is stopped if they give
+ * all the rest, and otherwise passes over the rows that they gave. */
 #include "sqlite/host/table_scan.h"
 
 #include "base/progress.h"
