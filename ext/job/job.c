@@ -95,12 +95,23 @@ bool job_add_source(Job *job, Source *source, const WantedColumn *wanted) {
   return source_scan(job->context, source, wanted, job->shape->width, &job->consumer);
 }
 
+static bool end_combining(Job *job) {
+  Combiner *combiner = job->combiner;
+  job->combiner = NULL;
+  bool may_skip_sort = job->listing->reduction->may_skip_key_sort && !job->sorting.intake.filter;
+  if (may_skip_sort && combiner_holds_every_row(combiner)) {
+    job->reducing.combiner = combiner;
+    return true;
+  }
+  bool finished = combiner_finish(combiner);
+  combiner_free(combiner);
+  return finished;
+}
+
 static bool end_input(Job *job) {
   job->input_ended = true;
   if (!row_feed_finish(&job->feed)) return false;
-  if (job->combiner && !combiner_finish(job->combiner)) return false;
-  combiner_free(job->combiner);
-  job->combiner = NULL;
+  if (job->combiner && !end_combining(job)) return false;
   if (!intake_finish(&job->sorting.intake)) return false;
   time_stage(job, COUNT_SORT_TIME);
   return sorting_end_input(&job->sorting);

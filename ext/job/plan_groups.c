@@ -275,6 +275,19 @@ static void *keep_array(const GroupPlanner *planner, const Buffer *items) {
   return copy && items->size ? memcpy(copy, items->bytes, items->size) : copy;
 }
 
+/* Whether the combiner's tables can give whole groups, and their keys break ties as in the key
+ * sort. */
+static bool may_skip_key_sort(const Reduction *reduction, const Shape *shape) {
+  const Partitioning *partitioning = &shape->partitioning;
+  if (!reduction->combines || !shape->key_count) return false;
+  if (partitioning->parts > 1 || partitioning->partitioner == PARTITION_COLUMN) return false;
+  for (size_t i = 0; i < reduction->accumulator_count; i++)
+    if (reduction->accumulators[i].kind->weight) return false;
+  for (size_t i = 0; i < shape->key_count; i++)
+    if (shape->keys[i].collation != COLLATE_BINARY) return false;
+  return true;
+}
+
 /* Each is a stable sort of rows, so groups that tie stay in the order that they had. A limit counts
  * the groups of all parts together, so they go back to their parts in a sort of their own. */
 static bool plan_group_sorts(const GroupPlanner *planner, const Shape *shape) {
@@ -283,7 +296,8 @@ static bool plan_group_sorts(const GroupPlanner *planner, const Shape *shape) {
   size_t carried_count = planner->result_count + GROUP_CALLS;
   GroupSort *sorts = group_array(planner, GROUP_SORTS_MAX, sizeof *sorts);
   uint32_t *carried = group_array(planner, carried_count, sizeof *carried);
-  Term *orders = group_array(planner, 1 + options->group_orders.count, sizeof *orders);
+  Term *orders =
+      group_array(planner, 1 + options->group_orders.count + shape->key_count, sizeof *orders);
   if (!sorts || !carried || !orders) return false;
   if (!options->group_orders.count && !options->group_limit) return true;
   for (uint32_t i = 0; i < carried_count; i++) carried[i] = i;
@@ -298,6 +312,12 @@ static bool plan_group_sorts(const GroupPlanner *planner, const Shape *shape) {
   sorts[0].shape.width = reduction->output_count;
   sorts[0].shape.orders = orders + !by_part;
   sorts[0].shape.order_count = options->group_orders.count + by_part;
+  reduction->may_skip_key_sort = may_skip_key_sort(reduction, shape);
+  for (uint32_t i = 0; reduction->may_skip_key_sort && i < shape->key_count; i++) {
+    Term *term = &orders[1 + sorts[0].shape.order_count++];
+    *term = shape->keys[i];
+    term->column = i;
+  }
   if (options->group_limit) sorts[0].listing.limit = options->group_limit;
   sorts[1].shape.width = carried_count;
   sorts[1].shape.orders = orders;

@@ -11,6 +11,7 @@ typedef struct {
   TaskGroups groups;
   BatchBuilder rows;
   Buffer texts;
+  KeyRange keys;
   _Alignas(16) uint8_t next_state[];
 } ReducingSlot;
 
@@ -123,8 +124,7 @@ static void free_reducing_slot(void *owner, void *unit) {
   ReducingSlot *slot = unit;
   output_free(context, &slot->output);
   free_task_buffers(context, slot);
-  buffer_free(context, &slot->rows.memory);
-  buffer_free(context, &slot->texts);
+  FREE_BUFFERS(context, &slot->rows.memory, &slot->texts, &slot->keys.saved);
   if (reducing->next.take) reducing->next.free_state(reducing->next.self, slot->next_state);
 }
 
@@ -163,12 +163,45 @@ static Pipeline *start_reducing_pass(Reducing *reducing, Sorting *sorting, Consu
   return pipeline_new(context, &spec);
 }
 
+static bool claim_whole_groups(void *reducing, void *slot) {
+  return claim_key_range(((Reducing *)reducing)->whole, &((ReducingSlot *)slot)->keys);
+}
+
+static bool hand_on_whole_groups(void *owner, void *unit) {
+  const Reducing *reducing = owner;
+  ReducingSlot *slot = unit;
+  return finish_key_range(reducing->whole, &slot->keys, &reducing->reducer, &slot->groups,
+                          &reducing->next, slot->next_state);
+}
+
+static bool fill_from_combiner(Reducing *reducing, Consumer next) {
+  reducing->next = next;
+  reducing->whole = combiner_whole_groups(reducing->combiner);
+  PipelineSpec spec = {
+      .owner = reducing,
+      .slot_size = sizeof(ReducingSlot) + next.state_size,
+      .free_slot = free_reducing_slot,
+      .claim = claim_whole_groups,
+      .stages = {{.run = hand_on_whole_groups}, {.run = take_reduced_task, .in_order = true}}};
+  bool filled = reducing->whole && pipeline_run(reducing_context(reducing), &spec);
+  combiner_free(reducing->combiner);
+  reducing->combiner = NULL;
+  return filled;
+}
+
+static bool fill_from_sort(Reducing *reducing, Sorting *from, Consumer next) {
+  Pipeline *pass = start_reducing_pass(reducing, from, next);
+  bool filled = pass && pipeline_drain(pass);
+  pipeline_free(pass);
+  return filled;
+}
+
 static bool fill_later_sort(Reducing *reducing, Sorting *from, const GroupSort *plan) {
   Sorting *later = &reducing->later[reducing->later_count++];
   if (!sorting_open(later, reducing_context(reducing), &plan->shape, &plan->listing)) return false;
-  Pipeline *pass = start_reducing_pass(reducing, from, intake_consumer(&later->intake));
-  bool filled = pass && pipeline_drain(pass);
-  pipeline_free(pass);
+  Consumer next = intake_consumer(&later->intake);
+  bool filled = reducing->combiner ? fill_from_combiner(reducing, next)
+                                   : fill_from_sort(reducing, from, next);
   sorting_close(from);
   return filled && intake_finish(&later->intake) && sorting_end_input(later);
 }
@@ -196,6 +229,7 @@ Pipeline *reducing_start(Reducing *reducing, Sorting *first, const Reduction *re
 }
 
 void reducing_free(Reducing *reducing) {
+  combiner_free(reducing->combiner);
   for (size_t i = 0; i < reducing->later_count; i++) sorting_close(&reducing->later[i]);
   group_reducer_free(&reducing->reducer);
 }

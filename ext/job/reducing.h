@@ -8,13 +8,15 @@
 
 #include "base/pipeline.h"
 #include "job/sorting.h"
-#include "reduce/groups.h"
+#include "reduce/combine/combiner.h"
 #include "sink/sink.h"
 
-/* Zero-initialised is ready. */
+/* Zero-initialised is ready. It owns any combiner that it is given. */
 typedef struct {
   Sorting later[GROUP_SORTS_MAX];
   size_t later_count; /* that have been filled */
+  Combiner *combiner; /* if set, the groups are all in its tables, and the first sort is empty */
+  WholeGroups *whole;
   Sorting *reading;
   GroupReducer reducer;
   bool has_claimed_last;

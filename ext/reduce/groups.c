@@ -18,6 +18,10 @@ static size_t finished_width(const GroupReducer *reducer) {
   return reducer->codec->shape->key_count + GROUP_CALLS + reducer->reduction->call_count;
 }
 
+size_t groups_at_a_time(const GroupReducer *reducer) {
+  return batch_capacity(finished_width(reducer));
+}
+
 static bool call_is_used(const GroupReducer *reducer, const ReducerCall *call) {
   return call->value == CALL_IS_READ || reducer->used_values >> lesser(call->value, 63) & 1;
 }
@@ -25,7 +29,7 @@ static bool call_is_used(const GroupReducer *reducer, const ReducerCall *call) {
 static bool begin_groups(const GroupReducer *reducer, Groups *groups, size_t group_count) {
   Context *context = reducer->context;
   const Reduction *reduction = reducer->reduction;
-  groups->is_finished = false;
+  groups->has_keys = groups->is_finished = false;
   groups->facts.size = 0;
   groups->workspace.context = context;
   groups->workspace.list_style = reducer->list_style;
@@ -134,18 +138,39 @@ static bool finish_call(const GroupReducer *reducer, Groups *groups, size_t inde
   return true;
 }
 
+static bool reserve_results(const GroupReducer *reducer, Groups *groups) {
+  return batch_reserve(reducer->context, &groups->results, finished_width(reducer),
+                       group_count_of(groups));
+}
+
+static bool read_group_keys(const GroupReducer *reducer, Groups *groups, FieldReader *reader) {
+  size_t group_count = group_count_of(groups), key_count = reducer->codec->shape->key_count;
+  Entry key_records[BATCH_CELLS];
+  if (!reserve_results(reducer, groups)) return false;
+  for (size_t i = 0; i < group_count; i++)
+    key_records[i].record = ITEMS(groups->facts, GroupFacts)[i].key_record;
+  return read_field_columns(reader, key_records, group_count, key_count, &groups->results,
+                            &groups->key_texts, &groups->workspace.texts);
+}
+
+bool begin_whole_groups(const GroupReducer *reducer, Groups *groups, size_t group_count) {
+  if (!begin_groups(reducer, groups, group_count)) return false;
+  memset(groups->facts.bytes, 0, groups->facts.size);
+  groups->has_keys = true;
+  return reserve_results(reducer, groups);
+}
+
 /* With no plain list, n counts the rows. */
 static bool finish_groups(const GroupReducer *reducer, Groups *groups, FieldReader *reader) {
   size_t group_count = group_count_of(groups), key_count = reducer->codec->shape->key_count;
   BatchBuilder *results = &groups->results;
   if (groups->is_finished) return true;
   groups->is_finished = true;
-  if (!batch_reserve(reducer->context, results, finished_width(reducer), group_count)) return false;
+  if (!groups->has_keys && !read_group_keys(reducer, groups, reader)) return false;
   Cell *counts = builder_cells(results, key_count + GROUP_N);
   Value *count_values = builder_add_values(results, key_count + GROUP_N);
   results->columns[key_count + GROUP_N].value_types = 1U << VALUE_FIXED;
   Cell *parts = builder_cells(results, key_count + GROUP_PART);
-  Entry key_records[BATCH_CELLS];
   for (size_t i = 0; i < group_count; i++) {
     const GroupFacts *facts = ITEMS(groups->facts, GroupFacts) + i;
     uint64_t n =
@@ -153,11 +178,7 @@ static bool finish_groups(const GroupReducer *reducer, Groups *groups, FieldRead
     counts[i] = (Cell){.integer = (int64_t)n, .type = CELL_INTEGER};
     count_values[i] = fixed_value((int64_t)n, 0);
     parts[i] = (Cell){.integer = facts->part, .type = CELL_INTEGER};
-    key_records[i].record = facts->key_record;
   }
-  if (!read_field_columns(reader, key_records, group_count, key_count, results, &groups->key_texts,
-                          &groups->workspace.texts))
-    return false;
   size_t call_count = reducer->reduction->call_count;
   if (!buffer_reserve(reducer->context, &groups->number_texts,
                       call_count * group_count * NUMBER_TEXT_ROOM))
@@ -220,8 +241,8 @@ bool merge_task_edges(GroupReducer *reducer, TaskGroups *groups, bool is_last) {
   return !group_count_of(&ended) || finish_if_large(reducer, &groups->tail, &groups->reader);
 }
 
-static bool hand_on_groups(const GroupReducer *reducer, Groups *groups, TaskGroups *scratch,
-                           const Consumer *consumer, void *state) {
+bool hand_on_groups(const GroupReducer *reducer, Groups *groups, TaskGroups *scratch,
+                    const Consumer *consumer, void *state) {
   Context *context = reducer->context;
   const Reduction *reduction = reducer->reduction;
   Evaluator *evaluator = &scratch->evaluator;
@@ -248,7 +269,7 @@ bool finish_task_groups(const GroupReducer *reducer, const GroupedTask *task, Ta
     free_group_scratch(reducer->context, &groups->tail);
   }
   size_t piece_count = ITEM_COUNT(task->pieces, Piece);
-  size_t most = batch_capacity(finished_width(reducer));
+  size_t most = groups_at_a_time(reducer);
   for (size_t first = has_head(task); first + 1 < piece_count; first += most) {
     size_t group_count = lesser(most, piece_count - 1 - first);
     if (!fold_pieces(reducer, task, first, group_count, groups, &groups->inner)) return false;

@@ -18,6 +18,7 @@ typedef struct {
   Accumulators folded, lists;
   Buffer facts;    /* the key, part and n of each */
   Buffer key_copy; /* for a group that outlasts its task */
+  bool has_keys;   /* among its results, so that it needs no record */
   bool is_finished;
   BatchBuilder results;
   Buffer key_texts, number_texts;
@@ -52,6 +53,13 @@ bool fold_task_edges(const GroupReducer *reducer, const GroupedTask *task, TaskG
 bool merge_task_edges(GroupReducer *reducer, TaskGroups *groups, bool is_last);
 bool finish_task_groups(const GroupReducer *reducer, const GroupedTask *task, TaskGroups *groups,
                         const Consumer *consumer, void *state);
+
+/* For groups that need no sort, a batch at a time: begin them, add their states to `folded`, set
+ * the keys in `results`, and hand them on. */
+size_t groups_at_a_time(const GroupReducer *reducer);
+bool begin_whole_groups(const GroupReducer *reducer, Groups *groups, size_t group_count);
+bool hand_on_groups(const GroupReducer *reducer, Groups *groups, TaskGroups *scratch,
+                    const Consumer *consumer, void *state);
 
 void task_groups_free(Context *context, TaskGroups *groups);
 void group_reducer_free(GroupReducer *reducer);

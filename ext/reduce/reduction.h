@@ -46,6 +46,8 @@ typedef struct Reduction {
   const ColumnKind *kinds; /* of all the results */
   GroupSort *sorts;
   size_t sort_count;
+  bool may_skip_key_sort; /* the first of those puts the groups in order whatever order they come in
+                           */
 } Reduction;
 
 /* Where those columns are, counted from the last key. */

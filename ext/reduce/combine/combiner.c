@@ -22,6 +22,7 @@ struct Combiner {
   CombinerSlot *slots; /* one for each thread */
   size_t slot_count;
   Combining shared;
+  WholeGroups whole;
   Buffer ended_early; /* uint64_t: the chunks after `chunks_ended` that have ended */
 };
 
@@ -225,6 +226,33 @@ bool combiner_finish(Combiner *combiner) {
       .claim = anything_is_held,
       .stages = {{.run = drain_any_table}, {.run = end_drained_chunk, .in_order = true}}};
   return pipeline_run(combiner->shared.folding.context, &spec);
+}
+
+bool combiner_holds_every_row(const Combiner *combiner) {
+  for (size_t i = 0; i < combiner->slot_count; i++)
+    if (combiner->slots[i].local.has_handed_on) return false;
+  return combiner->shared.locals_in_use <= OWN_TABLES_READ_MAX;
+}
+
+WholeGroups *combiner_whole_groups(Combiner *combiner) {
+  const Combining *shared = &combiner->shared;
+  WholeGroups *whole = &combiner->whole;
+  size_t most = shared->routing.shard_count + combiner->slot_count;
+  *whole = (WholeGroups){.folding = &shared->folding,
+                         .tables = combiner_array(combiner, most, sizeof(StateTable *))};
+  if (!whole->tables) return NULL;
+  for (size_t i = 0; i < combiner->slot_count; i++) {
+    LocalCombiner *local = &combiner->slots[i].local;
+    if (!settle_routed_rows(shared, local)) return NULL;
+    if (local->routes) whole->shard_count = shared->routing.shard_count;
+  }
+  for (size_t i = 0; i < whole->shard_count; i++)
+    whole->tables[whole->table_count++] = &shared->shards[i].table;
+  for (size_t i = 0; i < combiner->slot_count; i++) {
+    StateTable *own = &combiner->slots[i].local.own;
+    if (own->keys.count) whole->tables[whole->table_count++] = own;
+  }
+  return whole;
 }
 
 void combiner_free(Combiner *combiner) {

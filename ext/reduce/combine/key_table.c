@@ -71,30 +71,39 @@ ALWAYS_INLINE bool is_same_short_key(const PackedKey *known, const PackedKey *so
   return same & !(may_be_long && key_is_long(*sought));
 }
 
-static bool is_same_key(const KeyTable *table, PackedKey known, const KeyList *list, size_t row) {
-  PackedKey sought = list->keys[row];
+static bool is_same_key(const KeyTable *table, PackedKey known, PackedKey sought,
+                        const uint8_t *long_bytes) {
   if (known.low != sought.low) return false;
   if (!key_is_long(sought) || !key_is_long(known)) return known.high == sought.high;
-  Cell a = long_key_bytes(known, table->long_bytes.bytes);
-  Cell b = long_key_bytes(sought, list->long_bytes);
+  Cell a = long_key_bytes(known, table->long_bytes.bytes), b = long_key_bytes(sought, long_bytes);
   return a.size == b.size && same_bytes(a.bytes, b.bytes, a.size);
+}
+
+/* The slot that has the key, or else the vacant one where it would go. */
+ALWAYS_INLINE uint32_t *search_slots(const KeyTable *table, SlotView view, const KeyList *list,
+                                     size_t row) {
+  uint32_t hash = list->hashes[row];
+  for (uint32_t slot = first_slot(view, hash);; slot = (slot + 1) & view.mask) {
+    uint32_t index = view.slots[slot] ^ hash << view.bits;
+    if (!view.slots[slot]) return &view.slots[slot];
+    if (index <= view.mask &&
+        is_same_key(table, view.keys[index], list->keys[row], list->long_bytes))
+      return &view.slots[slot];
+  }
 }
 
 static bool find_or_add_key(Context *context, KeyTable *table, SlotView view, const KeyList *list,
                             size_t row, uint32_t *id) {
-  uint32_t hash = list->hashes[row], slot = first_slot(view, hash), tag = hash << view.bits;
-  for (; view.slots[slot]; slot = (slot + 1) & view.mask) {
-    uint32_t index = view.slots[slot] ^ tag;
-    *id = index - 1;
-    if (index <= view.mask && is_same_key(table, view.keys[index], list, row)) return true;
-  }
+  uint32_t *slot = search_slots(table, view, list, row);
+  *id = (*slot & view.mask) - 1;
+  if (*slot) return true;
   PackedKey *key = (PackedKey *)(void *)buffer_end(&table->keys);
   *key = list->keys[row];
   if (key_is_long(*key) && !move_long_key(context, key, list->long_bytes, &table->long_bytes))
     return false;
   table->keys.size += sizeof *key;
   *id = (uint32_t)table->count++;
-  view.slots[slot] = tag | (*id + 1);
+  *slot = list->hashes[row] << view.bits | (*id + 1);
   return true;
 }
 
@@ -166,6 +175,18 @@ bool key_table_add(Context *context, KeyTable *table, const KeyPacker *packer, c
   for (size_t i = 0; i < miss_count; i++)
     if (!find_or_add_key(context, table, view, list, misses[i], &ids[misses[i]])) return false;
   return true;
+}
+
+void key_table_find(const KeyTable *table, const KeyList *list, uint32_t *ids) {
+  if (!table->count) {
+    for (size_t i = 0; i < list->count; i++) ids[i] = NO_KEY;
+    return;
+  }
+  uint32_t misses[BATCH_CELLS];
+  size_t miss_count = find_known_keys(table, list, ids, misses);
+  SlotView view = view_slots(table);
+  for (size_t i = 0; i < miss_count; i++)
+    ids[misses[i]] = (*search_slots(table, view, list, misses[i]) & view.mask) - 1;
 }
 
 size_t key_table_size(const KeyTable *table) {

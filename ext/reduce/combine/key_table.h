@@ -17,6 +17,11 @@ typedef struct {
 bool key_table_add(Context *context, KeyTable *table, const KeyPacker *packer, const KeyList *list,
                    uint32_t *ids);
 
+#define NO_KEY UINT32_MAX
+
+/* The same, but it adds nothing, and gives NO_KEY instead. Threads may call it at once. */
+void key_table_find(const KeyTable *table, const KeyList *list, uint32_t *ids);
+
 /* It lasts until the table next changes. */
 static inline const PackedKey *key_table_key(const KeyTable *table, size_t id) {
   return ITEMS(table->keys, PackedKey) + id + 1;

@@ -83,7 +83,7 @@ static bool show_new_keys(const Combining *shared, LocalCombiner *local, void *c
                           const uint32_t *ids) {
   uint16_t selection[BATCH_CELLS];
   size_t selected_count = 0;
-  local->has_respelled_keys = true;
+  local->has_respelled_keys = local->has_handed_on = true;
   for (size_t i = 0; i < batch.row_count; i++) {
     selection[selected_count] = (uint16_t)i;
     selected_count += ids[i] >= local->keys_shown;
@@ -111,6 +111,7 @@ static bool deliver_rows(const Combining *shared, LocalCombiner *local, void *ch
   bool delivered;
   take_routed_rows(&shared->routing, &local->router, index, &batch, &keys);
   if (shard->draining) {
+    local->has_handed_on = true;
     if (!local->rows_to_rest) local->rows_to_rest = rest_after(shard, per_thread);
     delivered = drain_shard(shared, shard, chunk, bytes_to_drain(shared, &batch)) &&
                 fold_into_own(shared, local, &batch, &keys, ids, NULL);
@@ -216,6 +217,7 @@ static bool pass_rows(const Combining *shared, LocalCombiner *local, void *chunk
                       const Batch *batch, Refusal *refusal) {
   StateTable *own = &local->own;
   size_t most = bytes_to_drain(shared, batch);
+  local->has_handed_on = true;
   if (!flush_all_routes(shared, local, chunk)) return false;
   if (local->rows_to_rest < batch->row_count)
     local->rows_to_rest = 0;
@@ -237,6 +239,15 @@ bool combine_locally(const Combining *shared, LocalCombiner *local, void *chunk,
   if (folding->reduction->combines && !local->own.draining && !local->rows_to_rest)
     return combine_rows(shared, local, chunk, &batch, refusal);
   return pass_rows(shared, local, chunk, &batch, refusal);
+}
+
+/* They are few, so no shard drains for their sake. */
+bool settle_routed_rows(const Combining *shared, LocalCombiner *local) {
+  for (size_t i = 0; local->router.row_count; i++) {
+    shared->shards[i].table.draining = false;
+    if (!flush_route(shared, local, NULL, i)) return false;
+  }
+  return true;
 }
 
 bool drain_local_combiner(const Combining *shared, LocalCombiner *local, void *chunk) {

@@ -26,6 +26,7 @@ typedef struct {
   StateTable own;
   Router router;
   bool routes, has_respelled_keys;
+  bool has_handed_on; /* anything to the sort */
   uint64_t rows_to_rest;
   size_t next_shard; /* to drain while it rests */
   /* The first `keys_shown` have reached the sorter. The first `keys_sent` will have, once the first
@@ -43,6 +44,10 @@ bool combine_locally(const Combining *shared, LocalCombiner *local, void *chunk,
 static inline bool local_combiner_has_rows(const LocalCombiner *local) {
   return local->router.row_count || local->own.keys.count;
 }
+
+/* After the last chunk, if no thread has handed anything on: folds the rows that wait for shards.
+ */
+bool settle_routed_rows(const Combining *shared, LocalCombiner *local);
 
 /* After the last chunk, each call hands on some more of what it has. */
 bool drain_local_combiner(const Combining *shared, LocalCombiner *local, void *chunk);

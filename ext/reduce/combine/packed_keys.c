@@ -181,14 +181,14 @@ ALWAYS_INLINE const uint8_t *unpack_short_cell(const uint8_t *from, Cell *cell) 
   return from + size;
 }
 
-size_t unpack_key(const KeyPacker *packer, const PackedKey *key, const uint8_t *long_bytes,
-                  BatchBuilder *builder, size_t row) {
+size_t unpack_key(const PackedKey *key, const uint8_t *long_bytes, const KeyColumn *columns,
+                  size_t column_count, BatchBuilder *builder, size_t row) {
   bool is_long = key_is_long(*key);
   const uint8_t *start = (const uint8_t *)key;
   if (is_long) start = long_key_bytes(*key, long_bytes).bytes + sizeof(uint64_t);
   const uint8_t *at = start;
-  for (size_t i = 0; i < packer->column_count; i++) {
-    Cell *cell = builder_cells(builder, packer->columns[i].column) + row;
+  for (size_t i = 0; i < column_count; i++) {
+    Cell *cell = builder_cells(builder, columns ? columns[i].column : i) + row;
     at = is_long ? unpack_cell(at, cell) : unpack_short_cell(at, cell);
   }
   return (size_t)(at - start);

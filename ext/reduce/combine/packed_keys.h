@@ -51,7 +51,8 @@ bool pack_keys(Context *context, const KeyPacker *packer, const Batch *batch, Bu
 
 uint32_t hash_packed_key(const KeyPacker *packer, PackedKey key);
 
-/* Sets the key's columns in one row of the builder, and returns about how many bytes they have.
- * The cells borrow from `key` and `long_bytes`, which have slack. */
-size_t unpack_key(const KeyPacker *packer, const PackedKey *key, const uint8_t *long_bytes,
-                  BatchBuilder *builder, size_t row);
+/* Sets these columns in one row of the builder, or its first ones if `columns` is NULL. Returns
+ * about how many bytes they have. The cells borrow from `key` and `long_bytes`, which have slack.
+ */
+size_t unpack_key(const PackedKey *key, const uint8_t *long_bytes, const KeyColumn *columns,
+                  size_t column_count, BatchBuilder *builder, size_t row);

@@ -106,8 +106,9 @@ static bool drain_batch(const Folding *folding, StateTable *table, size_t end, s
   for (; row_count < capacity && table->keys_drained < end; row_count++) {
     if (output->states.size > states_most) break;
     size_t id = table->keys_drained;
-    *size += unpack_key(&folding->packer, key_table_key(&table->keys, id),
-                        table->keys.long_bytes.bytes, &output->rows, row_count);
+    *size +=
+        unpack_key(key_table_key(&table->keys, id), table->keys.long_bytes.bytes,
+                   folding->packer.columns, folding->packer.column_count, &output->rows, row_count);
     bool has_more;
     if (!save_state(output, &table->states, id, &states[row_count], &has_more)) return false;
     table->keys_drained += !has_more;

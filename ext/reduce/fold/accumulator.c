@@ -111,6 +111,24 @@ bool accumulators_save(Accumulators *set, size_t group, Buffer *bytes, bool *has
   return true;
 }
 
+static bool add_states(Accumulator *to, Accumulator *from, const uint32_t *sources, Buffer *saved) {
+  const AccumulatorKind *kind = to->spec->kind;
+  for (size_t i = 0; i < to->group_count; i++) {
+    if (sources[i] == UINT32_MAX) continue;
+    if (kind->add && kind->add(state_of(to, i), state_of(from, sources[i]))) continue;
+    saved->size = 0;
+    if (!kind->save(from, sources[i], saved) || !kind->merge(to, i, saved->bytes)) return false;
+  }
+  return true;
+}
+
+bool accumulators_add(Accumulators *set, Accumulators *from, const uint32_t *sources,
+                      Buffer *saved) {
+  for (size_t i = 0; i < set->count; i++)
+    if (!add_states(&set->items[i], &from->items[i], sources, saved)) return false;
+  return true;
+}
+
 size_t accumulators_size(const Accumulators *set) {
   size_t size = set->group_count * set->row_size;
   for (size_t i = 0; i < set->count; i++) size += set->items[i].heap.size;

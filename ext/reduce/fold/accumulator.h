@@ -26,6 +26,8 @@ typedef struct {
   bool (*save)(Accumulator *accumulator, size_t group, Buffer *bytes);
   /* Adds a saved state, of rows that came later. Returns its end, or NULL on failure. */
   const uint8_t *(*merge)(Accumulator *accumulator, size_t group, const uint8_t *saved);
+  /* May be NULL. A short cut for both: adds another state of its kind, or returns false. */
+  bool (*add)(void *state, const void *more);
   /* For a collection, the bytes that it takes to finish each byte of its items. Otherwise 0. */
   unsigned weight;
 } AccumulatorKind;
@@ -140,6 +142,11 @@ ALWAYS_INLINE bool accumulators_merge(Accumulators *set, size_t group, const uin
     saved = set->items[i].spec->kind->merge(&set->items[i], group, saved);
   return saved != NULL;
 }
+
+/* Adds the states of `sources[i]` in `from` to each group i, unless that is UINT32_MAX. Neither set
+ * has a collection, so threads may read `from` at once. `saved` is scratch. */
+bool accumulators_add(Accumulators *set, Accumulators *from, const uint32_t *sources,
+                      Buffer *saved);
 
 /* The bytes in use. */
 size_t accumulators_size(const Accumulators *set);

@@ -30,17 +30,24 @@ static const uint8_t *merge_count(Accumulator *accumulator, size_t group, const 
   return saved;
 }
 
+static bool add_count(void *state, const void *more) {
+  *(uint64_t *)state += *(const uint64_t *)more;
+  return true;
+}
+
 const AccumulatorKind counts_of_rows = {.state_size = sizeof(uint64_t),
                                         .combines = true,
                                         .fold = fold_row_counts,
                                         .save = save_count,
-                                        .merge = merge_count};
+                                        .merge = merge_count,
+                                        .add = add_count};
 const AccumulatorKind counts_of_cells = {.state_size = sizeof(uint64_t),
                                          .combines = true,
                                          .reads = READS_CELLS,
                                          .fold = fold_cell_counts,
                                          .save = save_count,
-                                         .merge = merge_count};
+                                         .merge = merge_count,
+                                         .add = add_count};
 
 bool finish_count(const Outcome *outcome) {
   return give_integer(outcome, *(int64_t *)state_of(outcome->accumulators[0], outcome->group));

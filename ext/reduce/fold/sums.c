@@ -41,6 +41,14 @@ static bool fold_sums(Accumulator *accumulator, const uint32_t *groups, const Co
   return true;
 }
 
+static bool add_narrow_sum(void *state, const void *other) {
+  Sum *sum = state;
+  const Sum *more = other;
+  if (!sum_is_narrow(more) || !add_narrow_term(sum, more->units, sum_form(more))) return false;
+  sum->tally += sum_term_count(more) * ONE_TERM;
+  return true;
+}
+
 /* Squares soon outgrow one word, so their state has two. It holds those of the VALUE_FIXED terms
  * that are at one scale, while they fit, and a Sum takes all others. */
 typedef struct {
@@ -108,7 +116,8 @@ const AccumulatorKind sums_of_numbers = {.state_size = sizeof(Sum),
                                          .reads = READS_VALUES,
                                          .fold = fold_sums,
                                          .save = save_sum,
-                                         .merge = merge_sum};
+                                         .merge = merge_sum,
+                                         .add = add_narrow_sum};
 const AccumulatorKind sums_of_squares = {.state_size = sizeof(Squares),
                                          .combines = true,
                                          .reads = READS_VALUES,
