@@ -19,7 +19,7 @@ struct DirectWriter {
   bool stopping;
 };
 
-static size_t direct_block_size(void) { return SIZE_OR_TINY(MB, 16 * KB); }
+static size_t direct_block_size(void) { return SIZE_OR_TINY(MB, OS_DIRECT_ALIGNMENT); }
 
 uint64_t direct_reach(void) { return (uint64_t)(RING_BLOCKS - 1) * direct_block_size(); }
 

@@ -12,7 +12,7 @@
 typedef struct DirectWriter DirectWriter;
 
 /* A file that is smaller stays in the cache, where its next reader finds it. */
-static inline uint64_t direct_start(void) { return SIZE_OR_TINY(4 * MB, 16 * KB); }
+static inline uint64_t direct_start(void) { return SIZE_OR_TINY(MB, OS_DIRECT_ALIGNMENT); }
 
 /* How far a write may reach past the first byte that is still unwritten, and never wait for it. */
 uint64_t direct_reach(void);

@@ -38,7 +38,7 @@ enum { ACCOUNTS_MAX = 256, LOCKS_HELD_MAX = 8, CALIBRATION_READS = 64 };
 static Account accounts[ACCOUNTS_MAX];
 static size_t account_count;
 static pthread_mutex_t accounts_lock = PTHREAD_MUTEX_INITIALIZER;
-static int64_t clock_cost = INT64_MAX; /* nanoseconds that reading the clock adds to an account */
+static int64_t clock_cost; /* nanoseconds that reading the clock adds to an account */
 
 static _Thread_local Activity present, before_lock[LOCKS_HELD_MAX];
 static _Thread_local size_t locks_held;
@@ -182,12 +182,20 @@ WRAP(OsError, os_write_at, (OsFile file, uint64_t offset, const void *bytes, siz
 }
 /* NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */
 
+static int compare_times(const void *a, const void *b) {
+  int64_t first = *(const int64_t *)a, second = *(const int64_t *)b;
+  return (first > second) - (first < second);
+}
+
 __attribute__((constructor)) static void open_accounts(void) {
+  int64_t costs[CALIBRATION_READS];
   for (int i = 0; i < CALIBRATION_READS; i++) {
     int64_t start = thread_nanoseconds();
-    charged_until = thread_nanoseconds();
-    if (charged_until - start < clock_cost) clock_cost = charged_until - start;
+    costs[i] = thread_nanoseconds() - start;
   }
+  qsort(costs, CALIBRATION_READS, sizeof *costs, compare_times);
+  clock_cost = costs[CALIBRATION_READS / 2];
+  charged_until = thread_nanoseconds();
   present = (Activity){CALLER, (uintptr_t)open_accounts};
 }
 
