@@ -19,7 +19,7 @@ VERSION := $(shell sed -n 's/^.define SECSORT_VERSION "\(.*\)"/\1/p' ext/secsort
 
 CFLAGS ?= -O2 -g
 # A fused multiply and add would round differently from one processor to the next.
-REQUIRED_CFLAGS = -std=c11 -D_GNU_SOURCE -Wall -Wextra $(WERROR) -Iext -fvisibility=hidden \
+REQUIRED_CFLAGS = -std=c11 -D_GNU_SOURCE -Wall -Wextra -Wno-psabi $(WERROR) -Iext -fvisibility=hidden \
   -ffp-contract=off $(SYSTEM_CFLAGS) $(THREADS) $(LIBRARY_CFLAGS)
 LINK = $(CC) $(CFLAGS) $(FLAVOUR_FLAGS) $(THREADS) $(LDFLAGS)
 

@@ -15,3 +15,9 @@ ALWAYS_INLINE uint64_t hash_word(uint64_t word, uint64_t seed) {
   word = (word ^ seed) * 0x9E3779B97F4A7C15U;
   return (word ^ word >> 32) * 0x9E3779B97F4A7C15U;
 }
+
+/* Good enough for picking a sample. The bound is less than 2^32. */
+static inline size_t random_below(uint64_t *state, size_t bound) {
+  *state = *state * 6364136223846793005U + 1442695040888963407U;
+  return (size_t)((*state >> 32) * bound >> 32);
+}

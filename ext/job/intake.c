@@ -5,7 +5,7 @@
 #include "base/pipeline.h"
 
 typedef struct {
-  Encoder encoder;
+  BlockWriter writer;
   ValueReader values;
   BatchBuilder builder;
   RankerChunk unranked;
@@ -15,7 +15,7 @@ static void free_intake_chunk(void *intake, void *state) {
   Context *context = ((Intake *)intake)->context;
   IntakeChunk *chunk = state;
   value_reader_free(context, &chunk->values);
-  encoder_free(context, &chunk->encoder);
+  block_writer_free(context, &chunk->writer);
   buffer_free(context, &chunk->builder.memory);
   ranker_chunk_free(context, &chunk->unranked);
 }
@@ -42,11 +42,11 @@ static bool take_batch(void *self, void *state, const Batch *given) {
   if (!batch_gather(intake->context, &chunk->builder, &batch)) return false;
   if (!batch.row_count) return true;
   if (intake->ranker) return ranker_take(intake->ranker, &chunk->unranked, &batch);
-  return encode_batch(intake->context, intake->codec, &chunk->encoder, &batch);
+  return sorter_encode(intake->sorter, &chunk->writer, intake->codec, &batch);
 }
 
-static bool store_records(void *intake, void *state) {
-  return sorter_add(((Intake *)intake)->sorter, &((IntakeChunk *)state)->encoder.records);
+static bool commit_chunk(void *intake, void *state) {
+  return sorter_commit(((Intake *)intake)->sorter, &((IntakeChunk *)state)->writer);
 }
 
 /* Neither the ranker nor the sorter calls the host here, so any thread may. */
@@ -54,7 +54,7 @@ static bool end_intake_chunk(void *self, void *state, const ChunkOrigin *origin)
   const Intake *intake = self;
   IntakeChunk *chunk = state;
   if (intake->doubts && !doubts_end_chunk(intake->doubts, &chunk->values, origin)) return false;
-  if (!chunk->unranked.batches.size) return store_records(self, state);
+  if (!chunk->unranked.batches.size) return commit_chunk(self, state);
   return ranker_add(intake->ranker, &chunk->unranked);
 }
 
@@ -84,7 +84,7 @@ static bool encode_ranked_chunk(void *owner, void *slot) {
   while (batches < buffer_end(&chunk->unranked.batches)) {
     Batch batch;
     if (!ranker_unpack(intake->ranker, &chunk->builder, &batches, &stand_ins, &batch)) return false;
-    if (!encode_batch(intake->context, intake->codec, &chunk->encoder, &batch)) return false;
+    if (!sorter_encode(intake->sorter, &chunk->writer, intake->codec, &batch)) return false;
   }
   return true;
 }
@@ -97,6 +97,6 @@ bool intake_finish(Intake *intake) {
       .slot_size = sizeof(IntakeChunk),
       .free_slot = free_intake_chunk,
       .claim = claim_ranked_chunk,
-      .stages = {{.run = encode_ranked_chunk}, {.run = store_records, .in_order = true}}};
+      .stages = {{.run = encode_ranked_chunk}, {.run = commit_chunk, .in_order = true}}};
   return pipeline_run(intake->context, &spec);
 }

@@ -161,6 +161,7 @@ static void stop_tasks(Job *job) {
 static Pipeline *start_listing(Job *job, Sink *sink) {
   if (!sorting_rewind(&job->sorting)) return NULL;
   job->sink = sink;
+  job->sorting.gives_tuples = selects_tuples(job->shape, job->listing);
   PipelineSpec spec = {
       .owner = job,
       .slot_size = sizeof(JobSlot),

@@ -3,9 +3,9 @@
 
 #include "reduce/distinct_sort.h"
 
-static bool trim_sorted_task(const void *self, SortTask *task) {
+static bool trim_sorted_task(const void *self, SortTask *task, Buffer *cutoffs) {
   const Sorting *sorting = self;
-  return trim_task(sorting->intake.context, sorting->intake.codec, sorting->listing, task);
+  return trim_task(sorting->intake.context, sorting->intake.codec, sorting->listing, task, cutoffs);
 }
 
 /* Rows past the limit still count where they are reduced, bridge a gap, part two repeats or weigh a
@@ -16,10 +16,7 @@ static Pruning pruning_for(const Sorting *sorting) {
       listing->distinct == DISTINCT_ADJACENT ||
       sorting->shape->partitioning.partitioner == PARTITION_RANGE)
     return (Pruning){0};
-  return (Pruning){.first_of_key = listing->distinct ? 0 : listing->limit,
-                   .keeps_ties = listing->ties,
-                   .self = sorting,
-                   .trim = trim_sorted_task};
+  return (Pruning){.keeps_ties = listing->ties, .self = sorting, .trim = trim_sorted_task};
 }
 
 bool sorting_open(Sorting *sorting, Context *context, const Shape *shape, const Listing *listing) {
@@ -28,12 +25,14 @@ bool sorting_open(Sorting *sorting, Context *context, const Shape *shape, const 
                        .intake = {.context = context},
                        .known_repeats = {.allowance = side_share(context) / 2}};
   Intake *intake = &sorting->intake;
+  Pruning pruning = pruning_for(sorting);
   CodecOptions options = {.skips_nulls = !listing->keep_nulls,
                           .keeps_first_order = listing->gap,
-                          .ranked = shape_needs_host(shape)};
+                          .ranked = shape_needs_host(shape),
+                          .allows_tuples = !pruning.trim || selects_tuples(shape, listing)};
   intake->codec = codec_new(context, shape, options);
   intake->ranker = options.ranked ? ranker_new(context, shape) : NULL;
-  intake->sorter = sorter_new(context, pruning_for(sorting));
+  intake->sorter = sorter_new(context, pruning);
   return !failed(context);
 }
 
@@ -70,16 +69,18 @@ bool sorting_claim(Sorting *sorting, GroupedTask *task) {
 
 bool sorting_sort(const Sorting *sorting, GroupedTask *task) {
   Context *context = sorting->intake.context;
-  if (!task_sort(context, &task->task)) return false;
+  if (!(sorting->gives_tuples ? task_sort_as_stored : task_sort)(context, &task->task))
+    return false;
+  task->row_count = task_row_count(&task->task);
   bool has_lists_too = sorting->listing->reduction && sorting->shape->value_count;
   if (has_lists_too && !keep_all_entries(context, task)) return false;
-  return find_groups(context, task);
+  return find_groups(context, task, sorting->listing->limit);
 }
 
 bool sorting_select(Sorting *sorting, GroupedTask *task) {
   Context *context = sorting->intake.context;
   if (!select_pieces(&sorting->selector, task)) return false;
-  progress_advance(&context->progress, ITEM_COUNT(task->task.entries, Entry));
+  progress_advance(&context->progress, task->row_count);
   if (!sorting->counts_groups) return true;
   uint64_t groups = 0, items = 0;
   for (size_t i = 0; i < ITEM_COUNT(task->pieces, Piece); i++) {

@@ -12,6 +12,7 @@ typedef struct {
   Spool known_repeats;
   Selector selector;
   bool is_being_read;
+  bool gives_tuples;  /* else its tasks all come as entries */
   bool counts_groups; /* for secsort_stats */
 } Sorting;
 

@@ -8,8 +8,7 @@
 
 enum { UNTAUGHT, LEARNING, LEARNED };
 
-/* The first batch to arrive fits the terms, and any other waits for it. */
-static void learn_once(Codec *codec, const Batch *batch) {
+void codec_learn_once(Codec *codec, const Batch *batch) {
   int untaught = UNTAUGHT;
   if (codec->learning == LEARNED) return;
   if (atomic_compare_exchange_strong(&codec->learning, &untaught, LEARNING)) {
@@ -172,13 +171,15 @@ static bool rows_are_pairs(const Codec *codec) {
          !codec_has_parts(codec) && codec->terms[0].collation == COLLATE_BINARY;
 }
 
-bool encode_batch(Context *context, Codec *codec, Encoder *encoder, const Batch *batch) {
-  if (!batch->row_count) return true;
-  learn_once(codec, batch);
+bool encode_part_of_batch(Context *context, Codec *codec, Encoder *encoder, const Batch *batch,
+                          size_t first, size_t row_count) {
+  if (!row_count) return true;
+  codec_learn_once(codec, batch);
+  size_t end = first + row_count;
   bool as_pairs = rows_are_pairs(codec);
-  for (RowRange rows = {.columns = batch->columns}; rows.first < batch->row_count;
+  for (RowRange rows = {batch->columns, .first = first}; rows.first < end;
        rows.first += rows.count) {
-    size_t offered = rows.count = lesser(batch->row_count - rows.first, BODIES_MAX);
+    size_t offered = rows.count = lesser(end - rows.first, BODIES_MAX);
     if (!(as_pairs ? encode_as_pairs : encode_in_slots)(context, codec, encoder, &rows))
       return false;
     as_pairs = rows_are_pairs(codec) && rows.count == offered;

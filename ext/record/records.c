@@ -1,15 +1,14 @@
 /* Picks the sample. The steps are random so that no pattern in the input can hide from it. */
 #include "record/records.h"
 
+#include "base/hash.h"
 #include "os/os.h"
 
 bool records_mark(Context *context, Records *records) {
   if (!records->random) records->random = os_random_seed();
-  records->random = records->random * 6364136223846793005U + 1442695040888963407U;
   size_t stride = mark_stride(context);
-  records->until_mark = (ptrdiff_t)(stride / 2 + ((records->random >> 32) * stride >> 32));
-  return buffer_append(context, &records->marks, &(Mark){records->bytes.size, records->count},
-                       sizeof(Mark));
+  records->until_mark = (ptrdiff_t)(stride / 2 + random_below(&records->random, stride));
+  return buffer_append(context, &records->marks, &records->bytes.size, sizeof(size_t));
 }
 
 /* Finds by halving how many go by before the next mark. */
@@ -50,14 +49,6 @@ bool records_add_plain(Context *context, Records *records, uint64_t number, Cell
   if (key.size) copy_exactly(body + sizeof number, key.bytes, key.size);
   if (payload.size) copy_exactly(body + key_size, payload.bytes, payload.size);
   return records_extend(context, records, record_seal(record, header));
-}
-
-size_t widest_marked_record(const Records *records) {
-  size_t widest = 0;
-  for (size_t i = 0; i < ITEM_COUNT(records->marks, Mark); i++)
-    widest =
-        greater(widest, record_size(records->bytes.bytes + ITEMS(records->marks, Mark)[i].offset));
-  return widest;
 }
 
 void records_clear(Records *records) {

@@ -5,15 +5,10 @@
 #include "record/record.h"
 #include "value/cell.h"
 
-/* Where a record starts, and how many come before it. */
-typedef struct {
-  size_t offset, count;
-} Mark;
-
 /* Zero-initialised is empty. */
 typedef struct {
   Buffer bytes;
-  Buffer marks; /* one for each mark_stride() of weight on average */
+  Buffer marks; /* size_t: where a record starts, once in each mark_stride() of weight on average */
   size_t count;
   bool has_unlisted;
   ptrdiff_t until_mark; /* weight */
@@ -22,6 +17,7 @@ typedef struct {
 
 enum { MARKS_PER_TASK = 24 };
 
+/* Any record much heavier than this is marked. */
 static inline size_t mark_stride(const Context *context) {
   return task_size(context) / MARKS_PER_TASK;
 }
@@ -60,9 +56,6 @@ static inline Cell plain_payload(const uint8_t *record) {
   const uint8_t *payload = record_body(record) + record_sort_size(record);
   return text_cell(payload, (size_t)(record + record_size(record) - payload));
 }
-
-/* Any record much heavier than the stride is marked. */
-size_t widest_marked_record(const Records *records);
 
 void records_clear(Records *records);
 void records_free(Context *context, Records *records);

@@ -29,7 +29,7 @@ static bool claim_repeat_task(void *pass, void *slot) {
 
 static bool sort_repeat_task(void *pass, void *slot) {
   Context *context = ((RepeatPass *)pass)->context;
-  return task_sort(context, &((GroupedTask *)slot)->task) && find_groups(context, slot);
+  return task_sort(context, &((GroupedTask *)slot)->task) && find_groups(context, slot, UINT64_MAX);
 }
 
 static void free_repeat_task(void *pass, void *slot) {

@@ -47,8 +47,8 @@ static bool list_append_cell(Context *context, const ListStyle *style, const Cel
   return buffer_append(context, list, text.bytes, text.size);
 }
 
-static bool list_begin_item(Context *context, const ListStyle *style, uint64_t items_before,
-                            Buffer *list) {
+bool list_begin_item(Context *context, const ListStyle *style, uint64_t items_before,
+                     Buffer *list) {
   const FieldStyle *items = &style->items;
   if (items_before) return buffer_append(context, list, items->separator, items->separator_size);
   return !items->json || buffer_append(context, list, "[", 1);

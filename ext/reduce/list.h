@@ -30,7 +30,9 @@ ListStyle list_style_for(const Listing *listing, ItemCheck *check_item);
 /* Appends one value of the loaded rows as items. Any thread. */
 bool list_partial(const ListStyle *style, FieldReader *rows, size_t value, Buffer *list);
 
-/* Appends the separator or bracket that goes before an item, and then the item. */
+/* The first appends the separator or bracket that goes before an item, and the second that and the
+ * item. */
+bool list_begin_item(Context *context, const ListStyle *style, uint64_t items_before, Buffer *list);
 bool list_add_item(Context *context, const ListStyle *style, uint64_t items_before,
                    const Cell *cell, Buffer *list);
 

@@ -1,6 +1,8 @@
 /* Most jobs list whole groups, and cost here a step for each group. The others look at each row. */
 #include "reduce/select.h"
 
+#include "reduce/tuple_groups.h"
+
 enum { GROUP_STRIDE = 16 };
 
 /* A stretch whose ends share a key is passed over. Any other is searched without branching. */
@@ -19,7 +21,10 @@ VECTORISED(size_t, find_group_ends, (const Entry *entries, size_t total, uint32_
   return found + 1;
 }
 
-bool find_groups(Context *context, GroupedTask *grouped) {
+bool find_groups(Context *context, GroupedTask *grouped, uint64_t limit) {
+  if (grouped->task.scheme)
+    return find_tuple_pieces(context, &grouped->task, limit, &grouped->group_ends,
+                             &grouped->pieces);
   size_t total = ITEM_COUNT(grouped->task.entries, Entry);
   Buffer *ends = &grouped->group_ends;
   ends->size = 0;
@@ -186,7 +191,25 @@ static bool select_groups(Selector *selector, GroupedTask *grouped) {
   return true;
 }
 
+/* The pieces are made already, and only the first can depend on the task before. */
+static bool select_tuple_pieces(Selector *selector, GroupedTask *grouped) {
+  Piece *first = ITEMS(grouped->pieces, Piece),
+        *last = first + ITEM_COUNT(grouped->pieces, Piece) - 1;
+  first->opens =
+      !selector->rows_before || !records_share_key(first->key_record, selector->last_record.bytes);
+  if (first->opens) start_group(selector);
+  first->items_before = selector->listed;
+  uint64_t room = selector->listing->limit - selector->listed;
+  if (room < first->count) shorten_first_piece(&grouped->task, first, (size_t)room);
+  if (last > first) start_group(selector);
+  selector->listed += last->count;
+  selector->items_before = selector->listed;
+  selector->rows_before += task_row_count(&grouped->task);
+  return keep_record(selector->context, &selector->last_record, last->key_record);
+}
+
 bool select_pieces(Selector *selector, GroupedTask *grouped) {
+  if (grouped->task.scheme) return select_tuple_pieces(selector, grouped);
   size_t total = ITEM_COUNT(grouped->task.entries, Entry);
   grouped->pieces.size = 0;
   if (!total) return true;
@@ -197,26 +220,47 @@ bool select_pieces(Selector *selector, GroupedTask *grouped) {
   return keep_record(selector->context, &selector->last_record, last);
 }
 
-bool trim_task(Context *context, const Codec *codec, const Listing *listing, SortTask *task) {
-  Selector selector = selector_for(context, codec, listing);
-  selector.has_unlisted = true;
-  GroupedTask grouped = {.task = *task};
-  bool selected = find_groups(context, &grouped) && select_pieces(&selector, &grouped);
-  Entry *entries = ITEMS(task->entries, Entry);
-  size_t kept = 0;
-  for (size_t i = 0; selected && i < ITEM_COUNT(grouped.pieces, Piece); i++) {
-    const Piece *piece = ITEMS(grouped.pieces, Piece) + i;
-    /* A group's first record shows its key, so it stays even if it is not listed. */
+/* A group's first record shows its key, so it stays even if it is not listed. */
+static void keep_listed_entries(GroupedTask *grouped) {
+  Entry *entries = ITEMS(grouped->task.entries, Entry);
+  uint32_t kept = 0;
+  for (size_t i = 0; i < ITEM_COUNT(grouped->pieces, Piece); i++) {
+    Piece *piece = ITEMS(grouped->pieces, Piece) + i;
     bool key_apart = record_is_unlisted(piece->key_record);
     memmove(entries + kept + key_apart, entries + piece->first, piece->count * sizeof *entries);
     entries[kept].record = piece->key_record;
-    kept += key_apart + piece->count;
+    piece->first = kept + key_apart;
+    kept = piece->first + piece->count;
   }
-  task->entries.size = kept * sizeof *entries;
+  grouped->task.entries.size = kept * sizeof *entries;
+}
+
+static bool note_cutoffs(Context *context, const GroupedTask *grouped, uint64_t limit,
+                         Buffer *cutoffs) {
+  for (size_t i = 0; cutoffs && i < ITEM_COUNT(grouped->pieces, Piece); i++) {
+    const Piece *piece = ITEMS(grouped->pieces, Piece) + i;
+    uint32_t last = piece->first + piece->count - 1;
+    if (piece->count && piece->count >= limit &&
+        !buffer_append(context, cutoffs, &last, sizeof last))
+      return false;
+  }
+  return true;
+}
+
+bool trim_task(Context *context, const Codec *codec, const Listing *listing, SortTask *task,
+               Buffer *cutoffs) {
+  Selector selector = selector_for(context, codec, listing);
+  selector.has_unlisted = true;
+  GroupedTask grouped = {.task = *task};
+  bool trimmed =
+      find_groups(context, &grouped, listing->limit) && select_pieces(&selector, &grouped);
+  if (trimmed && !task->scheme) keep_listed_entries(&grouped);
+  trimmed = trimmed && note_cutoffs(context, &grouped, listing->limit, cutoffs);
+  *task = grouped.task;
   grouped.task = (SortTask){0};
   grouped_task_free(context, &grouped);
   selector_free(&selector);
-  return selected;
+  return trimmed;
 }
 
 void selector_restart(Selector *selector) {

@@ -5,11 +5,12 @@
 #include "record/fields.h"
 #include "reduce/distinct.h"
 #include "reduce/gap.h"
-#include "sort/radix.h"
+#include "sort/task.h"
 
 /* Zero-initialised is empty. */
 typedef struct {
   SortTask task;
+  size_t row_count;  /* before any were dropped */
   Buffer group_ends; /* uint32_t: entries */
   Buffer pieces;
   Buffer all_entries; /* empty, or the entries as they were before they were selected */
@@ -18,8 +19,14 @@ typedef struct {
 /* For reducers, which see the rows that a list leaves out. Call it before select_pieces. */
 bool keep_all_entries(Context *context, GroupedTask *grouped);
 
-/* Finds where keys change in the sorted entries. Any thread. */
-bool find_groups(Context *context, GroupedTask *grouped);
+/* Whether tasks of tuples can be selected as they are, with no look at any one row. */
+static inline bool selects_tuples(const Shape *shape, const Listing *listing) {
+  return listing->limit && !listing->gap && !listing->distinct && !listing->ties &&
+         shape->partitioning.partitioner != PARTITION_RANGE;
+}
+
+/* Finds where keys change in the sorted task. Tuples past the limit are dropped. Any thread. */
+bool find_groups(Context *context, GroupedTask *grouped, uint64_t limit);
 void grouped_task_free(Context *context, GroupedTask *grouped);
 
 typedef struct {
@@ -43,8 +50,10 @@ Selector selector_for(Context *context, const Codec *codec, const Listing *listi
 /* Fills `pieces`, and moves the entries that are listed to the front of their group. */
 bool select_pieces(Selector *selector, GroupedTask *grouped);
 
-/* Drops the entries of a sorted task that no list could hold, whatever other tasks have. */
-bool trim_task(Context *context, const Codec *codec, const Listing *listing, SortTask *task);
+/* Drops the rows of a sorted task that no list could hold, whatever other tasks have. `cutoffs` is
+ * as in Pruning. */
+bool trim_task(Context *context, const Codec *codec, const Listing *listing, SortTask *task,
+               Buffer *cutoffs);
 
 /* For another job's worth of tasks. */
 void selector_restart(Selector *selector);

@@ -1,12 +1,10 @@
 /* Builds rows from a task's pieces, and joins those of a group that spans tasks. */
 #include "sink/sink.h"
 
+#include "sink/tuples.h"
+
 static size_t sink_key_count(const Sink *sink) { return sink->codec->shape->key_count; }
 static size_t sink_list_count(const Sink *sink) { return sink->codec->shape->value_count; }
-
-static bool uses_value(const Sink *sink, size_t value) {
-  return sink->used_values >> lesser(value, 63) & 1;
-}
 
 /* The first list goes into the open row as it comes, and the joiner holds the others. */
 void sink_start(Sink *sink) {
@@ -43,7 +41,7 @@ static bool add_fields(const Sink *sink, FieldReader *reader, Buffer *rows, cons
       if (format_field(rows, place, format->plain)) continue;
     }
     Cell cell = {.type = CELL_NULL};
-    bool used = column < key_count || uses_value(sink, column - key_count);
+    bool used = column < key_count || sink_uses_value(sink, column - key_count);
     if (used && !read_place(reader, place, &cell)) return false;
     if (!format->add_cell(sink, rows, &cell, kind)) return false;
   }
@@ -54,41 +52,55 @@ static bool begin_list(const Sink *sink, RowBuffer *rows, size_t value) {
   return sink_begin_list(sink, rows, sink_key_count(sink) + value);
 }
 
-static bool add_items(const Sink *sink, FieldReader *reader, size_t value, Buffer *list) {
-  return !uses_value(sink, value) || list_partial(&sink->list_style, reader, value, list);
+/* Each of the next three takes a piece of a task in either form. */
+static bool add_keys(const Sink *sink, Output *output, const SortTask *task, const Piece *piece,
+                     Buffer *rows) {
+  if (task->scheme) return add_tuple_keys(sink, output, piece, rows);
+  return add_fields(sink, &output->reader, rows, piece->key_record, sink_key_count(sink));
+}
+
+static bool load_piece(Output *output, const SortTask *task, const Piece *piece) {
+  return task->scheme || field_reader_load(&output->reader, ITEMS(task->entries, Entry), piece);
+}
+
+static bool add_items(const Sink *sink, Output *output, const SortTask *task, const Piece *piece,
+                      size_t value, Buffer *list) {
+  if (!sink_uses_value(sink, value)) return true;
+  if (task->scheme) return add_tuple_items(sink, output, piece, value, list);
+  return list_partial(&sink->list_style, &output->reader, value, list);
 }
 
 static bool end_list(const Sink *sink, RowBuffer *rows, size_t value, uint64_t item_count) {
-  if (!uses_value(sink, value)) item_count = 0;
+  if (!sink_uses_value(sink, value)) item_count = 0;
   if (!list_finish(sink->context, &sink->list_style, item_count, &rows->bytes)) return false;
   return sink->format->end_list(sink, rows, item_count ? CELL_TEXT : CELL_NULL);
 }
 
 /* For a group that lies wholly in this task. */
-static bool add_group(const Sink *sink, Output *output, const Entry *entries, const Piece *piece) {
+static bool add_group(const Sink *sink, Output *output, const SortTask *task, const Piece *piece) {
   RowBuffer *rows = &output->rows;
-  FieldReader *reader = &output->reader;
-  if (!add_fields(sink, reader, &rows->bytes, piece->key_record, sink_key_count(sink)))
-    return false;
-  if (!field_reader_load(reader, entries, piece)) return false;
+  if (!add_keys(sink, output, task, piece, &rows->bytes)) return false;
+  if (!load_piece(output, task, piece)) return false;
   for (size_t value = 0; value < sink_list_count(sink); value++) {
     if (!begin_list(sink, rows, value)) return false;
-    if (!add_items(sink, reader, value, &rows->bytes)) return false;
+    if (!add_items(sink, output, task, piece, value, &rows->bytes)) return false;
     if (!end_list(sink, rows, value, piece->count)) return false;
   }
   return sink->format->end_row(sink, &rows->bytes, piece->count, piece->part);
 }
 
-static bool add_groups(const Sink *sink, Output *output, const Entry *entries, const Piece *piece,
+static bool add_groups(const Sink *sink, Output *output, const SortTask *task, const Piece *piece,
                        const Piece *end) {
   const FieldStyle *line = sink->format->plain;
   output->row_count += (size_t)(end - piece);
   for (; piece < end; piece++) {
-    if (line)
-      piece = format_groups(&output->reader, &output->rows.bytes, entries, piece, end, line,
-                            &sink->list_style.items);
+    if (line && task->scheme)
+      piece = add_plain_tuple_groups(sink, output, piece, end);
+    else if (line)
+      piece = format_groups(&output->reader, &output->rows.bytes, ITEMS(task->entries, Entry),
+                            piece, end, line, &sink->list_style.items);
     if (piece == end) break;
-    if (!add_group(sink, output, entries, piece)) return false;
+    if (!piece || !add_group(sink, output, task, piece)) return false;
   }
   return true;
 }
@@ -110,60 +122,66 @@ static bool add_entries(const Sink *sink, Output *output, const Entry *entries,
   return true;
 }
 
+static bool add_rows_of(const Sink *sink, Output *output, const SortTask *task, const Piece *piece,
+                        const Piece *end) {
+  if (task->scheme) return add_tuple_rows(sink, output, piece, end);
+  for (; piece < end; piece++)
+    if (!add_entries(sink, output, ITEMS(task->entries, Entry), piece)) return false;
+  return true;
+}
+
 /* The pieces are of one part. */
-static bool add_span(const Sink *sink, Output *output, const Entry *entries, const Piece *piece,
+static bool add_span(const Sink *sink, Output *output, const SortTask *task, const Piece *piece,
                      const Piece *end) {
   Span span = {.part = piece->part, .start = output->rows.bytes.size};
-  if (!sink->listing->rows && !add_groups(sink, output, entries, piece, end)) return false;
-  for (; sink->listing->rows && piece < end; piece++)
-    if (!add_entries(sink, output, entries, piece)) return false;
+  if (!(sink->listing->rows ? add_rows_of : add_groups)(sink, output, task, piece, end))
+    return false;
   span.end = output->rows.bytes.size;
   return buffer_append(sink->context, &output->spans, &span, sizeof span);
 }
 
-static bool make_fragment(const Sink *sink, FieldReader *reader, const Entry *entries,
+static bool make_fragment(const Sink *sink, Output *output, const SortTask *task,
                           const Piece *piece, Fragment *fragment) {
   RowBuffer *row = &fragment->row;
   fragment->present = true;
   fragment->part = piece->part;
   fragment->item_count = piece->count;
   row->bytes.size = 0;
-  if (piece->opens &&
-      !add_fields(sink, reader, &row->bytes, piece->key_record, sink_key_count(sink)))
-    return false;
+  if (piece->opens && !add_keys(sink, output, task, piece, &row->bytes)) return false;
   if (!sink_list_count(sink)) return true;
   if (piece->opens && !begin_list(sink, row, 0)) return false;
-  if (!field_reader_load(reader, entries, piece)) return false;
-  if (!add_items(sink, reader, 0, &row->bytes)) return false;
+  if (!load_piece(output, task, piece)) return false;
+  if (!add_items(sink, output, task, piece, 0, &row->bytes)) return false;
   if (!begin_list_block(&sink->joiner, &fragment->partials)) return false;
   for (size_t value = 1; value < sink_list_count(sink); value++) {
-    if (!add_items(sink, reader, value, &fragment->partials)) return false;
+    if (!add_items(sink, output, task, piece, value, &fragment->partials)) return false;
     end_block_list(&fragment->partials, value - 1);
   }
   return true;
 }
 
 bool sink_format_task(const Sink *sink, const GroupedTask *grouped, Output *output) {
-  const Entry *entries = ITEMS(grouped->task.entries, Entry);
+  const SortTask *task = &grouped->task;
   size_t piece_count = ITEM_COUNT(grouped->pieces, Piece);
-  FieldReader *reader = &output->reader;
   output_clear(output);
   if (!piece_count) return true;
-  if (!field_reader_prepare(reader, sink->context, sink->codec)) return false;
+  bool is_ready = task->scheme ? load_tuple_task(sink, grouped, output)
+                               : field_reader_prepare(&output->reader, sink->context, sink->codec);
+  if (!is_ready) return false;
 
   const Piece *piece = ITEMS(grouped->pieces, Piece), *end = piece + piece_count;
   bool joins = !sink->listing->rows;
-  if (joins && !piece->opens && !make_fragment(sink, reader, entries, piece++, &output->head))
+  if (joins && !piece->opens && !make_fragment(sink, output, task, piece++, &output->head))
     return false;
   const Piece *tail = joins && piece < end ? --end : NULL;
   while (piece < end) {
     const Piece *span_end = end[-1].part == piece->part ? end : piece;
     while (span_end < end && span_end->part == piece->part) span_end++;
-    if (!add_span(sink, output, entries, piece, span_end)) return false;
+    if (!add_span(sink, output, task, piece, span_end)) return false;
     piece = span_end;
   }
   output->row_count += tail != NULL;
-  return !tail || make_fragment(sink, reader, entries, tail, &output->tail);
+  return !tail || make_fragment(sink, output, task, tail, &output->tail);
 }
 
 static bool add_fragment(Sink *sink, const Fragment *fragment) {
@@ -222,6 +240,7 @@ void output_free(Context *context, Output *output) {
   FREE_BUFFERS(context, &output->head.row.bytes, &output->head.partials, &output->tail.row.bytes,
                &output->tail.partials, &output->rows.bytes, &output->spans);
   field_reader_free(&output->reader);
+  tuple_output_free(context, output->tuples);
 }
 
 void sink_stop(Sink *sink) {

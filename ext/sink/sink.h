@@ -18,6 +18,7 @@
 #include "value/batch.h"
 
 typedef struct Sink Sink;
+typedef struct TupleOutput TupleOutput;
 
 /* Rows as bytes, the last of which may be unfinished. Zero-initialised is empty. */
 typedef struct {
@@ -61,8 +62,9 @@ typedef struct {
   Fragment head, tail;
   RowBuffer rows;
   Buffer spans;
-  uint64_t row_count; /* with the tail */
-  FieldReader reader;
+  uint64_t row_count;  /* with the tail */
+  FieldReader reader;  /* for a task of records */
+  TupleOutput *tuples; /* for one of tuples; NULL until there has been one */
 } Output;
 
 typedef struct {
@@ -94,6 +96,10 @@ struct Sink {
 };
 
 void sink_start(Sink *sink);
+
+static inline bool sink_uses_value(const Sink *sink, size_t value) {
+  return sink->used_values >> lesser(value, 63) & 1;
+}
 
 /* Replaces `output` with the results of a selected task. Any thread. */
 bool sink_format_task(const Sink *sink, const GroupedTask *grouped, Output *output);

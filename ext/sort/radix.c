@@ -21,8 +21,7 @@ enum {
   COUNTED_MAX = 1 << INDEX_BITS,
   COUNTED_BEST = 32, /* neighbouring bins are counted together up to this */
   PAIRED_MAX = 4,
-  LANES = 8,
-  PREFETCHED_MAX = 1024 /* bytes of a slice */
+  LANES = 8
 };
 
 /* Entries whose words were loaded from `depth`, and whose keys agree before it. */
@@ -222,16 +221,13 @@ ALWAYS_INLINE uint64_t differing_bits(const SortRange *range) {
 }
 
 /* `extracts` is constant: whether the processor has extract_bits. */
-ALWAYS_INLINE void sort_entries(SortTask *task, bool extracts) {
+ALWAYS_INLINE void sort_entries(SortRange *bottom, Entry *spare, bool extracts) {
   Counting counting; /* lanes past a range's end are read, and their results dropped */
-  if (ITEM_COUNT(task->entries, Entry) > PAIRED_MAX) {
+  if (bottom->count > PAIRED_MAX) {
     memset(counting.keys, 0, sizeof counting.keys);
     memset(counting.sorted, 0, sizeof counting.sorted);
   }
-  SortRange *bottom = ITEMS(task->ranges, SortRange);
-  SortRange *top = schedule_range(bottom, ITEMS(task->entries, Entry),
-                                  ITEM_COUNT(task->entries, Entry), (uint32_t)task->shared);
-  while (top > bottom) {
+  for (SortRange *top = bottom + 1; top > bottom;) {
     SortRange range = *--top;
     switch (range.count) {
     case 2: sort_by_pairs(range.entries, 2, range.depth); continue;
@@ -245,64 +241,23 @@ ALWAYS_INLINE void sort_entries(SortTask *task, bool extracts) {
     if (range.count <= COUNTED_MAX)
       top = sort_by_counting(top, range, differing, &counting, extracts);
     else
-      top = sort_by_digit(top, range, differing, ITEMS(task->spare, Entry), extracts);
+      top = sort_by_digit(top, range, differing, spare, extracts);
   }
 }
 
-static void sort_entries_baseline(SortTask *task) { sort_entries(task, false); }
-TARGET_AVX2 static void sort_entries_avx2(SortTask *task) { sort_entries(task, true); }
-
-/* Slices of many segments lie at like offsets in their pages, and would evict each other from the
- * cache. Side by side they do not. */
-static bool gather_slices(Context *context, SortTask *task) {
-  const Slice *slices = ITEMS(task->slices, Slice);
-  size_t slice_count = ITEM_COUNT(task->slices, Slice);
-  if (slice_count < 2 || task->in_place) return true;
-  task->copies.size = 0;
-  for (size_t i = 0; i < slice_count; i++) {
-    Slice ahead = slices[lesser(i + 2, slice_count - 1)];
-    size_t prefetched = lesser((size_t)(ahead.end - ahead.start), PREFETCHED_MAX);
-    for (size_t at = 0; at < prefetched; at += CACHE_LINE) __builtin_prefetch(ahead.start + at);
-    if (!buffer_append(context, &task->copies, slices[i].start,
-                       (size_t)(slices[i].end - slices[i].start)))
-      return false;
-  }
-  task->slices.size = 0;
-  return task_add_slice(context, task, (Slice){task->copies.bytes, buffer_end(&task->copies)});
+static void sort_entries_baseline(SortRange *all, Entry *spare) { sort_entries(all, spare, false); }
+TARGET_AVX2 static void sort_entries_avx2(SortRange *all, Entry *spare) {
+  sort_entries(all, spare, true);
 }
 
-VECTORISED(bool, make_entries, (Context * context, SortTask *task, Slice all),
-           (context, task, all)) {
-  size_t depth = task->shared;
-  for (const uint8_t *record = all.start; record < all.end;) {
-    if (!buffer_reserve(context, &task->entries, sizeof(Entry))) return false;
-    Entry *entry = (Entry *)(void *)buffer_end(&task->entries);
-    Entry *last = ITEMS(task->entries, Entry) + (task->entries.capacity - 1) / sizeof(Entry);
-    while (record < all.end && entry < last) {
-      size_t size = record_size(record);
-      *entry++ = (Entry){record_word_at(record, depth), record};
-      record += size;
-    }
-    buffer_end_at(&task->entries, (uint8_t *)entry);
-  }
-  return true;
-}
-
-bool task_sort(Context *context, SortTask *task) {
-  if (!gather_slices(context, task)) return false;
-  task->entries.size = 0;
-  for (size_t i = 0; i < ITEM_COUNT(task->slices, Slice); i++)
-    if (!make_entries(context, task, ITEMS(task->slices, Slice)[i])) return false;
-  task->slices.size = 0;
-  size_t entry_count = ITEM_COUNT(task->entries, Entry);
+bool sort_records(Context *context, Buffer *entries, size_t depth, Buffer *spare, Buffer *ranges) {
+  size_t entry_count = ITEM_COUNT(*entries, Entry);
   if (entry_count < 2) return true;
-  if (!buffer_reserve(context, &task->spare, task->entries.size) ||
-      !buffer_reserve(context, &task->ranges, (entry_count / 2 + 1) * sizeof(SortRange)))
+  if (!buffer_reserve(context, spare, entries->size) ||
+      !buffer_reserve(context, ranges, (entry_count / 2 + 1) * sizeof(SortRange)))
     return false;
-  (cpu_extracts_bits() ? sort_entries_avx2 : sort_entries_baseline)(task);
+  SortRange *all = ITEMS(*ranges, SortRange);
+  schedule_range(all, ITEMS(*entries, Entry), entry_count, (uint32_t)depth);
+  (cpu_extracts_bits() ? sort_entries_avx2 : sort_entries_baseline)(all, ITEMS(*spare, Entry));
   return true;
-}
-
-void task_free(Context *context, SortTask *task) {
-  FREE_BUFFERS(context, &task->slices, &task->copies, &task->entries, &task->spare, &task->ranges);
 }

@@ -9,7 +9,7 @@
 #pragma once
 
 #include "base/spool.h"
-#include "sort/radix.h"
+#include "sort/task.h"
 
 /* A run is a series of pages: a 32-bit size, then that many bytes of whole records. */
 typedef struct {

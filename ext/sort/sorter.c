@@ -1,20 +1,17 @@
-/* Decides when records stay in memory, are trimmed, go to disk as a run, or are merged. */
+/* Decides when rows stay in memory, are trimmed, go to disk as a run, or are merged. */
 #include "sort/sorter.h"
 
 #include "base/pipeline.h"
 #include "sort/runs.h"
-#include "sort/store.h"
-#include "sort/top_n.h"
 
 struct Sorter {
   Context *context;
   Pruning pruning;
   uint64_t record_count, weight;
-  size_t widest; /* bytes in a record of the store */
   bool has_unlisted, input_ended;
-  TopN top;
+  Storage storage;
   Store store;
-  uint64_t trim_at; /* bytes in the store */
+  uint64_t trim_at; /* weight of the store */
   Spool file;
   Buffer runs; /* Run, in input order, so that levels never rise along it */
   Merge merge;
@@ -25,9 +22,8 @@ Sorter *sorter_new(Context *context, Pruning pruning) {
   if (!sorter) return NULL;
   sorter->context = context;
   sorter->pruning = pruning;
-  sorter->top.limit = pruning.first_of_key;
-  sorter->top.keeps_ties = pruning.keeps_ties;
-  sorter->trim_at = pruning.trim ? SIZE_OR_TINY(24 * MB, 100) : SIZE_MAX;
+  sorter->storage.context = context;
+  sorter->trim_at = pruning.trim ? task_size(context) / 2 : UINT64_MAX;
   return sorter;
 }
 
@@ -41,11 +37,10 @@ bool sorter_claim(Sorter *sorter, SortTask *task) {
                                     : store_claim(sorter->context, &sorter->store, task);
 }
 
-/* A pass sorts and trims every task, and copies the result to pages or to records. */
+/* Writing a run sorts and trims every task, and lays the result out as pages. */
 typedef struct {
   SortTask task;
   Buffer pages;
-  Records records;
 } PassSlot;
 
 static bool claim_for_pass(void *sorter, void *slot) {
@@ -56,7 +51,7 @@ static bool sort_and_trim(void *owner, void *slot) {
   const Sorter *sorter = owner;
   SortTask *task = &((PassSlot *)slot)->task;
   if (!task_sort(sorter->context, task)) return false;
-  return !sorter->pruning.trim || sorter->pruning.trim(sorter->pruning.self, task);
+  return !sorter->pruning.trim || sorter->pruning.trim(sorter->pruning.self, task, NULL);
 }
 
 static bool copy_to_pages(void *sorter, void *slot_pointer) {
@@ -72,39 +67,23 @@ static bool write_pages(void *owner, void *slot) {
   return spool_append(sorter->context, &sorter->file, pages->bytes, pages->size);
 }
 
-static bool copy_to_records(void *sorter, void *slot_pointer) {
-  PassSlot *slot = slot_pointer;
-  records_clear(&slot->records);
-  for (size_t i = 0; i < ITEM_COUNT(slot->task.entries, Entry); i++)
-    if (!records_append(((Sorter *)sorter)->context, &slot->records,
-                        ITEMS(slot->task.entries, Entry)[i].record))
-      return false;
-  return true;
-}
-
 static void free_pass_slot(void *sorter, void *slot_pointer) {
   Context *context = ((Sorter *)sorter)->context;
   PassSlot *slot = slot_pointer;
   task_free(context, &slot->task);
   buffer_free(context, &slot->pages);
-  records_free(context, &slot->records);
-}
-
-static Pipeline *start_pass(Sorter *sorter, Stage copy, Stage last) {
-  return pipeline_new(sorter->context,
-                      &(PipelineSpec){.owner = sorter,
-                                      .slot_size = sizeof(PassSlot),
-                                      .free_slot = free_pass_slot,
-                                      .claim = claim_for_pass,
-                                      .stages = {{.run = sort_and_trim}, copy, last}});
 }
 
 static bool write_run(Sorter *sorter, Run run) {
   run.start = spool_size(&sorter->file);
-  Pipeline *pass = start_pass(sorter, (Stage){.run = copy_to_pages},
-                              (Stage){.run = write_pages, .in_order = true});
-  bool written = pass && pipeline_drain(pass);
-  pipeline_free(pass);
+  bool written = pipeline_run(sorter->context,
+                              &(PipelineSpec){.owner = sorter,
+                                              .slot_size = sizeof(PassSlot),
+                                              .free_slot = free_pass_slot,
+                                              .claim = claim_for_pass,
+                                              .stages = {{.run = sort_and_trim},
+                                                         {.run = copy_to_pages},
+                                                         {.run = write_pages, .in_order = true}}});
   run.end = spool_size(&sorter->file);
   return written && buffer_append(sorter->context, &sorter->runs, &run, sizeof run);
 }
@@ -156,69 +135,101 @@ static bool merge_low_levels(Sorter *sorter) {
   return true;
 }
 
+/* Spare segments count as held, so they go before the tasks need memory. */
+static bool split_store(Sorter *sorter) {
+  bool split = store_split(&sorter->storage, &sorter->store);
+  segments_trim(sorter->context, &sorter->storage.segments);
+  return split;
+}
+
 static bool spill_store(Sorter *sorter) {
-  if (!sorter->store.count) return true;
-  if (!store_split(sorter->context, &sorter->store) ||
-      !write_run(sorter, (Run){.widest = sorter->widest}))
+  const Tally *stored = &sorter->store.blocks.tally;
+  if (!tally_rows(stored)) return true;
+  if (!split_store(sorter) || !write_run(sorter, (Run){.widest = stored->widest_record}))
     return false;
-  sorter->widest = 0;
-  store_free(sorter->context, &sorter->store);
+  store_free(sorter->context, NULL, &sorter->store);
   count(sorter->context, COUNT_RUNS, 1);
   return merge_full_levels(sorter);
 }
 
-/* Sorts the store to drop what cannot be listed. What is left still precedes all later input, so
- * ties keep their order. */
-static bool trim_store(Sorter *sorter) {
+/* The first trims come early, since their cutoffs may spare most rows. A later one waits until it
+ * has work for many threads, and until the store has grown severalfold. */
+static bool trim_and_plan_next(Sorter *sorter) {
+  const Tally *stored = &sorter->store.blocks.tally;
+  uint64_t before = tally_weight(stored), usual = SIZE_OR_TINY(48 * MB, 400);
+  if (!trim_store(&sorter->storage, &sorter->pruning, &sorter->store)) return false;
+  uint64_t after = tally_weight(stored), least = (after < before / 4 * 3 ? 4 : 8) * after;
+  if (sorter->trim_at < usual) sorter->trim_at *= 2;
+  if (sorter->trim_at < least) sorter->trim_at = least;
+  return true;
+}
+
+static bool is_past_budget(const Sorter *sorter, const Tally *tally) {
   Context *context = sorter->context;
-  if (!store_split(context, &sorter->store)) return false;
-  Store trimmed = {0};
-  Pipeline *pass = start_pass(sorter, (Stage){.run = copy_to_records}, (Stage){0});
-  for (const PassSlot *slot; pass && (slot = pipeline_next(pass));)
-    if (!store_add(context, &trimmed, &slot->records)) break;
-  pipeline_free(pass);
-  bool paid = trimmed.size < sorter->store.size / 4 * 3;
-  sorter->trim_at = greater(sorter->trim_at, (uint64_t)(paid ? 4 : 16) * trimmed.size);
-  store_free(context, &sorter->store);
-  sorter->store = trimmed;
-  return !failed(context);
+  /* If others hold most of the budget, tiny runs would free nothing. */
+  uint64_t growth = tally_growth(context, tally);
+  return context->held + growth > spill_point(context) &&
+         tally->footprint + growth >=
+             SIZE_OR_TINY(side_share(context), sorter->pruning.trim ? 32 * KB : 0);
 }
 
 static bool keep_within_budget(Sorter *sorter) {
   Context *context = sorter->context;
-  size_t held = context->held, stored = sorter->store.size;
-  /* Trimming holds the old records and the new at once. */
-  bool can_trim = held + stored <= SIZE_OR_TINY(spill_point(context), SIZE_MAX);
-  if (stored > sorter->trim_at && can_trim && !trim_store(sorter)) return false;
-  /* If others hold most of the budget, tiny runs would free nothing. */
-  bool over = held > spill_point(context) && stored >= SIZE_OR_TINY(side_share(context), 0);
-  if (!over && !store_is_full(context, &sorter->store)) return true;
+  const Tally *stored = &sorter->store.blocks.tally;
+  /* Trimming holds the old rows and the new at once. */
+  uint64_t needed = context->held + stored->footprint + 2 * tally_growth(context, stored);
+  bool can_trim = needed <= SIZE_OR_TINY(spill_point(context), SIZE_MAX);
+  if (tally_weight(stored) > sorter->trim_at && can_trim && !trim_and_plan_next(sorter))
+    return false;
+  if (is_past_budget(sorter, stored)) segments_trim(context, &sorter->storage.segments);
+  if (!is_past_budget(sorter, stored) && !store_is_full(context, &sorter->store)) return true;
   return spill_store(sorter);
 }
 
-bool sorter_add(Sorter *sorter, Records *records) {
+static bool store_blocks(Sorter *sorter, Blocks *blocks) {
   Context *context = sorter->context;
-  if (!records->count) return true;
-  sorter->record_count += records->count;
-  sorter->has_unlisted |= records->has_unlisted;
-  Records *kept = sorter->top.limit ? top_n_filter(context, &sorter->top, records) : records;
-  if (!kept) return false;
-  sorter->widest = greater(sorter->widest, widest_marked_record(kept));
-  sorter->weight += kept->bytes.size + kept->count * ENTRY_WEIGHT;
-  count(context, COUNT_ROWS_SORTED, kept->count);
-  bool added = store_add(context, &sorter->store, kept);
+  const Tally *stored = &sorter->store.blocks.tally;
+  if (!blocks->list.size) return true;
+  /* These rows may call for a wider form that the budget cannot give to all the earlier ones. */
+  Tally together = tally_sum(stored, &blocks->tally);
+  bool widens = tally_scheme(context, &together) != tally_scheme(context, stored);
+  if (widens && is_past_budget(sorter, &together) && !spill_store(sorter)) return false;
+  sorter->weight += tally_weight(&blocks->tally);
+  count(context, COUNT_ROWS_SORTED, tally_rows(&blocks->tally));
+  return blocks_take_all(context, &sorter->store.blocks, blocks) && keep_within_budget(sorter);
+}
+
+bool sorter_encode(Sorter *sorter, BlockWriter *writer, Codec *codec, const Batch *batch) {
+  return write_blocks(&sorter->storage, writer, codec, batch);
+}
+
+bool sorter_commit(Sorter *sorter, BlockWriter *writer) {
+  sorter->record_count += writer->row_count;
+  sorter->has_unlisted |= writer->has_unlisted;
+  writer->row_count = 0;
+  return store_blocks(sorter, &writer->blocks);
+}
+
+bool sorter_add(Sorter *sorter, Records *records) {
+  BlockWriter writer = {.row_count = records->count, .has_unlisted = records->has_unlisted};
+  bool added =
+      blocks_add_records(sorter->context, &sorter->storage.segments, &writer.blocks, records) &&
+      sorter_commit(sorter, &writer);
+  blocks_free(sorter->context, &writer.blocks);
   records_clear(records);
-  return added && keep_within_budget(sorter);
+  return added;
 }
 
 bool sorter_make_room(Sorter *sorter) {
-  return sorter->store.size <= side_share(sorter->context) || spill_store(sorter);
+  const Tally *stored = &sorter->store.blocks.tally;
+  uint64_t size = stored->footprint + tally_growth(sorter->context, stored);
+  return size <= side_share(sorter->context) || spill_store(sorter);
 }
 
 static bool end_sorter_input(Sorter *sorter) {
   sorter->input_ended = true;
-  top_n_free(sorter->context, &sorter->top);
-  if (!sorter->runs.size) return store_split(sorter->context, &sorter->store);
+  cutoffs_replace(sorter->context, &sorter->storage.cutoffs, NULL);
+  if (!sorter->runs.size) return split_store(sorter);
   return spill_store(sorter) && merge_low_levels(sorter);
 }
 
@@ -235,8 +246,8 @@ bool sorter_rewind(Sorter *sorter) {
 void sorter_free(Sorter *sorter) {
   if (!sorter) return;
   Context *context = sorter->context;
-  top_n_free(context, &sorter->top);
-  store_free(context, &sorter->store);
+  store_free(context, NULL, &sorter->store);
+  storage_free(&sorter->storage);
   merge_free(context, &sorter->merge);
   spool_free(context, &sorter->file);
   buffer_free(context, &sorter->runs);

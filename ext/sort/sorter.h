@@ -1,24 +1,19 @@
-/* A stable sort of any number of records within the job's memory budget. Records go in from one
- * thread at a time, and come out as tasks in order, for any threads to sort. */
+/* A stable sort of any number of rows within the job's memory budget. Any thread encodes rows, and
+ * they are then committed in input order. They come out as tasks in order, for any threads to sort.
+ */
 #pragma once
 
-#include "record/records.h"
-#include "sort/radix.h"
+#include "sort/trim.h"
 
 typedef struct Sorter Sorter;
 
-/* Ways to be rid of records early, which change no result. Zero-initialised is none. */
-typedef struct {
-  uint64_t first_of_key; /* only this many listed records of each key matter */
-  bool keeps_ties;       /* and any that tie with the last of those */
-  const void *self;
-  /* Drops from a sorted task's entries those that cannot be listed. Any thread. */
-  bool (*trim)(const void *self, SortTask *task);
-} Pruning;
-
 Sorter *sorter_new(Context *context, Pruning pruning);
 
-/* Empties `records`. */
+/* Any thread, each with a writer of its own. The batch has no selection. */
+bool sorter_encode(Sorter *sorter, BlockWriter *writer, Codec *codec, const Batch *batch);
+
+/* These two are for one thread at a time. They empty the writer, or the records. */
+bool sorter_commit(Sorter *sorter, BlockWriter *writer);
 bool sorter_add(Sorter *sorter, Records *records);
 
 /* Of all that were added, pruned or not. */

@@ -20,33 +20,39 @@ static size_t splitters_shared(const Splitters *splitters, size_t first, size_t 
                        lesser(a->size, b->size));
 }
 
-/* Returns the new splitter, or the last one if that is the same. */
-static Splitter *add_splitter(Context *context, Splitters *splitters, const uint8_t *key,
-                              size_t size) {
-  if (bucket_count(splitters) > 1) {
-    Splitter *last = splitter_at(splitters, bucket_count(splitters) - 2);
-    if (compare_bytes(splitter_bytes(splitters, last), last->size, key, size) == 0) return last;
-  }
+static bool append_splitter(Context *context, Splitters *splitters, const uint8_t *key,
+                            size_t size) {
   Splitter added = {.offset = splitters->bytes.size, .size = size};
-  if (!buffer_append(context, &splitters->bytes, key, size) ||
-      !buffer_append(context, &splitters->splitters, &added, sizeof added))
-    return NULL;
-  return splitter_at(splitters, bucket_count(splitters) - 2);
+  return buffer_append(context, &splitters->bytes, key, size) &&
+         buffer_append(context, &splitters->splitters, &added, sizeof added);
 }
 
-/* Gives a sort key that fills a bucket one of its own: "abc" is followed by the splitter "abd". */
-static bool isolate_key(Context *context, Splitters *splitters, const uint8_t *record) {
+/* Adds none if the last is the same. */
+static bool add_splitter(Context *context, Splitters *splitters, const uint8_t *key, size_t size) {
+  if (bucket_count(splitters) > 1) {
+    Splitter *last = splitter_at(splitters, bucket_count(splitters) - 2);
+    if (compare_bytes(splitter_bytes(splitters, last), last->size, key, size) == 0) return true;
+  }
+  return append_splitter(context, splitters, key, size);
+}
+
+/* The bucket of the sort key "abc" is closed by the splitter "abd". */
+bool splitters_add(Context *context, Splitters *splitters, const uint8_t *record, bool closes) {
   const uint8_t *key = record_sort_key(record);
   size_t size = record_sort_size(record);
-  Splitter *opening = add_splitter(context, splitters, key, size);
-  if (!opening) return false;
-  opening->one_key = true;
+  if (!closes) return append_splitter(context, splitters, key, size);
+  splitter_at(splitters, bucket_count(splitters) - 2)->one_key = true;
   while (size && key[size - 1] == UINT8_MAX) size--;
   if (!size) return true;
-  Splitter closing = {.offset = splitters->bytes.size, .size = size};
-  if (!buffer_append(context, &splitters->bytes, key, size)) return false;
+  if (!append_splitter(context, splitters, key, size)) return false;
   buffer_end(&splitters->bytes)[-1]++;
-  return buffer_append(context, &splitters->splitters, &closing, sizeof closing);
+  return true;
+}
+
+/* Gives a sort key that fills a bucket one of its own. */
+static bool isolate_key(Context *context, Splitters *splitters, const uint8_t *record) {
+  return add_splitter(context, splitters, record_sort_key(record), record_sort_size(record)) &&
+         splitters_add(context, splitters, record, true);
 }
 
 /* The size of the shortest splitter between an entry and the one before; SIZE_MAX if they tie. */
@@ -123,11 +129,15 @@ static bool build_tree(Context *context, Splitters *splitters) {
   return true;
 }
 
-bool splitters_choose(Context *context, Splitters *splitters, const SortedSample *sample,
-                      size_t bucket_weight) {
-  if (!cut_sample(context, splitters, sample, bucket_weight)) return false;
+bool splitters_finish(Context *context, Splitters *splitters) {
   link_alike(splitters);
   return build_tree(context, splitters);
+}
+
+bool splitters_choose(Context *context, Splitters *splitters, const SortedSample *sample,
+                      size_t bucket_weight) {
+  return cut_sample(context, splitters, sample, bucket_weight) &&
+         splitters_finish(context, splitters);
 }
 
 static bool is_below_splitter(const Splitters *splitters, const uint8_t *body, size_t index) {
@@ -194,9 +204,8 @@ ALWAYS_INLINE const uint8_t *classify_next(const Splitters *splitters, const uin
   return records[total];
 }
 
-void splitters_classify(const Splitters *splitters, const Buffer *records, size_t record_count,
+void splitters_classify(const Splitters *splitters, const uint8_t *record, size_t record_count,
                         uint16_t *buckets, uint32_t *sizes) {
-  const uint8_t *record = records->bytes;
   size_t done = 0;
   for (; done + SEARCHES_AT_ONCE <= record_count; done += SEARCHES_AT_ONCE)
     record = classify_next(splitters, record, SEARCHES_AT_ONCE, buckets + done, sizes);

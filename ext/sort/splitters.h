@@ -42,8 +42,13 @@ typedef struct {
 bool splitters_choose(Context *context, Splitters *splitters, const SortedSample *sample,
                       size_t bucket_weight);
 
+/* Or the caller gives the splitters, rising. A record opens a bucket, and if it is given again with
+ * `closes`, has that bucket to itself. */
+bool splitters_add(Context *context, Splitters *splitters, const uint8_t *record, bool closes);
+bool splitters_finish(Context *context, Splitters *splitters);
+
 /* Notes each record's bucket in turn, and adds its size to `sizes[bucket]`. */
-void splitters_classify(const Splitters *splitters, const Buffer *records, size_t record_count,
+void splitters_classify(const Splitters *splitters, const uint8_t *record, size_t record_count,
                         uint16_t *buckets, uint32_t *sizes);
 
 /* Bytes that all sort keys in the bucket start with. */

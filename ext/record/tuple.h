@@ -1,0 +1,137 @@
+/* The tuple: one row as a number of one to four words, which sorts by comparing it.
+ *
+ * Most columns hold short cells of one kind, and such a cell fits a few bits. If all keys are "str"
+ * and up to five digits, and all values have up to six, the row `str219 4070` is 44 bits:
+ *
+ *   key: 3 2 A 0 0      each byte after the prefix, counted from '0' as 1, and then zeros
+ *   value: 0 0 4 0 7 0  each digit
+ *
+ * A record of that row has 13 bytes, and needs 32 more to be sorted. The tuple is sorted as it is,
+ * and is made and read four rows at a time. A scheme says which cells fit and where their bits lie.
+ * A row that does not fit is a record, and tuples can always become records too. */
+#pragma once
+
+#include "record/codec.h"
+
+enum {
+  TUPLE_WORDS_MAX = 4,
+  TUPLE_FIELDS_MAX = 12,
+  TEXT_WORDS_MAX = 5, /* of a text's bytes after its prefix, eight in each */
+  TUPLE_STRIP = 128   /* rows that are encoded or decoded at a time */
+};
+
+typedef enum {
+  FIELD_DIGITS, /* text that is a plain number, such as -12.50; its code has four bits a byte */
+  FIELD_TEXT,
+  FIELD_INTEGER,
+  FIELD_REAL,
+  /* These two keep a text's Value alone, so they cannot give the cell back. */
+  FIELD_TIME,
+  FIELD_AMOUNT
+} FieldKind;
+
+/* Where a code lies in a tuple. Bit 0 is the lowest of word 0, and the last word is the highest. */
+typedef struct {
+  unsigned low, count;
+} BitRange;
+
+/* One column's part of a tuple, and the limits of the cells that fit it. */
+typedef struct {
+  FieldKind kind;
+  uint32_t column; /* of the batch */
+  bool is_term;    /* else the results only need it carried along */
+  bool descending;
+  bool is_auto; /* a term whose cells may have Values */
+  bool is_word; /* text that a term would sort elsewhere if it were a number */
+
+  bool has_limits;
+  /* TEXT has these sizes with its prefix. DIGITS has them before its point, with its sign. */
+  size_t shortest, longest;
+  uint8_t lowest, highest; /* of the bytes after the prefix */
+  size_t prefix_size;
+  uint8_t prefix[PREFIX_MAX + 16];
+
+  int64_t least, most;         /* of a number's codes */
+  unsigned scale, least_scale; /* digits after the point */
+
+  /* TEXT has one for each eight bytes. DIGITS has a second for the bytes that it was padded by. */
+  BitRange ranges[TEXT_WORDS_MAX];
+} TupleField;
+
+/* The terms lie at the top of a tuple, keys first. Below them is what does not count in its order.
+ */
+typedef struct TupleScheme {
+  Codec *codec;
+  struct TupleScheme *narrower; /* the one that it was widened from */
+  unsigned generation;          /* how many are narrower */
+  size_t word_count;
+  unsigned key_bits, sort_bits;
+  uint64_t key_mask[TUPLE_WORDS_MAX], sort_mask[TUPLE_WORDS_MAX];
+  size_t record_size; /* about the most that one of its rows takes as a record */
+  size_t field_count;
+  TupleField fields[TUPLE_FIELDS_MAX];
+} TupleScheme;
+
+static inline size_t tuple_size(const TupleScheme *scheme) {
+  return scheme->word_count * sizeof(uint64_t);
+}
+
+static inline bool field_gives_cell(const TupleField *field) { return field->kind < FIELD_TIME; }
+
+/* The field that gives back a column's cells, if there is one. */
+static inline const TupleField *field_of_column(const TupleScheme *scheme, uint32_t column) {
+  for (size_t i = 0; i < scheme->field_count; i++)
+    if (scheme->fields[i].column == column && field_gives_cell(&scheme->fields[i]))
+      return &scheme->fields[i];
+  return NULL;
+}
+
+static inline unsigned bit_length(uint64_t word) {
+  return word ? 64 - (unsigned)__builtin_clzll(word) : 0;
+}
+
+static inline uint64_t bit_mask(unsigned bit_count) {
+  return bit_count < 64 ? (UINT64_C(1) << bit_count) - 1 : UINT64_MAX;
+}
+
+/* The bits for each byte of a TEXT. Zero stands for no byte. */
+static inline unsigned bits_a_byte(const TupleField *field) {
+  return field->highest < field->lowest ? 0 : bit_length(field->highest - field->lowest + 1U);
+}
+
+static inline size_t text_word_count(const TupleField *field) {
+  return (field->longest - field->prefix_size + 7) / 8;
+}
+
+/* The point and the digits after it. */
+static inline size_t fraction_size(unsigned scale) { return scale + (scale > 0); }
+
+/* Runs `call(arguments..., word_count)` with the count as a constant, so that its loops unroll. */
+#define WITH_WORD_COUNT(scheme, call, ...)                                                         \
+  ((scheme)->word_count == 1   ? call(__VA_ARGS__, 1)                                              \
+   : (scheme)->word_count == 2 ? call(__VA_ARGS__, 2)                                              \
+   : (scheme)->word_count == 3 ? call(__VA_ARGS__, 3)                                              \
+                               : call(__VA_ARGS__, 4))
+
+ALWAYS_INLINE void copy_tuple(uint64_t *to, const uint64_t *from, size_t word_count) {
+  memcpy(to, from, word_count * sizeof *to);
+}
+
+/* Whether they are equal in the bits of `mask`. */
+ALWAYS_INLINE bool tuples_agree(const uint64_t *a, const uint64_t *b, const uint64_t *mask,
+                                size_t word_count) {
+  uint64_t differing = 0;
+#pragma GCC unroll 4
+  for (size_t i = 0; i < word_count; i++) differing |= (a[i] ^ b[i]) & mask[i];
+  return !differing;
+}
+
+/* Whether `a` is the greater in the bits of `mask`. If they agree, the answer is `tie`. */
+ALWAYS_INLINE bool tuple_follows(const uint64_t *a, const uint64_t *b, const uint64_t *mask,
+                                 bool tie, size_t word_count) {
+  bool follows = tie;
+#pragma GCC unroll 4
+  for (size_t i = 0; i < word_count; i++)
+    follows = ((a[i] & mask[i]) > (b[i] & mask[i])) | (!((a[i] ^ b[i]) & mask[i]) & follows);
+  return follows;
+}

@@ -1,0 +1,57 @@
+/* The codes of numbers: 64-bit integers in the same order, before they are cut down to a field's
+ * bits. Encoding needs them, and so does the search for the scheme that some cells need. */
+#pragma once
+
+#include "base/simd/words.h"
+#include "record/bodies.h"
+#include "record/tuple.h"
+
+/* The cells of one field in up to TUPLE_STRIP rows. */
+typedef struct {
+  const Cell *cells;
+  const Value *values; /* NULL unless the field goes by them, and the batch has them */
+  size_t count;
+} FieldCells;
+
+static inline FieldCells field_cells(const TupleField *field, RowRange rows) {
+  const Value *values = field->is_auto ? rows.columns[field->column].values : NULL;
+  return (FieldCells){range_cells(rows, field->column), values ? values + rows.first : NULL,
+                      rows.count};
+}
+
+typedef struct {
+  Cell cells[TUPLE_STRIP];
+  Value values[TUPLE_STRIP];
+} PaddedCells;
+
+/* Repeats the last cell up to a multiple of WORD_LANES, which the functions below need. */
+FieldCells pad_cells(FieldCells from, PaddedCells *padded);
+
+/* The eight bytes at `offset` in each of four texts. */
+ALWAYS_INLINE Words cell_words(const Cell *cells, size_t offset) {
+  return (Words){load64(cells[0].bytes + offset), load64(cells[1].bytes + offset),
+                 load64(cells[2].bytes + offset), load64(cells[3].bytes + offset)};
+}
+
+/* Sets each cell's size. False unless all are TEXT of a size within the limits. */
+bool text_sizes(FieldCells from, size_t shortest, size_t longest, uint64_t *sizes);
+
+/* False unless every cell is of the field's kind, size and scale; its range is not looked at. For
+ * DIGITS of several scales, `paddings` gets the bytes that each cell lacks of the greatest. */
+bool number_codes(const TupleField *field, FieldCells from, uint64_t *codes, uint64_t *paddings);
+
+/* A REAL's bits to its code, and back. */
+static inline uint64_t turn_real_bits(uint64_t bits) { return bits ^ -(bits >> 63) >> 1; }
+
+/* What XOR turns the point of a DIGITS into a '0', in the word that ends its text or the one
+ * before.
+ */
+static inline uint64_t point_bits(const TupleField *field, bool in_last_word) {
+  if (!field->scale || (field->scale < 8) != in_last_word) return 0;
+  return (uint64_t)('.' ^ '0') << 8 * (7 - field->scale % 8);
+}
+
+/* For a DIGITS: whether its text may take two words. */
+static inline bool has_many_digits(const TupleField *field) {
+  return field->longest + fraction_size(field->scale) > 8;
+}

@@ -1,0 +1,133 @@
+/* Each field's codes are shifted into planes, which hold one word of every row's tuple. The planes
+ * are woven together at the end. */
+#include "record/tuple_encode.h"
+
+#include "record/tuple_codes.h"
+
+typedef uint64_t Planes[TUPLE_WORDS_MAX][TUPLE_STRIP];
+
+ALWAYS_INLINE void deposit_codes(Planes planes, size_t row, BitRange range, Words codes) {
+  uint64_t *plane = planes[range.low / 64] + row;
+  unsigned shift = range.low % 64;
+  store_words(plane, load_words(plane) | codes << shift);
+  if (shift + range.count <= 64) return;
+  plane = planes[range.low / 64 + 1] + row;
+  store_words(plane, load_words(plane) | codes >> (64 - shift));
+}
+
+static uint64_t flip_for(const TupleField *field, BitRange range) {
+  return field->descending ? bit_mask(range.count) : 0;
+}
+
+/* False unless each code is from `least` to `most`. */
+VECTORISED(bool, deposit_numbers,
+           (Planes planes, BitRange range, const uint64_t *codes, size_t row_count, uint64_t least,
+            uint64_t most, uint64_t flip),
+           (planes, range, codes, row_count, least, most, flip)) {
+  Words misfits = {0};
+  for (size_t row = 0; row < row_count; row += WORD_LANES) {
+    Words above_least = load_words(codes + row) - least;
+    misfits |= ABOVE(above_least, most - least);
+    deposit_codes(planes, row, range, above_least ^ flip);
+  }
+  return !(any_lane(misfits) >> 63);
+}
+
+static bool encode_numbers(const TupleField *field, FieldCells from, Planes planes) {
+  uint64_t codes[TUPLE_STRIP], paddings[TUPLE_STRIP];
+  if (!number_codes(field, from, codes, paddings)) return false;
+  if (field->ranges[1].count)
+    deposit_numbers(planes, field->ranges[1], paddings, from.count, 0, 0, 0);
+  return deposit_numbers(planes, field->ranges[0], codes, from.count, (uint64_t)field->least,
+                         (uint64_t)field->most, flip_for(field, field->ranges[0]));
+}
+
+static bool have_prefix(const TupleField *field, FieldCells from) {
+  for (size_t at = 0; at < field->prefix_size; at += 16) {
+    Bytes16 prefix = load16(field->prefix + at), differing = {0};
+#pragma GCC unroll 4
+    for (size_t row = 0; row < from.count; row++)
+      differing |= load16(from.cells[row].bytes + at) ^ prefix;
+    if (first_clear((Bytes16)(differing == 0)) < lesser(field->prefix_size - at, 16)) return false;
+  }
+  return true;
+}
+
+static bool starts_a_word(uint8_t byte) { return byte > '9' || byte == '/'; }
+
+static bool are_words(const TupleField *field, FieldCells from) {
+  bool are_all = true;
+  for (size_t row = 0; from.values && row < from.count; row++)
+    are_all &= value_type(&from.values[row]) == VALUE_TEXT;
+  if (field->prefix_size ? starts_a_word(*field->prefix) : field->lowest > '9') return are_all;
+  for (size_t row = 0; row < from.count; row++) are_all &= cannot_be_number(&from.cells[row]);
+  return are_all;
+}
+
+/* False unless the bytes after the prefix are all from the field's lowest to its highest. */
+VECTORISED(bool, deposit_texts,
+           (Planes planes, const TupleField *field, FieldCells from, uint64_t *sizes),
+           (planes, field, from, sizes)) {
+  for (size_t row = 0; row < from.count; row += WORD_LANES) {
+    Words size = load_words(sizes + row);
+    size |= size << 32;
+    size |= size << 16;
+    store_words(sizes + row, size | size << 8);
+  }
+  int bits = (int)bits_a_byte(field);
+  Bytes32 lowest = (Bytes32){0} + field->lowest;
+  Bytes32 span = (Bytes32){0} + (uint8_t)(field->highest - field->lowest);
+  Words misfits = {0};
+  for (size_t word = 0; word < text_word_count(field); word++) {
+    BitRange range = field->ranges[word];
+    uint64_t flip = flip_for(field, range);
+    size_t offset = field->prefix_size + 8 * word;
+    Bytes32 places = (Bytes32)((Words){0} + (EACH_BYTE(offset) + UINT64_C(0x0706050403020100)));
+    for (size_t row = 0; row < from.count; row += WORD_LANES) {
+      Words within = top_bit_bytes(places - (Bytes32)load_words(sizes + row));
+      Bytes32 bytes = (Bytes32)cell_words(from.cells + row, offset) - lowest;
+      misfits |= (Words)ABOVE(bytes, span) & within;
+      Words codes = squeeze_bytes((Words)(bytes + 1) & within, bits);
+      deposit_codes(planes, row, range, codes >> (8 * bits - (int)range.count) ^ flip);
+    }
+  }
+  return !(any_lane(misfits) & EACH_BYTE(0x80));
+}
+
+_Static_assert(PREFIX_MAX + 8 * TEXT_WORDS_MAX <= INT8_MAX, "sizes are compared as signed bytes");
+
+static bool encode_texts(const TupleField *field, FieldCells from, Planes planes) {
+  uint64_t sizes[TUPLE_STRIP];
+  return text_sizes(from, field->shortest, field->longest, sizes) && have_prefix(field, from) &&
+         deposit_texts(planes, field, from, sizes) && (!field->is_word || are_words(field, from));
+}
+
+static bool encode_field(const TupleField *field, RowRange rows, Planes planes) {
+  PaddedCells padded;
+  FieldCells from = pad_cells(field_cells(field, rows), &padded);
+  if (field->kind == FIELD_TEXT) return encode_texts(field, from, planes);
+  return encode_numbers(field, from, planes);
+}
+
+static void clear_planes(Planes planes, size_t plane_count, size_t row_count) {
+  for (size_t i = 0; i < plane_count; i++)
+    memset(planes[i], 0, round_up(row_count, WORD_LANES) * sizeof(uint64_t));
+}
+
+ALWAYS_INLINE void weave_planes(Planes planes, size_t row_count, uint64_t *restrict tuples,
+                                size_t word_count) {
+#pragma GCC unroll 4
+  for (size_t row = 0; row < row_count; row++)
+#pragma GCC unroll 4
+    for (size_t word = 0; word < word_count; word++)
+      tuples[row * word_count + word] = planes[word][row];
+}
+
+bool encode_tuples(const TupleScheme *scheme, RowRange rows, uint64_t *tuples) {
+  Planes planes;
+  clear_planes(planes, scheme->word_count, rows.count);
+  for (size_t i = 0; i < scheme->field_count; i++)
+    if (!encode_field(&scheme->fields[i], rows, planes)) return false;
+  WITH_WORD_COUNT(scheme, weave_planes, planes, rows.count, tuples);
+  return true;
+}

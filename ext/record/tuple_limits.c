@@ -1,0 +1,173 @@
+/* Every widening makes the job encode its earlier rows again. So a limit that has to move goes
+ * further than these rows need, to where later ones are likely to end. */
+#include "record/tuple_limits.h"
+
+#include "record/tuple_codes.h"
+
+enum { DIGITS_SIZE_MAX = 16, TIME_SCALE_MAX = 9 };
+
+static void admit_bytes(TupleField *field, const uint8_t *bytes, size_t size) {
+  for (size_t i = 0; i < size; i++) {
+    field->lowest = (uint8_t)lesser(field->lowest, bytes[i]);
+    field->highest = (uint8_t)greater(field->highest, bytes[i]);
+  }
+}
+
+static void admit_whole_class(TupleField *field, uint8_t first, uint8_t last) {
+  if (field->lowest < first || field->highest > last || field->highest < field->lowest) return;
+  field->lowest = first;
+  field->highest = last;
+}
+
+static bool admit_text(TupleField *field, const Cell *cell, const Value *value) {
+  if (cell->type != CELL_TEXT || cell->size > PREFIX_MAX + 8 * TEXT_WORDS_MAX) return false;
+  if (field->is_word && (!cannot_be_number(cell) || (value && value_type(value) != VALUE_TEXT)))
+    return false;
+  if (memchr(cell->bytes, 0, cell->size)) return false;
+  if (!field->has_limits) {
+    field->has_limits = true;
+    field->lowest = UINT8_MAX;
+    field->shortest = 1;
+    field->prefix_size = lesser(cell->size, PREFIX_MAX);
+    memcpy(field->prefix, cell->bytes, field->prefix_size);
+  }
+  size_t shared = shared_prefix(field->prefix, cell->bytes, lesser(field->prefix_size, cell->size));
+  size_t longest = greater(field->longest, cell->size);
+  if (longest - shared > 8 * TEXT_WORDS_MAX) return false;
+  admit_bytes(field, field->prefix + shared, field->prefix_size - shared);
+  admit_bytes(field, cell->bytes + shared, cell->size - shared);
+  field->prefix_size = shared;
+  field->longest = longest;
+  field->shortest = greater(shared, field->shortest && cell->size);
+  return true;
+}
+
+static size_t widen_text_field(TupleField *field, FieldCells from) {
+  size_t taken = 0;
+  for (size_t i = 0; i < from.count; i++)
+    taken += admit_text(field, &from.cells[i], from.values ? &from.values[i] : NULL);
+  admit_whole_class(field, '0', '9');
+  admit_whole_class(field, 'a', 'z');
+  return taken;
+}
+
+/* False if the field's codes would no longer fit. */
+static bool raise_scale(TupleField *field, unsigned scale) {
+  if (scale <= field->scale) return true;
+  int64_t factor = field->kind == FIELD_DIGITS
+                       ? INT64_C(1) << 4 * (fraction_size(scale) - fraction_size(field->scale))
+                       : (int64_t)powers_of_ten[scale - field->scale];
+  int64_t least, most;
+  if (__builtin_mul_overflow(field->least, factor, &least)) return false;
+  if (__builtin_mul_overflow(field->most, factor, &most)) return false;
+  field->least = least;
+  field->most = most;
+  field->scale = scale;
+  return true;
+}
+
+static bool admit_digits(TupleField *field, const Cell *cell, const Value *value) {
+  if (cell->type != CELL_TEXT || !cell->size || cell->size > DIGITS_SIZE_MAX) return false;
+  bool negative = cell->bytes[0] == '-';
+  const uint8_t *digits = cell->bytes + negative;
+  size_t size = cell->size - negative, whole = lesser(first_non_digit(load16(digits)), size);
+  unsigned scale = whole < size ? (unsigned)(size - whole - 1) : 0;
+  if (!whole || (whole > 1 && digits[0] == '0')) return false;
+  if (whole < size &&
+      (digits[whole] != '.' || !scale || first_non_digit(load16(digits + whole + 1)) < scale))
+    return false;
+  if (value && value->detail != fixed_value(0, scale).detail) return false;
+  size_t longest = greater(field->longest, negative + whole);
+  if (longest + fraction_size((unsigned)greater(field->scale, scale)) > DIGITS_SIZE_MAX)
+    return false;
+  if (!raise_scale(field, scale)) return false;
+  field->least_scale = field->longest ? (unsigned)lesser(field->least_scale, scale) : scale;
+  field->longest = longest;
+  return true;
+}
+
+static bool admit_time(TupleField *field, const Value *value) {
+  if (!value || value_type(value) != VALUE_TIME) return false;
+  for (unsigned scale = field->scale; scale <= TIME_SCALE_MAX; scale += 3)
+    if (value_attoseconds(value) % (ATTOSECONDS_A_SECOND / powers_of_ten[scale]) == 0)
+      return raise_scale(field, scale);
+  return false;
+}
+
+/* Widens all but the range of codes. */
+static bool admit_number(TupleField *field, const Cell *cell, const Value *value) {
+  switch (field->kind) {
+  case FIELD_DIGITS: return admit_digits(field, cell, value);
+  case FIELD_INTEGER: return cell->type == CELL_INTEGER;
+  case FIELD_REAL: return cell->type == CELL_REAL;
+  case FIELD_TIME: return admit_time(field, value);
+  default:
+    return value && value_type(value) == VALUE_FIXED && raise_scale(field, value_scale(value));
+  }
+}
+
+/* The greatest code of any cell that has the field's size. */
+static int64_t greatest_code(const TupleField *field) {
+  size_t size = field->longest + fraction_size(field->scale);
+  if (field->kind != FIELD_DIGITS || size == DIGITS_SIZE_MAX) return INT64_MAX;
+  return (int64_t)(UINT64_C(0x9999999999999999) & bit_mask(4 * (unsigned)size));
+}
+
+/* Moves towards `bound` by at most `distance`. */
+static int64_t move_towards(int64_t code, int64_t bound, uint64_t distance) {
+  uint64_t gap = bound > code ? (uint64_t)bound - (uint64_t)code : (uint64_t)code - (uint64_t)bound;
+  if (gap <= distance) return bound;
+  return (int64_t)(bound > code ? (uint64_t)code + distance : (uint64_t)code - distance);
+}
+
+/* The first rows probably show most of the range. If later ones leave it, it is probably moving. */
+static void admit_range(TupleField *field, int64_t least, int64_t most) {
+  bool is_new = !field->has_limits;
+  bool falls = is_new || least < field->least, rises = is_new || most > field->most;
+  if (!falls && !rises) return;
+  if (!falls) least = field->least;
+  if (!rises) most = field->most;
+  int64_t greatest = greatest_code(field);
+  uint64_t range = (uint64_t)most - (uint64_t)least;
+  uint64_t margin = is_new || range >> 56 ? range / 4 : 2 * range;
+  if (falls) least = move_towards(least, least >= 0 ? 0 : -greatest - 1, margin);
+  if (rises) most = move_towards(most, greatest, margin);
+  field->has_limits = true;
+  field->least = least;
+  field->most =
+      move_towards(least, greatest, bit_mask(bit_length((uint64_t)most - (uint64_t)least)));
+}
+
+static size_t widen_number_field(TupleField *field, FieldCells from) {
+  PaddedCells taken, padded;
+  size_t taken_count = 0;
+  for (size_t i = 0; i < from.count; i++) {
+    if (!admit_number(field, &from.cells[i], from.values ? &from.values[i] : NULL)) continue;
+    if (from.values) taken.values[taken_count] = from.values[i];
+    taken.cells[taken_count++] = from.cells[i];
+  }
+  if (!taken_count) return 0;
+  from =
+      pad_cells((FieldCells){taken.cells, from.values ? taken.values : NULL, taken_count}, &padded);
+  uint64_t codes[TUPLE_STRIP], paddings[TUPLE_STRIP];
+  if (!number_codes(field, from, codes, paddings)) return 0;
+  int64_t least = INT64_MAX, most = INT64_MIN;
+  for (size_t i = 0; i < taken_count; i++) {
+    if ((int64_t)codes[i] < least) least = (int64_t)codes[i];
+    if ((int64_t)codes[i] > most) most = (int64_t)codes[i];
+  }
+  admit_range(field, least, most);
+  return taken_count;
+}
+
+size_t widen_field(TupleField *field, RowRange rows) {
+  FieldCells from = field_cells(field, rows);
+  if (field->kind == FIELD_TEXT) return widen_text_field(field, from);
+  return widen_number_field(field, from);
+}
+
+bool have_same_limits(const TupleField *a, const TupleField *b) {
+  return a->shortest == b->shortest && a->longest == b->longest && a->lowest == b->lowest &&
+         a->highest == b->highest && a->prefix_size == b->prefix_size && a->least == b->least &&
+         a->most == b->most && a->scale == b->scale && a->least_scale == b->least_scale;
+}

@@ -1,0 +1,12 @@
+/* Widens a field's limits until more cells fit it. */
+#pragma once
+
+#include "record/bodies.h"
+#include "record/tuple.h"
+
+/* Takes up to TUPLE_STRIP rows, and passes over cells that no field of this kind could hold.
+ * Returns how many it took; if none, the field is of no use. A new field has all its limits zero.
+ */
+size_t widen_field(TupleField *field, RowRange rows);
+
+bool have_same_limits(const TupleField *a, const TupleField *b);

@@ -1,0 +1,160 @@
+/* Chooses each field's kind, and lays the fields out from the top of the tuple down. */
+#include "record/tuple_scheme.h"
+
+#include "record/tuple_limits.h"
+
+/* Of the kinds that suit the term, the one that takes the most rows. With no term, the cells are
+ * only carried. Returns how many rows that is. */
+static size_t choose_field(TupleField *chosen, uint32_t column, const Term *term, RowRange rows) {
+  bool reads_numbers = term && collates_numbers(term->collation);
+  bool is_auto = term && term->collation == COLLATE_AUTO;
+  const bool suits[] = {[FIELD_DIGITS] = !term || reads_numbers,
+                        [FIELD_TEXT] = !term || reads_numbers || term->collation == COLLATE_BINARY,
+                        [FIELD_INTEGER] = true,
+                        [FIELD_REAL] = true,
+                        [FIELD_TIME] = is_auto,
+                        [FIELD_AMOUNT] = is_auto};
+  size_t most_taken = 0;
+  for (size_t kind = 0; kind < COUNT_OF(suits) && most_taken < rows.count; kind++) {
+    if (!suits[kind]) continue;
+    TupleField field = {.kind = (FieldKind)kind,
+                        .column = column,
+                        .is_term = term != NULL,
+                        .descending = term && term->descending,
+                        .is_auto = is_auto,
+                        .is_word = reads_numbers && kind == FIELD_TEXT};
+    size_t taken = widen_field(&field, rows);
+    if (taken > most_taken) *chosen = field;
+    most_taken = greater(most_taken, taken);
+  }
+  return most_taken;
+}
+
+/* A few odd rows among the first do not rule tuples out. */
+static bool add_tuple_field(TupleScheme *scheme, uint32_t column, const Term *term, RowRange rows) {
+  if (scheme->field_count == TUPLE_FIELDS_MAX) return false;
+  size_t taken = choose_field(&scheme->fields[scheme->field_count++], column, term, rows);
+  return taken >= rows.count - rows.count / 32;
+}
+
+static bool keep_cells(TupleScheme *scheme, uint32_t column, RowRange rows) {
+  return field_of_column(scheme, column) || add_tuple_field(scheme, column, NULL, rows);
+}
+
+static bool choose_tuple_fields(TupleScheme *scheme, RowRange rows) {
+  const Shape *shape = scheme->codec->shape;
+  for (size_t i = 0; i < shape_term_count(shape); i++)
+    if (!add_tuple_field(scheme, shape_term(shape, i)->column, shape_term(shape, i), rows))
+      return false;
+  for (size_t i = 0; i < shape->key_count; i++)
+    if (!keep_cells(scheme, shape->keys[i].column, rows)) return false;
+  for (size_t i = 0; i < shape->value_count; i++)
+    if (!keep_cells(scheme, shape->values[i], rows)) return false;
+  return !scheme->codec->options.keeps_first_order ||
+         keep_cells(scheme, shape->orders[0].column, rows);
+}
+
+static void count_field_bits(TupleField *field) {
+  memset(field->ranges, 0, sizeof field->ranges);
+  if (field->kind != FIELD_TEXT) {
+    field->ranges[0].count = bit_length((uint64_t)field->most - (uint64_t)field->least);
+    if (field->kind == FIELD_DIGITS)
+      field->ranges[1].count =
+          bit_length(fraction_size(field->scale) - fraction_size(field->least_scale));
+    return;
+  }
+  for (size_t word = 0; word < text_word_count(field); word++) {
+    size_t byte_count = lesser(field->longest - field->prefix_size - 8 * word, 8);
+    field->ranges[word].count = (unsigned)byte_count * bits_a_byte(field);
+  }
+}
+
+/* Gives bits from `*top` down to the field's ranges that count in the order, or to its others. */
+static void place_ranges(TupleField *field, bool in_order, unsigned *top) {
+  for (size_t i = 0; i < TEXT_WORDS_MAX; i++) {
+    bool counts_in_order = field->is_term && (field->kind == FIELD_TEXT || i == 0);
+    if (!field->ranges[i].count || counts_in_order != in_order) continue;
+    *top -= field->ranges[i].count;
+    field->ranges[i].low = *top;
+  }
+}
+
+static void set_top_bits(uint64_t *mask, size_t word_count, unsigned bit_count) {
+  for (size_t word = word_count; word--; bit_count -= (unsigned)lesser(bit_count, 64))
+    mask[word] = ~bit_mask(64 - (unsigned)lesser(bit_count, 64));
+}
+
+static size_t size_in_record(const TupleField *field) {
+  if (field->kind == FIELD_TEXT) return field->longest - field->is_term * field->prefix_size + 2;
+  if (field->kind != FIELD_DIGITS) return PACKED_OVERHEAD;
+  return (field->longest + fraction_size(field->scale)) / (1 + field->is_term) + 2;
+}
+
+/* False if the fields need too many bits. */
+static bool lay_out_fields(TupleScheme *scheme) {
+  TupleField *fields = scheme->fields;
+  size_t bit_count = 0;
+  scheme->record_size = RECORD_HEADER;
+  for (TupleField *field = fields; field < fields + scheme->field_count; field++) {
+    count_field_bits(field);
+    for (size_t i = 0; i < TEXT_WORDS_MAX; i++) bit_count += field->ranges[i].count;
+    scheme->record_size += size_in_record(field);
+  }
+  scheme->word_count = greater(round_up(bit_count, 64) / 64, 1);
+  if (scheme->word_count > TUPLE_WORDS_MAX) return false;
+  unsigned all = 64 * (unsigned)scheme->word_count, top = all;
+  for (size_t i = 0; i < scheme->field_count; i++) {
+    place_ranges(&fields[i], true, &top);
+    if (i < scheme->codec->shape->key_count) scheme->key_bits = all - top;
+  }
+  scheme->sort_bits = all - top;
+  for (size_t i = 0; i < scheme->field_count; i++) place_ranges(&fields[i], false, &top);
+  set_top_bits(scheme->key_mask, scheme->word_count, scheme->key_bits);
+  set_top_bits(scheme->sort_mask, scheme->word_count, scheme->sort_bits);
+  return true;
+}
+
+static TupleScheme *keep_scheme(Context *context, TupleScheme *scheme) {
+  TupleScheme *kept = lay_out_fields(scheme) ? allocate(context, sizeof *kept) : NULL;
+  if (kept) *kept = *scheme;
+  return kept;
+}
+
+TupleScheme *tuple_scheme_new(Context *context, Codec *codec, RowRange rows) {
+  const Shape *shape = codec->shape;
+  if (codec_has_parts(codec) || codec->options.ranked || shape->has_states || !codec->term_count ||
+      shape->width > TUPLE_FIELDS_MAX)
+    return NULL;
+  TupleScheme scheme = {.codec = codec};
+  return choose_tuple_fields(&scheme, rows) ? keep_scheme(context, &scheme) : NULL;
+}
+
+TupleScheme *tuple_scheme_widen(Context *context, TupleScheme *narrower, RowRange rows) {
+  TupleScheme scheme = *narrower;
+  scheme.narrower = narrower;
+  scheme.generation++;
+  bool is_wider = false;
+  for (size_t i = 0; i < scheme.field_count; i++) {
+    if (!widen_field(&scheme.fields[i], rows)) scheme.fields[i] = narrower->fields[i];
+    is_wider |= !have_same_limits(&scheme.fields[i], &narrower->fields[i]);
+  }
+  return is_wider ? keep_scheme(context, &scheme) : NULL;
+}
+
+void tuple_scheme_free(Context *context, TupleScheme *scheme) {
+  for (TupleScheme *narrower; scheme; scheme = narrower) {
+    narrower = scheme->narrower;
+    release(context, scheme);
+  }
+}
+
+static bool is_plain_range(uint8_t lowest, uint8_t highest, uint8_t special) {
+  return lowest > '"' && (special < lowest || special > highest);
+}
+
+bool field_is_plain(const TupleField *field, uint8_t special) {
+  if (field->kind != FIELD_TEXT) return is_plain_range('-', '9', special);
+  for (size_t i = 0; i < field->prefix_size; i++)
+    if (!is_plain_range(field->prefix[i], field->prefix[i], special)) return false;
+  return field->shortest && is_plain_range(field->lowest, field->highest, special);
+}

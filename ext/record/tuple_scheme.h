@@ -1,0 +1,18 @@
+/* Finds the scheme that some rows need. A job's first rows decide what kind of cell each field
+ * holds. Later rows may only widen its limits, so the newest scheme takes every earlier row. */
+#pragma once
+
+#include "record/bodies.h"
+#include "record/tuple.h"
+
+/* Both take up to TUPLE_STRIP rows. They return NULL if the rows do not suit tuples, or if no wider
+ * scheme would take more of them, or on failure. */
+TupleScheme *tuple_scheme_new(Context *context, Codec *codec, RowRange rows);
+TupleScheme *tuple_scheme_widen(Context *context, TupleScheme *narrower, RowRange rows);
+
+/* Frees the narrower ones too. Accepts NULL. */
+void tuple_scheme_free(Context *context, TupleScheme *scheme);
+
+/* Whether no cell of the field can be empty, or hold a blank, a control byte, a quote or `special`.
+ * False may just mean that the scheme cannot tell. */
+bool field_is_plain(const TupleField *field, uint8_t special);

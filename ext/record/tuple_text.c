@@ -1,0 +1,62 @@
+/* The limits of most fields show that all their cells are plain. */
+#include "record/tuple_text.h"
+
+#include "record/tuple_scheme.h"
+#include "value/quote.h"
+
+#include <math.h>
+
+static void write_integers(FieldStrip *strip, size_t row_count) {
+  for (size_t row = 0; row < row_count; row++) {
+    uint8_t *text = strip->digits + row * NUMBER_TEXT_MAX;
+    strip->number_texts[row] = text_cell(text, integer_text(strip->cells[row].integer, text));
+  }
+}
+
+static void write_reals(const Host *host, FieldStrip *strip, size_t row_count, bool *odd) {
+  uint8_t *text = strip->digits;
+  for (size_t first = 0; first < row_count; first += REALS_AT_ONCE) {
+    double reals[REALS_AT_ONCE];
+    size_t total = lesser(row_count - first, REALS_AT_ONCE);
+    for (size_t i = 0; i < total; i++) {
+      bool is_finite = !isinf(strip->cells[first + i].real);
+      reals[i] = is_finite ? strip->cells[first + i].real : 0;
+      odd[first + i] |= !is_finite;
+    }
+    *format_reals(host, reals, total, ',', text) = ',';
+    for (size_t i = 0; i < total; i++) {
+      size_t size = first_set((Bytes16)(load16(text) == ','));
+      if (size == 16) size += first_set((Bytes16)(load16(text + 16) == ','));
+      strip->number_texts[first + i] = text_cell(text, size);
+      text += size + 1;
+    }
+  }
+}
+
+static void find_odd_texts(const Cell *texts, size_t row_count, uint8_t special, bool *odd) {
+  for (size_t row = 0; row < row_count; row++)
+    odd[row] |= !texts[row].size | (*texts[row].bytes == ' ') |
+                holds_special_byte(texts[row].bytes, texts[row].size, special);
+}
+
+void read_field_strip(const Host *host, const TupleScheme *scheme, TupleDecoder *decoder,
+                      uint32_t column, const uint64_t *tuples, size_t tuple_count,
+                      const FieldStyle *style, FieldStrip *strip, bool *odd) {
+  const TupleField *field = field_of_column(scheme, column);
+  strip->cells = strip->texts = decode_field(scheme, decoder, field, tuples, tuple_count);
+  strip->is_text = field->kind == FIELD_TEXT || field->kind == FIELD_DIGITS;
+  strip->longest = field->kind == FIELD_TEXT ? field->longest : NUMBER_TEXT_MAX;
+  if (!style) return;
+  uint8_t special = style->json ? '\\' : style->special;
+  if (strip->is_text) {
+    if (!field_is_plain(field, special)) find_odd_texts(strip->texts, tuple_count, special, odd);
+    return;
+  }
+  strip->texts = strip->number_texts;
+  if (style->numbers_need_care || (field->kind == FIELD_REAL && style->reals_need_care))
+    memset(odd, true, tuple_count);
+  else if (field->kind == FIELD_REAL)
+    write_reals(host, strip, tuple_count, odd);
+  else
+    write_integers(strip, tuple_count);
+}

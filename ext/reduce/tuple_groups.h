@@ -1,0 +1,14 @@
+/* Finds the groups in a task of sorted tuples. */
+#pragma once
+
+#include "record/fields.h"
+#include "sort/task.h"
+
+/* Fills `pieces` as if the task stood alone, and drops the rows past each group's limit, which is
+ * not 0. The first piece and the last have a `key_record`, and the others none. Any thread. */
+bool find_tuple_pieces(Context *context, SortTask *task, uint64_t limit, Buffer *ends,
+                       Buffer *pieces);
+
+/* For a first piece that goes on from the task before, and so has room for fewer rows. The listed
+ * rows stay side by side. */
+void shorten_first_piece(SortTask *task, Piece *piece, size_t row_count);

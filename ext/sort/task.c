@@ -1,0 +1,127 @@
+/* Gathers a task's rows, and hands them to the sort for their form. */
+#include "sort/task.h"
+
+#include "sort/radix.h"
+#include "sort/tuple_radix.h"
+
+enum { PREFETCHED_MAX = 1024 }; /* bytes of a slice */
+
+typedef struct {
+  const uint8_t *bytes;
+  size_t size;
+  const TupleScheme *scheme;
+} TaskSlice;
+
+bool task_add_rows(Context *context, SortTask *task, Slice slice, const TupleScheme *scheme) {
+  TaskSlice added = {slice.start, (size_t)(slice.end - slice.start), scheme};
+  return !added.size || buffer_append(context, &task->slices, &added, sizeof added);
+}
+
+/* Slices of many segments lie at like offsets in their pages, and would evict each other from the
+ * cache. Side by side they do not. */
+static bool gather_slices(Context *context, const SortTask *task, Buffer *to) {
+  const TaskSlice *slices = ITEMS(task->slices, TaskSlice);
+  size_t slice_count = ITEM_COUNT(task->slices, TaskSlice), size = 0;
+  for (size_t i = 0; i < slice_count; i++) size += slices[i].size;
+  to->size = 0;
+  if (!buffer_reserve(context, to, size)) return false;
+  for (size_t i = 0; i < slice_count; i++) {
+    const TaskSlice *ahead = &slices[lesser(i + 2, slice_count - 1)];
+    for (size_t at = 0; at < lesser(ahead->size, PREFETCHED_MAX); at += CACHE_LINE)
+      __builtin_prefetch(ahead->bytes + at);
+    memcpy(buffer_end(to), slices[i].bytes, slices[i].size);
+    to->size += slices[i].size;
+  }
+  return true;
+}
+
+static bool gather_as_records(Context *context, SortTask *task) {
+  Records *records = &task->encoder.records;
+  records_clear(records);
+  for (size_t i = 0; i < ITEM_COUNT(task->slices, TaskSlice); i++) {
+    TaskSlice slice = ITEMS(task->slices, TaskSlice)[i];
+    bool added = slice.scheme ? task_expand(context, task, slice.scheme, slice.bytes,
+                                            slice.size / tuple_size(slice.scheme))
+                              : buffer_append(context, &records->bytes, slice.bytes, slice.size);
+    if (!added) return false;
+  }
+  return true;
+}
+
+VECTORISED(bool, make_entries,
+           (Context * context, SortTask *task, const uint8_t *record, size_t size),
+           (context, task, record, size)) {
+  size_t depth = task->shared;
+  for (const uint8_t *end = record + size; record < end;) {
+    if (!buffer_reserve(context, &task->entries, sizeof(Entry))) return false;
+    Entry *entry = (Entry *)(void *)buffer_end(&task->entries);
+    Entry *last = ITEMS(task->entries, Entry) + (task->entries.capacity - 1) / sizeof(Entry);
+    while (record < end && entry < last) {
+      size_t record_bytes = record_size(record);
+      *entry++ = (Entry){record_word_at(record, depth), record};
+      record += record_bytes;
+    }
+    buffer_end_at(&task->entries, (uint8_t *)entry);
+  }
+  return true;
+}
+
+static bool make_task_entries(Context *context, SortTask *task, bool has_tuples) {
+  const TaskSlice *slices = ITEMS(task->slices, TaskSlice);
+  size_t slice_count = ITEM_COUNT(task->slices, TaskSlice);
+  if (has_tuples || (slice_count > 1 && !task->in_place)) {
+    Buffer *all = has_tuples ? &task->encoder.records.bytes : &task->copies;
+    bool gathered =
+        has_tuples ? gather_as_records(context, task) : gather_slices(context, task, all);
+    return gathered && make_entries(context, task, all->bytes, all->size);
+  }
+  for (size_t i = 0; i < slice_count; i++)
+    if (!make_entries(context, task, slices[i].bytes, slices[i].size)) return false;
+  return true;
+}
+
+static bool sort_task_tuples(Context *context, SortTask *task) {
+  if (!gather_slices(context, task, &task->tuples)) return false;
+  task->spare.size = 0;
+  if (!buffer_push(context, &task->spare, task->tuples.size)) return false;
+  uint64_t *spare = ITEMS(task->spare, uint64_t);
+  if (sort_tuples(task->scheme, task_tuple(task, 0), spare, task_row_count(task)) == spare) {
+    Buffer sorted = task->spare;
+    task->spare = task->tuples;
+    task->tuples = sorted;
+  }
+  task->spare.size = 0;
+  return true;
+}
+
+bool task_sort_as_stored(Context *context, SortTask *task) {
+  const TaskSlice *slices = ITEMS(task->slices, TaskSlice);
+  size_t slice_count = ITEM_COUNT(task->slices, TaskSlice), tuple_slices = 0;
+  for (size_t i = 0; i < slice_count; i++) tuple_slices += slices[i].scheme != NULL;
+  task->scheme = tuple_slices && tuple_slices == slice_count ? slices->scheme : NULL;
+  task->entries.size = 0;
+  bool sorted = task->scheme ? sort_task_tuples(context, task)
+                             : make_task_entries(context, task, tuple_slices) &&
+                                   sort_records(context, &task->entries, task->shared, &task->spare,
+                                                &task->ranges);
+  task->slices.size = 0;
+  return sorted;
+}
+
+bool task_sort(Context *context, SortTask *task) {
+  if (!task_sort_as_stored(context, task)) return false;
+  if (!task->scheme) return true;
+  Records *records = &task->encoder.records;
+  records_clear(records);
+  if (!task_expand(context, task, task->scheme, task->tuples.bytes, task_row_count(task)))
+    return false;
+  task->scheme = NULL;
+  return make_entries(context, task, records->bytes.bytes, records->bytes.size);
+}
+
+void task_free(Context *context, SortTask *task) {
+  FREE_BUFFERS(context, &task->slices, &task->tuples, &task->entries, &task->copies, &task->spare,
+               &task->ranges);
+  tuple_decoder_free(context, &task->decoder);
+  encoder_free(context, &task->encoder);
+}

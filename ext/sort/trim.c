@@ -1,0 +1,103 @@
+/* Each task is sorted, trimmed and copied on any thread, and the copies are then taken in order. */
+#include "sort/trim.h"
+
+#include "base/pipeline.h"
+
+typedef struct {
+  Storage *storage;
+  const Pruning *pruning;
+  Store *store;
+  Blocks kept;
+  Buffer cutoff_rows;
+  size_t cutoff_count;
+} Trim;
+
+typedef struct {
+  SortTask task;
+  Records records;
+  Blocks kept;
+  Buffer cutoffs, cutoff_rows;
+} TrimSlot;
+
+static bool claim_for_trim(void *owner, void *slot) {
+  Trim *trim = owner;
+  return store_claim(trim->storage->context, trim->store, &((TrimSlot *)slot)->task);
+}
+
+static bool keep_task_rows(Storage *storage, TrimSlot *slot) {
+  Context *context = storage->context;
+  const SortTask *task = &slot->task;
+  if (task->scheme)
+    return blocks_add_tuples(context, &storage->segments, &slot->kept, task->scheme, &task->tuples);
+  records_clear(&slot->records);
+  for (size_t i = 0; i < task_row_count(task); i++)
+    if (!records_append(context, &slot->records, ITEMS(task->entries, Entry)[i].record))
+      return false;
+  return blocks_add_records(context, &storage->segments, &slot->kept, &slot->records);
+}
+
+static bool copy_cutoff_rows(Context *context, TrimSlot *slot) {
+  const SortTask *task = &slot->task;
+  for (size_t i = 0; i < ITEM_COUNT(slot->cutoffs, uint32_t); i++) {
+    size_t row = ITEMS(slot->cutoffs, uint32_t)[i];
+    const uint8_t *bytes = task->scheme ? (const uint8_t *)task_tuple(task, row)
+                                        : ITEMS(task->entries, Entry)[row].record;
+    size_t size = task->scheme ? tuple_size(task->scheme) : record_size(bytes);
+    if (!buffer_append(context, &slot->cutoff_rows, bytes, size)) return false;
+  }
+  return true;
+}
+
+static bool trim_claimed_task(void *owner, void *unit) {
+  const Trim *trim = owner;
+  Context *context = trim->storage->context;
+  TrimSlot *slot = unit;
+  slot->cutoffs.size = slot->cutoff_rows.size = 0;
+  if (!task_sort_as_stored(context, &slot->task)) return false;
+  bool gives_cutoffs = slot->task.scheme == trim->store->blocks.tally.widest_scheme;
+  if (!trim->pruning->trim(trim->pruning->self, &slot->task, gives_cutoffs ? &slot->cutoffs : NULL))
+    return false;
+  return keep_task_rows(trim->storage, slot) && copy_cutoff_rows(context, slot);
+}
+
+static bool take_trimmed_task(void *owner, void *unit) {
+  Trim *trim = owner;
+  Context *context = trim->storage->context;
+  TrimSlot *slot = unit;
+  const Buffer *rows = &slot->cutoff_rows;
+  size_t cutoff_count = trim->cutoff_count + ITEM_COUNT(slot->cutoffs, uint32_t);
+  bool has_room = cutoff_count <= cutoffs_most(context) &&
+                  trim->cutoff_rows.size + rows->size <= cutoffs_most(context) * 32;
+  if (has_room && !buffer_append(context, &trim->cutoff_rows, rows->bytes, rows->size))
+    return false;
+  if (has_room) trim->cutoff_count = cutoff_count;
+  return blocks_take_all(context, &trim->kept, &slot->kept);
+}
+
+static void free_trim_slot(void *trim, void *unit) {
+  Context *context = ((Trim *)trim)->storage->context;
+  TrimSlot *slot = unit;
+  task_free(context, &slot->task);
+  records_free(context, &slot->records);
+  blocks_free(context, &slot->kept);
+  FREE_BUFFERS(context, &slot->cutoffs, &slot->cutoff_rows);
+}
+
+bool trim_store(Storage *storage, const Pruning *pruning, Store *store) {
+  Context *context = storage->context;
+  if (!store_split(storage, store)) return false;
+  Trim trim = {storage, pruning, .store = store};
+  bool trimmed = pipeline_run(
+      context, &(PipelineSpec){.owner = &trim,
+                               .slot_size = sizeof(TrimSlot),
+                               .free_slot = free_trim_slot,
+                               .claim = claim_for_trim,
+                               .stages = {{.run = trim_claimed_task},
+                                          {.run = take_trimmed_task, .in_order = true}}});
+  cutoffs_replace(context, &storage->cutoffs,
+                  cutoffs_new(context, store->blocks.tally.widest_scheme, &trim.cutoff_rows,
+                              trimmed ? trim.cutoff_count : 0, pruning->keeps_ties));
+  store_free(context, &storage->segments, store);
+  store->blocks = trim.kept;
+  return !failed(context);
+}

@@ -1,0 +1,8 @@
+/* Sorts tuples: stable, in place, on as many as fit in cache. */
+#pragma once
+
+#include "record/tuple.h"
+
+/* `spare` has room for as many, and both have SLACK. Returns whichever then holds the result. */
+uint64_t *sort_tuples(const TupleScheme *scheme, uint64_t *tuples, uint64_t *spare,
+                      size_t tuple_count);
