@@ -171,8 +171,7 @@ static bool begin_text(Frame *frame) {
 static bool extend_text(Frame *frame) {
   GroupedTask *grouped = &frame->grouped;
   if (!grouped->task.entries.size) return true;
-  if (!find_groups(frame->context, grouped, UINT64_MAX) ||
-      !select_pieces(&frame->selector, grouped))
+  if (!find_groups(&frame->selector, grouped) || !select_pieces(&frame->selector, grouped))
     return false;
   const Piece *piece = ITEMS(grouped->pieces, Piece);
   if (!field_reader_load(&frame->reader, ITEMS(grouped->task.entries, Entry), piece)) return false;

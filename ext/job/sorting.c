@@ -74,7 +74,7 @@ bool sorting_sort(const Sorting *sorting, GroupedTask *task) {
   task->row_count = task_row_count(&task->task);
   bool has_lists_too = sorting->listing->reduction && sorting->shape->value_count;
   if (has_lists_too && !keep_all_entries(context, task)) return false;
-  return find_groups(context, task, sorting->listing->limit);
+  return find_groups(&sorting->selector, task);
 }
 
 bool sorting_select(Sorting *sorting, GroupedTask *task) {

@@ -16,6 +16,7 @@ typedef struct RepeatPass {
   Context *context;
   Sorter *from, *to;
   bool (*visit)(struct RepeatPass *pass, GroupedTask *grouped);
+  bool selects; /* the visit needs the groups */
   Selector selector;
   uint64_t group;
   Records records;
@@ -27,9 +28,10 @@ static bool claim_repeat_task(void *pass, void *slot) {
   return sorter_claim(((RepeatPass *)pass)->from, &((GroupedTask *)slot)->task);
 }
 
-static bool sort_repeat_task(void *pass, void *slot) {
-  Context *context = ((RepeatPass *)pass)->context;
-  return task_sort(context, &((GroupedTask *)slot)->task) && find_groups(context, slot, UINT64_MAX);
+static bool sort_repeat_task(void *owner, void *slot) {
+  const RepeatPass *pass = owner;
+  if (!task_sort(pass->context, &((GroupedTask *)slot)->task)) return false;
+  return !pass->selects || find_groups(&pass->selector, slot);
 }
 
 static void free_repeat_task(void *pass, void *slot) {
@@ -111,6 +113,7 @@ bool find_repeats_by_sorting(Context *context, const Codec *codec, const Listing
                      .known_repeats = known_repeats};
   for (size_t i = 0; i < COUNT_OF(visits) && !failed(context); i++) {
     pass.visit = visits[i];
+    pass.selects = pass.visit == note_values;
     pass.to = pass.visit == write_repeats ? NULL : sorter_new(context, (Pruning){0});
     if (!failed(context)) run_repeat_pass(&pass);
     if (pass.from != sorter) sorter_free(pass.from);

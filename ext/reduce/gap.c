@@ -26,13 +26,13 @@ static bool measured_text(Gaps *gaps, const uint8_t *record, uint8_t digits[NUMB
   return true;
 }
 
-static bool measure_cell(Gaps *gaps, const uint8_t *record) {
+static bool measure_cell(Gaps *gaps, const uint8_t *record, GapMark *mark) {
   uint8_t printed[NUMBER_TEXT_MAX], digits[VALUE_DIGITS_MAX];
   Cell text = {0};
   bool is_plain = false;
   if (!measured_text(gaps, record, printed, &text, &is_plain)) return false;
-  gaps->has_position = !is_missing_mark(&text);
-  if (!gaps->has_position) return true;
+  mark->is_known = !is_missing_mark(&text);
+  if (!mark->is_known) return true;
   Notation notation = is_plain ? (Notation){.decimal = '.'} : gaps->listing->notation;
   Value value;
   Clues clues = read_value(&text, choose_convention(&notation, 0), digits, &value), culprit;
@@ -44,21 +44,34 @@ static bool measure_cell(Gaps *gaps, const uint8_t *record) {
     return fail(gaps->context,
                 "gap= needs numbers or times in the first column of order=, not '%.*s'", shown,
                 text.bytes);
-  return position_of(&value, &gaps->position) ||
+  return position_of(&value, &mark->position) ||
          fail(gaps->context, "gap= measures only numbers below 1e19");
 }
 
-bool jumps_gap(Gaps *gaps, const uint8_t *record, bool *jumps) {
-  Position last = gaps->position, widest = gaps->listing->widest_gap;
-  bool had_position = gaps->has_position;
+static bool mark_record(Gaps *gaps, const uint8_t *record, GapMark *mark) {
   Value value;
-  gaps->has_position = true;
-  if (first_order_value(gaps->codec, record, &value))
-    position_of(&value, &gaps->position);
-  else if (!measure_cell(gaps, record))
-    return false;
-  *jumps = had_position && gaps->has_position &&
-           (gaps->position - last > widest || last - gaps->position > widest);
+  if (!first_order_value(gaps->codec, record, &value)) return measure_cell(gaps, record, mark);
+  mark->is_known = true;
+  position_of(&value, &mark->position);
+  return true;
+}
+
+bool split_at_gaps(Gaps *gaps, const Entry *entries, Buffer *ends) {
+  size_t group_count = ITEM_COUNT(*ends, uint32_t), found = 0;
+  uint32_t *new_ends = ITEMS(*ends, uint32_t), total = new_ends[group_count - 1];
+  /* The old ends wait at the back. As a group has a row at least, the new never overtake them. */
+  const uint32_t *old_end = memmove(new_ends + total - group_count, new_ends, ends->size);
+  for (uint32_t row = 0; row < total;) {
+    GapMark before = {0};
+    for (uint32_t end = *old_end++; row < end; row++) {
+      if (!mark_record(gaps, entries[row].record, &gaps->last)) return false;
+      if (!row) gaps->first = gaps->last;
+      if (is_gap(gaps->listing, before, gaps->last)) new_ends[found++] = row;
+      before = gaps->last;
+    }
+    new_ends[found++] = row;
+  }
+  ends->size = found * sizeof *new_ends;
   return true;
 }
 

@@ -21,20 +21,6 @@ VECTORISED(size_t, find_group_ends, (const Entry *entries, size_t total, uint32_
   return found + 1;
 }
 
-bool find_groups(Context *context, GroupedTask *grouped, uint64_t limit) {
-  if (grouped->task.scheme)
-    return find_tuple_pieces(context, &grouped->task, limit, &grouped->group_ends,
-                             &grouped->pieces);
-  size_t total = ITEM_COUNT(grouped->task.entries, Entry);
-  Buffer *ends = &grouped->group_ends;
-  ends->size = 0;
-  if (!buffer_reserve(context, ends, total * sizeof(uint32_t))) return false;
-  if (total)
-    ends->size = sizeof(uint32_t) * find_group_ends(ITEMS(grouped->task.entries, Entry), total,
-                                                    ITEMS(*ends, uint32_t));
-  return true;
-}
-
 bool keep_all_entries(Context *context, GroupedTask *grouped) {
   const Buffer *entries = &grouped->task.entries;
   grouped->all_entries.size = 0;
@@ -43,6 +29,7 @@ bool keep_all_entries(Context *context, GroupedTask *grouped) {
 
 void grouped_task_free(Context *context, GroupedTask *grouped) {
   task_free(context, &grouped->task);
+  gaps_free(&grouped->gaps);
   buffer_free(context, &grouped->group_ends);
   buffer_free(context, &grouped->pieces);
   buffer_free(context, &grouped->all_entries);
@@ -56,8 +43,7 @@ Selector selector_for(Context *context, const Codec *codec, const Listing *listi
       .filter = {.context = context,
                  .codec = codec,
                  .distinct = listing->distinct,
-                 .always_tie = listing->distinct && equal_values_always_tie(codec->shape)},
-      .gaps = {.context = context, .codec = codec, .listing = listing}};
+                 .always_tie = listing->distinct && equal_values_always_tie(codec->shape)}};
 }
 
 static Piece *add_piece(Selector *selector, GroupedTask *grouped, size_t row, size_t first,
@@ -87,9 +73,13 @@ static uint32_t range_part_at(const Selector *selector, size_t row) {
 
 /* With no key to keep together, a range part may end wherever the order moves on. But a reducer
  * sees its group whole. */
-static bool cuts_range_in_group(const Selector *selector, size_t first, size_t end) {
+static bool ranges_cut_groups(const Selector *selector) {
   return selector->range_rows && !selector->codec->shape->key_count &&
-         !selector->listing->reduction && first < end &&
+         !selector->listing->reduction;
+}
+
+static bool cuts_range_in_group(const Selector *selector, size_t first, size_t end) {
+  return ranges_cut_groups(selector) && first < end &&
          range_part_at(selector, end - 1) != selector->part;
 }
 
@@ -114,17 +104,17 @@ static bool select_rows(Selector *selector, GroupedTask *grouped, Piece *piece, 
   bool may_cut = cuts_range_in_group(selector, piece->first, end);
   for (size_t row = piece->first; row < end; row++) {
     const uint8_t *record = entries[row].record;
-    bool jumps = false, repeat = false;
-    if (listing->gap && !jumps_gap(&selector->gaps, record, &jumps)) return false;
+    bool repeat = false;
     bool cut = may_cut && previous && compare_records(previous, record) &&
                range_part_at(selector, row) != selector->part;
-    if (jumps) start_group(selector);
     selector->is_full = is_past_limit(selector, previous, record);
     previous = record;
-    if (cut) selector->part = range_part_at(selector, row);
-    if (jumps || cut) piece = add_piece(selector, grouped, row, piece->first + piece->count, true);
-    if (!piece) return false;
-    if (selector->is_full && !listing->gap && !may_cut) break;
+    if (cut) {
+      selector->part = range_part_at(selector, row);
+      piece = add_piece(selector, grouped, row, piece->first + piece->count, true);
+      if (!piece) return false;
+    }
+    if (selector->is_full && !may_cut) break;
     if (selector->is_full || (selector->has_unlisted && record_is_unlisted(record))) continue;
     if (listing->distinct &&
         !is_repeat(&selector->filter, record, selector->rows_before + row, &repeat))
@@ -137,19 +127,32 @@ static bool select_rows(Selector *selector, GroupedTask *grouped, Piece *piece, 
 
 static bool looks_at_rows(const Selector *selector) {
   const Listing *listing = selector->listing;
-  return listing->gap || listing->distinct || listing->ties || selector->has_unlisted;
+  return listing->distinct || listing->ties || selector->has_unlisted;
 }
 
-static bool select_group(Selector *selector, GroupedTask *grouped, size_t first, size_t end) {
+static bool follows_same_key(const Selector *selector, const Entry *entries, size_t row) {
+  if (row) return records_share_key(entries[row].record, entries[row - 1].record);
+  return selector->rows_before && records_share_key(entries->record, selector->last_record.bytes);
+}
+
+/* The lists that gaps make of one key stay in one part. */
+static uint32_t part_of_group(const Selector *selector, const Entry *entries, size_t first) {
+  if (!selector->range_rows) return record_part(selector->codec, entries[first].record);
+  if (!ranges_cut_groups(selector) && follows_same_key(selector, entries, first))
+    return selector->part;
+  return range_part_at(selector, first);
+}
+
+static bool select_group(Selector *selector, GroupedTask *grouped, size_t index) {
   const Listing *listing = selector->listing;
-  const uint8_t *record = ITEMS(grouped->task.entries, Entry)[first].record;
-  bool opens =
-      first || !selector->rows_before || !records_share_key(record, selector->last_record.bytes);
+  const Entry *entries = ITEMS(grouped->task.entries, Entry);
+  const uint32_t *ends = ITEMS(grouped->group_ends, uint32_t);
+  size_t first = index ? ends[index - 1] : 0, end = ends[index];
+  bool opens = first || !follows_same_key(selector, entries, 0) ||
+               is_gap(listing, selector->last_mark, grouped->gaps.first);
   if (opens) {
     start_group(selector);
-    selector->gaps.has_position = false;
-    selector->part = selector->range_rows ? range_part_at(selector, first)
-                                          : record_part(selector->codec, record);
+    selector->part = part_of_group(selector, entries, first);
   }
   Piece *piece = add_piece(selector, grouped, first, first, opens);
   if (!piece) return false;
@@ -160,8 +163,8 @@ static bool select_group(Selector *selector, GroupedTask *grouped, size_t first,
 }
 
 /* What select_group comes to when no group goes on from before and no row need be looked at. */
-static bool select_whole_groups(Selector *selector, GroupedTask *grouped, const uint32_t *ends,
-                                size_t group_count) {
+static bool select_whole_groups(const Selector *selector, GroupedTask *grouped,
+                                const uint32_t *ends, size_t group_count) {
   const Entry *entries = ITEMS(grouped->task.entries, Entry);
   const Codec *codec = selector->codec;
   uint64_t limit = selector->listing->limit;
@@ -178,17 +181,65 @@ static bool select_whole_groups(Selector *selector, GroupedTask *grouped, const 
   return pieces != NULL;
 }
 
-static bool select_groups(Selector *selector, GroupedTask *grouped) {
-  const uint32_t *ends = ITEMS(grouped->group_ends, uint32_t);
-  size_t total = ITEM_COUNT(grouped->group_ends, uint32_t);
-  for (size_t i = 0; i < total; i++) {
-    if (i == 1 && !looks_at_rows(selector) && !selector->range_rows) {
-      if (!select_whole_groups(selector, grouped, ends, total - 2)) return false;
-      i = total - 1;
-    }
-    if (!select_group(selector, grouped, i ? ends[i - 1] : 0, ends[i])) return false;
-  }
+static size_t count_groups(const GroupedTask *grouped) {
+  return ITEM_COUNT(grouped->group_ends, uint32_t);
+}
+
+static bool select_groups(Selector *selector, GroupedTask *grouped, size_t first, size_t end) {
+  for (size_t index = first; index < end; index++)
+    if (!select_group(selector, grouped, index)) return false;
   return true;
+}
+
+/* Range parts, and repeats that were found beforehand, go by a row's number among all. */
+static bool selects_inner_groups_first(const Selector *selector, const GroupedTask *grouped) {
+  return count_groups(grouped) > 2 && !selector->range_rows && !selector->filter.known_repeats;
+}
+
+/* Each group makes one piece, and the first group's is left blank. */
+static bool select_inner_groups(const Selector *selector, GroupedTask *grouped) {
+  size_t last = count_groups(grouped) - 1;
+  if (!buffer_reserve(selector->context, &grouped->pieces, (last + 1) * sizeof(Piece)))
+    return false;
+  grouped->pieces.size = sizeof(Piece);
+  if (!looks_at_rows(selector))
+    return select_whole_groups(selector, grouped, ITEMS(grouped->group_ends, uint32_t), last - 1);
+  Selector inner = selector_for(selector->context, selector->codec, selector->listing);
+  inner.has_unlisted = selector->has_unlisted;
+  bool selected = select_groups(&inner, grouped, 1, last);
+  selector_free(&inner);
+  return selected;
+}
+
+static bool select_outer_groups(Selector *selector, GroupedTask *grouped) {
+  size_t last = count_groups(grouped) - 1;
+  grouped->pieces.size = 0;
+  if (!selects_inner_groups_first(selector, grouped))
+    return select_groups(selector, grouped, 0, last + 1);
+  if (!select_group(selector, grouped, 0)) return false;
+  grouped->pieces.size = last * sizeof(Piece);
+  return select_group(selector, grouped, last);
+}
+
+bool find_groups(const Selector *selector, GroupedTask *grouped) {
+  Context *context = selector->context;
+  Buffer *ends = &grouped->group_ends;
+  if (grouped->task.scheme)
+    return find_tuple_pieces(context, &grouped->task, selector->listing->limit, ends,
+                             &grouped->pieces);
+  const Entry *entries = ITEMS(grouped->task.entries, Entry);
+  size_t total = ITEM_COUNT(grouped->task.entries, Entry);
+  ends->size = grouped->pieces.size = 0;
+  if (!total) return true;
+  if (!buffer_reserve(context, ends, total * sizeof(uint32_t))) return false;
+  ends->size = sizeof(uint32_t) * find_group_ends(entries, total, ITEMS(*ends, uint32_t));
+  if (selector->listing->gap) {
+    grouped->gaps.context = context;
+    grouped->gaps.codec = selector->codec;
+    grouped->gaps.listing = selector->listing;
+    if (!split_at_gaps(&grouped->gaps, entries, ends)) return false;
+  }
+  return !selects_inner_groups_first(selector, grouped) || select_inner_groups(selector, grouped);
 }
 
 /* The pieces are made already, and only the first can depend on the task before. */
@@ -211,10 +262,10 @@ static bool select_tuple_pieces(Selector *selector, GroupedTask *grouped) {
 bool select_pieces(Selector *selector, GroupedTask *grouped) {
   if (grouped->task.scheme) return select_tuple_pieces(selector, grouped);
   size_t total = ITEM_COUNT(grouped->task.entries, Entry);
-  grouped->pieces.size = 0;
   if (!total) return true;
   const uint8_t *last = ITEMS(grouped->task.entries, Entry)[total - 1].record;
-  if (!select_groups(selector, grouped)) return false;
+  if (!select_outer_groups(selector, grouped)) return false;
+  selector->last_mark = grouped->gaps.last;
   selector->rows_before += total;
   if (!distinct_end_task(&selector->filter)) return false;
   return keep_record(selector->context, &selector->last_record, last);
@@ -252,8 +303,7 @@ bool trim_task(Context *context, const Codec *codec, const Listing *listing, Sor
   Selector selector = selector_for(context, codec, listing);
   selector.has_unlisted = true;
   GroupedTask grouped = {.task = *task};
-  bool trimmed =
-      find_groups(context, &grouped, listing->limit) && select_pieces(&selector, &grouped);
+  bool trimmed = find_groups(&selector, &grouped) && select_pieces(&selector, &grouped);
   if (trimmed && !task->scheme) keep_listed_entries(&grouped);
   trimmed = trimmed && note_cutoffs(context, &grouped, listing->limit, cutoffs);
   *task = grouped.task;
@@ -272,6 +322,5 @@ void selector_restart(Selector *selector) {
 
 void selector_free(Selector *selector) {
   distinct_free(&selector->filter);
-  gaps_free(&selector->gaps);
   buffer_free(selector->context, &selector->last_record);
 }

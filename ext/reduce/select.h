@@ -1,5 +1,6 @@
 /* Decides where lists start and which sorted records they hold: limit, distinct, gap, NULLs and
- * range parts. A group may span many tasks, so one selector sees them all, in order. */
+ * range parts. Any thread selects the groups that lie inside a task. Its first and last may span
+ * many tasks, so one selector sees those, in order. */
 #pragma once
 
 #include "record/fields.h"
@@ -11,12 +12,13 @@
 typedef struct {
   SortTask task;
   size_t row_count;  /* before any were dropped */
-  Buffer group_ends; /* uint32_t: entries */
+  Buffer group_ends; /* uint32_t: entries. A gap ends a group too. */
+  Gaps gaps;
   Buffer pieces;
   Buffer all_entries; /* empty, or the entries as they were before they were selected */
 } GroupedTask;
 
-/* For reducers, which see the rows that a list leaves out. Call it before select_pieces. */
+/* For reducers, which see the rows that a list leaves out. Call it before find_groups. */
 bool keep_all_entries(Context *context, GroupedTask *grouped);
 
 /* Whether tasks of tuples can be selected as they are, with no look at any one row. */
@@ -25,8 +27,6 @@ static inline bool selects_tuples(const Shape *shape, const Listing *listing) {
          shape->partitioning.partitioner != PARTITION_RANGE;
 }
 
-/* Finds where keys change in the sorted task. Tuples past the limit are dropped. Any thread. */
-bool find_groups(Context *context, GroupedTask *grouped, uint64_t limit);
 void grouped_task_free(Context *context, GroupedTask *grouped);
 
 typedef struct {
@@ -36,7 +36,7 @@ typedef struct {
   bool has_unlisted;   /* false spares it looking for them */
   uint64_t range_rows; /* all rows of the job if parts are by range, or else 0 */
   DistinctFilter filter;
-  Gaps gaps;
+  GapMark last_mark;     /* of the task before */
   uint64_t rows_before;  /* the present task */
   uint64_t listed;       /* of the present group */
   uint64_t items_before; /* as in Piece */
@@ -47,7 +47,12 @@ typedef struct {
 
 Selector selector_for(Context *context, const Codec *codec, const Listing *listing);
 
-/* Fills `pieces`, and moves the entries that are listed to the front of their group. */
+/* Finds the groups of a sorted task, and selects those that depend on no other task. It reads only
+ * the selector's settings, so any thread may call it. */
+bool find_groups(const Selector *selector, GroupedTask *grouped);
+
+/* For each task in turn, after find_groups. Between them they fill `pieces`, and move the entries
+ * that are listed to the front of their group. */
 bool select_pieces(Selector *selector, GroupedTask *grouped);
 
 /* Drops the rows of a sorted task that no list could hold, whatever other tasks have. `cutoffs` is
