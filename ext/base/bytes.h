@@ -25,7 +25,9 @@ ALWAYS_INLINE uint64_t clamp(uint64_t value, uint64_t least, uint64_t most) {
   return lesser(greater(value, least), most);
 }
 
-ALWAYS_INLINE size_t round_up(size_t size, size_t unit) { return (size + unit - 1) / unit * unit; }
+ALWAYS_INLINE uint64_t round_up(uint64_t size, uint64_t unit) {
+  return (size + unit - 1) / unit * unit;
+}
 
 ALWAYS_INLINE bool is_digit(int byte) { return (unsigned)(byte - '0') < 10; }
 

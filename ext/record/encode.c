@@ -109,7 +109,7 @@ static bool seal_bodies(Context *context, const Bodies *bodies, Records *records
 
 /* The bits of all the cells' sizes, which is at least the longest. Clears `*all_text` for a cell of
  * another type. */
-static size_t survey_column(RowRange rows, size_t column, bool *all_text) {
+static uint64_t survey_column(RowRange rows, size_t column, bool *all_text) {
   const Cell *cells = range_cells(rows, column);
   const Quad text = (Quad)load16(&(Cell){.type = CELL_TEXT});
   Quad differing = {0};
@@ -122,8 +122,8 @@ static size_t survey_column(RowRange rows, size_t column, bool *all_text) {
 }
 
 /* Room for the longest cell of every column. */
-static size_t slot_size(const Codec *codec, RowRange rows, bool *all_text) {
-  size_t size = 2 * RECORD_LONG_HEADER;
+static uint64_t slot_size(const Codec *codec, RowRange rows, bool *all_text) {
+  uint64_t size = 2 * RECORD_LONG_HEADER;
   *all_text = true;
   for (size_t i = 0; i < codec->term_count; i++)
     size += TERM_GROWTH * survey_column(rows, codec->terms[i].column, all_text);
@@ -139,13 +139,14 @@ static bool encode_in_slots(Context *context, const Codec *codec, Encoder *encod
   size_t room = SIZE_OR_TINY(chunk_size(context) / 2, 4 * KB);
   bool all_text;
   Bodies bodies; /* its arrays are large, so it is not zeroed */
-  bodies.stride = slot_size(codec, *rows, &all_text);
-  if (rows->count * bodies.stride > room) {
-    rows->count = greater(room / bodies.stride, 1);
-    bodies.stride = slot_size(codec, *rows, &all_text);
+  uint64_t stride = slot_size(codec, *rows, &all_text);
+  if (rows->count * stride > room) {
+    rows->count = greater(room / stride, 1);
+    stride = slot_size(codec, *rows, &all_text);
   }
-  if (bodies.stride > UINT32_MAX / 4 * 3)
+  if (stride > UINT32_MAX / 4 * 3)
     return fail_as(context, STATUS_TOO_BIG, "a row is too large to sort: the limit is about 1 GB");
+  bodies.stride = stride;
   if (!buffer_reserve(context, &encoder->slots, rows->count * bodies.stride)) return false;
   if (!buffer_reserve(context, &encoder->inexact, codec->term_count * sizeof(uint64_t)))
     return false;
