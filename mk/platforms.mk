@@ -68,9 +68,14 @@ else ifeq ($(SYSTEM),windows)
   SYSTEM_LIBS = -ladvapi32 -lntdll
   SHARED_LDFLAGS = -shared mk/exports.def
 else ifeq ($(SYSTEM),wasm)
-  OS_FOLDERS = wasm
+  # mk/wasm.mk installs Emscripten, and links the module.
+  EMSCRIPTEN = $(abspath build/conda/emscripten)
+  TOOLCHAIN = build/conda/emscripten/.complete
+  CC = $(EMSCRIPTEN)/bin/emcc
+  AR = $(EMSCRIPTEN)/bin/llvm-ar
   THREADS =
-  SYSTEM_CFLAGS = -msimd128
+  SYSTEM_CFLAGS = -msimd128 -DSQLITE_CORE -DSECSORT_OMIT_THREADS
+  SQLITE_CFLAGS += -O2 -DSQLITE_THREADSAFE=0 -DSQLITE_OMIT_LOAD_EXTENSION -DSQLITE_ENABLE_FTS5
 endif
 
 # On macOS, the linker prefers the system's functions to those of zig's runtime.

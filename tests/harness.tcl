@@ -44,12 +44,12 @@ tcltest::testConstraint tiny $tiny
 tcltest::testConstraint fullSize [expr {!$tiny}]
 tcltest::testConstraint linuxCalls [expr {$flavour ne "posix" && $tcl_platform(os) eq "Linux"}]
 tcltest::testConstraint notMusl [expr {![string match musl-* $flavour]}]
+tcltest::testConstraint largeMemory 1
 tcltest::testConstraint unsanitized [expr {!$sanitized}]
 # What only Unix has. docs/testing.md says what each name stands for.
-foreach name {sh procfs fifos signals fork symlinks modes unixNames fullDevice injection sharedStdio
-              unnamedFiles} {
-  tcltest::testConstraint $name [expr {!$on_windows}]
-}
+set unix_constraints {sh procfs fifos signals fork symlinks modes unixNames fullDevice injection sharedStdio
+    unnamedFiles}
+foreach name $unix_constraints {tcltest::testConstraint $name [expr {!$on_windows}]}
 tcltest::testConstraint mounts [expr {![catch {exec unshare -rm mount -t tmpfs none /tmp}]}]
 
 # ---- Connections and scratch folders
@@ -260,3 +260,5 @@ proc chance {probability} {expr {rand() < $probability}}
 proc pick {choices} {lindex $choices [random_below [llength $choices]]}
 
 reseed [file tail $argv0]
+
+if {$flavour eq "wasm"} {source $root/tests/wasm/harness.tcl}

@@ -38,9 +38,15 @@ OsError os_rename(OsFile folder, const char *name, OsFile to_folder, const char 
 #endif
 }
 
+#ifdef __EMSCRIPTEN__
+enum { SELECTABLE_FILES = 64 }; /* its select never finds a later one ready */
+#else
+enum { SELECTABLE_FILES = FD_SETSIZE };
+#endif
+
 /* On macOS, poll does not wait for a terminal, and can miss the end of a named pipe. */
 int native_await(int file, short event, int milliseconds) {
-  if (file >= FD_SETSIZE)
+  if (file >= SELECTABLE_FILES)
     return poll(&(struct pollfd){.fd = file, .events = event}, 1, milliseconds);
   fd_set files;
   FD_ZERO(&files);

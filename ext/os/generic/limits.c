@@ -24,6 +24,10 @@ size_t os_usable_memory(void) {
 
 /* Nothing tells how much is mapped already, so half of a cap is left to the host. */
 size_t os_free_address_space(void) {
+#ifdef __wasm__
+  return os_usable_memory(); /* the module's one memory is all the address space that it has */
+#else
   size_t cap = within_limit(SIZE_MAX, RLIMIT_AS);
   return cap == SIZE_MAX ? SIZE_MAX : cap / 2;
+#endif
 }

@@ -141,5 +141,5 @@ OsError os_copy_permissions(OsFile folder, const char *name, OsFile to_folder, c
 OsError os_link(OsFile folder, const char *name, OsFile to_folder, const char *to) {
   OsError error =
       posix_check(linkat(posix_descriptor(folder), name, posix_descriptor(to_folder), to, 0));
-  return error == EPERM || error == ENOSYS ? OS_UNSUPPORTED : error;
+  return error == EPERM || error == ENOSYS || error == EMLINK ? OS_UNSUPPORTED : error;
 }
