@@ -44,7 +44,7 @@ tcltest::testConstraint tiny $tiny
 tcltest::testConstraint fullSize [expr {!$tiny}]
 tcltest::testConstraint linuxCalls [expr {$flavour ne "posix" && $tcl_platform(os) eq "Linux"}]
 tcltest::testConstraint notMusl [expr {![string match musl-* $flavour]}]
-tcltest::testConstraint largeMemory 1
+foreach name {largeMemory threads} {tcltest::testConstraint $name 1}
 tcltest::testConstraint unsanitized [expr {!$sanitized}]
 # What only Unix has. docs/testing.md says what each name stands for.
 set unix_constraints {sh procfs fifos signals fork symlinks modes unixNames fullDevice injection sharedStdio

@@ -2,7 +2,7 @@
 # module lacks is skipped; with VERBOSE=1 it is named, with the reason.
 source [file dirname [info script]]/sqlite3.tcl
 
-foreach name [list {*}$unix_constraints largeMemory linuxCalls mounts notMusl statementTable] {
+foreach name [list {*}$unix_constraints largeMemory linuxCalls mounts notMusl statementTable threads] {
   tcltest::testConstraint $name 0
 }
 
@@ -27,13 +27,14 @@ proc pipe_from {path args} {
 }
 
 proc connect {name {path :memory:}} {
-  if {$name eq "db"} {set ::lacks(connection) {}}
   sqlite3 $name
   $name nullvalue NULL
   if {$path eq ":memory:"} return
   set ::lacks(connection) "database on disk"
   if {![file exists $path]} {$name eval {VACUUM INTO $path}}
 }
+
+trace add execution fresh enter {apply {args {set ::lacks(connection) {}}}}
 
 proc unless_lacking {name script} {
   set ::lacks(test) {}

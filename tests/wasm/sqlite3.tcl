@@ -67,7 +67,7 @@ proc wasm::variables {level sql} {
 }
 
 proc wasm::serve_call {level type script args} {
-  set result [uplevel #$level $script $args]
+  set result [uplevel #$level [list {*}$script {*}$args]]
   if {$type eq "text"} {encode_text $result} else {encode $result}
 }
 
