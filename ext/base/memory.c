@@ -126,7 +126,8 @@ bool buffer_grow(Context *context, Buffer *buffer, size_t extra) {
  * grows eightfold. */
 bool buffer_grow_amply(Context *context, Buffer *buffer, size_t extra) {
   size_t wanted = buffer->size + extra, most = SIZE_OR_TINY(thread_share(context) / 64, 0);
-  if (wanted < 64 * KB || wanted >= most) return buffer_grow(context, buffer, extra);
+  bool has_room = context->held < context->options.memory / 8;
+  if (wanted < 64 * KB || wanted >= most || !has_room) return buffer_grow(context, buffer, extra);
   size_t ample = wanted < UNMAPPED_MOST - KB ? UNMAPPED_MOST - KB : 8 * wanted;
   return buffer_grow(context, buffer, lesser(ample, most) - buffer->size);
 }
