@@ -52,12 +52,28 @@ static bool merge_edges(void *owner, void *unit) {
          merge_task_edges(&reducing->reducer, &slot->groups, slot->is_last);
 }
 
+static bool hand_on_tuples(const Reducing *reducing, SortTask *task, const Piece *piece,
+                           const Consumer *consumer, void *state) {
+  if (!tuple_decoder_prepare(reducing_context(reducing), &task->decoder, task->scheme))
+    return false;
+  for (size_t done = 0; done < piece->count; done += TUPLE_STRIP) {
+    Batch batch = decode_tuples(task->scheme, &task->decoder, task_tuple(task, piece->first + done),
+                                lesser(piece->count - done, TUPLE_STRIP));
+    batch.column_count = reducing->reading->shape->value_count;
+    if (!consumer->take(consumer->self, state, &batch)) return false;
+  }
+  return true;
+}
+
 /* A later sort has no key, so a task has one piece at most. */
 static bool hand_on_sorted_rows(const Reducing *reducing, ReducingSlot *slot,
                                 const Consumer *consumer, void *state) {
   Context *context = reducing_context(reducing);
+  if (!slot->task.pieces.size) return true;
   const Piece *piece = ITEMS(slot->task.pieces, Piece);
-  size_t row_count = slot->task.pieces.size ? piece->count : 0;
+  if (slot->task.task.scheme)
+    return hand_on_tuples(reducing, &slot->task.task, piece, consumer, state);
+  size_t row_count = piece->count;
   size_t width = reducing->reading->shape->value_count, most = batch_capacity(width);
   FieldReader *reader = &slot->groups.reader;
   if (!field_reader_prepare(reader, context, reducing->reading->intake.codec)) return false;
@@ -199,6 +215,7 @@ static bool fill_from_sort(Reducing *reducing, Sorting *from, Consumer next) {
 static bool fill_later_sort(Reducing *reducing, Sorting *from, const GroupSort *plan) {
   Sorting *later = &reducing->later[reducing->later_count++];
   if (!sorting_open(later, reducing_context(reducing), &plan->shape, &plan->listing)) return false;
+  later->gives_tuples = selects_tuples(&plan->shape, &plan->listing);
   Consumer next = intake_consumer(&later->intake);
   bool filled = reducing->combiner ? fill_from_combiner(reducing, next)
                                    : fill_from_sort(reducing, from, next);
