@@ -7,6 +7,7 @@
 typedef enum {
   MOSTLY_ANYTHING,
   MOSTLY_BYTES,
+  MOSTLY_FOLDED, /* under NOCASE, whose terms give no field */
   MOSTLY_WORDS,
   MOSTLY_NUMBERS,
   MOSTLY_INTEGERS,
@@ -32,6 +33,7 @@ static Usual usual_cells(const TermKey *term, TermCells from) {
   if (term->holds_reals) return MOSTLY_REALS;
   if (first->type == CELL_INTEGER && !term->numbers_are_text) return MOSTLY_INTEGERS;
   if (term->collation == COLLATE_BINARY) return MOSTLY_BYTES;
+  if (term->collation == COLLATE_NOCASE) return MOSTLY_FOLDED;
   if (!collates_numbers(term->collation)) return MOSTLY_ANYTHING;
   if (from.values && value_type(from.values) == VALUE_TEXT) return MOSTLY_WORDS;
   if (from.values) return value_type(from.values) == VALUE_TIME ? MOSTLY_TIMES : MOSTLY_AMOUNTS;
@@ -49,6 +51,7 @@ ALWAYS_INLINE uint8_t *encode_usual(Usual usual, uint8_t *key, const TermKey *te
   switch (usual) {
   case MOSTLY_REALS:
     return is_negative_zero(cell->real) ? NULL : term_encode_real(key, term, cell->real);
+  case MOSTLY_FOLDED: return term_encode_folded_text(key, term, cell);
   case MOSTLY_INTEGERS: return pack_short_fixed(key, cell->integer, 0, term->flip);
   case MOSTLY_NUMBERS: return pack_short_number(key, cell->bytes, cell->size, term->flip, exact);
   case MOSTLY_TIMES:
@@ -97,6 +100,7 @@ VECTORISED(Encoded, append_usual_cells, (Bodies * bodies, const TermKey *term, T
            (bodies, term, cells)) {
   switch (usual_cells(term, cells)) {
   case MOSTLY_BYTES: return append_usual(MOSTLY_BYTES, bodies, term, cells);
+  case MOSTLY_FOLDED: return append_usual(MOSTLY_FOLDED, bodies, term, cells);
   case MOSTLY_WORDS: return append_usual(MOSTLY_WORDS, bodies, term, cells);
   case MOSTLY_NUMBERS: return append_usual(MOSTLY_NUMBERS, bodies, term, cells);
   case MOSTLY_INTEGERS: return append_usual(MOSTLY_INTEGERS, bodies, term, cells);
@@ -157,6 +161,8 @@ ALWAYS_INLINE size_t encode_pairs_with(bool carries, const Codec *codec, RowRang
   TermCells orders = term_cells(rows, &codec->terms[1]);
   if (!carries && orders.values) return 0;
   switch (usual_cells(&codec->terms[1], orders)) {
+  case MOSTLY_FOLDED:
+    return carries ? encode_pairs_as(MOSTLY_FOLDED, true, codec, rows, record, ends) : 0;
   case MOSTLY_WORDS: return encode_pairs_as(MOSTLY_WORDS, carries, codec, rows, record, ends);
   case MOSTLY_NUMBERS: return encode_pairs_as(MOSTLY_NUMBERS, carries, codec, rows, record, ends);
   case MOSTLY_INTEGERS: return encode_pairs_as(MOSTLY_INTEGERS, carries, codec, rows, record, ends);

@@ -213,7 +213,8 @@ static size_t format_real_items(FieldReader *reader, Buffer *text, size_t value,
   bool first = reader->items_before + row == 0;
   *loop.to = first ? '[' : loop.separator;
   loop.to += !first || style->json;
-  buffer_end_at(text, format_reals(reader->context->host, reals, found, loop.separator, loop.to));
+  buffer_end_at(text,
+                format_reals(reader->context->host, reals, found, loop.separator, loop.to, NULL));
   return row + found;
 }
 

@@ -41,10 +41,6 @@ static uint8_t *put_long_length(uint8_t *key, size_t length) {
   return key;
 }
 
-ALWAYS_INLINE Bytes16 capital_bits(Bytes16 text) {
-  return (Bytes16)((Bytes16)(text - 'A') < 26) & 0x20;
-}
-
 /* SQLite's NOCASE compares no further than a NUL, and then goes by the size. */
 static uint8_t *encode_nocase(uint8_t *key, const Cell *cell, bool *exact) {
   uint8_t *end = encode_bytes(key, TAG_TEXT_PREFIXED, cell->bytes, cell->size);

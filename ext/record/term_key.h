@@ -115,6 +115,26 @@ ALWAYS_INLINE uint8_t *term_encode_usual_text(uint8_t *key, const TermKey *term,
   return key + size + 1;
 }
 
+ALWAYS_INLINE Bytes16 capital_bits(Bytes16 text) {
+  return (Bytes16)((Bytes16)(text - 'A') < 26) & 0x20;
+}
+
+/* The same under NOCASE, which has no prefix. */
+ALWAYS_INLINE uint8_t *term_encode_folded_text(uint8_t *key, const TermKey *term,
+                                               const Cell *cell) {
+  uint8_t flip = (uint8_t)term->flip;
+  size_t size = cell->size, done = 0;
+  *key++ = TAG_TEXT_PREFIXED ^ term->tag_flip;
+  do {
+    Bytes16 bytes = load16(cell->bytes + done);
+    store16(key + done, (bytes | capital_bits(bytes)) ^ flip);
+    if (UNLIKELY(first_set((Bytes16)(bytes <= TEXT_ESCAPE)) < lesser(size - done, 16))) return NULL;
+    done += 16;
+  } while (UNLIKELY(done < size));
+  key[size] = flip;
+  return key + size + 1;
+}
+
 /* For a key that is not a number's. is_number_tag takes a key's first byte as it stands. */
 ALWAYS_INLINE uint8_t term_tag(const TermKey *term, const uint8_t *key) {
   return (uint8_t)(key[0] ^ term->tag_flip);

@@ -23,13 +23,7 @@ static void write_reals(const Host *host, FieldStrip *strip, size_t row_count, b
       reals[i] = is_finite ? strip->cells[first + i].real : 0;
       odd[first + i] |= !is_finite;
     }
-    *format_reals(host, reals, total, ',', text) = ',';
-    for (size_t i = 0; i < total; i++) {
-      size_t size = first_set((Bytes16)(load16(text) == ','));
-      if (size == 16) size += first_set((Bytes16)(load16(text + 16) == ','));
-      strip->number_texts[first + i] = text_cell(text, size);
-      text += size + 1;
-    }
+    text = format_reals(host, reals, total, ',', text, strip->number_texts + first);
   }
 }
 

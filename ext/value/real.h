@@ -25,9 +25,10 @@ bool compare_with_like_real(const Decimal *decimal, int *order);
 enum { REALS_AT_ONCE = 64 };
 
 /* Writes from 1 to REALS_AT_ONCE finite REALs as the host would, with the separator between them,
- * and returns their end. It needs room for NUMBER_TEXT_MAX bytes each, and as many more. */
+ * and returns their end. It needs room for NUMBER_TEXT_MAX bytes each, and as many more. Unless it
+ * is NULL, `texts` gets where each is. */
 uint8_t *format_reals(const Host *host, const double *reals, size_t real_count, uint8_t separator,
-                      uint8_t *to);
+                      uint8_t *to, Cell *texts);
 
 /* The cell as TEXT: a number is formatted into `text` as the host would, and NULL is empty. */
 Cell cell_as_text(const Host *host, const Cell *cell, uint8_t text[NUMBER_TEXT_MAX]);

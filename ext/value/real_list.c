@@ -169,8 +169,8 @@ static size_t format_one_real(const Host *host, double real, uint8_t *to) {
 
 VECTORISED(uint8_t *, format_usual_reals,
            (const Host *host, const double *reals, size_t real_count, uint8_t separator,
-            uint8_t *to),
-           (host, reals, real_count, separator, to)) {
+            uint8_t *to, Cell *texts),
+           (host, reals, real_count, separator, to, texts)) {
   RoundedReals all;
   double last[REAL_LANES] = {0};
   size_t whole_count = real_count - real_count % REAL_LANES;
@@ -179,6 +179,7 @@ VECTORISED(uint8_t *, format_usual_reals,
   for (size_t first = 0; first < real_count; first += REAL_LANES)
     round_four_reals(&all, first, first < whole_count ? reals + first : last, wanted);
   for (size_t i = 0; i < real_count; i++) {
+    const uint8_t *start = to;
     if (UNLIKELY(all.is_unsure[i])) {
       to += format_one_real(host, reals[i], to);
     } else {
@@ -188,17 +189,20 @@ VECTORISED(uint8_t *, format_usual_reals,
       to = put_real_digits(to + (reals[i] < 0), digits, 32 - __builtin_clz(needed << 1 | 1),
                            (int)all.powers[i], wanted);
     }
+    if (texts) texts[i] = text_cell(start, (size_t)(to - start));
     *to++ = separator;
   }
   return to - 1;
 }
 
 uint8_t *format_reals(const Host *host, const double *reals, size_t real_count, uint8_t separator,
-                      uint8_t *to) {
+                      uint8_t *to, Cell *texts) {
   if (host->real_digits == PORTABLE_DIGITS || host->real_digits == DBL_DECIMAL_DIG)
-    return format_usual_reals(host, reals, real_count, separator, to);
+    return format_usual_reals(host, reals, real_count, separator, to, texts);
   for (size_t i = 0; i < real_count; i++) {
-    to += format_one_real(host, reals[i], to);
+    size_t size = format_one_real(host, reals[i], to);
+    if (texts) texts[i] = text_cell(to, size);
+    to += size;
     *to++ = separator;
   }
   return to - 1;
