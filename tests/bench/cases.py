@@ -171,9 +171,8 @@ ROWS = replace(plain("SELECT k, v FROM t ORDER BY k, v", "ORDER BY"), bound="SEL
 PINYIN = collated("names", "pinyin", load("secsort_icu"), "SELECT secsort_locale('zh', 'pinyin')")
 MODULE = Queries("SELECT * FROM m", set_up=("CREATE VIRTUAL TABLE temp.m USING secsort(t)",))
 LISTS = Queries("SELECT * FROM secsort('t')")
-FROM_MEMORY = replace(
-    LISTS, set_up=("PRAGMA temp_store = MEMORY", "CREATE TEMP TABLE t AS SELECT * FROM main.t")
-)
+# SQLite scans this one itself, as it does a table in memory or with changes in its log.
+FROM_TEMP = replace(LISTS, set_up=("CREATE TEMP TABLE t AS SELECT * FROM main.t",))
 ONE_GROUP = Queries(
     "SELECT secsort_group(v) FROM t",
     "SELECT group_concat(v ORDER BY v) FROM t",
@@ -248,7 +247,7 @@ GROUPS = {
         table("natural", "natural order", "collate=natural", collated("versions", "uint"), 5),
         table("host", "a program's own collation", "collate=uint", collated("versions", "uint"), 2),
         table("pinyin", "pinyin order", "collate=pinyin", PINYIN, 2),
-        Case("in-memory", "lists from a table in memory", "secsort", FROM_MEMORY, 5),
+        Case("temp-table", "lists from a temp table", "secsort", FROM_TEMP, 5),
         Case("module", "a virtual table", "secsort", MODULE, 6),
         also_small(Case("write", "table to file", "secsort_write", in_sqlite.table_written)),
         Case("one-group", "one big group", "secsort_group", ONE_GROUP, 4),
