@@ -53,6 +53,7 @@ typedef struct {
 
   int64_t least, most;         /* of a number's codes */
   unsigned scale, least_scale; /* digits after the point */
+  bool is_signed;              /* a DIGITS may have a minus */
 
   /* TEXT has one for each eight bytes. DIGITS has a second for the bytes that it was padded by. */
   BitRange ranges[TEXT_WORDS_MAX];

@@ -20,7 +20,7 @@ VECTORISED(bool, read_text_sizes,
            (cells, cell_count, shortest, longest, sizes)) {
   Words misfits = {0};
   for (size_t i = 0; i < cell_count; i += WORD_LANES) {
-    Words size = load_odd_words(cells + i) ^ (uint64_t)CELL_TEXT << 32;
+    Words size = cell_sizes(cells + i);
     misfits |= (size - shortest) | (longest - size);
     store_words(sizes + i, size);
   }
@@ -48,20 +48,18 @@ ALWAYS_INLINE AlignedDigits align_to_end(Words first, const Cell *cells, Words s
 
 /* Sets the top bit of each byte that is no digit, or that is not the point where that belongs. */
 ALWAYS_INLINE Words strange_bytes(Words digits, uint64_t point) {
-  uint64_t most = point ? EACH_BYTE(9) & ~(point / ('.' ^ '0') * 0xFF) : EACH_BYTE(9);
-  return (Words)((Bytes32)digits | ((Bytes32)((Words){0} + most) - (Bytes32)digits));
+  return bytes_above(digits, EACH_BYTE(9) & ~(point / ('.' ^ '0') * 0xFF));
 }
 
-/* `is_long` is constant. */
+/* The last two are constant. */
 ALWAYS_INLINE bool read_digits(const TupleField *field, FieldCells from, const uint64_t *sizes,
-                               uint64_t *codes, bool is_long) {
+                               uint64_t *codes, bool is_long, bool is_signed) {
   uint64_t point_before = point_bits(field, false), point_last = point_bits(field, true);
   uint64_t after_whole = fraction_size(field->scale);
   Words strange = {0}, misfits = {0};
   for (size_t i = 0; i < from.count; i += WORD_LANES) {
     Words size = load_words(sizes + i), first = cell_words(from.cells + i, 0) ^ EACH_BYTE('0');
-    Words negative = (((first & 0xFF) ^ ('-' ^ '0')) - 1) >> 63;
-    first &= ~(-negative & 0xFF);
+    Words negative = is_signed ? take_minus(&first) : (Words){0};
     Words more_whole_digits = size - negative - after_whole - 1;
     Words leading_zero = ((first >> 8 * negative & 0xFF) - 1) & -more_whole_digits;
     AlignedDigits digits = align_to_end(first, from.cells + i, size, is_long);
@@ -82,8 +80,7 @@ ALWAYS_INLINE bool read_digits(const TupleField *field, FieldCells from, const u
 VECTORISED(bool, read_digit_codes,
            (const TupleField *field, FieldCells from, const uint64_t *sizes, uint64_t *codes),
            (field, from, sizes, codes)) {
-  if (has_many_digits(field)) return read_digits(field, from, sizes, codes, true);
-  return read_digits(field, from, sizes, codes, false);
+  return WITH_DIGITS_FORM(field, read_digits, field, from, sizes, codes);
 }
 
 typedef struct {

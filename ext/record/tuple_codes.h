@@ -2,8 +2,8 @@
  * bits. Encoding needs them, and so does the search for the scheme that some cells need. */
 #pragma once
 
-#include "base/simd/words.h"
 #include "record/bodies.h"
+#include "record/cell_words.h"
 #include "record/tuple.h"
 
 /* The cells of one field in up to TUPLE_STRIP rows. */
@@ -27,12 +27,6 @@ typedef struct {
 /* Repeats the last cell up to a multiple of WORD_LANES, which the functions below need. */
 FieldCells pad_cells(FieldCells from, PaddedCells *padded);
 
-/* The eight bytes at `offset` in each of four texts. */
-ALWAYS_INLINE Words cell_words(const Cell *cells, size_t offset) {
-  return (Words){load64(cells[0].bytes + offset), load64(cells[1].bytes + offset),
-                 load64(cells[2].bytes + offset), load64(cells[3].bytes + offset)};
-}
-
 /* Sets each cell's size. False unless all are TEXT of a size within the limits. */
 bool text_sizes(FieldCells from, size_t shortest, size_t longest, uint64_t *sizes);
 
@@ -51,7 +45,9 @@ static inline uint64_t point_bits(const TupleField *field, bool in_last_word) {
   return (uint64_t)('.' ^ '0') << 8 * (7 - field->scale % 8);
 }
 
-/* For a DIGITS: whether its text may take two words. */
-static inline bool has_many_digits(const TupleField *field) {
-  return field->longest + fraction_size(field->scale) > 8;
-}
+/* Runs `call(arguments..., is_long, is_signed)` with those as constants: whether the text of a
+ * DIGITS may take two words, and whether it may have a minus. */
+#define WITH_DIGITS_FORM(field, call, ...)                                                         \
+  ((field)->longest + fraction_size((field)->scale) > 8                                            \
+       ? ((field)->is_signed ? call(__VA_ARGS__, true, true) : call(__VA_ARGS__, true, false))     \
+       : ((field)->is_signed ? call(__VA_ARGS__, false, true) : call(__VA_ARGS__, false, false)))

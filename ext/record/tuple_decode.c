@@ -39,14 +39,6 @@ ALWAYS_INLINE Words extract_codes(Strip strip, size_t row, BitRange range, bool 
   return (codes ^ -(uint64_t)descending) & bit_mask(range.count);
 }
 
-_Static_assert(sizeof(Cell) == 16 && offsetof(Cell, size) == 8, "cells are written as two words");
-
-ALWAYS_INLINE void store_text_cells(Cell *cells, Words starts, Words sizes) {
-  sizes |= (uint64_t)CELL_TEXT << 32;
-  store_words(cells, (Words){starts[0], sizes[0], starts[1], sizes[1]});
-  store_words(cells + 2, (Words){starts[2], sizes[2], starts[3], sizes[3]});
-}
-
 VECTORISED(Cell *, decode_texts,
            (const TupleField *field, Strip strip, uint8_t *slots, Cell *cells),
            (field, strip, slots, cells)) {
@@ -79,10 +71,11 @@ VECTORISED(Cell *, decode_texts,
   return cells;
 }
 
-/* A number is written with zeros before it, and its cell starts after those. `is_long` is constant.
+/* A number is written with zeros before it, and its cell starts after those. The last two are
+ * constant.
  */
 ALWAYS_INLINE void write_digits(const TupleField *field, Strip strip, uint8_t *slots, Cell *cells,
-                                bool is_long) {
+                                bool is_long, bool is_signed) {
   BitRange range = field->ranges[0], padding = field->ranges[1];
   uint64_t zeros_before = EACH_BYTE('0') ^ point_bits(field, false);
   uint64_t zeros_last = EACH_BYTE('0') ^ point_bits(field, true);
@@ -93,7 +86,8 @@ ALWAYS_INLINE void write_digits(const TupleField *field, Strip strip, uint8_t *s
   Words ends = (uintptr_t)slots + (Words){stride, 2 * stride, 3 * stride, 4 * stride};
   for (size_t row = 0; row < strip.count; row += WORD_LANES, ends += WORD_LANES * stride) {
     Words code = extract_codes(strip, row, range, descending) + least;
-    Words negative = top_bit_words(code), digits = (code ^ negative) - negative;
+    Words negative = is_signed ? top_bit_words(code) : (Words){0},
+          digits = (code ^ negative) - negative;
     Words shown = digits | units_digit;
     Words is_past_word = is_long ? top_bit_words(-(shown >> 32)) : (Words){0};
     Words size = highest_bits(choose_words(is_past_word, shown >> 32, shown)) / 4 + 1;
@@ -117,10 +111,7 @@ ALWAYS_INLINE void write_digits(const TupleField *field, Strip strip, uint8_t *s
 VECTORISED(Cell *, decode_digits,
            (const TupleField *field, Strip strip, uint8_t *slots, Cell *cells),
            (field, strip, slots, cells)) {
-  if (has_many_digits(field))
-    write_digits(field, strip, slots, cells, true);
-  else
-    write_digits(field, strip, slots, cells, false);
+  WITH_DIGITS_FORM(field, write_digits, field, strip, slots, cells);
   return cells;
 }
 

@@ -83,6 +83,7 @@ static bool admit_digits(TupleField *field, const Cell *cell, const Value *value
   if (!raise_scale(field, scale)) return false;
   field->least_scale = field->longest ? (unsigned)lesser(field->least_scale, scale) : scale;
   field->longest = longest;
+  field->is_signed |= negative;
   return true;
 }
 
@@ -169,5 +170,6 @@ size_t widen_field(TupleField *field, RowRange rows) {
 bool have_same_limits(const TupleField *a, const TupleField *b) {
   return a->shortest == b->shortest && a->longest == b->longest && a->lowest == b->lowest &&
          a->highest == b->highest && a->prefix_size == b->prefix_size && a->least == b->least &&
-         a->most == b->most && a->scale == b->scale && a->least_scale == b->least_scale;
+         a->most == b->most && a->scale == b->scale && a->least_scale == b->least_scale &&
+         a->is_signed == b->is_signed;
 }

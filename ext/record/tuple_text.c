@@ -33,13 +33,22 @@ static void find_odd_texts(const Cell *texts, size_t row_count, uint8_t special,
                 holds_special_byte(texts[row].bytes, texts[row].size, special);
 }
 
+static size_t longest_text(const TupleField *field) {
+  const int64_t sixteen_digits = 1000000000000000;
+  if (field->kind == FIELD_TEXT) return field->longest;
+  if (field->kind == FIELD_DIGITS) return field->longest + fraction_size(field->scale);
+  bool is_short = field->kind == FIELD_INTEGER && field->least > -sixteen_digits &&
+                  field->most < sixteen_digits;
+  return is_short ? 16 : NUMBER_TEXT_MAX;
+}
+
 void read_field_strip(const Host *host, const TupleScheme *scheme, TupleDecoder *decoder,
                       uint32_t column, const uint64_t *tuples, size_t tuple_count,
                       const FieldStyle *style, FieldStrip *strip, bool *odd) {
   const TupleField *field = field_of_column(scheme, column);
   strip->cells = strip->texts = decode_field(scheme, decoder, field, tuples, tuple_count);
   strip->is_text = field->kind == FIELD_TEXT || field->kind == FIELD_DIGITS;
-  strip->longest = field->kind == FIELD_TEXT ? field->longest : NUMBER_TEXT_MAX;
+  strip->longest = longest_text(field);
   if (!style) return;
   uint8_t special = style->json ? '\\' : style->special;
   if (strip->is_text) {

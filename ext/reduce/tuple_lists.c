@@ -1,18 +1,19 @@
 /* Plain items are copied in runs, and each odd one between them goes the general way. */
 #include "reduce/tuple_lists.h"
 
-/* Room has been made. `quotes` is constant. */
+/* Room has been made. The last two are constant. */
 ALWAYS_INLINE void copy_plain_items(const Cell *texts, size_t item_count, uint8_t separator,
-                                    Buffer *text, uint32_t *restrict offsets, bool quotes) {
+                                    Buffer *text, uint32_t *restrict offsets, bool quotes,
+                                    bool are_short) {
   uint8_t *restrict list = text->bytes;
   size_t size = text->size;
-#pragma GCC unroll 2
+#pragma GCC unroll 4
   for (size_t i = 0; i < item_count; i++) {
     offsets[i] = (uint32_t)size;
     list[size++] = separator;
     if (quotes) list[size++] = '"';
     size_t item_size = texts[i].size;
-    copy_short(list + size, texts[i].bytes, item_size);
+    copy_short(list + size, texts[i].bytes, are_short ? 16 : item_size);
     size += item_size;
     if (quotes) list[size++] = '"';
   }
@@ -28,9 +29,14 @@ static bool add_strip_items(Context *context, const ListStyle *style, const Fiel
     size_t plain_count = count_plain(odd + row, row_count - row);
     if (!buffer_reserve(context, text, plain_count * (strip->longest + 3))) return false;
     if (style->items.json && strip->is_text)
-      copy_plain_items(strip->texts + row, plain_count, separator, text, offsets + row, true);
+      copy_plain_items(strip->texts + row, plain_count, separator, text, offsets + row, true,
+                       false);
+    else if (strip->longest <= 16)
+      copy_plain_items(strip->texts + row, plain_count, separator, text, offsets + row, false,
+                       true);
     else
-      copy_plain_items(strip->texts + row, plain_count, separator, text, offsets + row, false);
+      copy_plain_items(strip->texts + row, plain_count, separator, text, offsets + row, false,
+                       false);
     row += plain_count;
     if (row == row_count) break;
     lists->are_plain = false;

@@ -11,7 +11,7 @@ struct TupleOutput {
   TupleLists lists;
   size_t first, end; /* the pieces or rows that the strip has */
   bool odd[TUPLE_STRIP];
-  size_t longest_line; /* of a plain one, but for its lists */
+  size_t longest_cell; /* of the plain ones */
   FieldStrip columns[];
 };
 
@@ -48,14 +48,14 @@ bool load_tuple_task(const Sink *sink, const GroupedTask *grouped, Output *outpu
 static void read_strip(const Sink *sink, TupleOutput *tuples, const uint64_t *words) {
   const Shape *shape = sink_shape(sink);
   memset(tuples->odd, !plain_line(sink), sizeof tuples->odd);
-  tuples->longest_line = 0;
+  tuples->longest_cell = 0;
   for (size_t i = 0; i < strip_width(sink); i++) {
     uint32_t column =
         i < shape->key_count ? shape->keys[i].column : shape->values[i - shape->key_count];
     read_field_strip(sink->context->host, tuples->grouped->task.scheme, &tuples->decoder, column,
                      words, tuples->end - tuples->first, plain_line(sink), &tuples->columns[i],
                      tuples->odd);
-    tuples->longest_line += tuples->columns[i].longest + 1;
+    tuples->longest_cell = greater(tuples->longest_cell, tuples->columns[i].longest);
   }
 }
 
@@ -164,7 +164,7 @@ const Piece *add_plain_tuple_groups(const Sink *sink, Output *output, const Piec
     if (!total) break;
     const Piece *last = piece + total - 1;
     Piece all = {.first = piece->first, .count = last->first + last->count - piece->first};
-    size_t room = total * (tuples->longest_line + 3 * value_count);
+    size_t room = total * (strip_width(sink) * (tuples->longest_cell + 1) + 3 * value_count);
     for (size_t value = 0; value < value_count; value++)
       room += tuple_list_of(&tuples->lists, value, &all).size;
     if (!buffer_reserve(sink->context, rows, room)) return NULL;
@@ -174,30 +174,43 @@ const Piece *add_plain_tuple_groups(const Sink *sink, Output *output, const Piec
   return piece;
 }
 
-/* `width` is constant for narrow rows. */
+/* Room has been made. The last two are constant for narrow rows of short cells. */
 ALWAYS_INLINE uint8_t *put_tuple_rows(const TupleOutput *tuples, size_t at, size_t end,
-                                      uint8_t delimiter, uint8_t *to, size_t width) {
+                                      uint8_t delimiter, uint8_t *restrict to, size_t width,
+                                      bool are_short) {
   const Cell *texts[4];
-  for (size_t column = 0; column < lesser(width, COUNT_OF(texts)); column++)
+  for (size_t column = 0; are_short && column < width; column++)
     texts[column] = tuples->columns[column].texts;
   for (; at < end; at++) {
 #pragma GCC unroll 4
-    for (size_t column = 0; column < lesser(width, COUNT_OF(texts)); column++)
-      to = put_cell(to, texts[column][at], delimiter);
-    for (size_t column = COUNT_OF(texts); column < width; column++)
-      to = put_cell(to, tuples->columns[column].texts[at], delimiter);
-    to[-1] = '\n';
+    for (size_t column = 0; column < width; column++) {
+      Cell text = are_short ? texts[column][at] : tuples->columns[column].texts[at];
+      copy_short(to, text.bytes, are_short ? 16 : text.size);
+      to += text.size;
+      *to++ = column + 1 < width ? delimiter : '\n';
+    }
   }
   return to;
+}
+
+static uint8_t *put_plain_rows(const Sink *sink, const TupleOutput *tuples, size_t at, size_t end,
+                               uint8_t *to) {
+  uint8_t delimiter = (uint8_t)*plain_line(sink)->separator;
+  switch (tuples->longest_cell <= 16 ? sink->width : 0) {
+  case 2: return put_tuple_rows(tuples, at, end, delimiter, to, 2, true);
+  case 3: return put_tuple_rows(tuples, at, end, delimiter, to, 3, true);
+  case 4: return put_tuple_rows(tuples, at, end, delimiter, to, 4, true);
+  default: return put_tuple_rows(tuples, at, end, delimiter, to, sink->width, false);
+  }
 }
 
 static bool add_plain_rows(const Sink *sink, Output *output, size_t at, size_t row_count) {
   Buffer *rows = &output->rows.bytes;
   if (!row_count) return true;
-  if (!buffer_reserve(sink->context, rows, row_count * output->tuples->longest_line)) return false;
-  buffer_end_at(rows, put_tuple_rows(output->tuples, at, at + row_count,
-                                     (uint8_t)*sink->format->plain->separator, buffer_end(rows),
-                                     sink->width));
+  if (!buffer_reserve(sink->context, rows,
+                      row_count * sink->width * (output->tuples->longest_cell + 1)))
+    return false;
+  buffer_end_at(rows, put_plain_rows(sink, output->tuples, at, at + row_count, buffer_end(rows)));
   return true;
 }
 

@@ -1,7 +1,12 @@
 /* The searches of a strip of tuples go step by step together, so that none branches on the data. */
 #include "sort/tuple_splitters.h"
 
-enum { FIRST_CELL_BITS_MAX = 14, CELL_BITS_A_SPLITTER = 5, CLASSIFIED_AT_ONCE = 512 };
+enum {
+  CELL_BITS_MAX = 16,
+  CELL_BITS_A_SPLITTER = 7,
+  FINER_BITS_A_SPLITTER = 5,
+  CLASSIFIED_AT_ONCE = 512
+};
 
 /* Its cell 0 is for all top words below `least`, and its last for all above the splitters. */
 typedef struct {
@@ -59,7 +64,7 @@ static bool add_finer_table(Context *context, TupleSplitters *splitters, size_t 
   uint64_t least = splitter_top_word(splitters, first),
            range = splitter_top_word(splitters, end - 1) - least;
   unsigned cell_bits =
-      (unsigned)lesser(bit_length(end - first) + CELL_BITS_A_SPLITTER, FIRST_CELL_BITS_MAX);
+      (unsigned)lesser(bit_length(end - first) + FINER_BITS_A_SPLITTER, CELL_BITS_MAX);
   unsigned shift = bit_length(range >> cell_bits);
   FinerTable *table = ITEMS(splitters->finer, FinerTable) + first;
   *table = (FinerTable){least, (uint32_t)ITEM_COUNT(splitters->cells, uint16_t),
@@ -72,8 +77,7 @@ static bool add_finer_table(Context *context, TupleSplitters *splitters, size_t 
 
 static bool build_cell_tables(Context *context, TupleSplitters *splitters) {
   size_t total = tuple_bucket_count(splitters) - 1;
-  unsigned cell_bits =
-      (unsigned)lesser(bit_length(total) + CELL_BITS_A_SPLITTER, FIRST_CELL_BITS_MAX);
+  unsigned cell_bits = (unsigned)lesser(bit_length(total) + CELL_BITS_A_SPLITTER, CELL_BITS_MAX);
   splitters->shift = 64 - cell_bits;
   for (size_t i = 0; i < total; i++)
     if (!fill_cells(context, splitters, splitter_top_word(splitters, i) >> splitters->shift, i))

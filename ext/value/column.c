@@ -217,8 +217,14 @@ static bool unusual_cell_is_plain(const Cell *cell, Convention convention, Clues
   return decimal_parse(cell->bytes, cell->size, &decimal);
 }
 
-/* Returns the first of four cells that are not all text of up to 15 digits. */
-ALWAYS_INLINE const Cell *pass_short_counts(const Cell *cell, const Cell *end) {
+/* The lanes that may be part of a whole number: digits, and a minus in the first. */
+ALWAYS_INLINE Bytes16 integer_lanes(Bytes16 text) {
+  const Bytes16 minus_first = (Bytes16){'-' - '0'} + '0';
+  return digit_lanes(text) | (Bytes16)(text == minus_first);
+}
+
+/* Returns the first of four cells that are not all whole numbers of up to 15 bytes. */
+ALWAYS_INLINE const Cell *pass_short_integers(const Cell *cell, const Cell *end) {
   for (; end - cell >= 4; cell += 4) {
     uint64_t sizes = 0; /* any type but TEXT counts as a great size */
 #pragma GCC unroll 4
@@ -228,7 +234,7 @@ ALWAYS_INLINE const Cell *pass_short_counts(const Cell *cell, const Cell *end) {
     Bytes16 others = {0};
 #pragma GCC unroll 4
     for (size_t i = 0; i < 4; i++)
-      others |= ~digit_lanes(load16(cell[i].bytes)) & first_lanes(cell[i].size);
+      others |= ~integer_lanes(load16(cell[i].bytes)) & first_lanes(cell[i].size);
     if (lane_bits(others)) break;
   }
   return cell;
@@ -242,14 +248,11 @@ ALWAYS_INLINE const Cell *pass_words(const Cell *cell, const Cell *end) {
 VECTORISED(bool, cells_are_plain,
            (const Cell *cells, size_t cell_count, Convention convention, Clues *clues),
            (cells, cell_count, convention, clues)) {
-  const Bytes16 minus_first = (Bytes16){'-' - '0'} + '0';
   const Cell *end = cells + cell_count;
   Clues found = 0;
-  for (const Cell *cell = pass_short_counts(cells, end); cell < end; cell++) {
+  for (const Cell *cell = pass_short_integers(cells, end); cell < end; cell++) {
     if (cell->type != CELL_TEXT) continue;
-    Bytes16 start = load16(cell->bytes);
-    Bytes16 of_integer = digit_lanes(start) | (Bytes16)(start == minus_first);
-    if (first_clear(of_integer) >= cell->size) continue;
+    if (first_clear(integer_lanes(load16(cell->bytes))) >= cell->size) continue;
     if (!may_start_value(cell->bytes)) {
       cell = pass_words(cell + 1, end) - 1;
       continue;
