@@ -11,7 +11,7 @@ struct Sorter {
   bool has_unlisted, input_ended;
   Storage storage;
   Store store;
-  uint64_t trim_at; /* weight of the store */
+  uint64_t trim_at, soonest_trim; /* weights of the store */
   Spool file;
   Buffer runs; /* Run, in input order, so that levels never rise along it */
   Merge merge;
@@ -23,7 +23,7 @@ Sorter *sorter_new(Context *context, Pruning pruning) {
   sorter->context = context;
   sorter->pruning = pruning;
   sorter->storage.context = context;
-  sorter->trim_at = pruning.trim ? task_size(context) / 2 : UINT64_MAX;
+  sorter->trim_at = sorter->soonest_trim = pruning.trim ? task_size(context) / 2 : UINT64_MAX;
   return sorter;
 }
 
@@ -158,9 +158,10 @@ static bool trim_and_plan_next(Sorter *sorter) {
   const Tally *stored = &sorter->store.blocks.tally;
   uint64_t before = tally_weight(stored), usual = SIZE_OR_TINY(48 * MB, 400);
   if (!trim_store(&sorter->storage, &sorter->pruning, &sorter->store)) return false;
-  uint64_t after = tally_weight(stored), least = (after < before / 4 * 3 ? 4 : 8) * after;
+  uint64_t after = tally_weight(stored);
+  sorter->soonest_trim = (after < before / 4 * 3 ? 4 : 8) * after + task_size(sorter->context) / 2;
   if (sorter->trim_at < usual) sorter->trim_at *= 2;
-  if (sorter->trim_at < least) sorter->trim_at = least;
+  if (sorter->trim_at < sorter->soonest_trim) sorter->trim_at = sorter->soonest_trim;
   return true;
 }
 
@@ -194,6 +195,7 @@ static bool store_blocks(Sorter *sorter, Blocks *blocks) {
   Tally together = tally_sum(stored, &blocks->tally);
   bool widens = tally_scheme(context, &together) != tally_scheme(context, stored);
   if (widens && is_past_budget(sorter, &together) && !spill_store(sorter)) return false;
+  if (widens) sorter->trim_at = sorter->soonest_trim; /* the cutoffs are of the old form */
   sorter->weight += tally_weight(&blocks->tally);
   count(context, COUNT_ROWS_SORTED, tally_rows(&blocks->tally));
   return blocks_take_all(context, &sorter->store.blocks, blocks) && keep_within_budget(sorter);
