@@ -57,7 +57,7 @@ demo: $(LOADABLE)
 	$(SQLITE3) -tabs :memory: '.load ./secsort' "SELECT * FROM secsort_file('examples/data/pairs.tsv')"
 
 clean:
-	rm -rf bin build dist $(LOADABLE) $(ICU_LOADABLE) libsecsort.a secsort-*.tar.gz
+	rm -rf bin build dist examples/browser/wasm $(LOADABLE) $(ICU_LOADABLE) libsecsort.a secsort-*.tar.gz
 
 include $(filter-out $(SETTINGS),$(sort $(wildcard mk/*.mk)))
 -include $(OBJECTS:.o=.d)

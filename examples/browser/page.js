@@ -78,15 +78,16 @@ function showStatus(text, isBusy) {
 }
 
 /**
- * A first job for any file: group by some text, and list another column by time if there is one.
+ * A first job for any file: group by text that repeats, and list another column, in time order.
  * @param {ReturnType<Actions['describe']>} columns
  * @returns {Job}
  */
 function guessJob(columns) {
-  const key = columns.find(({ kind }) => kind === 'text') ?? columns[0];
+  const texts = columns.filter(({ kind }) => kind === 'text');
+  const key = texts.find(({ varies, repeats }) => varies && repeats) ?? columns[0];
   const others = columns.filter((column) => column !== key);
   const order = others.find(({ kind }) => kind === 'time');
-  const list = others.find((column) => column !== order) ?? order;
+  const list = others.find((column) => column !== order && column.varies) ?? others[0];
   /** @param {{ name: string } | undefined} column */
   const names = (column) => (column ? [column.name] : []);
   return {
@@ -124,7 +125,8 @@ async function refresh() {
   if (describedWith !== reading() && !(await findColumns())) return;
   showError('file-error', '');
   const options = optionsOf(readJob(), reading());
-  byId('sql').textContent = `${createSql(source.file, options)}\nSELECT * FROM result;`;
+  byId('sql').textContent =
+    `${createSql('result', 'secsort_file', source.file, options)}\nSELECT * FROM result;`;
   byId('copy').disabled = false;
   byId('copy').textContent = 'Copy';
   const result = await request('preview', options, 'Sorting…');

@@ -52,10 +52,12 @@ export function optionsOf({ roles, desc, distinct, count, limit, where, more }, 
 }
 
 /**
+ * @param {string} table
+ * @param {'secsort_file' | 'secsort_read'} module
  * @param {File} file
  * @param {string} options
  */
-export function createSql(file, options) {
+export function createSql(table, module, file, options) {
   const source = quoteText(pathOf(file));
-  return `CREATE VIRTUAL TABLE temp.result USING secsort_file(${source},\n  ${quoteText(options)});`;
+  return `CREATE VIRTUAL TABLE temp.${table} USING ${module}(${source},\n  ${quoteText(options)});`;
 }

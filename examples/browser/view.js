@@ -81,6 +81,13 @@ export function showColumns(columns) {
 /** @param {unknown} value */
 const isNumber = (value) => typeof value === 'number' || typeof value === 'bigint';
 
+/**
+ * Lets a list wrap between its items, not inside one. A break at every comma is slow to draw.
+ * @param {string} text
+ */
+const breakable = (text) =>
+  (text.match(/.{10,}?,|.+/gs) ?? []).flatMap((item) => [item, make('wbr')]);
+
 /** @param {Pick<ReturnType<Actions['preview']>, 'columns' | 'rows'>} result */
 export function showResult({ columns, rows }) {
   const classes = columns.map((_, i) => (rows.some((row) => isNumber(row[i])) ? 'number' : ''));
@@ -94,7 +101,7 @@ export function showResult({ columns, rows }) {
       make(
         'td',
         { className: value === null ? `${classes[i]} null` : classes[i] },
-        String(value ?? 'NULL'),
+        ...breakable(String(value ?? 'NULL')),
       ),
     );
     return make('tr', {}, ...cells);

@@ -1,7 +1,7 @@
 // Runs secsort off the page's thread, so that a large file never freezes the page.
 import { createSql, pathOf, quoteName } from './sql.js';
 
-/** @import { Database, Value } from './wasm/index.js' */
+/** @import { Database } from './wasm/index.js' */
 
 const ROWS_SHOWN = 200;
 const CHARACTERS_SHOWN = 400;
@@ -32,17 +32,27 @@ async function databaseWith(file, fileId) {
 }
 
 /**
+ * The file's columns, and whether each has different values, and repeats one, in the first rows.
  * @param {Database} db
  * @param {File} file
  * @param {string} options
  */
 function describe(db, file, options) {
   const sql = `SELECT name, kind, substr(example, 1, 100) AS example FROM secsort_describe(?, ?)`;
-  return db.query(sql, [pathOf(file), options]).map(({ name, kind, example }) => ({
-    name: String(name),
-    kind: String(kind),
-    example: String(example ?? ''),
-  }));
+  const columns = db.query(sql, [pathOf(file), options]);
+  if (!columns.length) return [];
+  db.exec(`DROP TABLE IF EXISTS temp.file; ${createSql('file', 'secsort_read', file, options)}`);
+  const [{ rows }] = db.queryTables(`SELECT * FROM file LIMIT ${ROWS_SHOWN}`);
+  return columns.map(({ name, kind, example }, i) => {
+    const distinct = new Set(rows.map((row) => row[i])).size;
+    return {
+      name: String(name),
+      kind: String(kind),
+      example: String(example ?? ''),
+      varies: distinct > 1,
+      repeats: distinct < rows.length,
+    };
+  });
 }
 
 /**
@@ -53,7 +63,9 @@ function describe(db, file, options) {
  */
 function preview(db, file, options) {
   const started = performance.now();
-  db.exec(`DROP TABLE IF EXISTS temp.result; ${createSql(file, options)}`);
+  db.exec(
+    `DROP TABLE IF EXISTS temp.result; ${createSql('result', 'secsort_file', file, options)}`,
+  );
   const columns = db
     .query("SELECT name FROM pragma_table_info('result')")
     .map(({ name }) => String(name));

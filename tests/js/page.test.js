@@ -116,6 +116,12 @@ test('a dropped file is sorted as the options say, and saved', async (context) =
   assert.equal(JSON.parse((await download(page, 'jsonl'))[1]).name, 'al');
 });
 
+test('a new file is grouped by a column that repeats', async (context) => {
+  const page = await visit(context);
+  await choose(page, 'sales.csv', 'id,shop,buyer\nA3,x,al\nA2,x,bo\nA1,x,al\n');
+  assert.deepEqual((await resultOf(page, 'sales.csv'))[1], ['al', 'A1,A3', '2']);
+});
+
 test('errors show where their cause is, and go once it is mended', async (context) => {
   const page = await visit(context);
   await page.fill('#more', 'dsec');

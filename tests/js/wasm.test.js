@@ -1,6 +1,7 @@
 // The WebAssembly module's interface, and what only a 32-bit engine can get wrong. Its SQL is
 // tested by the Tcl suite, through tests/wasm/.
 import assert from 'node:assert/strict';
+import { hash } from 'node:crypto';
 import { test } from 'node:test';
 import { gunzipSync, gzipSync, zstdCompressSync, zstdDecompressSync } from 'node:zlib';
 import { open, SqliteError } from '../../build/wasm/module/index.js';
@@ -155,6 +156,15 @@ test('gzip and zstd go in and out', async () => {
   db.exec("SELECT * FROM secsort_file_write('in.zst', 'out.tsv.gz')");
   assert.equal(textOf(zstdDecompressSync(db.readFile('out.tsv.zst'))), LISTS);
   assert.equal(textOf(gunzipSync(db.readFile('out.tsv.gz'))), LISTS);
+});
+
+test('a gzip file that is inflated in sections reads whole', async () => {
+  const db = await open();
+  const hex = hash('shake128', 'seed', { outputLength: 5e6 });
+  db.writeFile('in.gz', gzipSync(hex.replace(/.{100}/g, '$&\n'), { level: 1 }));
+  const sql = "SELECT value FROM secsort_file('in.gz', ?)";
+  const [joined] = column(db, sql, ["input=lines, key=(), order=(), sep=''"]);
+  assert.ok(joined === hex);
 });
 
 test('a database file can be saved, and attached in another engine', async () => {
