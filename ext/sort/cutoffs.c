@@ -187,7 +187,7 @@ ALWAYS_INLINE const uint8_t *cutoff_row(const Cutoffs *table, uint64_t hash) {
 ALWAYS_INLINE bool is_past_cutoff_row(const Cutoffs *table, const void *row, const void *cutoff) {
   const TupleScheme *scheme = table->scheme;
   if (scheme)
-    return tuples_agree(row, cutoff, scheme->key_mask, scheme->word_count) &
+    return (int)tuples_agree(row, cutoff, scheme->key_mask, scheme->word_count) &
            tuple_follows(row, cutoff, scheme->sort_mask, !table->keeps_ties, scheme->word_count);
   const uint8_t *key = record_sort_key(row), *cutoff_key = record_sort_key(cutoff);
   size_t size = record_sort_size(row), same = shared_prefix(key, cutoff_key, size);
