@@ -23,6 +23,7 @@ void read_field_strip(const Host *host, const TupleScheme *scheme, TupleDecoder 
 
 /* How many rows come before an odd one. */
 static inline size_t count_plain(const bool *odd, size_t row_count) {
+  if (*odd) return 0;
   const bool *found = memchr(odd, true, row_count);
   return found ? (size_t)(found - odd) : row_count;
 }

@@ -54,8 +54,8 @@ bool list_begin_item(Context *context, const ListStyle *style, uint64_t items_be
   return !items->json || buffer_append(context, list, "[", 1);
 }
 
-/* NULL unless the cell is an INTEGER or plain text. It is looked at once copied, where it has
- * slack. */
+/* NULL unless the cell is an INTEGER, or text that is plain but for the separator, as $1,200 is. It
+ * is looked at once copied, where it has slack. */
 ALWAYS_INLINE uint8_t *put_plain_item(uint8_t *to, const Cell *cell, const FieldStyle *items) {
   if (cell->type == CELL_INTEGER && !items->numbers_need_care)
     return to + integer_text(cell->integer, to);
@@ -63,9 +63,15 @@ ALWAYS_INLINE uint8_t *put_plain_item(uint8_t *to, const Cell *cell, const Field
   *to = '"';
   to += items->json;
   copy_exactly(to, cell->bytes, cell->size);
-  if (holds_special_byte(to, cell->size, items->json ? '\\' : items->special)) return NULL;
+  bool is_quoted = items->json;
+  if (holds_special_byte(to, cell->size, items->json ? '\\' : items->special)) {
+    if (items->json || holds_special_byte(to, cell->size, '"')) return NULL;
+    is_quoted = true;
+    *to++ = '"';
+    copy_exactly(to, cell->bytes, cell->size);
+  }
   to[cell->size] = '"';
-  return to + cell->size + items->json;
+  return to + cell->size + is_quoted;
 }
 
 bool list_add_item(Context *context, const ListStyle *style, uint64_t items_before,

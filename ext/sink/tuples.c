@@ -226,7 +226,7 @@ bool add_tuple_rows(const Sink *sink, Output *output, const Piece *piece, const 
       read_strip(sink, tuples, task_tuple(&tuples->grouped->task, row));
     }
     size_t at = row - tuples->first;
-    size_t plain_count = tuples->odd[at] ? 0 : count_plain(tuples->odd + at, tuples->end - row);
+    size_t plain_count = count_plain(tuples->odd + at, tuples->end - row);
     if (!add_plain_rows(sink, output, at, plain_count)) return false;
     row += plain_count;
     if (plain_count) continue;

@@ -94,9 +94,12 @@ bool trim_store(Storage *storage, const Pruning *pruning, Store *store) {
                                .claim = claim_for_trim,
                                .stages = {{.run = trim_claimed_task},
                                           {.run = take_trimmed_task, .in_order = true}}});
+  /* Where most rows were kept, most later ones would pass too. */
+  if (!trimmed || tally_rows(&trim.kept.tally) > tally_rows(&store->blocks.tally) / 2)
+    trim.cutoff_count = 0;
   cutoffs_replace(context, &storage->cutoffs,
                   cutoffs_new(context, store->blocks.tally.widest_scheme, &trim.cutoff_rows,
-                              trimmed ? trim.cutoff_count : 0, pruning->keeps_ties));
+                              trim.cutoff_count, pruning->keeps_ties));
   store_free(context, &storage->segments, store);
   store->blocks = trim.kept;
   return !failed(context);

@@ -1,7 +1,7 @@
 /* A least-significant-digit radix sort, on only the highest bits in which the tuples differ.
  *
  * Three digits of up to eleven bits tell nearly all of a task's tuples apart, however long they
- * are. Those that still tie lie side by side, and each such run is then sorted by the bits below.
+ * are. Those that still tie lie side by side, and each such tie is then sorted by the bits below.
  */
 #include "sort/tuple_radix.h"
 
@@ -159,21 +159,21 @@ ALWAYS_INLINE void sort_by_insertion(uint64_t *tuples, size_t tuple_count, const
 static uint64_t *sort_tuple_range(const TupleScheme *scheme, uint64_t *tuples, uint64_t *spare,
                                   size_t tuple_count, Bins bins);
 
-/* Sorts each run of tuples that agree in the bits that are covered. */
-ALWAYS_INLINE void sort_runs_of(const TupleScheme *scheme, uint64_t *tuples, uint64_t *spare,
+/* A tie is tuples that agree in the bits that are covered. */
+ALWAYS_INLINE void sort_each_tie(const TupleScheme *scheme, uint64_t *tuples, uint64_t *spare,
                                 size_t tuple_count, TupleDigits plan, Bins bins,
                                 size_t word_count) {
   const uint64_t *end = tuples + tuple_count * word_count, *last = end - word_count;
-  for (uint64_t *run = tuples, *next; run < last; run = next) {
-    next = run + word_count;
-    if (LIKELY(!tuples_agree(run, next, plan.covered, word_count))) continue;
-    size_t run_count = 1;
-    for (; next < end && tuples_agree(run, next, plan.covered, word_count); next += word_count)
-      run_count++;
-    if (run_count <= INSERTED_MAX)
-      sort_by_insertion(run, run_count, scheme->sort_mask, word_count);
-    else if (sort_tuple_range(scheme, run, spare, run_count, bins) == spare)
-      memcpy(run, spare, run_count * word_count * sizeof *run);
+  for (uint64_t *tie = tuples, *next; tie < last; tie = next) {
+    next = tie + word_count;
+    if (LIKELY(!tuples_agree(tie, next, plan.covered, word_count))) continue;
+    size_t tie_count = 1;
+    for (; next < end && tuples_agree(tie, next, plan.covered, word_count); next += word_count)
+      tie_count++;
+    if (tie_count <= INSERTED_MAX)
+      sort_by_insertion(tie, tie_count, scheme->sort_mask, word_count);
+    else if (sort_tuple_range(scheme, tie, spare, tie_count, bins) == spare)
+      memcpy(tie, spare, tie_count * word_count * sizeof *tie);
   }
 }
 
@@ -185,7 +185,7 @@ static uint64_t *sort_tuple_range(const TupleScheme *scheme, uint64_t *tuples, u
                          ? tuples
                          : sort_by_digits(scheme, tuples, spare, tuple_count, &plan, bins);
   if (plan.is_whole) return sorted;
-  WITH_WORD_COUNT(scheme, sort_runs_of, scheme, sorted, sorted == tuples ? spare : tuples,
+  WITH_WORD_COUNT(scheme, sort_each_tie, scheme, sorted, sorted == tuples ? spare : tuples,
                   tuple_count, plan, bins);
   return sorted;
 }

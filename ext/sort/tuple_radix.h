@@ -1,4 +1,4 @@
-/* Sorts tuples: stable, in place, on as many as fit in cache. */
+/* Sorts tuples: stable, on as many as fit in cache. */
 #pragma once
 
 #include "record/tuple.h"
