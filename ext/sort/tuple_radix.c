@@ -161,8 +161,8 @@ static uint64_t *sort_tuple_range(const TupleScheme *scheme, uint64_t *tuples, u
 
 /* A tie is tuples that agree in the bits that are covered. */
 ALWAYS_INLINE void sort_each_tie(const TupleScheme *scheme, uint64_t *tuples, uint64_t *spare,
-                                size_t tuple_count, TupleDigits plan, Bins bins,
-                                size_t word_count) {
+                                 size_t tuple_count, TupleDigits plan, Bins bins,
+                                 size_t word_count) {
   const uint64_t *end = tuples + tuple_count * word_count, *last = end - word_count;
   for (uint64_t *tie = tuples, *next; tie < last; tie = next) {
     next = tie + word_count;

@@ -1,12 +1,7 @@
 /* The searches of a strip of tuples go step by step together, so that none branches on the data. */
 #include "sort/tuple_splitters.h"
 
-enum {
-  CELL_BITS_MAX = 16,
-  CELL_BITS_A_SPLITTER = 7,
-  FINER_BITS_A_SPLITTER = 5,
-  CLASSIFIED_AT_ONCE = 512
-};
+enum { FINER_BITS_A_SPLITTER = 5, FINER_BITS_MAX = 14, CLASSIFIED_AT_ONCE = 512 };
 
 /* Its cell 0 is for all top words below `least`, and its last for all above the splitters. */
 typedef struct {
@@ -64,7 +59,7 @@ static bool add_finer_table(Context *context, TupleSplitters *splitters, size_t 
   uint64_t least = splitter_top_word(splitters, first),
            range = splitter_top_word(splitters, end - 1) - least;
   unsigned cell_bits =
-      (unsigned)lesser(bit_length(end - first) + FINER_BITS_A_SPLITTER, CELL_BITS_MAX);
+      (unsigned)lesser(bit_length(end - first) + FINER_BITS_A_SPLITTER, FINER_BITS_MAX);
   unsigned shift = bit_length(range >> cell_bits);
   FinerTable *table = ITEMS(splitters->finer, FinerTable) + first;
   *table = (FinerTable){least, (uint32_t)ITEM_COUNT(splitters->cells, uint16_t),
@@ -75,9 +70,30 @@ static bool add_finer_table(Context *context, TupleSplitters *splitters, size_t 
   return fill_cells(context, splitters, table->first_cell + table->last_cell + 1, end);
 }
 
-static bool build_cell_tables(Context *context, TupleSplitters *splitters) {
+/* The first table may be large as long as few of its cells are in use, and so in cache. */
+static unsigned first_cell_bits(const TupleSplitters *splitters, const uint64_t *sample,
+                                size_t sample_count) {
+  enum {
+    BITS_A_SPLITTER_LEAST = 5,
+    BITS_A_SPLITTER_MOST = 11,
+    BITS_LEAST_MAX = 14,
+    BITS_MAX = 20,
+    USED_CELLS_MOST = 2048
+  };
+  size_t word_count = splitters->scheme->word_count, cuts[64 + 1] = {0};
+  for (const uint64_t *top = sample + word_count - 1; sample_count-- > 1; top += word_count)
+    cuts[64 - bit_length(top[0] ^ top[word_count])]++;
+  unsigned splitter_bits = bit_length(tuple_bucket_count(splitters)), bits = 0;
+  size_t most = lesser(splitter_bits + BITS_A_SPLITTER_MOST, BITS_MAX);
+  for (size_t used = cuts[0]; bits < most && used <= USED_CELLS_MOST; used += cuts[bits]) bits++;
+  return (unsigned)greater(bits, lesser(splitter_bits + BITS_A_SPLITTER_LEAST, BITS_LEAST_MAX));
+}
+
+static bool build_cell_tables(Context *context, TupleSplitters *splitters, unsigned cell_bits) {
   size_t total = tuple_bucket_count(splitters) - 1;
-  unsigned cell_bits = (unsigned)lesser(bit_length(total) + CELL_BITS_A_SPLITTER, CELL_BITS_MAX);
+  if (!buffer_reserve(context, &splitters->cells,
+                      sizeof(uint16_t) * ((1U << cell_bits) + 128 * total)))
+    return false;
   splitters->shift = 64 - cell_bits;
   for (size_t i = 0; i < total; i++)
     if (!fill_cells(context, splitters, splitter_top_word(splitters, i) >> splitters->shift, i))
@@ -96,7 +112,7 @@ bool tuple_splitters_choose(Context *context, TupleSplitters *splitters, const T
                             const uint64_t *sample, size_t sample_count, size_t step) {
   splitters->scheme = scheme;
   return cut_tuple_sample(context, splitters, sample, sample_count, step) &&
-         build_cell_tables(context, splitters);
+         build_cell_tables(context, splitters, first_cell_bits(splitters, sample, sample_count));
 }
 
 /* The rows whose bucket is still unsure, and for each row the last that it may be in. */
