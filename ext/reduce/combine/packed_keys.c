@@ -123,13 +123,14 @@ static bool pack_long_key(Context *context, const KeyPacker *packer, const Batch
 /* They are hashed in a loop of their own, since bytes that were just stored are slow to load. */
 static bool pack_long_keys(Context *context, const KeyPacker *packer, const Batch *batch,
                            const uint32_t *sizes, Buffer *long_bytes, KeyList *list) {
+  const size_t row_count = batch->row_count;
   long_bytes->size = 0;
-  for (size_t i = 0; i < list->count; i++) {
+  for (size_t i = 0; i < row_count; i++) {
     if (sizes[i] <= SHORT_KEY_MAX) continue;
     if (!pack_long_key(context, packer, batch, i, long_bytes, &list->keys[i])) return false;
   }
   list->long_bytes = long_bytes->bytes;
-  for (size_t i = 0; i < list->count; i++) {
+  for (size_t i = 0; i < row_count; i++) {
     if (sizes[i] <= SHORT_KEY_MAX) continue;
     Cell bytes = long_key_bytes(list->keys[i], list->long_bytes);
     list->keys[i].low = hash_bytes(bytes.bytes, bytes.size, packer->seeds[0]);
