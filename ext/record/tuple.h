@@ -17,7 +17,8 @@ enum {
   TUPLE_WORDS_MAX = 4,
   TUPLE_FIELDS_MAX = 12,
   TEXT_WORDS_MAX = 5, /* of a text's bytes after its prefix, eight in each */
-  TUPLE_STRIP = 128   /* rows that are encoded or decoded at a time */
+  TEXT_SIZE_MAX = PREFIX_MAX + 8 * TEXT_WORDS_MAX,
+  TUPLE_STRIP = 128 /* rows that are encoded or decoded at a time */
 };
 
 typedef enum {
@@ -41,8 +42,9 @@ typedef struct {
   uint32_t column; /* of the batch */
   bool is_term;    /* else the results only need it carried along */
   bool descending;
-  bool is_auto; /* a term whose cells may have Values */
-  bool is_word; /* text that a term would sort elsewhere if it were a number */
+  bool is_auto;    /* a term whose cells may have Values */
+  bool is_lowered; /* text in small letters, for NOCASE */
+  bool is_word;    /* text that a term would sort elsewhere if it were a number */
 
   bool has_limits;
   /* TEXT has these sizes with its prefix. DIGITS has them before its point, with its sign. */
@@ -77,7 +79,9 @@ static inline size_t tuple_size(const TupleScheme *scheme) {
   return scheme->word_count * sizeof(uint64_t);
 }
 
-static inline bool field_gives_cell(const TupleField *field) { return field->kind < FIELD_TIME; }
+static inline bool field_gives_cell(const TupleField *field) {
+  return field->kind < FIELD_TIME && !field->is_lowered;
+}
 
 /* The field that gives back a column's cells, if there is one. */
 static inline const TupleField *field_of_column(const TupleScheme *scheme, uint32_t column) {

@@ -15,6 +15,22 @@ FieldCells pad_cells(FieldCells from, PaddedCells *padded) {
   return (FieldCells){padded->cells, from.values ? padded->values : NULL, padded_count};
 }
 
+const Cell *lower_cells(FieldCells from, LoweredCells *lowered) {
+  uint8_t *text = lowered->texts;
+  for (size_t i = 0; i < from.count; i++) {
+    Cell cell = from.cells[i];
+    if (LIKELY(cell.type == CELL_TEXT && cell.size <= TEXT_SIZE_MAX)) {
+      size_t at = 0;
+      do store16(text + at, load16(cell.bytes + at) | capital_bits(load16(cell.bytes + at)));
+      while ((at += 16) < cell.size);
+      cell.bytes = text;
+      text += cell.size;
+    }
+    lowered->cells[i] = cell;
+  }
+  return lowered->cells;
+}
+
 VECTORISED(bool, read_text_sizes,
            (const Cell *cells, size_t cell_count, size_t shortest, size_t longest, uint64_t *sizes),
            (cells, cell_count, shortest, longest, sizes)) {

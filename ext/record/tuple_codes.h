@@ -27,6 +27,15 @@ typedef struct {
 /* Repeats the last cell up to a multiple of WORD_LANES, which the functions below need. */
 FieldCells pad_cells(FieldCells from, PaddedCells *padded);
 
+typedef struct {
+  Cell cells[TUPLE_STRIP];
+  uint8_t texts[TUPLE_STRIP * TEXT_SIZE_MAX + SLACK];
+} LoweredCells;
+
+/* Copies texts in small letters. Any cell that is too long for a tuple, or no text, stays as it is.
+ */
+const Cell *lower_cells(FieldCells from, LoweredCells *lowered);
+
 /* Sets each cell's size. False unless all are TEXT of a size within the limits. */
 bool text_sizes(FieldCells from, size_t shortest, size_t longest, uint64_t *sizes);
 

@@ -164,6 +164,7 @@ Cell *decode_field(const TupleScheme *scheme, TupleDecoder *decoder, const Tuple
   }
   uint8_t *slots = decoder->texts.bytes + slots_offset(scheme, field);
   Cell *cells = builder_cells(&decoder->builder, field->column);
+  if (field->is_lowered && field_of_column(scheme, field->column)) return cells;
   if (field->kind == FIELD_TEXT) return decode_texts(field, strip, slots, cells);
   if (field->kind == FIELD_DIGITS) return decode_digits(field, strip, slots, cells);
   if (field_gives_cell(field)) return decode_stored_numbers(field, strip, cells);

@@ -94,10 +94,12 @@ VECTORISED(bool, deposit_texts,
   return !(any_lane(misfits) & EACH_BYTE(0x80));
 }
 
-_Static_assert(PREFIX_MAX + 8 * TEXT_WORDS_MAX <= INT8_MAX, "sizes are compared as signed bytes");
+_Static_assert(TEXT_SIZE_MAX <= INT8_MAX, "sizes are compared as signed bytes");
 
 static bool encode_texts(const TupleField *field, FieldCells from, Planes planes) {
   uint64_t sizes[TUPLE_STRIP];
+  LoweredCells lowered;
+  if (field->is_lowered) from.cells = lower_cells(from, &lowered);
   return text_sizes(from, field->shortest, field->longest, sizes) && have_prefix(field, from) &&
          deposit_texts(planes, field, from, sizes) && (!field->is_word || are_words(field, from));
 }

@@ -20,7 +20,7 @@ static void admit_whole_class(TupleField *field, uint8_t first, uint8_t last) {
 }
 
 static bool admit_text(TupleField *field, const Cell *cell, const Value *value) {
-  if (cell->type != CELL_TEXT || cell->size > PREFIX_MAX + 8 * TEXT_WORDS_MAX) return false;
+  if (cell->type != CELL_TEXT || cell->size > TEXT_SIZE_MAX) return false;
   if (field->is_word && (!cannot_be_number(cell) || (value && value_type(value) != VALUE_TEXT)))
     return false;
   if (memchr(cell->bytes, 0, cell->size)) return false;
@@ -43,6 +43,8 @@ static bool admit_text(TupleField *field, const Cell *cell, const Value *value) 
 }
 
 static size_t widen_text_field(TupleField *field, FieldCells from) {
+  LoweredCells lowered;
+  if (field->is_lowered) from.cells = lower_cells(from, &lowered);
   size_t taken = 0;
   for (size_t i = 0; i < from.count; i++)
     taken += admit_text(field, &from.cells[i], from.values ? &from.values[i] : NULL);

@@ -8,8 +8,10 @@
 static size_t choose_field(TupleField *chosen, uint32_t column, const Term *term, RowRange rows) {
   bool reads_numbers = term && collates_numbers(term->collation);
   bool is_auto = term && term->collation == COLLATE_AUTO;
+  bool is_lowered = term && term->collation == COLLATE_NOCASE;
   const bool suits[] = {[FIELD_DIGITS] = !term || reads_numbers,
-                        [FIELD_TEXT] = !term || reads_numbers || term->collation == COLLATE_BINARY,
+                        [FIELD_TEXT] = !term || reads_numbers || is_lowered ||
+                                       term->collation == COLLATE_BINARY,
                         [FIELD_INTEGER] = true,
                         [FIELD_REAL] = true,
                         [FIELD_TIME] = is_auto,
@@ -22,6 +24,7 @@ static size_t choose_field(TupleField *chosen, uint32_t column, const Term *term
                         .is_term = term != NULL,
                         .descending = term && term->descending,
                         .is_auto = is_auto,
+                        .is_lowered = is_lowered && kind == FIELD_TEXT,
                         .is_word = reads_numbers && kind == FIELD_TEXT};
     size_t taken = widen_field(&field, rows);
     if (taken > most_taken) *chosen = field;
