@@ -37,10 +37,10 @@ wasm:
 	@cp -R $(WASM_MODULE) examples/browser/wasm
 
 # docs/testing.md says why the other files are left out.
-WASM_TESTS = property aggregate aliases expressions expressions_indexed extremes few_rows files \
-  files_guess_property files_headers files_property files_read files_rows files_saved gzip jsonl jsonl_property listing logs \
-  lookups options ordered_calls ordering output output_property partitions planner reals reducers \
-  reducers_property sorting sql values values_property windows
+WASM_TESTS = property combiner aggregate aliases expressions expressions_indexed extremes few_rows files \
+  files_guess_property files_headers files_property files_read files_rows files_saved gzip jsonl \
+  jsonl_property listing logs lookups options ordered_calls ordering output output_property \
+  partitions planner reals reducers reducers_property sorting sql values values_property windows
 
 test-wasm: wasm $(LOADABLE) build/bench/gen $(NODE)
 	@$(WITH_NODE) node --test tests/js/wasm.test.js tests/js/same_bytes.test.js

@@ -179,6 +179,16 @@ test('a database file can be saved, and attached in another engine', async () =>
   }
 });
 
+test("a large attached table is read by its pages, and gives plain SQL's lists", async () => {
+  const db = await open();
+  db.exec(`ATTACH 'large.db' AS large;
+           CREATE TABLE large.t AS SELECT 'k' || (i % 97) AS k, (i * 7919 % 100003 - 50000) << (i % 45) AS v
+                                   FROM ${series(50_000)}`);
+  const lists = column(db, "SELECT value FROM secsort('large.t')");
+  assert.ok(stat(db, 'bytes') > 0);
+  assert.deepEqual(lists, column(db, 'SELECT group_concat(v ORDER BY v) FROM t GROUP BY k'));
+});
+
 test('a job can run while many files are open', async () => {
   const db = await open();
   db.writeFile('pairs.gz', gzipSync(PAIRS));
