@@ -238,7 +238,8 @@ void output_clear(Output *output) {
 
 void output_free(Context *context, Output *output) {
   FREE_BUFFERS(context, &output->head.row.bytes, &output->head.partials, &output->tail.row.bytes,
-               &output->tail.partials, &output->rows.bytes, &output->spans);
+               &output->tail.partials, &output->rows.bytes, &output->spans, &output->deferred,
+               &output->held[0], &output->held[1]);
   field_reader_free(&output->reader);
   tuple_output_free(context, output->tuples);
 }

@@ -53,8 +53,6 @@ typedef struct {
   uint32_t part;
   size_t start, end; /* in the output's rows */
   SpooledList list;  /* follows those bytes, if it has a spool */
-  bool deferred;     /* it is left for the sink's `write` */
-  uint64_t offset;   /* in its part, if deferred */
 } Span;
 
 /* Zero-initialised is empty. */
@@ -65,6 +63,8 @@ typedef struct {
   uint64_t row_count;  /* with the tail */
   FieldReader reader;  /* for a task of records */
   TupleOutput *tuples; /* for one of tuples; NULL until there has been one */
+  /* The writer's: what it has left for `write`, and text of its own that it has left with that. */
+  Buffer deferred, held[2];
 } Output;
 
 typedef struct {

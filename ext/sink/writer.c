@@ -1,39 +1,66 @@
 /* Outputs are taken in order, which gives each byte its offset in its file. Where the destination
- * allows it, large spans are deferred, and then written by any thread. All else is written at once.
- */
+ * allows it, the writes are deferred: they stay with the output, for any thread to make. */
 #include "sink/writer.h"
 
 #include "base/sizes.h"
 
+typedef struct {
+  uint32_t part;
+  uint64_t offset;
+  const uint8_t *bytes;
+  size_t size;
+} DeferredWrite;
+
 static bool write_deferred(const Writer *writer, Output *output) {
-  for (size_t i = 0; i < ITEM_COUNT(output->spans, Span); i++) {
-    Span *span = ITEMS(output->spans, Span) + i;
-    if (!span->deferred) continue;
-    span->deferred = false;
-    if (!destination_write(writer->destination, span->part, span->offset,
-                           output->rows.bytes.bytes + span->start, span->end - span->start))
+  for (size_t i = 0; i < ITEM_COUNT(output->deferred, DeferredWrite); i++) {
+    const DeferredWrite *each = ITEMS(output->deferred, DeferredWrite) + i;
+    if (!destination_write(writer->destination, each->part, each->offset, each->bytes, each->size))
       return false;
   }
+  output->deferred.size = 0;
   return true;
+}
+
+static bool may_defer(const Writer *writer) {
+  return writer->taking && destination_reach(writer->destination);
+}
+
+/* The bytes are the output's. */
+static bool defer_write(Writer *writer, const uint8_t *bytes, size_t size) {
+  DeferredWrite deferred = {writer->part, writer->offset, bytes, size};
+  writer->offset += size;
+  return buffer_append(writer->sink.context, &writer->taking->deferred, &deferred, sizeof deferred);
 }
 
 static bool write_now(Writer *writer, const void *bytes, size_t size) {
   uint64_t offset = writer->offset;
-  /* A write that is out of reach would wait for spans that this very thread has deferred. */
-  if (writer->taking &&
-      offset + size - writer->deferred_from > destination_reach(writer->destination)) {
-    if (!write_deferred(writer, writer->taking)) return false;
-    writer->taking = NULL;
+  Output *output = writer->taking;
+  /* A write that is out of reach would wait for those that this very thread has deferred. */
+  if (output && output->deferred.size) {
+    uint64_t reach = offset + size - ITEMS(output->deferred, DeferredWrite)->offset;
+    if (reach > destination_reach(writer->destination) && !write_deferred(writer, output))
+      return false;
   }
   writer->offset += size;
-  return !size || destination_write(writer->destination, writer->part, offset, bytes, size);
+  return destination_write(writer->destination, writer->part, offset, bytes, size);
 }
 
-static bool flush_queued(Writer *writer) {
-  size_t size = writer->queued.size;
-  writer->queued.size = 0;
-  return write_now(writer, writer->queued.bytes, size);
+/* Writes one of the writer's own buffers, or trades it for one of the output's. It is left empty.
+ */
+static bool write_buffer(Writer *writer, Buffer *buffer) {
+  Buffer full = *buffer;
+  buffer->size = 0;
+  if (!full.size) return true;
+  bool is_usual = full.capacity <= 2 * task_size(writer->sink.context);
+  if (!may_defer(writer) || !is_usual || writer->held_count == COUNT_OF(writer->taking->held))
+    return write_now(writer, full.bytes, full.size);
+  Buffer *held = &writer->taking->held[writer->held_count++];
+  *buffer = (Buffer){held->bytes, 0, held->capacity};
+  *held = full;
+  return defer_write(writer, full.bytes, full.size);
 }
+
+static bool flush_queued(Writer *writer) { return write_buffer(writer, &writer->queued); }
 
 static bool is_worth_a_write(const Writer *writer, size_t size) {
   return size >= chunk_size(writer->sink.context) / 16;
@@ -41,6 +68,7 @@ static bool is_worth_a_write(const Writer *writer, size_t size) {
 
 static bool emit(Writer *writer, const void *bytes, size_t size) {
   Context *context = writer->sink.context;
+  if (!size) return true;
   if (is_worth_a_write(writer, size)) return flush_queued(writer) && write_now(writer, bytes, size);
   if (!buffer_append(context, &writer->queued, bytes, size)) return false;
   return writer->queued.size < chunk_size(context) || flush_queued(writer);
@@ -61,8 +89,12 @@ static bool move_to_part(Writer *writer, uint32_t part) {
 static bool emit_open_row(Writer *writer) {
   RowBuffer *row = &writer->sink.open.row;
   size_t size = row->bytes.size;
-  row->bytes.size = row->list_start = 0;
-  return move_to_part(writer, writer->sink.open.part) && emit(writer, row->bytes.bytes, size);
+  row->list_start = 0;
+  if (!move_to_part(writer, writer->sink.open.part)) return false;
+  if (is_worth_a_write(writer, size))
+    return flush_queued(writer) && write_buffer(writer, &row->bytes);
+  row->bytes.size = 0;
+  return emit(writer, row->bytes.bytes, size);
 }
 
 static bool emit_list_so_far(Sink *sink) {
@@ -76,20 +108,16 @@ static bool emit_list_so_far(Sink *sink) {
   return emit_open_row(writer);
 }
 
-static bool take_span(Writer *writer, Output *output, Span *span) {
+static bool emit_span(Writer *writer, const Output *output, const Span *span) {
   size_t size = span->end - span->start;
-  if (!move_to_part(writer, span->part)) return false;
-  span->deferred = false;
-  if (destination_reach(writer->destination) && is_worth_a_write(writer, size)) {
-    if (!flush_queued(writer)) return false;
-    if (!writer->taking) writer->deferred_from = writer->offset;
-    writer->taking = output;
-    span->deferred = true;
-    span->offset = writer->offset;
-    writer->offset += size;
-  } else if (size && !emit(writer, output->rows.bytes.bytes + span->start, size)) {
-    return false;
-  }
+  if (!size) return true;
+  const uint8_t *bytes = output->rows.bytes.bytes + span->start;
+  if (!may_defer(writer) || !is_worth_a_write(writer, size)) return emit(writer, bytes, size);
+  return flush_queued(writer) && defer_write(writer, bytes, size);
+}
+
+static bool take_span(Writer *writer, const Output *output, const Span *span) {
+  if (!move_to_part(writer, span->part) || !emit_span(writer, output, span)) return false;
   if (!span->list.spool) return true;
   return sink_pass_spooled_list(&writer->sink, span) && emit_open_row(writer);
 }
@@ -101,12 +129,15 @@ static bool take_head(Sink *sink, const Output *output) {
 }
 
 static bool take_output(Sink *sink, Output *output) {
+  Writer *writer = (Writer *)sink;
+  writer->taking = output;
+  writer->held_count = 0;
   count(sink->context, COUNT_LINES_WRITTEN, output->row_count);
   if (!take_head(sink, output)) return false;
   for (size_t i = 0; i < ITEM_COUNT(output->spans, Span); i++)
-    if (!take_span((Writer *)sink, output, ITEMS(output->spans, Span) + i)) return false;
+    if (!take_span(writer, output, ITEMS(output->spans, Span) + i)) return false;
   if (!sink_open_tail(sink, output)) return false;
-  ((Writer *)sink)->taking = NULL;
+  writer->taking = NULL;
   return true;
 }
 

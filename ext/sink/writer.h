@@ -11,10 +11,10 @@ typedef struct {
   Destination *destination;
   Buffer opening; /* what each file starts with */
   uint32_t part;
-  uint64_t offset;        /* in the part, of what is queued */
-  Buffer queued;          /* small writes, gathered into one */
-  Output *taking;         /* the output that is being taken, if it has deferred spans */
-  uint64_t deferred_from; /* the offset of the first of them */
+  uint64_t offset;   /* in the part, of what is queued */
+  Buffer queued;     /* small writes, gathered into one */
+  Output *taking;    /* NULL between outputs */
+  size_t held_count; /* of its buffers that are in use */
 } Writer;
 
 /* `names` has one for each column. */
