@@ -22,7 +22,7 @@ struct Job {
   Consumer consumer;
   RowFeed feed;
   bool input_ended;
-  bool holds_pool;   /* until its last pipeline has started, which then keeps the threads */
+  bool holds_pool;   /* so that its threads last from one pipeline to the next */
   Counter timed;     /* the stage that the time goes to */
   uint64_t timed_at; /* microseconds */
   Reducing reducing;
@@ -223,8 +223,11 @@ bool job_write(Job *job, Destination *destination, const char *const *names) {
   job->writer = (Writer){.sink = sink_for(job, UINT64_MAX)};
   if (!writer_start(&job->writer, destination, names)) return false;
   if (!start_tasks(job, &job->writer.sink)) return false;
+  set_pool_held(job, true);
   while (next_job_output(job)) continue;
-  return !failed(job->context) && writer_finish(&job->writer);
+  if (failed(job->context) || !writer_finish(&job->writer)) return false;
+  const Sorting *read = job->reducing.reading ? job->reducing.reading : &job->sorting;
+  return sorter_discard(read->intake.sorter);
 }
 
 bool job_digest(Job *job, bool is_written, uint64_t *hash) {

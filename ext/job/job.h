@@ -29,7 +29,7 @@ bool job_rewind(Job *job, uint64_t used_values);
 const Result *job_next(Job *job);
 
 /* Ends the input and writes every result, without committing. `names` are of the key columns and
- * then the value columns. */
+ * then the value columns. Afterwards the job can only be freed. */
 bool job_write(Job *job, Destination *destination, const char *const *names);
 
 /* Ends the input and hashes the results, as they would be written or as SQL would get them. */

@@ -142,12 +142,14 @@ static bool split_store(Sorter *sorter) {
   return split;
 }
 
+bool sorter_discard(Sorter *sorter) { return store_discard(sorter->context, &sorter->store); }
+
 static bool spill_store(Sorter *sorter) {
   const Tally *stored = &sorter->store.blocks.tally;
   if (!tally_rows(stored)) return true;
   if (!split_store(sorter) || !write_run(sorter, (Run){.widest = stored->widest_record}))
     return false;
-  store_free(sorter->context, NULL, &sorter->store);
+  if (!sorter_discard(sorter)) return false;
   count(sorter->context, COUNT_RUNS, 1);
   return merge_full_levels(sorter);
 }

@@ -32,5 +32,8 @@ bool sorter_rewind(Sorter *sorter);
 /* Fills a task for task_sort, one call at a time. False at the end or on failure. */
 bool sorter_claim(Sorter *sorter, SortTask *task);
 
+/* Frees the rows in memory on all threads, once they will not be read again. */
+bool sorter_discard(Sorter *sorter);
+
 /* Accepts NULL. */
 void sorter_free(Sorter *sorter);

@@ -1,6 +1,7 @@
 /* Hands the buckets out as tasks. */
 #include "sort/store.h"
 
+#include "base/pipeline.h"
 #include "sort/convert.h"
 
 bool store_is_full(const Context *context, const Store *store) {
@@ -79,6 +80,41 @@ bool store_claim(Context *context, Store *store, SortTask *task) {
     if (!(store->scattered.size ? claim_from_bucket : claim_all_blocks)(context, store, task))
       return false;
   return task->slices.size > 0;
+}
+
+typedef struct {
+  Context *context;
+  Buffer *scattered;
+} Discarding;
+
+static bool claim_last_segment(void *owner, void *slot) {
+  Buffer *scattered = ((Discarding *)owner)->scattered;
+  if (!scattered->size) return false;
+  scattered->size -= sizeof(Scattered);
+  *(Segment **)slot = ITEMS(*scattered, Scattered)[ITEM_COUNT(*scattered, Scattered)].segment;
+  return true;
+}
+
+static void free_claimed_segment(void *owner, void *slot) {
+  segment_release(((Discarding *)owner)->context, NULL, *(Segment **)slot);
+  *(Segment **)slot = NULL;
+}
+
+static bool discard_segment(void *owner, void *slot) {
+  free_claimed_segment(owner, slot);
+  return true;
+}
+
+bool store_discard(Context *context, Store *store) {
+  Discarding discarding = {context, &store->scattered};
+  PipelineSpec spec = {.owner = &discarding,
+                       .slot_size = sizeof(Segment *),
+                       .free_slot = free_claimed_segment,
+                       .claim = claim_last_segment,
+                       .stages = {{.run = discard_segment}}};
+  bool discarded = !store->scattered.size || pipeline_run(context, &spec);
+  store_free(context, NULL, store);
+  return discarded;
 }
 
 void store_free(Context *context, Segments *segments, Store *store) {

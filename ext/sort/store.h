@@ -24,5 +24,8 @@ void store_rewind(Store *store);
 /* Gives the task the next rows in order. False at the end or on failure. */
 bool store_claim(Context *context, Store *store, SortTask *task);
 
+/* As store_free, but all threads give the memory back to the system. */
+bool store_discard(Context *context, Store *store);
+
 /* Leaves it empty. Its segments become spares, unless `segments` is NULL. */
 void store_free(Context *context, Segments *segments, Store *store);

@@ -38,4 +38,8 @@ void *os_map_pages(size_t size) {
   return pages;
 }
 
-void os_unmap_pages(void *pages, size_t size) { munmap(pages, size); }
+/* Many threads can give pages back at once, but only one can unmap. */
+void os_unmap_pages(void *pages, size_t size) {
+  madvise(pages, size, MADV_DONTNEED);
+  munmap(pages, size);
+}
