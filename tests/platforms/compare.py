@@ -29,12 +29,13 @@ EMULATED = {
 
 # A shape of tests/bench/gen.c, and options.
 MAIN_JOB = ("ints", "collate=auto")
+REALS_JOB = ("g1", "key=id1, value=(sum(v3), avg(v3 * 0.1 + v1), stddev(v3), median(v3))")
 JOBS = [
     MAIN_JOB,
     ("ints", "memory=2MB"),
     ("text", "desc, limit=3"),
     ("offsets", "format=json"),
-    ("g1", "key=id1, value=(sum(v3), avg(v3 * 0.1 + v1), stddev(v3), median(v3))"),
+    REALS_JOB,
 ]
 
 
@@ -64,8 +65,11 @@ def require_same(digests: dict[str, str], job: str) -> None:
 
 
 def compare_bytes(folder: Path, rows: int) -> None:
-    commands = COMMANDS | EMULATED
     for shape, options in JOBS:
+        commands = COMMANDS | EMULATED
+        if (shape, options) == REALS_JOB:
+            # A REAL has as many digits as SQLite gives it, and these two use the system's SQLite.
+            del commands["Linux, by make"], commands["the portable layer, on Linux"]
         source = generate(folder, shape, rows)
         digests = {name: run(x, folder, source, options)[0] for name, x in commands.items()}
         require_same(digests, f"{shape} with {options}")
