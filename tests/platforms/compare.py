@@ -15,10 +15,10 @@ QEMU: list[str | Path] = ["qemu-aarch64", "-L", BUILD / "aarch64-libc"]
 
 # Each takes the arguments OPTIONS -i INPUT -o OUTPUT. The first is the plain build.
 COMMANDS: dict[str, list[str | Path]] = {
-    "Linux, by make": [PROJECT / "bin/secsort"],
-    "Linux, released": [BUILD / "linux-x86_64/bin/secsort"],
+    "Linux, built with make": [PROJECT / "bin/secsort"],
+    "Linux, from the release": [BUILD / "linux-x86_64/bin/secsort"],
     "musl": [BUILD / "musl-x86_64/bin/secsort"],
-    "the portable layer, on Linux": [BUILD / "posix/bin/secsort"],
+    "the code for macOS, run on Linux": [BUILD / "posix/bin/secsort"],
     "Windows, under Wine": [PROJECT / "mk/wine", BUILD / "windows-x86_64/bin/secsort.exe"],
     "WebAssembly, in Node": ["node", PROJECT / "tests/platforms/in_wasm.js"],
 }
@@ -69,7 +69,7 @@ def compare_bytes(folder: Path, rows: int) -> None:
         commands = COMMANDS | EMULATED
         if (shape, options) == REALS_JOB:
             # A REAL has as many digits as SQLite gives it, and these two use the system's SQLite.
-            del commands["Linux, by make"], commands["the portable layer, on Linux"]
+            del commands["Linux, built with make"], commands["the code for macOS, run on Linux"]
         source = generate(folder, shape, rows)
         digests = {name: run(x, folder, source, options)[0] for name, x in commands.items()}
         require_same(digests, f"{shape} with {options}")
@@ -90,7 +90,7 @@ def compare_times(folder: Path, rows: int, runs: int) -> None:
     require_same(digests, f"the main job on {rows:,} rows")
     best = {name: min(times[name]) - min(starts[name]) for name in COMMANDS}
     linux = next(iter(best.values()))
-    print("| Platform | Seconds | Beside Linux |\n|---|---|---|")
+    print("| Platform | Seconds | Time over Linux's |\n|---|---|---|")
     for name, seconds in best.items():
         print(f"| {name} | {seconds:.2f} | {seconds / linux:.2f}x |")
 
