@@ -111,25 +111,21 @@ static bool encode_field(const TupleField *field, RowRange rows, Planes planes) 
   return encode_numbers(field, from, planes);
 }
 
-static void clear_planes(Planes planes, size_t plane_count, size_t row_count) {
-  for (size_t i = 0; i < plane_count; i++)
-    memset(planes[i], 0, round_up(row_count, WORD_LANES) * sizeof(uint64_t));
-}
-
-ALWAYS_INLINE void weave_planes(Planes planes, size_t row_count, uint64_t *restrict tuples,
+ALWAYS_INLINE bool encode_words(const TupleScheme *scheme, RowRange rows, uint64_t *restrict tuples,
                                 size_t word_count) {
+  Planes planes;
+  memset(planes, 0, word_count * sizeof *planes);
+  for (size_t i = 0; i < scheme->field_count; i++)
+    if (!encode_field(&scheme->fields[i], rows, planes)) return false;
+  if (word_count == 1) return memcpy(tuples, planes, rows.count * sizeof *tuples) != NULL;
 #pragma GCC unroll 4
-  for (size_t row = 0; row < row_count; row++)
+  for (size_t row = 0; row < rows.count; row++)
 #pragma GCC unroll 4
     for (size_t word = 0; word < word_count; word++)
       tuples[row * word_count + word] = planes[word][row];
+  return true;
 }
 
 bool encode_tuples(const TupleScheme *scheme, RowRange rows, uint64_t *tuples) {
-  Planes planes;
-  clear_planes(planes, scheme->word_count, rows.count);
-  for (size_t i = 0; i < scheme->field_count; i++)
-    if (!encode_field(&scheme->fields[i], rows, planes)) return false;
-  WITH_WORD_COUNT(scheme, weave_planes, planes, rows.count, tuples);
-  return true;
+  return WITH_WORD_COUNT(scheme, encode_words, scheme, rows, tuples);
 }

@@ -120,50 +120,75 @@ typedef struct {
   uint16_t rows[CLASSIFIED_AT_ONCE], last_buckets[CLASSIFIED_AT_ONCE];
 } Unsure;
 
-ALWAYS_INLINE void classify_strip(const TupleSplitters *splitters, const uint64_t *tuples,
-                                  size_t tuple_count, uint16_t *restrict buckets,
-                                  size_t word_count) {
+/* Each of the three steps notes the first bucket that a row may be in, and returns how many rows
+ * it leaves unsure. */
+ALWAYS_INLINE size_t look_in_first_table(const TupleSplitters *splitters, const uint64_t *tuples,
+                                         size_t tuple_count, uint16_t *restrict buckets,
+                                         Unsure *unsure, size_t word_count) {
+  enum { WORDS_AHEAD = 256 };
   const uint16_t *cells = ITEMS(splitters->cells, uint16_t);
-  const uint64_t *top_words = tuples + word_count - 1;
-  uint64_t mask[TUPLE_WORDS_MAX];
-  copy_tuple(mask, splitters->scheme->sort_mask, word_count);
-  Unsure unsure;
-  size_t unsure_count = 0;
+  const uint64_t *top_word = tuples + word_count - 1,
+                 mask = splitters->scheme->sort_mask[word_count - 1];
   unsigned shift = splitters->shift;
-#pragma GCC unroll 4
-  for (size_t row = 0; row < tuple_count; row++) {
-    __builtin_prefetch(top_words + row * word_count + 256);
-    const uint16_t *cell = cells + ((top_words[row * word_count] & mask[word_count - 1]) >> shift);
-    buckets[row] = cell[0];
-    unsure.rows[unsure_count] = (uint16_t)row;
-    unsure_count += cell[0] < cell[1];
-  }
-  const FinerTable *finer = ITEMS(splitters->finer, FinerTable);
   size_t left = 0;
-  for (size_t i = 0; i < unsure_count; i++) {
-    size_t row = unsure.rows[i];
-    const uint16_t *cell = cells + finer_cell(&finer[buckets[row]],
-                                              top_words[row * word_count] & mask[word_count - 1]);
+#pragma GCC unroll 4
+  for (size_t row = 0; row < tuple_count; row++, top_word += word_count) {
+    __builtin_prefetch(top_word + WORDS_AHEAD);
+    const uint16_t *cell = cells + ((*top_word & mask) >> shift);
     buckets[row] = cell[0];
-    unsure.last_buckets[row] = cell[1];
-    unsure.rows[left] = (uint16_t)row;
+    unsure->rows[left] = (uint16_t)row;
     left += cell[0] < cell[1];
   }
-  const TupleSplitter *all = ITEMS(splitters->splitters, TupleSplitter);
-  while ((unsure_count = left)) {
-    for (size_t i = left = 0; i < unsure_count; i++) {
-      size_t row = unsure.rows[i], first = buckets[row], last = unsure.last_buckets[row],
-             middle = (first + last) / 2;
-      size_t passes = -(size_t)tuple_follows(tuples + row * word_count, all[middle].words, mask,
-                                             !all[middle].closes, word_count);
-      first += (middle + 1 - first) & passes;
-      last = middle + ((last - middle) & passes);
-      buckets[row] = (uint16_t)first;
-      unsure.last_buckets[row] = (uint16_t)last;
-      unsure.rows[left] = (uint16_t)row;
-      left += first < last;
-    }
+  return left;
+}
+
+ALWAYS_INLINE size_t look_in_finer_tables(const TupleSplitters *splitters, const uint64_t *tuples,
+                                          size_t unsure_count, uint16_t *restrict buckets,
+                                          Unsure *unsure, size_t word_count) {
+  const uint16_t *cells = ITEMS(splitters->cells, uint16_t);
+  const FinerTable *finer = ITEMS(splitters->finer, FinerTable);
+  const uint64_t *top_words = tuples + word_count - 1,
+                 mask = splitters->scheme->sort_mask[word_count - 1];
+  size_t left = 0;
+  for (size_t i = 0; i < unsure_count; i++) {
+    size_t row = unsure->rows[i];
+    const uint16_t *cell =
+        cells + finer_cell(&finer[buckets[row]], top_words[row * word_count] & mask);
+    buckets[row] = cell[0];
+    unsure->last_buckets[row] = cell[1];
+    unsure->rows[left] = (uint16_t)row;
+    left += cell[0] < cell[1];
   }
+  return left;
+}
+
+ALWAYS_INLINE size_t halve_unsure_buckets(const TupleSplitters *splitters, const uint64_t *tuples,
+                                          size_t unsure_count, uint16_t *restrict buckets,
+                                          Unsure *unsure, size_t word_count) {
+  const TupleSplitter *all = ITEMS(splitters->splitters, TupleSplitter);
+  const uint64_t *mask = splitters->scheme->sort_mask;
+  size_t left = 0;
+  for (size_t i = 0; i < unsure_count; i++) {
+    size_t row = unsure->rows[i], first = buckets[row], last = unsure->last_buckets[row];
+    size_t middle = (first + last) / 2;
+    size_t passes = -(size_t)tuple_follows(tuples + row * word_count, all[middle].words, mask,
+                                           !all[middle].closes, word_count);
+    first += (middle + 1 - first) & passes;
+    last = middle + ((last - middle) & passes);
+    buckets[row] = (uint16_t)first;
+    unsure->last_buckets[row] = (uint16_t)last;
+    unsure->rows[left] = (uint16_t)row;
+    left += first < last;
+  }
+  return left;
+}
+
+ALWAYS_INLINE void classify_strip(const TupleSplitters *splitters, const uint64_t *tuples,
+                                  size_t tuple_count, uint16_t *buckets, size_t word_count) {
+  Unsure unsure = {0};
+  size_t left = look_in_first_table(splitters, tuples, tuple_count, buckets, &unsure, word_count);
+  left = look_in_finer_tables(splitters, tuples, left, buckets, &unsure, word_count);
+  while (left) left = halve_unsure_buckets(splitters, tuples, left, buckets, &unsure, word_count);
 }
 
 VECTORISED(uint16_t *, classify_tuples,
