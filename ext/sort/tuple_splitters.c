@@ -70,23 +70,19 @@ static bool add_finer_table(Context *context, TupleSplitters *splitters, size_t 
   return fill_cells(context, splitters, table->first_cell + table->last_cell + 1, end);
 }
 
-/* The first table may be large as long as few of its cells are in use, and so in cache. */
-static unsigned first_cell_bits(const TupleSplitters *splitters, const uint64_t *sample,
-                                size_t sample_count) {
-  enum {
-    BITS_A_SPLITTER_LEAST = 5,
-    BITS_A_SPLITTER_MOST = 11,
-    BITS_LEAST_MAX = 14,
-    BITS_MAX = 20,
-    USED_CELLS_MOST = 2048
-  };
+/* The first table may be as large as the budget allows, if few of its cells are in use and so in
+ * cache. `cuts[i]` counts the neighbours in the sample that first differ in bit i from the top. */
+static unsigned first_cell_bits(const Context *context, const TupleSplitters *splitters,
+                                const uint64_t *sample, size_t sample_count) {
+  enum { BITS_A_SPLITTER_LEAST = 5, BITS_A_SPLITTER_MOST = 11, USED_CELLS_MOST = 2048 };
   size_t word_count = splitters->scheme->word_count, cuts[64 + 1] = {0};
   for (const uint64_t *top = sample + word_count - 1; sample_count-- > 1; top += word_count)
     cuts[64 - bit_length(top[0] ^ top[word_count])]++;
   unsigned splitter_bits = bit_length(tuple_bucket_count(splitters)), bits = 0;
-  size_t most = lesser(splitter_bits + BITS_A_SPLITTER_MOST, BITS_MAX);
+  size_t affordable = bit_length(lesser(context->options.memory / 256, 1 << 20)) - 1;
+  size_t most = lesser(splitter_bits + BITS_A_SPLITTER_MOST, affordable);
   for (size_t used = cuts[0]; bits < most && used <= USED_CELLS_MOST; used += cuts[bits]) bits++;
-  return (unsigned)greater(bits, lesser(splitter_bits + BITS_A_SPLITTER_LEAST, BITS_LEAST_MAX));
+  return (unsigned)clamp(bits, lesser(splitter_bits + BITS_A_SPLITTER_LEAST, FINER_BITS_MAX), most);
 }
 
 static bool build_cell_tables(Context *context, TupleSplitters *splitters, unsigned cell_bits) {
@@ -112,7 +108,8 @@ bool tuple_splitters_choose(Context *context, TupleSplitters *splitters, const T
                             const uint64_t *sample, size_t sample_count, size_t step) {
   splitters->scheme = scheme;
   return cut_tuple_sample(context, splitters, sample, sample_count, step) &&
-         build_cell_tables(context, splitters, first_cell_bits(splitters, sample, sample_count));
+         build_cell_tables(context, splitters,
+                           first_cell_bits(context, splitters, sample, sample_count));
 }
 
 /* The rows whose bucket is still unsure, and for each row the last that it may be in. */
