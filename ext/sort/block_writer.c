@@ -102,9 +102,12 @@ static RowRange strip_from(const Batch *batch, size_t first) {
   return (RowRange){batch->columns, first, lesser(batch->row_count - first, TUPLE_STRIP)};
 }
 
-/* A scheme does not pay for a job whose first batch is small, as that is probably its last. */
+/* A scheme does not pay for a job whose first batch is small, as that is probably its last. And
+ * very small tasks have no room to decode tuples in. */
 static void find_first_scheme(Storage *storage, Codec *codec, const Batch *batch) {
-  if (codec->options.allows_tuples && batch->row_count >= SIZE_OR_TINY(48, 1)) {
+  bool pays = batch->row_count >= SIZE_OR_TINY(48, 1) &&
+              task_size(storage->context) >= SIZE_OR_TINY(32 * KB, 1);
+  if (pays && codec->options.allows_tuples) {
     codec_learn_once(codec, batch);
     offer_scheme(storage, NULL, tuple_scheme_new(storage->context, codec, strip_from(batch, 0)));
   }
