@@ -138,6 +138,13 @@ static Value time_of_code(int64_t code, unsigned scale) {
                     (uint64_t)(units + borrows * units_a_second) * powers_of_ten[18 - scale]);
 }
 
+/* As they came, or in small letters for a NOCASE term. */
+static bool has_cells_of(const TupleScheme *scheme, uint32_t column) {
+  for (size_t i = 0; i < scheme->field_count; i++)
+    if (scheme->fields[i].column == column && scheme->fields[i].is_lowered) return true;
+  return field_of_column(scheme, column) != NULL;
+}
+
 /* If no other field has the column's cells, any text will do beside the values. */
 static void decode_values(const TupleScheme *scheme, const TupleField *field, Strip strip,
                           BatchBuilder *builder) {
@@ -149,7 +156,7 @@ static void decode_values(const TupleScheme *scheme, const TupleField *field, St
   for (size_t row = 0; row < strip.count; row++)
     values[row] = field->kind == FIELD_TIME ? time_of_code((int64_t)codes[row], field->scale)
                                             : fixed_value((int64_t)codes[row], field->scale);
-  if (field_of_column(scheme, field->column)) return;
+  if (has_cells_of(scheme, field->column)) return;
   for (size_t row = 0; row < strip.count; row++)
     builder_cells(builder, field->column)[row] = text_cell(any_text, 1);
 }
