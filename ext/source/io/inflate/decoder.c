@@ -190,10 +190,11 @@ ALWAYS_INLINE TokenDecoder *take_turns(TokenDecoder *const *decoders, size_t dec
     bits[i] = decoders[i]->bit;
     nexts[i] = decoders[i]->next;
   }
-  for (; steps && !stuck; steps--)
+  for (; steps && !stuck; steps--) {
 #pragma GCC unroll 4
     for (size_t i = 0; i < decoder_count; i++)
       if (!take_quick_step(input, &decoders[i]->codes, &bits[i], &nexts[i])) stuck = decoders[i];
+  }
 #pragma GCC unroll 4
   for (size_t i = 0; i < decoder_count; i++) {
     decoders[i]->bit = bits[i];
