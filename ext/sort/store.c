@@ -5,7 +5,10 @@
 #include "sort/convert.h"
 
 bool store_is_full(const Context *context, const Store *store) {
-  uint64_t heaviest = task_reserve(context) / context->options.threads / 15;
+  /* Many threads leave each a small part of the reserve, so their tasks may use idle memory too. */
+  uint64_t needed = context->held + tally_growth(context, &store->blocks.tally);
+  uint64_t idle = needed < spill_point(context) ? spill_point(context) - needed : 0;
+  uint64_t heaviest = (task_reserve(context) + idle / 2) / context->options.threads / 15;
   return tally_weight(&store->blocks.tally) > heaviest * most_buckets(context);
 }
 
