@@ -122,7 +122,8 @@ static bool read_column_or_expression(OptionText *text, TermSpec *term) {
   if (!parse_expr(text->context, text->arena, text->at, text->end, &parsed)) return false;
   const char *start = text->at, *end = end_of_name(*text);
   if (parsed.expr && ends_term(text_from(text, parsed.end))) {
-    if (!is_one_collation(text_from(text, end), parsed.end)) end = parsed.end;
+    bool has_alias = starts_alias(text_from(text, parsed.end));
+    if (has_alias || !is_one_collation(text_from(text, end), parsed.end)) end = parsed.end;
     if (!is_only_a_name(parsed.expr, start, end)) term->expr = parsed.expr;
     return take_column_text(text, end, term);
   }

@@ -172,7 +172,7 @@ static const Expr *meaning_of_alias(const void *self, const char *option, const 
   return called ? term_expr(scope, option, called) : NULL;
 }
 
-static const Expr *without_aliases(const ColumnScope *scope, const char *option, const Expr *expr) {
+const Expr *without_aliases(const ColumnScope *scope, const char *option, const Expr *expr) {
   Substitution aliases = {.context = scope->context,
                           .arena = &scope->options->arena,
                           .option = option,
@@ -181,11 +181,18 @@ static const Expr *without_aliases(const ColumnScope *scope, const char *option,
   return substitute_names(&aliases, expr);
 }
 
+static const Expr *without_collation(const Expr *expr) {
+  while (expr->kind == EXPR_COLLATE) expr = expr->operands[0];
+  return expr;
+}
+
 bool plan_column(ColumnScope *scope, const char *option, const Expr *expr, ResultForm form,
                  uint32_t *column) {
-  if (expr && expr->kind == EXPR_NAME) expr = without_aliases(scope, option, expr);
   if (!expr) return false;
-  while (expr->kind == EXPR_COLLATE) expr = expr->operands[0];
+  expr = without_collation(expr);
+  if (expr->kind == EXPR_NAME) expr = without_aliases(scope, option, expr);
+  if (!expr) return false;
+  expr = without_collation(expr);
   if (expr->kind != EXPR_NAME) return plan_computed_column(scope, option, expr, form, column);
   return look_up_column(scope->source, expr->name, column) ||
          refuse_column(scope, option, expr->name);

@@ -33,6 +33,9 @@ const Expr *term_expr(const ColumnScope *scope, const char *option, const TermSp
 /* What AS calls the term, or NULL. */
 const char *term_alias(const ColumnScope *scope, const TermSpec *term);
 
+/* Writes out the names that AS gives, in an expression of one row. NULL on failure. */
+const Expr *without_aliases(const ColumnScope *scope, const char *option, const Expr *expr);
+
 /* The column for an expression of one row. Its names may also be those that AS gives. */
 bool plan_column(ColumnScope *scope, const char *option, const Expr *expr, ResultForm form,
                  uint32_t *column);

@@ -140,7 +140,9 @@ static bool plan_argument(const Binder *binder, const Expr *call, const Reducer 
   if (inner)
     return fail(binder->context, "%s= has the reducer %.*s inside another", binder->option,
                 inner->text_size, inner->text);
-  if (argument->kind == EXPR_COLLATE)
+  const Expr *meaning = without_aliases(site->reducers->scope, binder->option, argument);
+  if (!meaning) return false;
+  if (meaning->kind == EXPR_COLLATE)
     return fail(binder->context,
                 "%s= has %.*s, but reducers take no collation; compute what is to be compared, "
                 "such as lower(x)",
