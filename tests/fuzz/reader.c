@@ -98,6 +98,7 @@ static bool parse_at_once(const Layout *layout, const FileOptions *options, uint
   Consumer consumer = {.take = append_batch};
   Parser parser = {.context = &context,
                    .input = &input,
+                   .contents = MAY_HOLD_QUOTES,
                    .row_lines = lines,
                    .consumer = &consumer,
                    .state = rows};
