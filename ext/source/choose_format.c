@@ -10,7 +10,7 @@ static InputFormat input_format_of(const Input *input) {
   if (options->input) return options->input;
   if (options->delimiter || options->header || options->quote) return INPUT_CSV;
   if (options->backslash_escapes || options->pad_short_rows) return INPUT_CSV;
-  if (looks_like_json(input_sample(input))) return INPUT_JSONL;
+  if (looks_like_json(input_sample(input), input->path->path)) return INPUT_JSONL;
   bool fits_log = !options->column_count || options->column_count == WEB_LOG_COLUMN_COUNT;
   return fits_log && looks_like_web_log(input_sample(input)) ? INPUT_LOG : INPUT_CSV;
 }

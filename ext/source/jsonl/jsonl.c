@@ -36,7 +36,15 @@ static bool starts_as_json(Sample sample) {
   return !end || *end != '\t' || is_line_end(*pass_blanks(end));
 }
 
-bool looks_like_json(Sample sample) {
+static bool has_json_line(Sample sample) {
+  for (; sample.text < sample.end; sample.text = next_line(sample.text, sample.end))
+    if (starts_as_json(sample)) return true;
+  return false;
+}
+
+bool looks_like_json(Sample sample, const char *path) {
+  /* Under such a name, a line above the JSON is a bad line rather than a header. */
+  if (strstr(path, ".jsonl") || strstr(path, ".ndjson")) return has_json_line(sample);
   if (starts_as_json(sample)) return true;
   /* The first line may have lost its start, as after tail -c. */
   Sample rest = {.text = next_line(sample.text, sample.end), .end = sample.end};

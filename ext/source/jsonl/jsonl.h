@@ -4,6 +4,6 @@
 #include "source/format.h"
 
 /* Also true of JSON in other layouts, so that the error can say what it is. */
-bool looks_like_json(Sample sample);
+bool looks_like_json(Sample sample, const char *path);
 
 FileFormat *jsonl_format_new(Context *context);
