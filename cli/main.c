@@ -150,20 +150,28 @@ static int print_row(void *printed, int count, char **cells, char **names) {
   return 0;
 }
 
+static int report_bad_rows(void *unused, int count, char **cells, char **names) {
+  (void)unused, (void)count, (void)names;
+  if (strcmp(cells[0], "0") != 0) complain(EXIT_SUCCESS, "bad rows skipped: %s", cells[0]);
+  return 0;
+}
+
 /* `defaults` are options that go before the user's, where an error does not quote them. */
 static int run_query(const Command *command, const char *defaults) {
   const char *paths = text_of(command->paths), *options = text_of(command->options);
   bool describes = command->action == ACTION_DESCRIBE;
-  char *sql = describes ? sqlite3_mprintf("SELECT * FROM secsort_describe(%Q, %Q)", paths, options)
-                        : sqlite3_mprintf("SELECT * FROM secsort_file_write(%Q, %Q, '%q%s%q')",
-                                          paths, command->output, defaults,
-                                          *defaults && *options ? ", " : "", options);
+  char *sql =
+      describes
+          ? sqlite3_mprintf("SELECT * FROM secsort_describe(%Q, %Q)", paths, options)
+          : sqlite3_mprintf("SELECT bad_rows FROM secsort_file_write(%Q, %Q, '%q%s%q')", paths,
+                            command->output, defaults, *defaults && *options ? ", " : "", options);
   if (!sql || sqlite3_str_errcode(command->paths) || sqlite3_str_errcode(command->options)) {
     sqlite3_free(sql);
     return complain(EXIT_FAILURE, "out of memory");
   }
   os_catch_stop(interrupt_job);
-  int code = sqlite3_exec(connection, sql, describes ? print_row : NULL, command->printed, NULL);
+  int code = sqlite3_exec(connection, sql, describes ? print_row : report_bad_rows,
+                          command->printed, NULL);
   os_catch_stop(NULL);
   sqlite3_free(sql);
   return code == SQLITE_OK ? EXIT_SUCCESS : report_failure();

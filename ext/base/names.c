@@ -62,6 +62,13 @@ void suggestion_offer(Suggestion *suggestion, const char *name) {
   suggestion->distance = distance;
 }
 
+const char *advice_on_quoting(const char *name) {
+  for (const uint8_t *at = (const uint8_t *)name; *at; at++)
+    if (*at < 0x80 && !is_letter(*at) && !is_digit(*at) && !strchr("_.", *at))
+      return " In an expression, put it in double quotes";
+  return "";
+}
+
 void name_list_add(NameList *list, const char *name) {
   size_t room = sizeof list->text - list->size;
   if (!room) return;

@@ -20,6 +20,9 @@ typedef struct {
 
 void suggestion_offer(Suggestion *suggestion, const char *name);
 
+/* What to add after suggesting a column's name, if an expression would need it in quotes. */
+const char *advice_on_quoting(const char *name);
+
 /* Names with commas between, for a message. Zero-initialised is empty; past a dozen names it
  * ends in "...". */
 typedef struct {

@@ -159,6 +159,11 @@ static bool parse_reducer_filter(ExprParser *parser, NodeStart start, size_t arg
          finish_node(parser, start, EXPR_CASE) && (!second || push_operand(parser, second));
 }
 
+/* key=4 is the fourth column, so sum(4) is surely meant so too. sum(1) is SQL's way to count. */
+static bool looks_like_position(const Expr *expr) {
+  return expr->kind == EXPR_LITERAL && expr->cell.type == CELL_INTEGER && expr->cell.integer > 1;
+}
+
 static bool finish_reducer(ExprParser *parser, NodeStart start, ReducerKind kind, bool distinct) {
   size_t argument_count = start_node(parser).operand - start.operand;
   const char *name = reducer_forms[kind].name;
@@ -170,6 +175,11 @@ static bool finish_reducer(ExprParser *parser, NodeStart start, ReducerKind kind
   if (distinct && !reducer_forms[kind].takes_distinct)
     return note_problem(parser, "has '%.*s', but %s takes no DISTINCT; count and list do",
                         (int)(parser->taken_end - start.text), start.text, name);
+  const Expr *first = argument_count ? ITEMS(parser->operands, const Expr *)[start.operand] : NULL;
+  if (first && kind != REDUCER_COUNT && looks_like_position(first))
+    return note_problem(parser, "has '%.*s', where %.*s is a number; for that column, write c%.*s",
+                        (int)(parser->taken_end - start.text), start.text, first->text_size,
+                        first->text, first->text_size, first->text);
   if (accept_token(parser, "FILTER") && !parse_reducer_filter(parser, start, argument_count))
     return false;
   Expr *node = finish_node(parser, start, EXPR_REDUCER);

@@ -70,7 +70,8 @@ static bool refuse_misplaced_option(OptionParser *parser, const OptionRule *rule
               use_name(parser->use), rule->name, takers.text);
 }
 
-static bool refuse_stray_text(OptionText *text) {
+static bool refuse_stray_text(OptionParser *parser) {
+  OptionText *text = &parser->text;
   if (text->option)
     return fail(text->context, "expected an option after %s, not '%.*s'", text->option,
                 option_excerpt_size(text), text->at);
@@ -79,6 +80,7 @@ static bool refuse_stray_text(OptionText *text) {
                 "'%.*s' is not an option; options are text such as 'limit=3', and sort keys come "
                 "after them",
                 option_excerpt_size(text), text->at);
+  text->at = parser->start; /* a separator's blanks count */
   return fail(text->context, "'%.*s' is not an option; a separator is given as sep=\"%.*s\"",
               option_excerpt_size(text), text->at, option_excerpt_size(text), text->at);
 }
@@ -88,7 +90,7 @@ static const OptionRule *read_option_name(OptionParser *parser) {
   OptionText *text = &parser->text;
   size_t size = option_word_size(text);
   if (!size || !is_letter(*text->at)) {
-    refuse_stray_text(text);
+    refuse_stray_text(parser);
     return NULL;
   }
   const char *name = text->at;
@@ -140,13 +142,11 @@ bool options_parse(Context *context, Use use, const char *text, size_t size, Opt
     return false;
   OptionParser parser = {
       .text = {.context = context, .arena = &options->arena, .at = text, .end = text + size},
+      .start = text,
       .options = options,
       .use = use};
-  if (option_text_ended(&parser.text)) {
-    /* Blanks alone are what group_concat would take as a separator. */
-    parser.text.at = text;
-    return use != USE_GROUP || refuse_stray_text(&parser.text);
-  }
+  /* Blanks alone are what group_concat would take as a separator. */
+  if (option_text_ended(&parser.text)) return use != USE_GROUP || refuse_stray_text(&parser);
   if (!read_options(&parser)) return false;
   options->listing.notation = options->file.notation;
   options->file.names_values = options->values.given;

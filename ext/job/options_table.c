@@ -256,6 +256,13 @@ static void set_write_header(OptionParser *parser, Options *options) {
 }
 
 static void set_output(OptionParser *parser, Options *options) {
+  OptionText *text = &parser->text;
+  size_t size = option_word_size(text);
+  if (memchr(text->at, '.', size)) {
+    fail(text->context,
+         "output= names a format, such as csv; the command takes the file's name after -o");
+    return;
+  }
   size_t chosen = read_choice(parser, CHOICES("tsv", "csv", "jsonl", "excel"));
   options->output.format = (OutputFormat)(OUTPUT_TSV + chosen);
 }
@@ -302,7 +309,8 @@ enum {
 
 const OptionRule option_rules[] = {
     {"key", FOR_JOBS, set_key, "c1", "the columns to group by; the first by default"},
-    {"value", FOR_JOBS, set_value, "c2", "columns to list, and reducers such as sum(c2)"},
+    {"value", FOR_JOBS, set_value, "c2",
+     "columns to list, and totals: count(), sum(c2), avg, min, max, median, ..."},
     {"where", FOR_JOBS, set_where, "(c2 > 0)", "keep only the rows for which this is true"},
     {"partitions", FOR_JOBS, set_partitions, "4", "how many parts to write"},
     {"partitioner", FOR_JOBS, set_partitioner, "range", "hadoop, java or range"},

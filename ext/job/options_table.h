@@ -5,6 +5,7 @@
 
 typedef struct {
   OptionText text;
+  const char *start; /* of all the options */
   Options *options;
   Use use;
   bool bare; /* the option being read has no `=` */

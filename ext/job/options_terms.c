@@ -197,6 +197,10 @@ bool option_condition(OptionText *text, const Expr **condition) {
   ParsedExpr parsed;
   if (!parse_expr(text->context, text->arena, text->at, text->end, &parsed)) return false;
   if (!parsed.expr) return fail(text->context, "%s= %s", text->option, parsed.problem);
+  if (parsed.expr->kind == EXPR_LITERAL && parsed.expr->cell.type == CELL_TEXT)
+    return fail(text->context,
+                "%s= has only a text in quotes; put the condition in parentheses instead",
+                text->option);
   *condition = parsed.expr;
   text->at = parsed.end;
   return true;

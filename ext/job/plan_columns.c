@@ -103,8 +103,8 @@ static bool refuse_column(const ColumnScope *scope, const char *option, const ch
                 option, name);
   const char *nearest = nearest_column(scope->source, name);
   if (nearest)
-    return fail(scope->context, "no such column '%s' in %s=; did you mean '%s'?", name, option,
-                nearest);
+    return fail(scope->context, "no such column '%s' in %s=; did you mean '%s'?%s", name, option,
+                nearest, advice_on_quoting(nearest));
   const char *reducer = nearest_reducer_name(name);
   if (reducer && same_name(reducer, name) && strcmp(option, "value") == 0)
     return fail(scope->context, "no such column '%s' in value=; the reducer is written %s(...)",
@@ -112,8 +112,11 @@ static bool refuse_column(const ColumnScope *scope, const char *option, const ch
   NameList known = {0};
   for (size_t i = 0; i < scope->source->column_count; i++)
     name_list_add(&known, scope->source->columns[i].name);
-  return fail(scope->context, "no such column '%s' in %s=; the source has %s%s", name, option,
-              known.text, strcmp(option, "where") == 0 ? ". Text goes in single quotes" : "");
+  return fail(
+      scope->context, "no such column '%s' in %s=; the source has %s%s", name, option, known.text,
+      strcmp(option, "where") == 0
+          ? ". Text goes in single quotes; in a shell, put double quotes around the whole option"
+          : "");
 }
 
 static const Expr *name_expr(const ColumnScope *scope, const char *name) {

@@ -35,6 +35,7 @@ bool report_refusal(Context *context, const Refusal *refusal, const ChunkOrigin 
     return fail(context, "%s%s needs numbers, and '%s' is a time; add + 0 to take times as seconds",
                 where, call, refusal->text);
   return fail(context,
-              "%s%s needs numbers, and '%s' is not one; correct it, or drop it with where=", where,
-              call, refusal->text);
+              "%s%s needs numbers, and '%s' is not one; correct it, or drop it with where=, or in "
+              "a file with null=",
+              where, call, refusal->text);
 }

@@ -163,7 +163,10 @@ bool finish_sum(const Outcome *outcome) {
   if (scale == SUM_IS_WIDE) return finish_wide_sum(accumulator, sum, outcome);
   int64_t units = sum->units;
   for (; scale && units % 10 == 0; scale--) units /= 10;
-  return give_fixed(outcome, units, scale);
+  give_fixed(outcome, units, scale);
+  /* 7.00 + 8.00 is shown as 15, but it must not divide as an integer does. */
+  if (!scale) *outcome->value = fixed_value(sum->units, sum_form(sum));
+  return true;
 }
 
 bool finish_average(const Outcome *outcome) {

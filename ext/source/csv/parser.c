@@ -103,16 +103,19 @@ static void pass_repeated_header(Parse *parse) {
 
 /* ---- Odd rows */
 
-static void describe_width(const Layout *layout, size_t cell_count, Fault *fault) {
+static void describe_width(const Layout *layout, const uint8_t *row, size_t cell_count,
+                           Fault *fault) {
   const Dialect *dialect = &layout->dialect;
   bool tabs = strcmp(dialect->delimiter, "\t") == 0, named = tabs || !dialect->delimiter_size;
+  const char *remedy =
+      cell_count < layout->width ? "bad_rows=pad or bad_rows=skip" : "bad_rows=skip";
+  if (*row == '#') remedy = "comment='#'";
   set_fault(fault,
             "%zu cell%s where %zu %s expected, split at %s%s%s: correct the row, or give %s. If "
-            "the row is sound, see delimiter=, quote, skip= and comment=",
+            "the row is sound, see delimiter=, quote, skip=, comment= and input=",
             cell_count, cell_count == 1 ? "" : "s", layout->width,
             layout->width == 1 ? "is" : "are", named ? "" : "'",
-            named ? (tabs ? "tabs" : "blanks") : dialect->delimiter, named ? "" : "'",
-            cell_count < layout->width ? "bad_rows=pad or bad_rows=skip" : "bad_rows=skip");
+            named ? (tabs ? "tabs" : "blanks") : dialect->delimiter, named ? "" : "'", remedy);
 }
 
 /* An unmatched quote may have swallowed good rows, so bad_rows=skip does not pass over it. */
@@ -137,7 +140,7 @@ static void refuse_row(Parse *parse, const Row *row, uint64_t lines) {
               "correct it, or name every column in columns=",
               parse->layout->width);
   else
-    describe_width(parse->layout, row->cell_count, &parser->fault);
+    describe_width(parse->layout, parse->at, row->cell_count, &parser->fault);
   parse->stopped = has_fault(&parser->fault);
 }
 

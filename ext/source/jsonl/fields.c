@@ -129,8 +129,13 @@ static bool refuse_unseen_field(Context *context, const JsonFields *fields, cons
     name_list_add(&known, fields->columns[i].name);
   }
   if (suggestion.nearest)
-    return fail(context, "no such column '%s' on any line; did you mean '%s'?", name,
-                suggestion.nearest);
+    return fail(context, "no such column '%s' on any line; did you mean '%s'?%s", name,
+                suggestion.nearest, advice_on_quoting(suggestion.nearest));
+  if (strchr(name, '('))
+    return fail(context,
+                "'%s' is not a column on any line, nor a valid expression; in an expression, a "
+                "name with signs such as @ or - goes in double quotes",
+                name);
   return fail(context,
               "no such column '%s' on any line; the first lines have %s. To allow a field that no "
               "line has, name it in columns=",
