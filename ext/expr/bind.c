@@ -102,6 +102,8 @@ static unsigned operand_needs(const Expr *node, size_t operand) {
   case EXPR_GLOB:
   case EXPR_CONCATENATE:
   case EXPR_HOST: return NEED_CELLS;
+  case EXPR_AS_NUMBER:
+  case EXPR_AS_TIME: return NEED_CELLS | NEED_VALUES;
   default: return NEED_VALUES;
   }
 }

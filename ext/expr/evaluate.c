@@ -11,6 +11,7 @@
 #include "expr/arithmetic.h"
 #include "expr/compare.h"
 #include "expr/concatenate.h"
+#include "expr/conversions.h"
 #include "expr/host_call.h"
 #include "expr/literal_set.h"
 #include "expr/pattern.h"
@@ -229,6 +230,12 @@ static bool evaluate_concatenation(const Evaluation *run, const Expr *expr, Rows
          concatenate_rows(run->context, &run->evaluator->texts, halves, rows, cells);
 }
 
+static bool evaluate_conversion(const Evaluation *run, const Expr *expr, Rows rows, Cell *cells) {
+  Operand given;
+  return evaluate(run, expr->operands[0], rows, &given) &&
+         convert_arguments(run->context, &run->evaluator->texts, expr->kind, &given, rows, cells);
+}
+
 static bool evaluate_in_host(const Evaluation *run, const Expr *expr, Rows rows, Cell *cells) {
   Evaluator *evaluator = run->evaluator;
   uint16_t *spare_rows = take_vector(run);
@@ -320,8 +327,10 @@ static bool compute_cells(const Evaluation *run, const Expr *expr, Rows rows, Op
     done = evaluate_case(run, expr, rows, cells, values);
   else if (expr->kind == EXPR_CONCATENATE)
     done = evaluate_concatenation(run, expr, rows, cells);
-  else
+  else if (expr->kind == EXPR_HOST)
     done = evaluate_in_host(run, expr, rows, cells);
+  else
+    done = evaluate_conversion(run, expr, rows, cells);
   run->evaluator->vectors_used = vectors_used;
   return done;
 }

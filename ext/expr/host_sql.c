@@ -5,6 +5,7 @@
 
 #include "base/names.h"
 #include "expr/calculator.h"
+#include "expr/conversions.h"
 #include "expr/parse.h"
 #include "value/collations.h"
 
@@ -13,6 +14,7 @@
 
 typedef struct {
   Context *context;
+  Arena *arena;
   const char *option;
   Buffer sql;
   const Expr *inputs[CALCULATION_INPUTS_MAX];
@@ -106,11 +108,22 @@ static void write_sql_operand(SqlWriter *writer, const Expr *expr) {
   write_quoted_name(writer, registered_collation_name(collation_of_expr(expr)));
 }
 
+static const Expr *converted_operand(SqlWriter *writer, const Expr *parent, size_t index) {
+  const Expr *operand = parent->operands[index];
+  ExprKind kind = argument_kind(parent, index);
+  if (kind == EXPR_CALL) return operand;
+  Expr *conversion = arena_zeroed(writer->context, writer->arena, sizeof *conversion);
+  if (!conversion) return operand;
+  *conversion = (Expr){kind,          parent->operands + index,       1, operand->depth + 1,
+                       operand->text, .text_size = operand->text_size};
+  return conversion;
+}
+
 static void write_sql_list(SqlWriter *writer, const Expr *expr, size_t first) {
   write_sql(writer, "(");
   for (size_t i = first; i < expr->operand_count; i++) {
     if (i > first) write_sql(writer, ",");
-    write_sql_operand(writer, expr->operands[i]);
+    write_sql_operand(writer, converted_operand(writer, expr, i));
   }
   write_sql(writer, ")");
 }
@@ -176,7 +189,8 @@ static void write_sql_node(SqlWriter *writer, const Expr *expr) {
 
 bool prepare_for_host(Context *context, Arena *arena, const char *option, Expr *node) {
   const Host *host = context->host;
-  SqlWriter writer = {.context = context, .option = option, .is_deterministic = true};
+  SqlWriter writer = {
+      .context = context, .arena = arena, .option = option, .is_deterministic = true};
   write_sql_node(&writer, node);
   buffer_append(context, &writer.sql, "", 1);
   char where[MESSAGE_MAX];

@@ -43,6 +43,9 @@ typedef enum {
   EXPR_CASE,    /* a condition and a result for each WHEN, then the ELSE */
   EXPR_CASE_OF, /* the same after a first operand, which each WHEN is compared with */
 
+  EXPR_AS_NUMBER, /* binding puts these two over some arguments of calls: see conversions.h */
+  EXPR_AS_TIME,
+
   EXPR_COLLATE, /* these three have a `name` */
   EXPR_CAST,
   EXPR_CALL, /* also REGEXP, MATCH, -> and ->>, as the functions that SQLite makes of them */

@@ -153,6 +153,7 @@ static void set_gap(OptionParser *parser, Options *options) {
   Decimal number;
   Position *widest = &options->listing.widest_gap;
   options->listing.gap = true;
+  options->listing.gap_is_time = gap[size] != 0;
   if (!seconds || !decimal_parse(amount.digits, size, &number) || number.negative)
     fail(parser->text.context,
          "gap= takes a number that is not negative, or a time such as 90s, 30m, 2h or 1d, not '%s'",

@@ -26,6 +26,20 @@ static bool measured_text(Gaps *gaps, const uint8_t *record, uint8_t digits[NUMB
   return true;
 }
 
+/* As Unix seconds, a number of 12 digits is past the year 5000. So it is in some finer unit. */
+static bool place_value(Gaps *gaps, const Value *value, GapMark *mark) {
+  mark->is_known = true;
+  if (!position_of(value, &mark->position))
+    return fail(gaps->context, "gap= measures only numbers below 1e19");
+  if (!gaps->listing->gap_is_time || value_type(value) == VALUE_TIME ||
+      mark->position < (Position)100000000000 * ATTOSECONDS_A_SECOND)
+    return true;
+  return fail(gaps->context,
+              "gap= is a time, but %.0f in order= is too large to be Unix seconds: give gap= as a "
+              "plain number, such as 1800000 for 30m in milliseconds",
+              value_as_real(value));
+}
+
 static bool measure_cell(Gaps *gaps, const uint8_t *record, GapMark *mark) {
   uint8_t printed[NUMBER_TEXT_MAX], digits[VALUE_DIGITS_MAX];
   Cell text = {0};
@@ -44,16 +58,13 @@ static bool measure_cell(Gaps *gaps, const uint8_t *record, GapMark *mark) {
     return fail(gaps->context,
                 "gap= needs numbers or times in the first column of order=, not '%.*s'", shown,
                 text.bytes);
-  return position_of(&value, &mark->position) ||
-         fail(gaps->context, "gap= measures only numbers below 1e19");
+  return place_value(gaps, &value, mark);
 }
 
 static bool mark_record(Gaps *gaps, const uint8_t *record, GapMark *mark) {
   Value value;
   if (!first_order_value(gaps->codec, record, &value)) return measure_cell(gaps, record, mark);
-  mark->is_known = true;
-  position_of(&value, &mark->position);
-  return true;
+  return place_value(gaps, &value, mark);
 }
 
 bool split_at_gaps(Gaps *gaps, const Entry *entries, Buffer *ends) {

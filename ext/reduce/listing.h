@@ -23,6 +23,7 @@ typedef struct {
   bool keep_nulls; /* always so with `rows`, and unless there is just one value column */
   bool gap;        /* a group ends where the first order term moves by more than `widest_gap` */
   Position widest_gap;
+  bool gap_is_time;  /* it was given with a unit, as 30m is */
   Notation notation; /* for `gap`, if that term is not in `auto` order */
   bool rows;
   const struct Reduction *reduction; /* NULL unless there are reducers: see reduction.h */

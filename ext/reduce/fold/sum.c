@@ -51,6 +51,7 @@ static WideSum *widen_sum(Accumulator *accumulator, Sum *sum) {
   *sum = (Sum){.offset = offset, .tally = sum->tally | SUM_IS_WIDE};
   WideSum *wide = wide_sum(accumulator, sum);
   *wide = (WideSum){.seen = sum_is_narrow(&narrow) ? 0 : SAW_REAL};
+  if (sum_is_narrow(&narrow) && sum_form(&narrow)) wide->seen |= SAW_POINT;
   if (sum_is_narrow(&narrow))
     wide->decimals = scaled_units(narrow.units, sum_form(&narrow));
   else
@@ -86,6 +87,7 @@ static bool add_to_rest(Accumulator *accumulator, Sum *sum, Scaled term) {
 bool add_scaled_term(Accumulator *accumulator, Sum *sum, Scaled term) {
   WideSum *wide = widen_sum(accumulator, sum);
   if (!wide) return false;
+  if (term.fives < 0) wide->seen |= SAW_POINT;
   if (scaled_add(&wide->decimals, term)) return true;
   Scaled full = wide->decimals;
   wide->decimals = term;
@@ -159,7 +161,9 @@ static bool add_long_decimal(Accumulator *accumulator, Sum *sum, const Value *va
   decimal_parse(value->digits, value_size(value), &decimal);
   exact_set_decimal(&term, &decimal);
   if (squared) exact_multiply(&square, &term, &term);
-  return add_exact_term(accumulator, sum, squared ? &square : &term);
+  if (!add_exact_term(accumulator, sum, squared ? &square : &term)) return false;
+  wide_sum(accumulator, sum)->seen |= SAW_POINT; /* as in other arithmetic, it is no INTEGER */
+  return true;
 }
 
 bool add_number(Accumulator *accumulator, Sum *sum, const Value *number, bool squared) {

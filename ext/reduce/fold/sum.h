@@ -66,7 +66,7 @@ static inline void prefetch_sum(const Accumulator *accumulator, const Sum *sum) 
 }
 
 /* What the terms of a sum have among them. Its total leaves out the infinite ones. */
-enum { SAW_REAL = 1, SAW_INFINITY = 2, SAW_MINUS_INFINITY = 4 };
+enum { SAW_REAL = 1, SAW_INFINITY = 2, SAW_MINUS_INFINITY = 4, SAW_POINT = 8 };
 
 /* Returns those bits. */
 unsigned sum_total(const Accumulator *accumulator, const Sum *sum, Exact *total);

@@ -136,16 +136,26 @@ static double real_quotient(Exact *total, unsigned seen, uint64_t divisor) {
 
 /* Whether a sum became wide depends on the order of its terms, so one that fits a word after all
  * must come out just as if it had stayed narrow. */
+/* $7.00 and $8.00 come to 15, which is shown so. But it must not then divide as an INTEGER does. */
+static bool give_total(const Outcome *outcome, int64_t units, unsigned scale, bool has_point) {
+  if (!give_fixed(outcome, units, scale)) return false;
+  if (scale || !has_point) return true;
+  int64_t tenths;
+  *outcome->value = __builtin_mul_overflow(units, 10, &tenths) ? real_value((double)units)
+                                                               : fixed_value(tenths, 1);
+  return true;
+}
+
 static bool finish_wide_sum(const Accumulator *accumulator, const Sum *sum,
                             const Outcome *outcome) {
   Exact total;
   unsigned seen = sum_total(accumulator, sum, &total);
-  if (seen) return give_real(outcome, real_quotient(&total, seen, 1));
+  if (seen & ~SAW_POINT) return give_real(outcome, real_quotient(&total, seen, 1));
   uint8_t room[EXACT_TEXT_MAX];
   Cell text = exact_text(&total, room);
   Value value = plain_number_value(&text);
   if (value_type(&value) == VALUE_FIXED)
-    return give_fixed(outcome, value.units, value_scale(&value));
+    return give_total(outcome, value.units, value_scale(&value), seen & SAW_POINT);
   text.bytes = (uint8_t *)arena_string(accumulator->context, &outcome->workspace->texts, text.bytes,
                                        text.size);
   if (!text.bytes) return false;
@@ -163,10 +173,7 @@ bool finish_sum(const Outcome *outcome) {
   if (scale == SUM_IS_WIDE) return finish_wide_sum(accumulator, sum, outcome);
   int64_t units = sum->units;
   for (; scale && units % 10 == 0; scale--) units /= 10;
-  give_fixed(outcome, units, scale);
-  /* 7.00 + 8.00 is shown as 15, but it must not divide as an integer does. */
-  if (!scale) *outcome->value = fixed_value(sum->units, sum_form(sum));
-  return true;
+  return give_total(outcome, units, scale, sum_form(sum) > 0);
 }
 
 bool finish_average(const Outcome *outcome) {
