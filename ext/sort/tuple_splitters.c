@@ -79,7 +79,7 @@ static unsigned first_cell_bits(const Context *context, const TupleSplitters *sp
   for (const uint64_t *top = sample + word_count - 1; sample_count-- > 1; top += word_count)
     cuts[64 - bit_length(top[0] ^ top[word_count])]++;
   unsigned splitter_bits = bit_length(tuple_bucket_count(splitters)), bits = 0;
-  size_t affordable = bit_length(lesser(context->options.memory / 256, 1 << 20)) - 1;
+  size_t affordable = bit_length(lesser(context->options.memory / 256, 1 << 18)) - 1;
   size_t most = lesser(splitter_bits + BITS_A_SPLITTER_MOST, affordable);
   for (size_t used = cuts[0]; bits < most && used <= USED_CELLS_MOST; used += cuts[bits]) bits++;
   return (unsigned)clamp(bits, lesser(splitter_bits + BITS_A_SPLITTER_LEAST, FINER_BITS_MAX), most);
