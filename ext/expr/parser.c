@@ -50,6 +50,8 @@ bool note_unexpected(ExprParser *parser, const char *wanted) {
   int next_size = (int)utf8_prefix_size(next, (size_t)(parser->end - next), PROBLEM_EXCERPT_MAX);
   if (parser->token.kind == TOKEN_UNCLOSED)
     return note_problem(parser, "has an unclosed quote: %.*s", next_size, next);
+  if (next_size && *next == '&' && next > parser->start && next[-1] == '&')
+    return note_problem(parser, "has &&; write AND");
   if (parser->taken_end == parser->start && !next_size)
     return note_problem(parser, "needs %s", wanted);
   if (parser->taken_end == parser->start)

@@ -95,6 +95,12 @@ static const TermSpec *row_term_called(const Options *options, const char *name)
   return term;
 }
 
+/* As `price dsc` and `price:desc` have after `price`. */
+static bool has_word_after(const char *typed, const char *name) {
+  size_t size = strlen(name);
+  return strlen(typed) > size && is_word(typed, size, name) && strchr(" :", typed[size]);
+}
+
 static bool refuse_column(const ColumnScope *scope, const char *option, const char *name) {
   const TermSpec *called = term_called(scope->options, name);
   if (called && find_in_expr(called->expr, EXPR_REDUCER) && !term_reads_name(called, name))
@@ -102,6 +108,10 @@ static bool refuse_column(const ColumnScope *scope, const char *option, const ch
                 "%s= has '%s', which is a group's result; use it in having= or order_groups=",
                 option, name);
   const char *nearest = nearest_column(scope->source, name);
+  if (nearest && has_word_after(name, nearest) && strncmp(option, "order", strlen("order")) == 0)
+    return fail(scope->context,
+                "no such column '%s' in %s=; for a direction, write %s desc or %s asc", name,
+                option, nearest, nearest);
   if (nearest)
     return fail(scope->context, "no such column '%s' in %s=; did you mean '%s'?%s", name, option,
                 nearest, advice_on_quoting(nearest));

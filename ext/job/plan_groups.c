@@ -330,9 +330,13 @@ static bool plan_group_sorts(const GroupPlanner *planner, const Shape *shape) {
 /* An option that would do nothing where it was surely meant to do something, or NULL. */
 static const char *misplaced_option(const ReducerScope *reducers, const Shape *shape) {
   const Options *options = reducers->scope->options;
-  if (options->descending && options->group_orders.count && !shape->order_count)
-    return "desc orders the rows within a group; to reverse the groups, put it after a term of "
+  if (options->descending && !shape->order_count)
+    return "desc orders the rows within a group; to reverse the groups, put it after a column of "
            "order_groups=";
+  if (options->listing.limit != UINT64_MAX && !reducers->lists.size &&
+      !reducers->distinct_lists.size)
+    return "limit= shortens lists, and value= has none; to keep the top groups, give order_groups= "
+           "and limit_groups=";
   if (options->listing.ties && reducers->distinct_lists.size)
     return "ties cannot go with list(DISTINCT); list the column itself, with the option distinct";
   return NULL;
