@@ -4,6 +4,7 @@
 
 #include "base/memory.h"
 #include "base/pool.h"
+#include "base/sizes.h"
 #include "os/os.h"
 
 typedef enum { UNIT_VACANT, UNIT_BUSY, UNIT_PARKED, UNIT_FINISHED } UnitPhase;
@@ -130,9 +131,7 @@ static void advance_pipeline(Workload *workload) {
 }
 
 Pipeline *pipeline_new(Context *context, const PipelineSpec *spec) {
-  unsigned threads = context->options.threads;
-  unsigned unit_count = threads > 1 ? 2 * threads : 1;
-  if (spec->slot_count) unit_count = spec->slot_count;
+  unsigned unit_count = spec->slot_count ? spec->slot_count : units_in_flight(context);
   size_t head = sizeof(Pipeline) + unit_count * sizeof(Unit);
   size_t stride = (spec->slot_size / CACHE_LINE + 1) * CACHE_LINE;
   Pipeline *pipeline = allocate_zeroed(context, head + CACHE_LINE + unit_count * stride);

@@ -26,7 +26,7 @@ typedef struct {
    * If NULL, the caller fills slots through pipeline_vacant and pipeline_submit. */
   bool (*claim)(void *owner, void *slot);
   Stage stages[STAGES_MAX]; /* up to the first without `run` */
-  unsigned slot_count;      /* 0 for two a thread */
+  unsigned slot_count;      /* 0 for units_in_flight() */
 } PipelineSpec;
 
 /* Claims every unit and runs it to its end, for a caller that takes none out. */

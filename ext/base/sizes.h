@@ -30,6 +30,14 @@ static inline size_t thread_share(const Context *context) {
   return context->options.memory / context->options.threads;
 }
 
+/* A pipeline's chunks or tasks. A second for each thread keeps it busy while its first waits for a
+ * turn, but each has buffers that do not shrink with the budget. */
+static inline unsigned units_in_flight(const Context *context) {
+  unsigned threads = context->options.threads;
+  bool has_room = thread_share(context) >= SIZE_OR_TINY(2 * MEMORY_PER_THREAD, 0);
+  return threads > 1 && has_room ? 2 * threads : threads;
+}
+
 /* What is kept free for the tasks in flight, with their lists, and for the threads that go on
  * reading while others spill. Neither grows with the threads, so that more threads do not cause a
  * spill: their tasks and chunks shrink instead. */
