@@ -66,7 +66,8 @@ ALWAYS_INLINE size_t row_offset(const uint8_t *page, size_t row) {
 ALWAYS_INLINE bool read_stored_row(const LeafFormat *format, const uint8_t *page, size_t row,
                                    Cell *cells, size_t stride) {
   const uint8_t *rowid = page + row_offset(page, row);
-  size_t size = local_size(format->page_size, read_varint(&rowid));
+  uint64_t whole_size = read_varint(&rowid);
+  size_t size = local_size(format->page_size, whole_size);
   const uint8_t *start = skip_varint(rowid), *types = start;
   if (format->rowid_column != NO_COLUMN)
     cells[(size_t)format->rowid_column * stride] =
@@ -87,7 +88,8 @@ ALWAYS_INLINE bool read_stored_row(const LeafFormat *format, const uint8_t *page
       cells[(size_t)field->column * stride] =
           field_cell(type, bytes, (size_t)taken, field->is_real);
   }
-  return types <= types_end;
+  /* As in SQLite, a row whose types have all been read is damaged unless its fields fill it. */
+  return types < types_end || (types == types_end && used == whole_size);
 }
 
 /* This is the work of the one thread that may read the file, so it reads few rows through. */
