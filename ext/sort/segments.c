@@ -42,8 +42,10 @@ static bool has_room(const Segment *segment, size_t size) {
   return segment && segment->size + size <= segment->capacity;
 }
 
+/* Blocks leave the same gaps here as they will when they are scattered, so that does not need more
+ * memory than the budget has seen. */
 uint8_t *segments_share(Context *context, Segments *segments, size_t size, Segment **segment) {
-  if (size > segment_capacity(context) / 4) return segments_take(context, segments, size, segment);
+  if (size > segment_capacity(context) / 2) return segments_take(context, segments, size, segment);
   size = round_up(size, 16) + SLACK;
   Segment *unused = NULL;
   latch_close(&segments->latch);
