@@ -13,12 +13,6 @@ void sink_start(Sink *sink) {
   if (sink->codec) sink->joiner.list_count = greater(sink_list_count(sink), 1) - 1;
 }
 
-bool sink_add_cell(const Sink *sink, Buffer *rows, size_t column, const Cell *cell,
-                   ColumnKind kind) {
-  if (!sink->format->begin_cell(sink, rows, column, kind)) return false;
-  return sink->format->add_cell(sink, rows, cell, kind);
-}
-
 bool sink_begin_list(const Sink *sink, RowBuffer *rows, size_t column) {
   bool begun = sink->format->begin_cell(sink, &rows->bytes, column, COLUMN_LIST);
   rows->list_start = rows->bytes.size;

@@ -119,8 +119,12 @@ bool sink_add_batch(const Sink *sink, const Batch *batch, Output *output);
  * list's end is left there. */
 bool sink_pass_spooled_list(Sink *sink, const Span *span);
 
-bool sink_add_cell(const Sink *sink, Buffer *rows, size_t column, const Cell *cell,
-                   ColumnKind kind);
+static inline bool sink_add_cell(const Sink *sink, Buffer *rows, size_t column, const Cell *cell,
+                                 ColumnKind kind) {
+  if (!sink->format->begin_cell(sink, rows, column, kind)) return false;
+  return sink->format->add_cell(sink, rows, cell, kind);
+}
+
 bool sink_begin_list(const Sink *sink, RowBuffer *rows, size_t column);
 
 void output_clear(Output *output);
