@@ -210,6 +210,10 @@ OsError os_sync(OsFile file) {
   OsError error;
   do error = posix_check(fsync(posix_descriptor(file)));
   while (error && errno == EINTR);
+#ifdef F_BARRIERFSYNC
+  /* After macOS's fsync, the drive may still store a later rename before these bytes. */
+  if (!error) fcntl(posix_descriptor(file), F_BARRIERFSYNC);
+#endif
   return error == EINVAL || error == OS_UNSUPPORTED ? 0 : error;
 }
 
