@@ -1,7 +1,7 @@
 /* Quicker versions of three of the C library's functions, for the builds that zig links.
  *
- * zig's own runtime replaces memcmp and memset with loops that take a byte at a time, and musl's
- * memchr takes a word. These take sixteen bytes, and are hidden from the host. */
+ * zig's own runtime replaces memcmp and memset with loops that take a byte at a time. Wine's memchr
+ * takes a byte too, and musl's a word. These take sixteen bytes, and are hidden from the host. */
 #include <stddef.h>
 #include <stdint.h>
 
@@ -48,7 +48,7 @@ NO_BUILTIN void *memset(void *to, int byte, size_t size) {
   return to;
 }
 
-#if defined(__linux__) && !defined(__GLIBC__)
+#ifndef __GLIBC__
 NO_BUILTIN void *memchr(const void *from, int byte, size_t size) {
   enum { STRIDE = 8 * STEP };
   const uint8_t *at = from, *end = at + size, wanted = (uint8_t)byte;
