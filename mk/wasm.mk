@@ -36,11 +36,10 @@ wasm:
 	@cp js/wasm/* build/wasm/engine.js build/wasm/engine.wasm $(WASM_MODULE)
 	@cp -R $(WASM_MODULE) examples/browser/wasm
 
-# docs/testing.md says why the other files are left out.
-WASM_TESTS = property combiner aggregate aliases expressions expressions_indexed extremes few_rows files \
-  files_guess_property files_headers files_property files_read files_rows files_saved gzip jsonl \
-  jsonl_property listing logs lookups options ordered_calls ordering output output_property \
-  partitions planner reals reducers reducers_property sorting sql values values_property windows
+# docs/testing.md says why these files are left out.
+NOT_WASM_TESTS = auto collations command connections docs expressions_property faults gzip_large \
+  interrupts large_output locales memory on_windows pages paths process stored tables trust writers
+WASM_TESTS = $(filter-out $(NOT_WASM_TESTS),$(sort $(basename $(notdir $(wildcard tests/*.test)))))
 
 test-wasm: wasm $(LOADABLE) build/bench/gen $(NODE)
 	@$(WITH_NODE) node --test tests/js/wasm.test.js tests/js/same_bytes.test.js
