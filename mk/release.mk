@@ -38,8 +38,8 @@ archive-%: platform-% build/%/NOTICES.txt python-package
 	@cd build/$* && ../../mk/pack secsort-$(VERSION)-$* NOTICES.txt bin \
 	  $$(ls secsort.so secsort.dylib secsort.dll 2>/dev/null)
 
-archive-wasm: wasm build/NOTICES.txt
-	@mk/pack secsort-$(VERSION)-wasm build/NOTICES.txt $(WASM_MODULE)/*
+archive-wasm: wasm
+	@mk/pack secsort-$(VERSION)-wasm $(WASM_MODULE)/*
 
 release: $(PLATFORMS:%=archive-%) $(NATIVE_PLATFORMS:%=wheel-%) npm
 	@git diff --quiet HEAD || echo "The source archive lacks the changes that are not committed." >&2

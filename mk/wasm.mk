@@ -34,6 +34,7 @@ wasm:
 	@rm -rf $(WASM_MODULE) examples/browser/wasm
 	@mkdir -p $(WASM_MODULE)
 	@cp js/wasm/* build/wasm/engine.js build/wasm/engine.wasm $(WASM_MODULE)
+	@mk/notices wasm > $(WASM_MODULE)/NOTICES.txt
 	@cp -R $(WASM_MODULE) examples/browser/wasm
 
 # docs/testing.md says why these files are left out.
