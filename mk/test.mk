@@ -59,6 +59,6 @@ test-newest: flavour-release
 	@SQLITE_PREFIX=$(abspath $(NEWEST_SQLITE)) $(RUN_TESTS) release $(TESTS)
 
 LEAN_TESTS = sql tables lookups planner trust aggregate ordering listing files_read
-test-lean: flavour-release
+test-lean: flavour-release | build/sources/sqlite
 	@mk/lean-sqlite build/lean-sqlite
 	@SQLITE_PREFIX=$(abspath build/lean-sqlite) $(RUN_TESTS) release $(or $(TESTS),$(LEAN_TESTS))
