@@ -46,8 +46,10 @@ static const char *after_part_name(const char *name) {
   return after_prefix(name, SUCCESS_MARKER);
 }
 
-/* The names that a Hadoop job leaves: parts, the marker, and the checksum .NAME.crc of each. */
+/* The names that a Hadoop job leaves: parts, the marker, and the checksum .NAME.crc of each.
+ * macOS's Finder may add .DS_Store to a directory that it has shown. */
 static bool is_job_file(const char *name) {
+  if (strcmp(name, ".DS_Store") == 0) return true;
   bool checksum = *name == '.';
   const char *rest = after_part_name(name + checksum);
   for (Compression compression = COMPRESS_GZIP; rest && compression < COMPRESS_NONE; compression++)
