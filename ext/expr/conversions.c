@@ -48,7 +48,8 @@ static Cell as_number(const Cell *text, const Value *value) {
 static bool take_form(Cell *text, const char *form) {
   size_t size = strlen(form);
   for (size_t i = 0; i < size; i++)
-    if (i == text->size || (form[i] == '0' ? !is_digit(text->bytes[i]) : text->bytes[i] != form[i]))
+    if (i == text->size ||
+        (form[i] == '0' ? !is_digit(text->bytes[i]) : text->bytes[i] != (uint8_t)form[i]))
       return false;
   *text = text_cell(text->bytes + size, text->size - size);
   return true;
