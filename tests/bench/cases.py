@@ -228,7 +228,7 @@ GROUPS = {
     "files": [
         race("quoted", "quoted CSV, header", Job("quoted", options="header", extension="csv")),
         race("columns", "2 columns of 20", TWO_OF_TWENTY),
-        race("gzip", "gzip", Job("ints", extension="tsv.gz"), 4),
+        *at_ten_million(race("gzip", "gzip", Job("ints", extension="tsv.gz"), 4)),
         race("jsonl", "JSON Lines", JSON_EVENTS),
         race("log", "a web log", WEB_LOG),
         Case("csv-out", "written as CSV", "secsort_file_write", csv_written, 3),
