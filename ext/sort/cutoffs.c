@@ -81,7 +81,8 @@ size_t cutoffs_most(const Context *context) {
 
 Cutoffs *cutoffs_new(Context *context, const TupleScheme *scheme, Buffer *rows, size_t row_count,
                      bool keeps_ties) {
-  size_t bin_count = row_count / 2 + lesser(row_count, 4096), size = bin_count * sizeof(CutoffBin);
+  size_t bin_count = row_count / 2 + lesser(8 * row_count, 4096),
+         size = bin_count * sizeof(CutoffBin);
   Cutoffs *table = row_count ? allocate(context, sizeof *table + CACHE_LINE + size) : NULL;
   if (!table) {
     buffer_free(context, rows);
