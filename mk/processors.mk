@@ -14,9 +14,9 @@ test-no-avx2: flavour-release
 
 test-aarch64:
 	@mk/unpack-foreign $(AARCH64_ROOT) arm64 libc6 zlib1g libisal2 libisal-dev libzstd-dev \
-	  sqlite3 libsqlite3-0 libreadline8 libtinfo6 tcl8.6 libtcl8.6 libsqlite3-tcl
+	  sqlite3 libsqlite3-0 libsqlite3-dev libreadline8 libtinfo6 tcl8.6 libtcl8.6 libsqlite3-tcl
 	+@$(MAKE_IN_PARALLEL) --silent FLAVOUR=aarch64 CC=aarch64-linux-gnu-gcc IGZIP= \
-	  LDFLAGS=-L$(AARCH64_ROOT)/usr/lib/aarch64-linux-gnu build/aarch64/secsort.so
+	  LDFLAGS=-L$(AARCH64_ROOT)/usr/lib/aarch64-linux-gnu all
 	@$(FEWER_ROUNDS) EMULATOR='qemu-aarch64 -L $(AARCH64_ROOT)' \
 	  HOST_TCLSH=$(AARCH64_ROOT)/usr/bin/tclsh8.6 SQLITE3=$(AARCH64_ROOT)/usr/bin/sqlite3 \
 	  $(RUN_TESTS) aarch64 $(or $(TESTS),$(PROCESSOR_TESTS))
