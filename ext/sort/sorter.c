@@ -155,10 +155,12 @@ static bool spill_store(Sorter *sorter) {
 }
 
 /* The first trims come early, since their cutoffs may spare most rows. A later one waits until it
- * has work for many threads, and until the store has grown severalfold. */
+ * has work for many threads, as far as the budget has room for that, and until the store has grown
+ * severalfold. */
 static bool trim_and_plan_next(Sorter *sorter) {
   const Tally *stored = &sorter->store.blocks.tally;
-  uint64_t before = tally_weight(stored), usual = SIZE_OR_TINY(48 * MB, 400);
+  uint64_t before = tally_weight(stored),
+           usual = SIZE_OR_TINY(lesser(48 * MB, sorter->context->options.memory / 16), 400);
   if (!trim_store(&sorter->storage, &sorter->pruning, &sorter->store)) return false;
   uint64_t after = tally_weight(stored);
   sorter->soonest_trim = (after < before / 4 * 3 ? 4 : 8) * after + task_size(sorter->context) / 2;
