@@ -91,16 +91,16 @@ ROW_READER(read_clock_rows, SPELLING_CLOCK)
 ROW_READER(read_amount_rows, SPELLING_AMOUNT)
 
 /* Gives their values to those of four cells that have no text. Returns the first of the four whose
- * text was refused, or SHORT_LANES. */
-static size_t mend_refused_lanes(ColumnReader *reader, size_t row, const Words4 *refused) {
-  for (size_t lane = 0; lane < SHORT_LANES; lane++) {
+ * text was refused, or WORD_LANES. */
+static size_t mend_refused_lanes(ColumnReader *reader, size_t row, const Words *refused) {
+  for (size_t lane = 0; lane < WORD_LANES; lane++) {
     const Cell *cell = &reader->cells[row + lane];
     Value *value = &reader->values[row + lane];
     if ((*refused)[lane] && has_text(cell)) return lane;
     if ((*refused)[lane]) *value = value_without_text(cell);
     reader->found.types |= 1U << value_type(value);
   }
-  return SHORT_LANES;
+  return WORD_LANES;
 }
 
 /* Leaves the last rows to the other readers, if there are fewer than four. */
@@ -111,17 +111,17 @@ VECTORISED(size_t, read_short_number_rows, (ColumnReader * reader, size_t row), 
   const uint8_t mark = (uint8_t)reader->convention.decimal;
   ShortFindings found = {0};
   unsigned types = 0;
-  while (row + SHORT_LANES <= cell_count) {
+  while (row + WORD_LANES <= cell_count) {
     read_four_short_numbers(cells + row, mark, values + row, &found);
     if (LIKELY(!any_lane_set(&found.refused))) {
       types = 1U << VALUE_FIXED;
-      row += SHORT_LANES;
+      row += WORD_LANES;
       continue;
     }
-    Words4 refused = found.refused;
+    Words refused = found.refused;
     size_t done = mend_refused_lanes(reader, row, &refused);
     row += done;
-    if (done < SHORT_LANES) break;
+    if (done < WORD_LANES) break;
   }
   reader->found.types |= types;
   reader->found.clues |= clues_of_short_numbers(&found, mark);
@@ -132,8 +132,8 @@ VECTORISED(size_t, read_count_lanes, (ColumnReader * reader, size_t row), (reade
   const Cell *cells = reader->cells;
   Value *values = reader->values;
   const size_t cell_count = reader->cell_count, first = row;
-  while (row + SHORT_LANES <= cell_count && read_four_counts(cells + row, values + row))
-    row += SHORT_LANES;
+  while (row + WORD_LANES <= cell_count && read_four_counts(cells + row, values + row))
+    row += WORD_LANES;
   if (row > first) reader->found.types |= 1U << VALUE_FIXED;
   return row;
 }
@@ -143,9 +143,9 @@ VECTORISED(size_t, read_stamp_rows, (ColumnReader * reader, size_t row), (reader
   Value *values = reader->values;
   const size_t cell_count = reader->cell_count, first = row;
   StampShape shape;
-  if (row + SHORT_LANES > cell_count || !learn_stamp_shape(&cells[row], &shape)) return row;
-  while (row + SHORT_LANES <= cell_count && read_four_stamps(cells + row, &shape, values + row))
-    row += SHORT_LANES;
+  if (row + WORD_LANES > cell_count || !learn_stamp_shape(&cells[row], &shape)) return row;
+  while (row + WORD_LANES <= cell_count && read_four_stamps(cells + row, &shape, values + row))
+    row += WORD_LANES;
   if (row > first) reader->found.types |= 1U << VALUE_TIME;
   return row;
 }

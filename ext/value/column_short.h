@@ -9,23 +9,15 @@
  *   digits   0 0 0 0 0 1 2 5    `last` after the mark, and `earlier` up to it */
 #pragma once
 
+#include "base/simd/words.h"
 #include "value/number.h"
 
-enum { SHORT_LANES = 4 };
-
-/* One vector, in lanes of each width. */
-typedef uint64_t Words4 __attribute__((vector_size(32)));
-typedef int64_t SignedWords4 __attribute__((vector_size(32)));
-typedef uint32_t Halves8 __attribute__((vector_size(32)));
-typedef uint16_t Pairs16 __attribute__((vector_size(32)));
-typedef uint8_t Octets32 __attribute__((vector_size(32)));
-
 typedef struct {
-  Words4 refused;           /* this time: the cells that are no short numbers */
-  Words4 doubtful, decimal; /* at any time: those like 1.234, and those like 1.5 */
+  Words refused;           /* this time: the cells that are no short numbers */
+  Words doubtful, decimal; /* at any time: those like 1.234, and those like 1.5 */
 } ShortFindings;
 
-ALWAYS_INLINE bool any_lane_set(const Words4 *words) {
+ALWAYS_INLINE bool any_lane_set(const Words *words) {
   return lane_bits(load16(words) | load16((const uint8_t *)words + 16));
 }
 
@@ -36,20 +28,20 @@ ALWAYS_INLINE const uint8_t *short_text(const Cell *cell) {
 }
 
 /* As value_of_eight_digits. Each step joins every two neighbours. */
-ALWAYS_INLINE void join_eight_digits(const Words4 *digits, Words4 *value) {
-  Halves8 pairs = (Halves8)((Pairs16)*digits * (10 << 8 | 1) >> 8);
-  Halves8 fours = pairs * (100 << 16 | 1) >> 16;
-  Words4 halves = (Words4)(fours * (Halves8){10000, 1, 10000, 1, 10000, 1, 10000, 1});
+ALWAYS_INLINE void join_eight_digits(const Words *digits, Words *value) {
+  Halves pairs = (Halves)((Quarters)*digits * (10 << 8 | 1) >> 8);
+  Halves fours = pairs * (100 << 16 | 1) >> 16;
+  Words halves = (Words)(fours * (Halves){10000, 1, 10000, 1, 10000, 1, 10000, 1});
   *value = (halves & UINT32_MAX) + (halves >> 32);
 }
 
 /* `parts` are the scales of numbers, or the attoseconds of times. */
-ALWAYS_INLINE void store_four_values(Value *values, ValueType type, const Words4 *units,
-                                     const Words4 *parts) {
+ALWAYS_INLINE void store_four_values(Value *values, ValueType type, const Words *units,
+                                     const Words *parts) {
   _Static_assert(sizeof(Value) == 16, "the layout of a Value");
-  Words4 details = *parts << VALUE_TYPE_BITS | (uint64_t)type;
-  Words4 first = {(*units)[0], details[0], (*units)[1], details[1]};
-  Words4 second = {(*units)[2], details[2], (*units)[3], details[3]};
+  Words details = *parts << VALUE_TYPE_BITS | (uint64_t)type;
+  Words first = {(*units)[0], details[0], (*units)[1], details[1]};
+  Words second = {(*units)[2], details[2], (*units)[3], details[3]};
   memcpy(values, &first, sizeof first);
   memcpy(values + 2, &second, sizeof second);
 }
@@ -69,12 +61,12 @@ ALWAYS_INLINE bool read_four_counts(const Cell *cells, Value *values) {
   uint64_t a = lacking_of_eight(cells), b = lacking_of_eight(cells + 1);
   uint64_t c = lacking_of_eight(cells + 2), d = lacking_of_eight(cells + 3);
   if (UNLIKELY((a | b | c | d) >= 8)) return false;
-  Words4 digits = {last_eight_digits(cells, a), last_eight_digits(cells + 1, b),
-                   last_eight_digits(cells + 2, c), last_eight_digits(cells + 3, d)};
-  Words4 bad_digits = (Words4)((Octets32)digits > 9), units;
+  Words digits = {last_eight_digits(cells, a), last_eight_digits(cells + 1, b),
+                  last_eight_digits(cells + 2, c), last_eight_digits(cells + 3, d)};
+  Words bad_digits = (Words)((Bytes32)digits > 9), units;
   if (UNLIKELY(any_lane_set(&bad_digits))) return false;
   join_eight_digits(&digits, &units);
-  store_four_values(values, VALUE_FIXED, &units, &(Words4){0});
+  store_four_values(values, VALUE_FIXED, &units, &(Words){0});
   return true;
 }
 
@@ -83,38 +75,38 @@ ALWAYS_INLINE void read_four_short_numbers(const Cell *cells, uint8_t mark, Valu
                                            ShortFindings *found) {
   const uint8_t *a = short_text(cells), *b = short_text(cells + 1);
   const uint8_t *c = short_text(cells + 2), *d = short_text(cells + 3);
-  Words4 head = {load64(a), load64(b), load64(c), load64(d)};
-  Words4 tail = {load64(a + 2), load64(b + 2), load64(c + 2), load64(d + 2)};
-  SignedWords4 size = {cells[0].size, cells[1].size, cells[2].size, cells[3].size};
+  Words head = {load64(a), load64(b), load64(c), load64(d)};
+  Words tail = {load64(a + 2), load64(b + 2), load64(c + 2), load64(d + 2)};
+  SignedWords size = {cells[0].size, cells[1].size, cells[2].size, cells[3].size};
 
   /* From here on, the text starts after its minus. `second` starts a byte later still. */
-  Words4 negative = (Words4)((head & 0xFF) == '-');
-  Words4 middle = head >> 8 | tail << 8;
-  Words4 first = ((head & ~negative) | (middle & negative)) ^ ASCII_ZEROS;
-  Words4 second = ((middle & ~negative) | (tail & negative)) ^ ASCII_ZEROS;
-  size += (SignedWords4)negative;
-  Words4 nine = (Words4)(size == 9);
-  Words4 last = (second & nine) | (first << (Words4)(-size * 8 & 63) & ~nine);
-  Words4 earlier = last << 8 | (first & 0xFF & nine);
+  Words negative = (Words)((head & 0xFF) == '-');
+  Words middle = head >> 8 | tail << 8;
+  Words first = ((head & ~negative) | (middle & negative)) ^ ASCII_ZEROS;
+  Words second = ((middle & ~negative) | (tail & negative)) ^ ASCII_ZEROS;
+  size += (SignedWords)negative;
+  Words nine = (Words)(size == 9);
+  Words last = (second & nine) | (first << (Words)(-size * 8 & 63) & ~nine);
+  Words earlier = last << 8 | (first & 0xFF & nine);
 
-  Words4 marks = (Words4)((Octets32)last == (uint8_t)(mark ^ '0'));
-  Words4 whole = (Words4)(marks == 0), fraction = -((marks & -marks) << 8);
-  Words4 kept = fraction | whole;
-  Words4 digits = (last & kept) | (earlier & ~kept);
-  Words4 bad_digits = (Words4)((Words4)((Octets32)digits > 9) != 0);
-  Words4 bad_size = (Words4)((size < 1) | (size > 9)) | (nine & whole);
-  found->refused = bad_digits | bad_size | (Words4)(kept == 0);
+  Words marks = (Words)((Bytes32)last == (uint8_t)(mark ^ '0'));
+  Words whole = (Words)(marks == 0), fraction = -((marks & -marks) << 8);
+  Words kept = fraction | whole;
+  Words digits = (last & kept) | (earlier & ~kept);
+  Words bad_digits = (Words)((Words)((Bytes32)digits > 9) != 0);
+  Words bad_size = (Words)((size < 1) | (size > 9)) | (nine & whole);
+  found->refused = bad_digits | bad_size | (Words)(kept == 0);
 
-  Words4 magnitude;
+  Words magnitude;
   join_eight_digits(&digits, &magnitude);
   /* Multiplying adds up the four bytes of each half. */
-  Words4 counts = (Words4)(((Halves8)fraction & 0x01010101) * 0x01010101 >> 24);
-  Words4 scale = (counts & UINT32_MAX) + (counts >> 32);
-  Words4 units = (magnitude ^ negative) - negative;
+  Words counts = (Words)(((Halves)fraction & 0x01010101) * 0x01010101 >> 24);
+  Words scale = (counts & UINT32_MAX) + (counts >> 32);
+  Words units = (magnitude ^ negative) - negative;
   store_four_values(values, VALUE_FIXED, &units, &scale);
 
-  Words4 marked = ~(whole | found->refused);
-  Words4 could_group = (Words4)((scale == 3) & (size > 4) & (size < 8) & ((first & 0xFF) != 0));
+  Words marked = ~(whole | found->refused);
+  Words could_group = (Words)((scale == 3) & (size > 4) & (size < 8) & ((first & 0xFF) != 0));
   found->doubtful |= marked & could_group;
   found->decimal |= marked & ~could_group;
 }

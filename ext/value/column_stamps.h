@@ -69,64 +69,63 @@ static bool learn_stamp_shape(const Cell *cell, StampShape *shape) {
 
 /* Sets `*digits` to how the four cells differ from the shape's text, which is by their digits. */
 ALWAYS_INLINE void load_stamp_piece(const Cell *cells, const StampShape *shape, StampPiece piece,
-                                    Words4 *digits, Words4 *bad) {
+                                    Words *digits, Words *bad) {
   size_t start = shape->starts[piece];
-  Words4 text = {load64(cells[0].bytes + start), load64(cells[1].bytes + start),
-                 load64(cells[2].bytes + start), load64(cells[3].bytes + start)};
+  Words text = {load64(cells[0].bytes + start), load64(cells[1].bytes + start),
+                load64(cells[2].bytes + start), load64(cells[3].bytes + start)};
   *digits = (text ^ shape->texts[piece]) & shape->masks[piece];
-  *bad |= (Words4)((Octets32)*digits > (Octets32)((Words4){0} + shape->limits[piece]));
+  *bad |= (Words)((Bytes32)*digits > (Bytes32)((Words){0} + shape->limits[piece]));
 }
 
 /* The two digits that start at that byte of each word. The upper half of each word is left 0, so
  * that the arithmetic can be done in 32 bits. */
-#define STAMP_FIELD(digits, byte)                                                                  \
-  ((Halves8)((((digits)*10 + ((digits) >> 8)) >> 8 * (byte)) & 0xFF))
+#define STAMP_FIELD(digits, byte) ((Halves)((((digits)*10 + ((digits) >> 8)) >> 8 * (byte)) & 0xFF))
 
 /* As seconds_at_midnight, with sums in place of its tables. 29 February is left to that. */
-ALWAYS_INLINE void find_four_midnights(const Words4 *year_and_month, const Words4 *days,
-                                       Words4 *seconds, Words4 *bad) {
-  Halves8 year = STAMP_FIELD(*year_and_month, 0) * 100 + STAMP_FIELD(*year_and_month, 2);
-  Halves8 month = STAMP_FIELD(*year_and_month, 5), day = STAMP_FIELD(*days, 0);
-  Halves8 month_size = 30 + ((month ^ month >> 3) & 1) - ((Halves8)(month == 2) & 2);
-  *bad |= (Words4)((month - 1 >= MONTHS_A_YEAR) | (day - 1 >= month_size)) & UINT32_MAX;
+ALWAYS_INLINE void find_four_midnights(const Words *year_and_month, const Words *days,
+                                       Words *seconds, Words *bad) {
+  Halves year = STAMP_FIELD(*year_and_month, 0) * 100 + STAMP_FIELD(*year_and_month, 2);
+  Halves month = STAMP_FIELD(*year_and_month, 5), day = STAMP_FIELD(*days, 0);
+  Halves month_size = 30 + ((month ^ month >> 3) & 1) - ((Halves)(month == 2) & 2);
+  *bad |= (Words)((month - 1 >= MONTHS_A_YEAR) | (day - 1 >= month_size)) & UINT32_MAX;
 
-  Halves8 early = (Halves8)(month < 3) & 1;
+  Halves early = (Halves)(month < 3) & 1;
   year += 400 - early;
-  Halves8 centuries = year * 5243 >> 19, since_march = (979 * (month + 12 * early - 3) + 15) >> 5;
-  Halves8 count = year * 365 + year / 4 - centuries + centuries / 4 + since_march + day;
+  Halves centuries = year * 5243 >> 19, since_march = (979 * (month + 12 * early - 3) + 15) >> 5;
+  Halves count = year * 365 + year / 4 - centuries + centuries / 4 + since_march + day;
   /* A day is 675 times 128 seconds, and only the second factor needs 64 bits. */
-  *seconds = (((Words4)(count * 675) & UINT32_MAX) << 7) - UINT64_C(86400) * DAYS_BEFORE_1970;
+  *seconds = (((Words)(count * 675) & UINT32_MAX) << 7) - UINT64_C(86400) * DAYS_BEFORE_1970;
 }
 
 /* False unless all four have the shape, and are times. */
 ALWAYS_INLINE bool read_four_stamps(const Cell *cells, const StampShape *shape, Value *values) {
-  for (size_t i = 0; i < SHORT_LANES; i++)
+  for (size_t i = 0; i < WORD_LANES; i++)
     if (cells[i].size != shape->size || cells[i].type != CELL_TEXT) return false;
-  Words4 bad = {0}, month, minute, second, end, seconds, attoseconds = {0};
+  Words bad = {0}, month, minute, second, end, seconds, attoseconds = {0};
   load_stamp_piece(cells, shape, PIECE_MONTH, &month, &bad);
   load_stamp_piece(cells, shape, PIECE_MINUTE, &minute, &bad);
   load_stamp_piece(cells, shape, PIECE_SECOND, &second, &bad);
   load_stamp_piece(cells, shape, PIECE_END, &end, &bad);
   find_four_midnights(&month, &minute, &seconds, &bad);
-  Halves8 hours = STAMP_FIELD(minute, 3);
-  bad |= (Words4)(hours >= HOURS_A_DAY);
-  seconds += (Words4)((hours * 60 + STAMP_FIELD(minute, 6)) * 60 + STAMP_FIELD(second, 1));
+  Halves hours = STAMP_FIELD(minute, 3);
+  bad |= (Words)(hours >= HOURS_A_DAY);
+  seconds += (Words)((hours * 60 + STAMP_FIELD(minute, 6)) * 60 + STAMP_FIELD(second, 1));
 
   if (shape->has_offset) {
-    Words4 sign = end >> 16 & 0xFF, west = (Words4)(sign == ('+' ^ '-'));
-    Halves8 offset_hours = STAMP_FIELD(end, 3);
-    bad |= (sign & ~west) | (Words4)(offset_hours >= HOURS_A_DAY);
-    seconds -= ((Words4)((offset_hours * 60 + STAMP_FIELD(end, 6)) * 60) ^ west) - west;
+    Words sign = end >> 16 & 0xFF, west = (Words)(sign == ('+' ^ '-'));
+    Halves offset_hours = STAMP_FIELD(end, 3);
+    bad |= (sign & ~west) | (Words)(offset_hours >= HOURS_A_DAY);
+    seconds -= ((Words)((offset_hours * 60 + STAMP_FIELD(end, 6)) * 60) ^ west) - west;
   }
   if (shape->fraction_size) {
-    Words4 digits, rest;
+    Words digits, rest;
     load_stamp_piece(cells, shape, PIECE_FRACTION, &digits, &bad);
     join_eight_digits(&digits, &rest);
     uint32_t tenth = (uint32_t)powers_of_ten[shape->fraction_size - 1];
-    Words4 fraction = (Words4)((Halves8)(second >> 32) * tenth) + rest;
+    Words fraction = (Words)((Halves)(second >> 32) * tenth) + rest;
     attoseconds = fraction * powers_of_ten[FRACTION_DIGITS_MAX - shape->fraction_size];
   }
   store_four_values(values, VALUE_TIME, &seconds, &attoseconds);
-  bad = (Words4)(bad != 0);
+  bad = (Words)(bad != 0);
   return !any_lane_set(&bad);
 }

@@ -10,6 +10,7 @@
 #include "value/real.h"
 
 #include "base/simd/vector.h"
+#include "base/simd/words.h"
 #include "value/real_layout.h"
 #include "value/real_scale.h"
 
@@ -18,17 +19,12 @@
 
 enum { REAL_LANES = 4, HEAD_BITS = 24, FRACTION_BITS = 52, EXPONENT_OF_ONE = 1023 };
 
-typedef double RealLanes __attribute__((vector_size(32)));
-typedef int64_t BitLanes __attribute__((vector_size(32)));
-typedef uint32_t FourLanes __attribute__((vector_size(32)));
-typedef uint16_t PairLanes __attribute__((vector_size(32)));
-
 /* Macros, as a vector this wide is passed differently with AVX2 and without. Adding ROUNDER leaves
  * the nearest whole number in the low bits. */
 #define ROUNDER 0x1.8p52
 #define NEAREST(lanes) ((lanes) + ROUNDER - ROUNDER)
-#define WHERE(mask, lanes) ((RealLanes)((BitLanes)(mask) & (BitLanes)((RealLanes){0} + (lanes))))
-#define MAGNITUDE(lanes) ((RealLanes)((BitLanes)(lanes)&INT64_MAX))
+#define WHERE(mask, lanes) ((Reals)((SignedWords)(mask) & (SignedWords)((Reals){0} + (lanes))))
+#define MAGNITUDE(lanes) ((Reals)((SignedWords)(lanes)&INT64_MAX))
 
 #define TAIL_MASK ((INT64_C(1) << (FRACTION_BITS + 1 - HEAD_BITS)) - 1)
 
@@ -56,15 +52,15 @@ static int64_t fill_binary_scale(int biased) {
 
 /* Four magnitudes, each (high + low / 10^8) × 10^(power - 8). */
 typedef struct {
-  RealLanes high, low; /* `low` may be a little below 0 or above 10^8 */
-  RealLanes reach;     /* halfway to the next REAL, in the units of `low` */
-  RealLanes unit;      /* the last digit that the host works out, in those units */
-  RealLanes whole;     /* the magnitude in that unit */
-  BitLanes powers, is_power_of_two, is_unsure;
+  Reals high, low; /* `low` may be a little below 0 or above 10^8 */
+  Reals reach;     /* halfway to the next REAL, in the units of `low` */
+  Reals unit;      /* the last digit that the host works out, in those units */
+  Reals whole;     /* the magnitude in that unit */
+  SignedWords powers, is_power_of_two, is_unsure;
 } FourReals;
 
 ALWAYS_INLINE void scale_four_reals(FourReals *four, const double *reals) {
-  BitLanes bits, heads, tails;
+  SignedWords bits, heads, tails;
   memcpy(&bits, reals, sizeof bits);
 #pragma GCC unroll 4
   for (size_t i = 0; i < REAL_LANES; i++) {
@@ -73,12 +69,12 @@ ALWAYS_INLINE void scale_four_reals(FourReals *four, const double *reals) {
     heads[i] = LIKELY(head) ? head : fill_binary_scale(biased);
     tails[i] = atomic_load_explicit(&binary_scales[biased].tail, memory_order_relaxed);
   }
-  BitLanes fraction = bits & ((INT64_C(1) << FRACTION_BITS) - 1);
-  RealLanes m = (RealLanes)(fraction | (int64_t)EXPONENT_OF_ONE << FRACTION_BITS);
-  RealLanes m_head = (RealLanes)((BitLanes)m & ~TAIL_MASK), head = (RealLanes)(heads & ~TAIL_MASK);
-  RealLanes exact = m_head * head, rest = (m - m_head) * head + m * (RealLanes)tails;
-  BitLanes is_long = exact + rest >= 1e8;
-  RealLanes factor = 10 - WHERE(is_long, 9);
+  SignedWords fraction = bits & ((INT64_C(1) << FRACTION_BITS) - 1);
+  Reals m = (Reals)(fraction | (int64_t)EXPONENT_OF_ONE << FRACTION_BITS);
+  Reals m_head = (Reals)((SignedWords)m & ~TAIL_MASK), head = (Reals)(heads & ~TAIL_MASK);
+  Reals exact = m_head * head, rest = (m - m_head) * head + m * (Reals)tails;
+  SignedWords is_long = exact + rest >= 1e8;
+  Reals factor = 10 - WHERE(is_long, 9);
   four->whole = exact * 1e11;
   exact *= factor;
   rest *= factor;
@@ -91,40 +87,40 @@ ALWAYS_INLINE void scale_four_reals(FourReals *four, const double *reals) {
 }
 
 ALWAYS_INLINE void round_four_to_15(FourReals *four) {
-  RealLanes rounded = NEAREST(four->low * 0.01) * 100;
-  RealLanes error = four->whole * (0x1p-58 + WHERE(four->powers > 98, 0x1p-53)) + 2;
+  Reals rounded = NEAREST(four->low * 0.01) * 100;
+  Reals error = four->whole * (0x1p-58 + WHERE(four->powers > 98, 0x1p-53)) + 2;
   four->is_unsure = 50 - MAGNITUDE(four->low - rounded) <= error * four->unit;
   four->low = rounded;
 }
 
 ALWAYS_INLINE void round_four_to_17(FourReals *four) {
-  RealLanes early = four->low + 5 * four->unit, rounded = NEAREST(early);
-  RealLanes error = (four->whole * 0x1p-61 + 0.5) * four->unit;
-  BitLanes is_near_half = 0.5 - MAGNITUDE(early - rounded) <= error;
+  Reals early = four->low + 5 * four->unit, rounded = NEAREST(early);
+  Reals error = (four->whole * 0x1p-61 + 0.5) * four->unit;
+  SignedWords is_near_half = 0.5 - MAGNITUDE(early - rounded) <= error;
 
-  RealLanes shorter = NEAREST(four->low * 1e-3) * 1e3, excess = four->low - shorter;
-  RealLanes past = early - shorter;
-  BitLanes has_nines = (past < 0) & (past >= -10);
-  BitLanes has_zeros = (past >= 0) & ((past < 10) | (four->powers >= 17)) &
-                       (NEAREST(four->low * 1e-4) * 1e4 == shorter);
-  RealLanes reach = four->reach - WHERE(four->is_power_of_two & (excess > 0), four->reach * 0.5);
-  RealLanes spare = reach - MAGNITUDE(excess), margin = 3 * four->unit;
-  BitLanes shortens = (has_nines | has_zeros) & (spare > 0);
-  BitLanes is_near_edge =
+  Reals shorter = NEAREST(four->low * 1e-3) * 1e3, excess = four->low - shorter;
+  Reals past = early - shorter;
+  SignedWords has_nines = (past < 0) & (past >= -10);
+  SignedWords has_zeros = (past >= 0) & ((past < 10) | (four->powers >= 17)) &
+                          (NEAREST(four->low * 1e-4) * 1e4 == shorter);
+  Reals reach = four->reach - WHERE(four->is_power_of_two & (excess > 0), four->reach * 0.5);
+  Reals spare = reach - MAGNITUDE(excess), margin = 3 * four->unit;
+  SignedWords shortens = (has_nines | has_zeros) & (spare > 0);
+  SignedWords is_near_edge =
       (MAGNITUDE(spare) < margin) | ((MAGNITUDE(MAGNITUDE(past) - 10) < margin) & (spare > 0));
   four->is_unsure = (is_near_half & ~shortens) | is_near_edge;
   four->low = rounded + WHERE(shortens, shorter - rounded);
 }
 
 /* Turns each whole number below 10^8 to its eight digits, by halving every lane at once. */
-ALWAYS_INLINE void convert_to_digits(const RealLanes *numbers, BitLanes *digits) {
-  RealLanes high = NEAREST((*numbers - 4999.5) * 1e-4), low = *numbers - high * 1e4;
-  PairLanes fours = (PairLanes)(((BitLanes)(high + ROUNDER) & 0xFFFF) |
-                                ((BitLanes)(low + ROUNDER) & 0xFFFF) << 32);
-  PairLanes hundreds = fours / 100;
-  PairLanes pairs = hundreds | (PairLanes)((FourLanes)(fours - hundreds * 100) << 16);
-  PairLanes tens = pairs * 103 >> 10;
-  *digits = (BitLanes)(tens | (pairs - tens * 10) << 8 | 0x3030);
+ALWAYS_INLINE void convert_to_digits(const Reals *numbers, SignedWords *digits) {
+  Reals high = NEAREST((*numbers - 4999.5) * 1e-4), low = *numbers - high * 1e4;
+  Quarters fours = (Quarters)(((SignedWords)(high + ROUNDER) & 0xFFFF) |
+                              ((SignedWords)(low + ROUNDER) & 0xFFFF) << 32);
+  Quarters hundreds = fours / 100;
+  Quarters pairs = hundreds | (Quarters)((Halves)(fours - hundreds * 100) << 16);
+  Quarters tens = pairs * 103 >> 10;
+  *digits = (SignedWords)(tens | (pairs - tens * 10) << 8 | 0x3030);
 }
 
 /* A REAL's 17 digits start at FIRST_DIGIT_AT, between zeros. */
@@ -138,25 +134,26 @@ typedef struct {
 ALWAYS_INLINE void round_four_reals(RoundedReals *all, size_t first, const double *reals,
                                     int wanted) {
   FourReals four;
-  RealLanes given;
+  Reals given;
   memcpy(&given, reals, sizeof given);
   scale_four_reals(&four, reals);
   if (wanted == PORTABLE_DIGITS)
     round_four_to_15(&four);
   else
     round_four_to_17(&four);
-  RealLanes carry = WHERE(four.low >= 1e8, 1) - WHERE(four.low < 0, 1);
+  Reals carry = WHERE(four.low >= 1e8, 1) - WHERE(four.low < 0, 1);
   four.high += carry;
   four.low -= carry * 1e8;
   four.is_unsure = (four.is_unsure | (four.high < 1e8) | (four.high >= 1e9)) & (given != 0);
 
-  RealLanes top = NEAREST((four.high - 49999999.5) * 1e-8), middle = four.high - top * 1e8;
-  BitLanes words[] = {((BitLanes)(top + ROUNDER) & 0xF) << 56 | (int64_t)ASCII_ZEROS, {0}, {0}};
+  Reals top = NEAREST((four.high - 49999999.5) * 1e-8), middle = four.high - top * 1e8;
+  SignedWords words[] = {
+      ((SignedWords)(top + ROUNDER) & 0xF) << 56 | (int64_t)ASCII_ZEROS, {0}, {0}};
   convert_to_digits(&middle, &words[1]);
   convert_to_digits(&four.low, &words[2]);
 #pragma GCC unroll 4
   for (size_t i = 0; i < REAL_LANES; i++) {
-    BitLanes digits = {words[0][i], words[1][i], words[2][i], (int64_t)ASCII_ZEROS};
+    SignedWords digits = {words[0][i], words[1][i], words[2][i], (int64_t)ASCII_ZEROS};
     memcpy(all->digits[first + i], &digits, sizeof digits);
   }
   memcpy(all->powers + first, &four.powers, sizeof four.powers);

@@ -4,6 +4,7 @@
 #include "source/csv/parser.h"
 
 #include "base/search.h"
+#include "base/simd/words.h"
 #include "source/csv/scanner.h"
 
 enum { WINDOWS_BETWEEN_CHECKS = 16 }; /* on the caller's thread, a check is a system call */
@@ -269,7 +270,6 @@ ALWAYS_INLINE void fill_column(const Parse *parse, const uint16_t *starts, Cell 
 VECTORISED(size_t, fill_unquoted_cells,
            (const Parse *parse, const uint16_t *starts, Cell *cells, size_t row_count),
            (parse, starts, cells, row_count)) {
-  typedef uint64_t Words __attribute__((vector_size(32)));
   size_t stride = parse->stride, row = 0;
   uint64_t window = (uintptr_t)parse->window;
   for (; row + 4 <= row_count; row += 4, starts += 4 * stride) {

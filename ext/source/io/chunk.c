@@ -2,9 +2,9 @@
 #include "source/io/chunk.h"
 
 #include "base/simd/vector.h"
+#include "base/simd/words.h"
 
 VECTORISED(unsigned, find_contents, (const uint8_t *text, size_t size), (text, size)) {
-  typedef uint8_t Bytes32 __attribute__((vector_size(32)));
   Bytes32 all = {0}, quotes = {0};
   size_t at = 0;
 #pragma GCC unroll 4
