@@ -27,7 +27,7 @@ static unsigned saved_registers(void) {
 static unsigned ask_processor(void) {
   enum { YMM_STATE = 0x06, ZMM_STATE = 0xE6, ZEN_3_FAMILY = 0x19 };
   CpuidLeaf basic = read_cpuid(1), extended = read_cpuid(7);
-  if (!has_all_bits(basic.c, bit_OSXSAVE | bit_MOVBE | bit_POPCNT)) return 0;
+  if (!has_all_bits(basic.c, bit_OSXSAVE | bit_MOVBE | bit_PCLMUL | bit_POPCNT)) return 0;
   if (!has_all_bits(extended.b, bit_AVX2 | bit_BMI | bit_BMI2)) return 0;
   if (!has_all_bits(saved_registers(), YMM_STATE)) return 0;
   unsigned features = CPU_AVX2;

@@ -1,7 +1,5 @@
-/* 64 bytes to a bit mask: all that a scanner needs to know of an instruction set.
- *
- * Write the loop once, inline, over MaskOps. Call it from a plain function with MASKS_BASELINE,
- * from a TARGET_AVX2 one with MASKS_AVX2, and from a TARGET_AVX512 one with MASKS_AVX512. */
+/* 64 bytes to a bit mask: all that a scanner needs to know of an instruction set. Write the loop
+ * once, over MaskOps, in a function that is defined WITH_MASKS. */
 #pragma once
 
 #include "base/simd/vector.h"
@@ -15,9 +13,34 @@ typedef struct {
   /* Writes `base` plus the place of each bit, and may spoil the rest of 64 entries. `usual` is a
    * little more than the bits to expect. */
   void (*list)(uint16_t *to, uint64_t bits, unsigned base, size_t usual);
+  /* Bit i becomes the parity of bits 0 to i: set from an opening quote up to its closing one. */
+  uint64_t (*running_parity)(uint64_t bits);
 } MaskOps;
 
-#define MASKS_BASELINE ((MaskOps){match_mask_baseline, list_bits_baseline})
+/* As VECTORISED, but it is also compiled with AVX-512, and the body has `masks` as a parameter. */
+#define WITH_MASKS(Type, name, parameters, arguments)                                              \
+  ALWAYS_INLINE Type name##_body(MaskOps masks, UNWRAPPED parameters);                             \
+  TARGET_AVX2 static Type name##_avx2 parameters {                                                 \
+    return name##_body(MASKS_AVX2, UNWRAPPED arguments);                                           \
+  }                                                                                                \
+  TARGET_AVX512 static Type name##_avx512 parameters {                                             \
+    return name##_body(MASKS_AVX512, UNWRAPPED arguments);                                         \
+  }                                                                                                \
+  static Type name parameters {                                                                    \
+    if (cpu_has_avx512()) return name##_avx512 arguments;                                          \
+    if (cpu_has_avx2()) return name##_avx2 arguments;                                              \
+    return name##_body(MASKS_BASELINE, UNWRAPPED arguments);                                       \
+  }                                                                                                \
+  ALWAYS_INLINE Type name##_body(MaskOps masks, UNWRAPPED parameters)
+
+#define UNWRAPPED(...) __VA_ARGS__
+
+#define MASKS_BASELINE ((MaskOps){match_mask_baseline, list_bits_baseline, running_parity_baseline})
+
+/* The first `bit_count` bits, or all 64. */
+ALWAYS_INLINE uint64_t first_bits(size_t bit_count) {
+  return bit_count < MASK_BYTES ? ((uint64_t)1 << bit_count) - 1 : UINT64_MAX;
+}
 
 /* Always writes `usual` entries or more, because a loop that stopped at the last bit would be
  * mispredicted in every block. `lowest` must not branch, and must accept 0. */
@@ -39,6 +62,12 @@ static inline unsigned lowest_bit_baseline(uint64_t bits) {
 
 static inline void list_bits_baseline(uint16_t *to, uint64_t bits, unsigned base, size_t usual) {
   list_bits_by(lowest_bit_baseline, to, bits, base, usual);
+}
+
+static inline uint64_t running_parity_baseline(uint64_t bits) {
+#pragma GCC unroll 6
+  for (unsigned shift = 1; shift < MASK_BYTES; shift *= 2) bits ^= bits << shift;
+  return bits;
 }
 
 ALWAYS_INLINE Bytes16 match16(const uint8_t *from, uint8_t a, uint8_t b) {
@@ -94,9 +123,15 @@ TARGET_AVX2 static inline void list_bits_avx2(uint16_t *to, uint64_t bits, unsig
   list_bits_by(lowest_bit_avx2, to, bits, base, usual);
 }
 
-#define MASKS_AVX2 ((MaskOps){match_mask_avx2, list_bits_avx2})
+/* To multiply by all ones, without carries, adds each bit to all that are above it. */
+TARGET_AVX2 static inline uint64_t running_parity_avx2(uint64_t bits) {
+  __m128i product = _mm_clmulepi64_si128(_mm_cvtsi64_si128((long long)bits), _mm_set1_epi8(-1), 0);
+  return (uint64_t)_mm_cvtsi128_si64(product);
+}
 
-#define TARGET_AVX512 __attribute__((target("avx512f,avx512bw,avx512vbmi2,bmi,bmi2,popcnt")))
+#define MASKS_AVX2 ((MaskOps){match_mask_avx2, list_bits_avx2, running_parity_avx2})
+
+#define TARGET_AVX512 TARGET_AVX2_AND(",avx512f,avx512bw,avx512vbmi2")
 
 /* The tiny build leaves it out, so that the tests run the AVX2 code as well. */
 static inline bool cpu_has_avx512(void) { return SIZE_OR_TINY(cpu_has(CPU_AVX512), false); }
@@ -121,7 +156,7 @@ TARGET_AVX512 static inline void list_bits_avx512(uint16_t *to, uint64_t bits, u
   _mm512_storeu_si512(to + 32, _mm512_add_epi16(_mm512_cvtepu8_epi16(rest), bases));
 }
 
-#define MASKS_AVX512 ((MaskOps){match_mask_avx512, list_bits_avx512})
+#define MASKS_AVX512 ((MaskOps){match_mask_avx512, list_bits_avx512, running_parity_avx2})
 #else
 #define MASKS_AVX2 MASKS_BASELINE
 #define MASKS_AVX512 MASKS_BASELINE
@@ -129,13 +164,3 @@ TARGET_AVX512 static inline void list_bits_avx512(uint16_t *to, uint64_t bits, u
 
 static inline bool cpu_has_avx512(void) { return false; }
 #endif
-
-/* Bit i becomes the parity of bits 0 to i: set from an opening quote up to its closing one. */
-ALWAYS_INLINE uint64_t running_parity(uint64_t bits) {
-  bits ^= bits << 1;
-  bits ^= bits << 2;
-  bits ^= bits << 4;
-  bits ^= bits << 8;
-  bits ^= bits << 16;
-  return bits ^ bits << 32;
-}

@@ -12,7 +12,9 @@ typedef uint32_t Quad __attribute__((vector_size(16)));
 #include <emmintrin.h>
 
 /* Mark a function with this, and call it only if cpu_has_avx2(). */
-#define TARGET_AVX2 __attribute__((target("avx2,bmi,bmi2,lzcnt,movbe,popcnt")))
+#define TARGET_AVX2 TARGET_AVX2_AND("")
+#define TARGET_AVX2_AND(more)                                                                      \
+  __attribute__((target("avx2,bmi,bmi2,lzcnt,movbe,pclmul,popcnt" more)))
 
 static inline bool cpu_has_avx2(void) { return cpu_has(CPU_AVX2); }
 

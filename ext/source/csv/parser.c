@@ -17,53 +17,39 @@ typedef struct {
   const char *header_line;
   uint64_t header_start, header_mask; /* its first eight bytes at most, and where they are */
   const uint8_t *at, *end;            /* the text that is left */
-  bool has_escapes;                   /* perhaps, in the batch */
   bool stopped;
   /* The window */
   const uint8_t *window;
-  size_t ending; /* bytes in a regular line end: 1 for LF, 2 for CRLF */
-  size_t stride; /* separators in a regular row */
+  size_t ending;       /* bytes in a regular line end: 1 for LF, 2 for CRLF */
+  size_t stride;       /* separators in a regular row */
+  size_t escaped_done; /* of the index's escaped cells, those that the rows have passed */
   WindowIndex index;
 } Parse;
 
-/* There is one, at the cell's end if not before. */
-ALWAYS_INLINE const uint8_t *find_quote(const uint8_t *at) {
-  for (;; at += 32) {
-    unsigned low = first_set(match16(at, '"', '"')), high = first_set(match16(at + 16, '"', '"'));
-    unsigned lane = low + (high & -(low >> 4));
-    if (lane < 32) return at + lane;
+/* For rows that have been filled and numbered, since an escape may stand for a line end. */
+static void unescape_rows(const Parse *parse, size_t first_row, size_t row_count) {
+  const Dialect *dialect = &parse->dialect;
+  const Parser *parser = parse->parser;
+  for (size_t i = 0; i < parser->builder.column_count; i++) {
+    Cell *cells = builder_cells(&parser->builder, i) + parser->row_count + first_row;
+    for (Cell *cell = cells; cell < cells + row_count; cell++) {
+      bool quoted = is_quoted_cell(cell);
+      if (dialect->escape && !quoted && cell->size == 2 && memcmp(cell->bytes, "\\N", 2) == 0)
+        *cell = (Cell){.bytes = cell->bytes, .type = CELL_NULL};
+      else
+        cell->size = (uint32_t)unescape_text(dialect, quoted, (uint8_t *)cell->bytes, cell->size);
+    }
   }
 }
 
-/* Usually few cells have an escape, so the rest are ruled out without a call. */
-static void unescape_cells(const Dialect *dialect, Cell *cells, size_t cell_count) {
-  for (Cell *cell = cells; cell < cells + cell_count; cell++) {
-    bool quoted = is_quoted_cell(cell);
-    if (dialect->escape && !quoted && cell->size == 2 && memcmp(cell->bytes, "\\N", 2) == 0)
-      *cell = (Cell){.bytes = cell->bytes, .type = CELL_NULL};
-    else if (dialect->escape || (quoted && find_quote(cell->bytes) < cell->bytes + cell->size))
-      cell->size = (uint32_t)unescape_text(dialect, quoted, (uint8_t *)cell->bytes, cell->size);
-  }
-}
-
-static void flush_batch(Parse *parse) {
-  Parser *parser = parse->parser;
-  for (size_t i = 0; parse->has_escapes && i < parser->builder.column_count; i++)
-    unescape_cells(&parse->dialect, builder_cells(&parser->builder, i), parser->row_count);
-  if (!deliver_batch(parser)) parse->stopped = true;
-  parse->has_escapes = false;
-}
-
-/* Takes in rows whose cells are in the batch. Only the last may have several lines. */
+/* Takes in rows whose cells and lines are in the batch. */
 static void add_rows(Parse *parse, size_t row_count, uint64_t line_count, const uint8_t *next) {
   Parser *parser = parse->parser;
-  uint32_t *lines = parser->row_lines + parser->row_count;
-  Quad four = (uint32_t)parser->line_count + (Quad){0, 1, 2, 3};
-  for (size_t i = 0; i < row_count; i += 4, four += 4) store16(lines + i, (Bytes16)four);
   parser->row_count += row_count;
   parser->line_count += line_count;
   parse->at = next;
-  if (parser->row_count == parser->builder.capacity) flush_batch(parse);
+  if (parser->row_count == parser->builder.capacity && !deliver_batch(parser))
+    parse->stopped = true;
 }
 
 /* ---- A header that comes again, where files were joined */
@@ -173,7 +159,8 @@ static void parse_odd_row(Parse *parse) {
   if (sound) {
     for (size_t i = 0; i < parser->builder.column_count; i++)
       builder_cells(&parser->builder, i)[parser->row_count] = cells[parse->sources[i]];
-    parse->has_escapes |= has_escapes;
+    parser->row_lines[parser->row_count] = (uint32_t)parser->line_count;
+    if (has_escapes) unescape_rows(parse, 0, 1);
   } else if (row.kind != ROW_EMPTY) {
     refuse_row(parse, &row, lines);
   }
@@ -203,6 +190,7 @@ ALWAYS_INLINE size_t count_well_ended(const Parse *parse, const uint16_t *starts
   size_t extra = layout->usual_width - layout->width;
   for (size_t rows = 0; extra && rows < most; rows++)
     if ((size_t)(ends[rows * stride] - starts[rows * stride + layout->width]) != extra) most = rows;
+#pragma GCC unroll 4
   for (size_t rows = 0; rows < most; rows++, starts += stride, ends += stride) {
     const uint8_t *line = parse->window + *starts;
     if (has_header && UNLIKELY(may_repeat_header(parse, line)) && repeats_header(parse, line))
@@ -253,62 +241,76 @@ static size_t count_if_all_regular(const Parse *parse) {
 _Static_assert(offsetof(Cell, size) == 8 && offsetof(Cell, type) == 12 && CELL_NULL == 0,
                "cells are written as two words");
 
-ALWAYS_INLINE void fill_column(const Parse *parse, const uint16_t *starts, Cell *cell,
-                               size_t row_count) {
-  bool quotes = parse->index.has_quotes;
-  size_t stride = parse->stride;
+ALWAYS_INLINE void fill_column(const Parse *parse, const uint16_t *starts, Cell *cells,
+                               size_t row_count, bool has_quotes) {
   const uint8_t *window = parse->window;
-  for (; row_count; row_count--, starts += stride, cell++) {
-    const uint8_t *bytes = window + starts[0];
-    uint64_t size = (uint64_t)starts[1] - starts[0] - 1, quoted = quotes & (*bytes == '"');
-    cell->bytes = bytes + quoted;
-    store64((uint8_t *)cell + 8, SIZE_AND_TYPE(size) - 2 * quoted);
-  }
-}
-
-/* Fills four cells at a time, and returns how many it filled. */
-VECTORISED(size_t, fill_unquoted_cells,
-           (const Parse *parse, const uint16_t *starts, Cell *cells, size_t row_count),
-           (parse, starts, cells, row_count)) {
   size_t stride = parse->stride, row = 0;
-  uint64_t window = (uintptr_t)parse->window;
   for (; row + 4 <= row_count; row += 4, starts += 4 * stride) {
     /* A cell's start and the next one's come in one load. In this order, no lane has to cross. */
-    Words ends = {load32(starts), load32(starts + 2 * stride), load32(starts + stride),
-                  load32(starts + 3 * stride)};
-    Words start = ends & 0xFFFF, size = (ends >> 16) - start - 1;
-    Words first = start + window, second = SIZE_AND_TYPE(size);
-    Words low = {first[0], second[0], first[2], second[2]};
-    Words high = {first[1], second[1], first[3], second[3]};
-    memcpy(cells + row, &low, sizeof low);
-    memcpy(cells + row + 2, &high, sizeof high);
+    const uint16_t *a = starts, *b = starts + 2 * stride, *c = starts + stride, *d = b + stride;
+    Words ends = {load32(a), load32(b), load32(c), load32(d)};
+    Words start = ends & 0xFFFF, size = (ends >> 16) - start - 1, quoted = {0};
+    if (has_quotes) {
+      Words leads = {load64(window + *a), load64(window + *b), load64(window + *c),
+                     load64(window + *d)};
+      quoted = (((leads & 0xFF) ^ '"') - 1) >> 63;
+    }
+    Words first = start + (uintptr_t)window + quoted, second = SIZE_AND_TYPE(size) - 2 * quoted;
+    store_words(cells + row, (Words){first[0], second[0], first[2], second[2]});
+    store_words(cells + row + 2, (Words){first[1], second[1], first[3], second[3]});
   }
-  return row;
+  for (; row < row_count; row++, starts += stride) {
+    uint64_t size = (uint64_t)starts[1] - starts[0] - 1;
+    uint64_t quoted = has_quotes & (window[*starts] == '"');
+    cells[row].bytes = window + *starts + quoted;
+    store64((uint8_t *)&cells[row] + 8, SIZE_AND_TYPE(size) - 2 * quoted);
+  }
 }
 
-static void fill_rows(const Parse *parse, const uint16_t *row_starts, size_t row_count) {
+/* Returns how many lines the rows have. */
+VECTORISED(size_t, fill_rows, (const Parse *parse, const uint16_t *starts, size_t row_count),
+           (parse, starts, row_count)) {
   const Parser *parser = parse->parser;
   for (size_t i = 0; i < parser->builder.column_count; i++) {
     Cell *cells = builder_cells(&parser->builder, i) + parser->row_count;
-    const uint16_t *starts = row_starts + parse->sources[i];
-    size_t done =
-        parse->index.has_quotes ? 0 : fill_unquoted_cells(parse, starts, cells, row_count);
-    fill_column(parse, starts + done * parse->stride, cells + done, row_count - done);
+    if (parse->index.has_quotes)
+      fill_column(parse, starts + parse->sources[i], cells, row_count, true);
+    else
+      fill_column(parse, starts + parse->sources[i], cells, row_count, false);
+  }
+  uint32_t *lines = parser->row_lines + parser->row_count, line = (uint32_t)parser->line_count;
+  if (parse->index.has_quoted_lines)
+    return number_rows(parse->window, starts, parse->stride, row_count, line, lines);
+  Halves eight = line + (Halves){0, 1, 2, 3, 4, 5, 6, 7};
+  for (size_t i = 0; i < row_count; i += 8, eight += 8) store_words(lines + i, (Words)eight);
+  return row_count;
+}
+
+/* Usually few rows have a doubled quote, and the index says which. */
+static void unescape_listed_rows(Parse *parse, const uint16_t *starts, size_t row_count) {
+  const WindowIndex *index = &parse->index;
+  uint32_t first = (uint32_t)(starts - index->starts), stride = (uint32_t)parse->stride;
+  for (uint32_t done = first; parse->escaped_done < index->escaped_count; parse->escaped_done++) {
+    uint32_t cell = index->escaped[parse->escaped_done];
+    if (cell < done) continue;
+    uint32_t row = (cell - first) / stride;
+    if (row >= row_count) return;
+    unescape_rows(parse, row, 1);
+    done = first + (row + 1) * stride;
   }
 }
 
-/* Where cells hold line ends, rows go one at a time, so that each has its own line number. */
 static void take_regular_rows(Parse *parse, const uint16_t *starts, size_t row_count) {
-  bool has_quoted_lines = parse->index.has_quoted_lines;
   while (row_count && !parse->stopped) {
-    size_t room = parse->parser->builder.capacity - parse->parser->row_count;
-    size_t rows = has_quoted_lines ? 1 : lesser(row_count, room);
-    fill_rows(parse, starts, rows);
+    size_t rows = lesser(row_count, parse->parser->builder.capacity - parse->parser->row_count);
+    size_t line_count = fill_rows(parse, starts, rows);
+    if (parse->index.has_backslashes)
+      unescape_rows(parse, 0, rows);
+    else
+      unescape_listed_rows(parse, starts, rows);
     starts += rows * parse->stride;
     row_count -= rows;
-    const uint8_t *next = parse->window + *starts;
-    parse->has_escapes |= parse->index.has_escapes;
-    add_rows(parse, rows, has_quoted_lines ? count_lines(parse->at, next) : rows, next);
+    add_rows(parse, rows, line_count, parse->window + *starts);
   }
 }
 
@@ -337,6 +339,7 @@ static void parse_window(Parse *parse) {
     while (parse->at < until && !parse->stopped) parse_odd_row(parse);
     return;
   }
+  parse->escaped_done = 0;
   parse->ending = feed[-1] == '\r' ? 2 : 1;
   parse->stride = layout->usual_width + parse->ending - 1;
   size_t rows = count_if_all_regular(parse);
@@ -375,6 +378,5 @@ bool parse_csv_rows(const FileFormat *format, Parser *parser, uint8_t *text, siz
   while (parse.at < parse.end && !parse.stopped && keep_going(context))
     for (int i = 0; i < WINDOWS_BETWEEN_CHECKS && parse.at < parse.end && !parse.stopped; i++)
       parse_window(&parse);
-  if (!failed(context)) flush_batch(&parse);
-  return !failed(context);
+  return !failed(context) && deliver_batch(parser);
 }

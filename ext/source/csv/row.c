@@ -107,17 +107,35 @@ static size_t read_constants(const uint8_t *at, const uint8_t *end, uint8_t *to)
   return size;
 }
 
-size_t unescape_text(const Dialect *dialect, bool quoted, uint8_t *text, size_t size) {
-  uint8_t *end = text + size, *to = dialect->escape ? text : memchr(text, '"', size);
-  if (!to) return size;
+/* These two work in place, and return the text's new end. The first has no branch on the text. */
+static uint8_t *undo_doubled_quotes(uint8_t *to, const uint8_t *end) {
+  bool is_second = false;
+  for (const uint8_t *from = to; from < end; from++) {
+    uint8_t byte = *from;
+    *to = byte;
+    to += !is_second;
+    is_second = !is_second & (byte == '"');
+  }
+  return to;
+}
+
+static uint8_t *undo_escapes(uint8_t *to, const uint8_t *end, bool quoted) {
   for (const uint8_t *from = to; from < end; to++) {
     uint8_t byte = *from++;
     if (byte == '"' && quoted)
       from++;
-    else if (byte == '\\' && dialect->escape && from < end)
+    else if (byte == '\\' && from < end)
       byte = escaped_byte(*from++);
     *to = byte;
   }
+  return to;
+}
+
+size_t unescape_text(const Dialect *dialect, bool quoted, uint8_t *text, size_t size) {
+  if (!dialect->escape && !quoted) return size;
+  uint8_t *end = text + size, *to = dialect->escape ? text : memchr(text, '"', size);
+  if (!to) return size;
+  to = dialect->escape ? undo_escapes(to, end, quoted) : undo_doubled_quotes(to, end);
   if (dialect->constants && quoted && read_constants(text, to, NULL) != SIZE_MAX)
     to = text + read_constants(text, to, text);
   memset(to, ' ', (size_t)(end - to)); /* so that no line end is left to be counted twice */

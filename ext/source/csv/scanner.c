@@ -1,94 +1,119 @@
-/* The scanner's loop, written once over base/masks.h. Its branches do not depend on where the
+/* The scanner's loop, written once over base/simd/masks.h. Its branches do not depend on where the
  * separators fall, so the processor predicts them. */
 #include "source/csv/scanner.h"
 
 /* What one block of 64 bytes passes to the next, and what all have seen. */
 typedef struct {
+  uint16_t *next_start, *next_escaped;
+  size_t line_end_count, usual_count;
   uint64_t inside;        /* all ones within a quoted cell */
   uint64_t after_edge;    /* 1 if the last byte was a separator or a closing quote */
   uint64_t after_closing; /* 1 if it was a closing quote */
-  uint64_t quotes, escapes, quoted_lines, misplaced;
-} QuoteScan;
+  uint64_t quoted_lines, misplaced;
+} BlockScan;
 
-/* Returns the bytes that are inside quotes. Taking quotes in pairs is right only if each pair
- * wraps a cell or makes an escape, so any other is noted as misplaced. */
-ALWAYS_INLINE uint64_t scan_quotes(QuoteScan *scan, uint64_t quotes, uint64_t separators,
-                                   uint64_t line_ends, uint64_t within) {
-  uint64_t inside = running_parity(quotes) ^ scan->inside;
-  uint64_t opening = quotes & inside, closing = quotes & ~inside;
-  uint64_t edges = separators | closing;
-  uint64_t after_closing = (closing << 1 | scan->after_closing) & within;
-  scan->misplaced |= opening & ~(edges << 1 | scan->after_edge);
-  scan->misplaced |= after_closing & ~(separators | quotes);
-  scan->escapes |= after_closing & quotes;
-  scan->quoted_lines |= line_ends & inside;
-  scan->quotes |= quotes;
-  scan->inside = 0 - (inside >> 63);
-  scan->after_edge = edges >> 63;
-  scan->after_closing = closing >> 63;
-  return inside;
+ALWAYS_INLINE void list_escaped_cells(BlockScan *scan, WindowIndex *index, uint64_t escapes,
+                                      uint64_t separators) {
+  for (; escapes; escapes &= escapes - 1) {
+    size_t cell = (size_t)(scan->next_start - index->starts - 1);
+    cell += (size_t)__builtin_popcountll(separators & (escapes - 1) & ~escapes);
+    *scan->next_escaped = (uint16_t)cell;
+    scan->next_escaped += scan->next_escaped == index->escaped || scan->next_escaped[-1] != cell;
+  }
 }
 
-ALWAYS_INLINE void scan_blocks(MaskOps masks, uint8_t delimiter, bool quote, const uint8_t *text,
-                               size_t size, WindowIndex *index) {
-  QuoteScan scan = {.after_edge = 1};
-  uint16_t *to = index->starts + 1;
-  size_t line_end_count = 0, usual = index->usual_count;
-  for (size_t at = 0; at < size; at += MASK_BYTES) {
-    uint64_t within = UINT64_MAX;
-    if (UNLIKELY(size - at < MASK_BYTES)) within >>= MASK_BYTES - (size - at);
-    uint64_t line_ends = masks.match(text + at, '\n', '\r') & within;
-    uint64_t separators = (masks.match(text + at, delimiter, delimiter) & within) | line_ends;
-    if (quote) {
-      uint64_t quotes = masks.match(text + at, '"', '"') & within;
-      uint64_t outside = ~scan_quotes(&scan, quotes, separators, line_ends, within);
-      line_ends &= outside;
-      separators &= outside;
-    }
-    line_end_count += (size_t)__builtin_popcountll(line_ends);
-    masks.list(to, separators, (unsigned)at + 1, usual);
-    to += __builtin_popcountll(separators);
+/* Only the bytes `within` count. Taking quotes in pairs is right only if each pair wraps a cell or
+ * makes an escape, so any other is noted as misplaced. */
+ALWAYS_INLINE void scan_block(MaskOps masks, uint8_t delimiter, const uint8_t *text, size_t at,
+                              uint64_t within, bool has_quotes, BlockScan *scan,
+                              WindowIndex *index) {
+  uint64_t line_ends = masks.match(text + at, '\n', '\r') & within;
+  uint64_t separators = (masks.match(text + at, delimiter, delimiter) & within) | line_ends;
+  if (has_quotes) {
+    uint64_t quotes = masks.match(text + at, '"', '"') & within;
+    uint64_t inside = masks.running_parity(quotes) ^ scan->inside;
+    uint64_t opening = quotes & inside, closing = quotes & ~inside, edges = separators | closing;
+    uint64_t after_closing = (closing << 1 | scan->after_closing) & within;
+    scan->misplaced |= opening & ~(edges << 1 | scan->after_edge);
+    scan->misplaced |= after_closing & ~(separators | quotes);
+    scan->quoted_lines |= line_ends & inside;
+    scan->inside = 0 - (inside >> 63);
+    scan->after_edge = edges >> 63;
+    scan->after_closing = closing >> 63;
+    line_ends &= ~inside;
+    separators &= ~inside;
+    list_escaped_cells(scan, index, after_closing & quotes, separators);
   }
-  index->separator_count = (size_t)(to - index->starts - 1);
-  index->line_end_count = line_end_count;
-  index->has_quotes = scan.quotes != 0;
-  index->has_escapes = scan.escapes != 0;
+  scan->line_end_count += (size_t)__builtin_popcountll(line_ends);
+  masks.list(scan->next_start, separators, (unsigned)at + 1, scan->usual_count);
+  scan->next_start += __builtin_popcountll(separators);
+}
+
+ALWAYS_INLINE void scan_blocks(MaskOps masks, uint8_t delimiter, const uint8_t *text, size_t size,
+                               bool has_quotes, WindowIndex *index) {
+  BlockScan scan = {index->starts + 1, index->escaped, .usual_count = index->usual_count,
+                    .after_edge = 1};
+  size_t at = 0;
+  for (; at + MASK_BYTES < size; at += MASK_BYTES)
+    scan_block(masks, delimiter, text, at, UINT64_MAX, has_quotes, &scan, index);
+  scan_block(masks, delimiter, text, at, first_bits(size - at), has_quotes, &scan, index);
+  index->separator_count = (size_t)(scan.next_start - index->starts - 1);
+  index->escaped_count = (size_t)(scan.next_escaped - index->escaped);
+  index->line_end_count = scan.line_end_count;
   index->has_quoted_lines = scan.quoted_lines != 0;
   index->unsound = scan.misplaced != 0;
 }
 
-ALWAYS_INLINE void scan_with(MaskOps masks, const Dialect *dialect, const uint8_t *text,
-                             size_t size, WindowIndex *index) {
-  uint8_t delimiter = dialect->delimiter_size ? (uint8_t)dialect->delimiter[0] : ' ';
-  if (dialect->quote && memchr(text, '"', size))
-    scan_blocks(masks, delimiter, true, text, size, index);
+WITH_MASKS(void, scan_all_blocks,
+           (uint8_t delimiter, const uint8_t *text, size_t size, WindowIndex *index),
+           (delimiter, text, size, index)) {
+  if (index->has_quotes)
+    scan_blocks(masks, delimiter, text, size, true, index);
   else
-    scan_blocks(masks, delimiter, false, text, size, index);
-}
-
-TARGET_AVX2 static void scan_with_avx2(const Dialect *dialect, const uint8_t *text, size_t size,
-                                       WindowIndex *index) {
-  scan_with(MASKS_AVX2, dialect, text, size, index);
-}
-
-TARGET_AVX512 static void scan_with_avx512(const Dialect *dialect, const uint8_t *text, size_t size,
-                                           WindowIndex *index) {
-  scan_with(MASKS_AVX512, dialect, text, size, index);
+    scan_blocks(masks, delimiter, text, size, false, index);
 }
 
 void scan_window(const Dialect *dialect, const uint8_t *text, size_t size, WindowIndex *index) {
-  if (cpu_has_avx512())
-    scan_with_avx512(dialect, text, size, index);
-  else if (cpu_has_avx2())
-    scan_with_avx2(dialect, text, size, index);
-  else
-    scan_with(MASKS_BASELINE, dialect, text, size, index);
+  uint8_t delimiter = dialect->delimiter_size ? (uint8_t)dialect->delimiter[0] : ' ';
+  index->has_quotes = dialect->quote && memchr(text, '"', size);
+  scan_all_blocks(delimiter, text, size, index);
   index->starts[0] = 0;
   index->usual_count = lesser(index->separator_count * MASK_BYTES / size + 2, MASK_BYTES);
   /* Blanks are indexed as single spaces. */
   if (dialect->delimiter_size == 0 && memchr(text, '\t', size)) index->unsound = true;
-  if (dialect->escape && memchr(text, '\\', size)) {
-    index->has_escapes = true;
-    index->unsound |= has_escaped_separator(dialect, text, size);
+  index->has_backslashes = dialect->escape && memchr(text, '\\', size);
+  if (index->has_backslashes) index->unsound |= has_escaped_separator(dialect, text, size);
+}
+
+/* The line ends in a window, kept so that those before any byte can be counted without a branch. */
+typedef struct {
+  uint64_t masks[WINDOW_BYTES / MASK_BYTES];
+  uint16_t before[WINDOW_BYTES / MASK_BYTES]; /* each block */
+} LineEnds;
+
+ALWAYS_INLINE uint32_t lines_before(const LineEnds *ends, size_t offset) {
+  uint64_t earlier = ends->masks[offset / MASK_BYTES] & first_bits(offset % MASK_BYTES);
+  return ends->before[offset / MASK_BYTES] + (uint32_t)__builtin_popcountll(earlier);
+}
+
+WITH_MASKS(size_t, find_row_lines,
+           (const uint8_t *window, const uint16_t *starts, size_t stride, size_t row_count,
+            uint32_t first_line, uint32_t *lines),
+           (window, starts, stride, row_count, first_line, lines)) {
+  LineEnds ends;
+  size_t first = starts[0], size = starts[row_count * stride] - first, line_count = 0;
+  for (size_t at = 0; at < size; at += MASK_BYTES) {
+    uint64_t mask = line_end_mask(masks, window + first + at, size - at);
+    ends.masks[at / MASK_BYTES] = mask;
+    ends.before[at / MASK_BYTES] = (uint16_t)line_count;
+    line_count += (size_t)__builtin_popcountll(mask);
   }
+  for (size_t row = 0; row < row_count; row++)
+    lines[row] = first_line + lines_before(&ends, starts[row * stride] - first);
+  return line_count;
+}
+
+size_t number_rows(const uint8_t *window, const uint16_t *starts, size_t stride, size_t row_count,
+                   uint32_t first_line, uint32_t *lines) {
+  return find_row_lines(window, starts, stride, row_count, first_line, lines);
 }

@@ -66,17 +66,18 @@ static inline size_t whole_lines_size(const uint8_t *text, size_t size) {
   return size;
 }
 
-/* Counts each LF, and each CR that no LF follows. */
+/* Each LF, and each CR that no LF follows, in the first block of `size` bytes. */
+ALWAYS_INLINE uint64_t line_end_mask(MaskOps masks, const uint8_t *text, size_t size) {
+  uint64_t feeds = masks.match(text, '\n', '\n') & first_bits(size);
+  uint64_t returns = masks.match(text, '\r', '\r') & first_bits(size);
+  uint64_t feed_is_next = size > MASK_BYTES && text[MASK_BYTES] == '\n';
+  return feeds | (returns & ~(feeds >> 1 | feed_is_next << 63));
+}
+
 static inline uint64_t count_lines(const uint8_t *text, const uint8_t *end) {
   uint64_t lines = 0;
-  for (; text < end; text += MASK_BYTES) {
-    uint64_t feeds = match_mask_baseline(text, '\n', '\n');
-    uint64_t returns = match_mask_baseline(text, '\r', '\r');
-    size_t left = (size_t)(end - text);
-    uint64_t within = left < MASK_BYTES ? ((uint64_t)1 << left) - 1 : UINT64_MAX;
-    uint64_t feed_follows = (feeds & within) >> 1;
-    if (left > MASK_BYTES && text[MASK_BYTES] == '\n') feed_follows |= (uint64_t)1 << 63;
-    lines += (uint64_t)__builtin_popcountll((feeds | (returns & ~feed_follows)) & within);
-  }
+  for (; text < end; text += MASK_BYTES)
+    lines +=
+        (uint64_t)__builtin_popcountll(line_end_mask(MASKS_BASELINE, text, (size_t)(end - text)));
   return lines;
 }
