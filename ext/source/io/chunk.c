@@ -4,26 +4,22 @@
 #include "base/simd/vector.h"
 #include "base/simd/words.h"
 
+/* Only the top bit of each byte counts. Of all bytes, only 0 gains that bit by losing 1. */
 VECTORISED(unsigned, find_contents, (const uint8_t *text, size_t size), (text, size)) {
-  Bytes32 all = {0}, quotes = {0};
-  size_t at = 0;
+  Words all = {0}, quotes = {0};
 #pragma GCC unroll 4
-  for (; at + sizeof all <= size; at += sizeof all) {
-    Bytes32 bytes;
-    memcpy(&bytes, text + at, sizeof bytes);
-    all |= bytes;
-    quotes |= (Bytes32)(bytes == '"');
+  for (const uint8_t *end = text + size / sizeof all * sizeof all; text < end; text += sizeof all) {
+    Bytes32 bytes = (Bytes32)load_words(text), unlike = bytes ^ '"';
+    all |= (Words)bytes;
+    quotes |= (Words)((unlike - 1) & ~unlike);
   }
-  uint8_t any = 0, any_quote = 0;
-  for (size_t i = 0; i < sizeof all; i++) {
-    any |= all[i];
-    any_quote |= quotes[i];
+  bool has_quotes = any_lane(quotes) & EACH_BYTE(0x80);
+  bool has_non_ascii = any_lane(all) & EACH_BYTE(0x80);
+  for (size_t i = 0; i < size % sizeof all; i++) {
+    has_quotes |= text[i] == '"';
+    has_non_ascii |= text[i] >= 0x80;
   }
-  for (; at < size; at++) {
-    any |= text[at];
-    any_quote |= text[at] == '"';
-  }
-  return (any_quote ? MAY_HOLD_QUOTES : 0) | (any >= 0x80 ? MAY_HOLD_NON_ASCII : 0);
+  return (has_quotes ? MAY_HOLD_QUOTES : 0) | (has_non_ascii ? MAY_HOLD_NON_ASCII : 0);
 }
 
 /* A remainder of this size or less is copied in front of the next block. */
