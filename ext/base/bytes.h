@@ -29,6 +29,14 @@ ALWAYS_INLINE uint64_t round_up(uint64_t size, uint64_t unit) {
   return (size + unit - 1) / unit * unit;
 }
 
+ALWAYS_INLINE unsigned bit_length(uint64_t word) {
+  return word ? 64 - (unsigned)__builtin_clzll(word) : 0;
+}
+
+ALWAYS_INLINE uint64_t bit_mask(unsigned bit_count) {
+  return bit_count < 64 ? (UINT64_C(1) << bit_count) - 1 : UINT64_MAX;
+}
+
 ALWAYS_INLINE bool is_digit(int byte) { return (unsigned)(byte - '0') < 10; }
 
 ALWAYS_INLINE uint32_t load32(const void *from) {

@@ -121,3 +121,8 @@ void count_at_least(Context *context, Counter counter, uint64_t value) {
   uint64_t seen = atomic_load_explicit(most, memory_order_relaxed);
   while (seen < value && !atomic_compare_exchange_weak(most, &seen, value)) continue;
 }
+
+void count_memory(Context *context, ptrdiff_t change) {
+  size_t before = atomic_fetch_add(&context->held, (size_t)change);
+  count_at_least(context, COUNT_MEMORY_PEAK, before + (size_t)change);
+}

@@ -6,6 +6,7 @@
 
 #include "base/bytes.h"
 #include "base/host.h"
+#include "base/latch.h"
 #include "base/progress.h"
 
 #include <stdatomic.h>
@@ -53,6 +54,14 @@ typedef struct {
 #define COUNTER_IDENTIFIER(identifier, stage, name) identifier,
 typedef enum { COUNTERS(COUNTER_IDENTIFIER) COUNTER_COUNT } Counter;
 
+/* See slabs.h. */
+typedef struct {
+  Latch latch; /* guards the list and its slabs */
+  struct Slab *newest;
+  size_t added; /* since they were opened */
+  _Atomic bool are_open;
+} Slabs;
+
 struct Context {
   const Host *host;
   RunOptions options;
@@ -67,6 +76,7 @@ struct Context {
   Progress progress;
   struct Pool *pool; /* see pool.h; NULL while no pipeline needs it */
   unsigned pool_holders;
+  Slabs slabs;
   struct Errands *errands;   /* NULL unless a worker may need the caller: see errand.h */
   struct Spares *spares;     /* see memory.h; usually NULL */
   char message[MESSAGE_MAX]; /* one line, without "secsort: " */
@@ -109,3 +119,6 @@ static inline void count(Context *context, Counter counter, uint64_t amount) {
 }
 
 void count_at_least(Context *context, Counter counter, uint64_t value);
+
+/* For memory that does not come from allocate(), such as what a library takes by itself. */
+void count_memory(Context *context, ptrdiff_t change);

@@ -3,13 +3,17 @@
 #include "base/memory.h"
 
 #include "base/sizes.h"
+#include "base/slabs.h"
 #include "os/os.h"
 
 #include <stdlib.h>
 
 typedef struct BlockHeader {
   _Alignas(16) size_t footprint; /* bytes, with this header and the slack */
-  struct BlockHeader *next_spare;
+  union {
+    Slab *slab; /* NULL unless it lies in one */
+    struct BlockHeader *next_spare;
+  };
 } BlockHeader;
 
 enum { BLOCK_OVERHEAD = sizeof(BlockHeader) + SLACK, UNMAPPED_MOST = HUGE_PAGE / 4 * 3 };
@@ -19,11 +23,6 @@ static bool is_mapped(size_t footprint) { return footprint > UNMAPPED_MOST; }
 static size_t footprint_for(size_t size) {
   size_t footprint = size + BLOCK_OVERHEAD;
   return is_mapped(footprint) ? round_up(footprint, HUGE_PAGE) : footprint;
-}
-
-void count_memory(Context *context, ptrdiff_t change) {
-  size_t before = atomic_fetch_add(&context->held, (size_t)change);
-  count_at_least(context, COUNT_MEMORY_PEAK, before + (size_t)change);
 }
 
 enum { SPARE_STEP = 64, SPARE_CLASSES = 128 };
@@ -44,6 +43,7 @@ void spares_close(Context *context) {
   for (size_t i = 0; spares && i < SPARE_CLASSES; i++)
     for (BlockHeader *spare = spares->by_footprint[i], *next; spare; spare = next) {
       next = spare->next_spare;
+      spare->slab = NULL;
       release(context, spare + 1);
     }
   release(context, spares);
@@ -63,6 +63,7 @@ static BlockHeader *take_spare(Context *context, size_t footprint) {
   if (!spare) return NULL;
   *link = spare->next_spare;
   context->spares->size -= spare->footprint;
+  spare->slab = NULL;
   return spare;
 }
 
@@ -75,19 +76,34 @@ static bool keep_spare(Context *context, BlockHeader *header) {
   return true;
 }
 
-void *allocate(Context *context, size_t size) {
-  size_t footprint = footprint_for(size);
-  BlockHeader *header = size < SIZE_MAX / 2 ? take_spare(context, footprint) : NULL;
-  if (header) return header + 1;
-  if (size < SIZE_MAX / 2)
-    header = is_mapped(footprint) ? os_map_pages(footprint) : malloc(footprint);
-  if (!header) {
-    fail_as(context, STATUS_NO_MEMORY, "out of memory");
-    return NULL;
-  }
-  header->footprint = footprint;
+static BlockHeader *take_from_slab(Context *context, size_t footprint) {
+  if (footprint < SLAB_UNIT / 2 || footprint > SLAB_PIECE_MOST) return NULL;
+  footprint = round_up(footprint, SLAB_UNIT);
+  Slab *slab;
+  BlockHeader *header = slab_take(context, footprint, &slab);
+  if (header) *header = (BlockHeader){footprint, .slab = slab};
+  return header;
+}
+
+static BlockHeader *take_from_system(Context *context, size_t footprint) {
+  BlockHeader *header = is_mapped(footprint) ? os_map_pages(footprint) : malloc(footprint);
+  if (!header) return NULL;
+  *header = (BlockHeader){footprint, .slab = NULL};
   count_memory(context, (ptrdiff_t)footprint);
-  return header + 1;
+  return header;
+}
+
+static BlockHeader *take_block(Context *context, size_t footprint) {
+  BlockHeader *header = take_spare(context, footprint);
+  if (!header) header = take_from_slab(context, footprint);
+  return header ? header : take_from_system(context, footprint);
+}
+
+void *allocate(Context *context, size_t size) {
+  BlockHeader *header = size < SIZE_MAX / 2 ? take_block(context, footprint_for(size)) : NULL;
+  if (header) return header + 1;
+  fail_as(context, STATUS_NO_MEMORY, "out of memory");
+  return NULL;
 }
 
 void *allocate_zeroed(Context *context, size_t size) {
@@ -99,6 +115,10 @@ void *allocate_zeroed(Context *context, size_t size) {
 void release(Context *context, void *block) {
   if (!block || context->forked) return;
   BlockHeader *header = (BlockHeader *)block - 1;
+  if (header->slab) {
+    slab_give_back(context, header->slab, header, header->footprint);
+    return;
+  }
   if (keep_spare(context, header)) return;
   context->held -= header->footprint;
   if (is_mapped(header->footprint))

@@ -7,8 +7,6 @@
 void *allocate(Context *context, size_t size);
 void *allocate_zeroed(Context *context, size_t size);
 void release(Context *context, void *block);
-/* For memory that a library takes, or gives back, by itself. */
-void count_memory(Context *context, ptrdiff_t change);
 
 /* For a context that runs one small job after another: between these two calls, a few small blocks
  * that the caller's thread releases are kept for it to allocate again. No other thread may be

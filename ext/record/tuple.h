@@ -91,14 +91,6 @@ static inline const TupleField *field_of_column(const TupleScheme *scheme, uint3
   return NULL;
 }
 
-static inline unsigned bit_length(uint64_t word) {
-  return word ? 64 - (unsigned)__builtin_clzll(word) : 0;
-}
-
-static inline uint64_t bit_mask(unsigned bit_count) {
-  return bit_count < 64 ? (UINT64_C(1) << bit_count) - 1 : UINT64_MAX;
-}
-
 /* The bits for each byte of a TEXT. Zero stands for no byte. */
 static inline unsigned bits_a_byte(const TupleField *field) {
   return field->highest < field->lowest ? 0 : bit_length(field->highest - field->lowest + 1U);

@@ -59,7 +59,7 @@ static bool make_room_for_keys(Context *context, KeyTable *table, const KeyPacke
   size_t sparse_most = lesser(SPARSE_SLOTS_MAX - 1, thread_share(context) / 256);
   size_t sparse = table->stays_dense ? 0 : lesser(SLOTS_PER_SPARSE_KEY * table->count, sparse_most);
   size_t slot_count = greater(sparse, 2 * (table->count + more));
-  unsigned slot_bits = (unsigned)(64 - __builtin_clzll(slot_count | 1));
+  unsigned slot_bits = bit_length(slot_count | 1);
   if (slot_bits < KEY_SLOT_BITS_LEAST) slot_bits = KEY_SLOT_BITS_LEAST;
   return slot_bits <= table->slot_bits || rebuild_slots(context, table, packer, slot_bits);
 }

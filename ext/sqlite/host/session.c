@@ -75,10 +75,12 @@ void session_renew(Session *session) {
   Context *context = &session->context;
   size_t held = context->held;
   struct Spares *spares = context->spares;
+  struct Slab *slabs = context->slabs.newest;
   session_read_settings(session);
   session->host.heap_limit = (uint64_t)sqlite3_hard_heap_limit64(-1);
   context_init(context, &session->host);
   context->spares = spares;
+  context->slabs.newest = slabs;
   count_memory(context, (ptrdiff_t)held);
 }
 

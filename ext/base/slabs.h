@@ -1,0 +1,21 @@
+/* Huge pages that a job's buffers of middling size share.
+ *
+ * Each thread has several such buffers in every stage. From malloc they come as fresh small pages,
+ * which take ten times as long to fault in, and go back under a lock that stops all threads. */
+#pragma once
+
+#include "base/context.h"
+
+typedef struct Slab Slab;
+
+/* A piece of a slab is a whole count of units, and less than a slab. */
+enum { SLAB_UNIT = 32 << 10, SLAB_PIECE_MOST = 32 * SLAB_UNIT };
+
+/* Slabs pay only in a job of some size, so none is made before the first call or after the second.
+ * The second frees those that are empty. No other thread may be running then. */
+void slabs_open(Context *context);
+void slabs_close(Context *context);
+
+/* NULL, and no failure, if the job has all the slabs that it may. Any thread may call these two. */
+void *slab_take(Context *context, size_t size, Slab **slab);
+void slab_give_back(Context *context, Slab *slab, const void *piece, size_t size);
