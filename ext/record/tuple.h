@@ -68,6 +68,7 @@ typedef struct TupleScheme {
   struct TupleScheme *narrower; /* the one that it was widened from */
   unsigned generation;          /* how many are narrower */
   size_t word_count;
+  size_t stored_size; /* bytes: see tuple_storage.h */
   unsigned key_bits, sort_bits;
   uint64_t key_mask[TUPLE_WORDS_MAX], sort_mask[TUPLE_WORDS_MAX];
   size_t record_size; /* about the most that one of its rows takes as a record */

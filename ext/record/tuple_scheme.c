@@ -104,6 +104,7 @@ static bool lay_out_fields(TupleScheme *scheme) {
     scheme->record_size += size_in_record(field);
   }
   scheme->word_count = greater(round_up(bit_count, 64) / 64, 1);
+  scheme->stored_size = greater(round_up(bit_count, 8) / 8, 1);
   if (scheme->word_count > TUPLE_WORDS_MAX) return false;
   unsigned all = 64 * (unsigned)scheme->word_count, top = all;
   for (size_t i = 0; i < scheme->field_count; i++) {

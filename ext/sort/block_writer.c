@@ -3,6 +3,7 @@
 
 #include "record/tuple_encode.h"
 #include "record/tuple_scheme.h"
+#include "record/tuple_storage.h"
 
 enum { GENERATIONS_MAX = 100 };
 
@@ -134,8 +135,10 @@ bool rewrite_block(Storage *storage, BlockWriter *writer, TupleDecoder *decoder,
   Batch batch;
   BatchWrite write = {storage, writer, block->scheme->codec, .batch = &batch};
   for (size_t done = 0; done < block->count; done += TUPLE_STRIP) {
-    const void *tuples = block->bytes + done * tuple_size(block->scheme);
-    batch = decode_tuples(block->scheme, decoder, tuples, lesser(block->count - done, TUPLE_STRIP));
+    uint64_t tuples[TUPLE_STRIP * TUPLE_WORDS_MAX];
+    size_t total = lesser(block->count - done, TUPLE_STRIP);
+    load_tuples(block->scheme, tuples, block->bytes + done * block->scheme->stored_size, total);
+    batch = decode_tuples(block->scheme, decoder, tuples, total);
     RowRange rows = strip_from(&batch, 0);
     if (scheme && write_as_tuples(&write, scheme, rows)) continue;
     if (!write_as_records(&write, rows)) return false;

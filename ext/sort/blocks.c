@@ -1,6 +1,8 @@
 /* Copies rows into segments, and keeps count of them. */
 #include "sort/blocks.h"
 
+#include "record/tuple_storage.h"
+
 static const TupleScheme *wider_scheme(const TupleScheme *a, const TupleScheme *b) {
   return !a || (b && b->generation > a->generation) ? b : a;
 }
@@ -33,7 +35,7 @@ const TupleScheme *tally_scheme(const Context *context, const Tally *tally) {
 
 uint64_t tally_growth(const Context *context, const Tally *tally) {
   const TupleScheme *scheme = tally_scheme(context, tally);
-  uint64_t size = scheme ? tally->tuple_count * tuple_size(scheme) : tuples_as_records(tally);
+  uint64_t size = scheme ? tally->tuple_count * scheme->stored_size : tuples_as_records(tally);
   return size > tally->tuple_bytes ? size - tally->tuple_bytes : 0;
 }
 
@@ -49,12 +51,12 @@ bool blocks_take_one(Context *context, Blocks *to, Block *block) {
   return true;
 }
 
-/* Returns the copy. */
-static const uint8_t *add_block(Context *context, Segments *segments, Blocks *blocks, Block block) {
-  uint8_t *copy = segments_share(context, segments, block.size, &block.segment);
-  if (!copy) return NULL;
-  block.bytes = memcpy(copy, block.bytes, block.size);
-  if (blocks_take_one(context, blocks, &block)) return copy;
+/* Returns the room for its rows. */
+static uint8_t *add_block(Context *context, Segments *segments, Blocks *blocks, Block block) {
+  uint8_t *room = segments_share(context, segments, block.size, &block.segment);
+  if (!room) return NULL;
+  block.bytes = room;
+  if (blocks_take_one(context, blocks, &block)) return room;
   segment_release(context, NULL, block.segment);
   return NULL;
 }
@@ -62,21 +64,26 @@ static const uint8_t *add_block(Context *context, Segments *segments, Blocks *bl
 bool blocks_add_records(Context *context, Segments *segments, Blocks *blocks,
                         const Records *records) {
   if (!records->count) return true;
-  Block block = {records->bytes.bytes, records->bytes.size, .count = records->count};
-  const uint8_t *copy = add_block(context, segments, blocks, block);
-  for (size_t i = 0; copy && i < ITEM_COUNT(records->marks, size_t); i++) {
+  Block block = {.size = records->bytes.size, .count = records->count};
+  uint8_t *copy = add_block(context, segments, blocks, block);
+  if (!copy) return false;
+  memcpy(copy, records->bytes.bytes, block.size);
+  for (size_t i = 0; i < ITEM_COUNT(records->marks, size_t); i++) {
     const uint8_t *record = copy + ITEMS(records->marks, size_t)[i];
     blocks->tally.widest_record = greater(blocks->tally.widest_record, record_size(record));
     if (!buffer_append(context, &blocks->sample, &record, sizeof record)) return false;
   }
-  return copy != NULL;
+  return true;
 }
 
 bool blocks_add_tuples(Context *context, Segments *segments, Blocks *blocks,
                        const TupleScheme *scheme, const Buffer *tuples) {
   if (!tuples->size) return true;
-  Block block = {tuples->bytes, tuples->size, tuples->size / tuple_size(scheme), .scheme = scheme};
-  return add_block(context, segments, blocks, block) != NULL;
+  size_t tuple_count = tuples->size / tuple_size(scheme);
+  Block block = {.size = tuple_count * scheme->stored_size, .count = tuple_count, .scheme = scheme};
+  uint8_t *stored = add_block(context, segments, blocks, block);
+  if (stored) store_tuples(scheme, stored, ITEMS(*tuples, uint64_t), tuple_count);
+  return stored != NULL;
 }
 
 bool blocks_take_all(Context *context, Blocks *to, Blocks *from) {

@@ -5,7 +5,7 @@
 #include "record/tuple.h"
 #include "sort/segments.h"
 
-/* Rows that lie end to end, all in one form. */
+/* Rows that lie end to end, all in one form: records, or stored tuples. */
 typedef struct {
   const uint8_t *bytes;
   size_t size, count;

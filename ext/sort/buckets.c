@@ -45,7 +45,7 @@ static bool sample_tuples(Context *context, const Blocks *blocks, size_t stride,
   for (size_t i = 0; i < ITEM_COUNT(blocks->list, Block); i++) {
     const Block *block = ITEMS(blocks->list, Block) + i;
     if (!block->scheme) continue;
-    size_t size = tuple_size(block->scheme);
+    size_t size = block->scheme->stored_size;
     for (; picked < first + block->count;
          picked = ++stretch * stride + random_below(&random, stride)) {
       const uint8_t *tuple = block->bytes + (picked - first) * size;

@@ -63,21 +63,20 @@ ALWAYS_INLINE void scatter_tuples(const Block *block, const uint16_t *restrict b
                                   uint8_t *restrict to, uint32_t *restrict filled,
                                   size_t word_count) {
   const uint8_t *restrict tuples = block->bytes;
-  size_t size = word_count * sizeof(uint64_t), tuple_count = block->count;
+  size_t size = block->scheme->stored_size, tuple_count = block->count;
 #pragma GCC unroll 4
   for (size_t i = 0; i < tuple_count; i++) {
     uint8_t *target = to + filled[buckets[i]];
     filled[buckets[i]] += (uint32_t)size;
     __builtin_prefetch(target + CACHE_LINE, 1);
-    memcpy(target, tuples + i * size, size);
+    memcpy(target, tuples + i * size, word_count * sizeof(uint64_t));
   }
 }
 
 static void classify_block(const Buckets *buckets, const Block *block, uint16_t *found,
                            uint32_t *sizes) {
   if (block->scheme)
-    tuple_splitters_classify(&buckets->of_tuples, (const void *)block->bytes, block->count, found,
-                             sizes);
+    tuple_splitters_classify(&buckets->of_tuples, block->bytes, block->count, found, sizes);
   else
     splitters_classify(&buckets->of_records, block->bytes, block->count, found, sizes);
 }

@@ -18,7 +18,7 @@ typedef struct {
 bool scatter_blocks(Context *context, Segments *segments, const Buckets *buckets, Blocks *blocks,
                     Buffer *scattered);
 
-/* A copy may run this far past a record's end, so buckets lie this far apart. */
+/* A copy may run this far past a row's end, so buckets lie this far apart. */
 enum { BUCKET_GAP = 16 };
 
 static inline Slice bucket_slice(const Scattered *scattered, size_t bucket) {

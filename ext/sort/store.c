@@ -34,7 +34,7 @@ static Slice take_weight(const Context *context, Slice slice, const TupleScheme 
   const uint8_t *end = slice.start;
   if (scheme && *allowed > 0) {
     size_t weight = greater(task_size(context) / task_tuple_count(context, scheme), 1);
-    size_t size = tuple_size(scheme);
+    size_t size = scheme->stored_size;
     size_t taken = lesser((size_t)(slice.end - end) / size, (size_t)*allowed / weight + 1);
     *allowed -= (ptrdiff_t)(taken * weight);
     return (Slice){end, end + taken * size};

@@ -1,6 +1,7 @@
 /* Gathers a task's rows, and hands them to the sort for their form. */
 #include "sort/task.h"
 
+#include "record/tuple_storage.h"
 #include "sort/radix.h"
 #include "sort/tuple_radix.h"
 
@@ -17,34 +18,45 @@ bool task_add_rows(Context *context, SortTask *task, Slice slice, const TupleSch
   return !added.size || buffer_append(context, &task->slices, &added, sizeof added);
 }
 
+static size_t gathered_size(const TaskSlice *slice) {
+  const TupleScheme *scheme = slice->scheme;
+  return scheme ? slice->size / scheme->stored_size * tuple_size(scheme) : slice->size;
+}
+
 /* Slices of many segments lie at like offsets in their pages, and would evict each other from the
  * cache. Side by side they do not. */
-static bool gather_slices(Context *context, const SortTask *task, Buffer *to) {
-  const TaskSlice *slices = ITEMS(task->slices, TaskSlice);
-  size_t slice_count = ITEM_COUNT(task->slices, TaskSlice), size = 0;
-  for (size_t i = 0; i < slice_count; i++) size += slices[i].size;
+static bool gather_slices(Context *context, const TaskSlice *slices, size_t slice_count,
+                          Buffer *to) {
+  size_t size = 0;
+  for (size_t i = 0; i < slice_count; i++) size += gathered_size(&slices[i]);
   to->size = 0;
   if (!buffer_reserve(context, to, size)) return false;
   for (size_t i = 0; i < slice_count; i++) {
-    const TaskSlice *ahead = &slices[lesser(i + 2, slice_count - 1)];
+    const TaskSlice *slice = &slices[i], *ahead = &slices[lesser(i + 2, slice_count - 1)];
     for (size_t at = 0; at < lesser(ahead->size, PREFETCHED_MAX); at += CACHE_LINE)
       __builtin_prefetch(ahead->bytes + at);
-    memcpy(buffer_end(to), slices[i].bytes, slices[i].size);
-    to->size += slices[i].size;
+    if (slice->scheme)
+      load_tuples(slice->scheme, (uint64_t *)(void *)buffer_end(to), slice->bytes,
+                  slice->size / slice->scheme->stored_size);
+    else
+      memcpy(buffer_end(to), slice->bytes, slice->size);
+    to->size += gathered_size(slice);
   }
   return true;
 }
 
+static bool append_as_records(Context *context, SortTask *task, const TaskSlice *slice) {
+  if (!slice->scheme)
+    return buffer_append(context, &task->encoder.records.bytes, slice->bytes, slice->size);
+  return gather_slices(context, slice, 1, &task->tuples) &&
+         task_expand(context, task, slice->scheme, task->tuples.bytes,
+                     slice->size / slice->scheme->stored_size);
+}
+
 static bool gather_as_records(Context *context, SortTask *task) {
-  Records *records = &task->encoder.records;
-  records_clear(records);
-  for (size_t i = 0; i < ITEM_COUNT(task->slices, TaskSlice); i++) {
-    TaskSlice slice = ITEMS(task->slices, TaskSlice)[i];
-    bool added = slice.scheme ? task_expand(context, task, slice.scheme, slice.bytes,
-                                            slice.size / tuple_size(slice.scheme))
-                              : buffer_append(context, &records->bytes, slice.bytes, slice.size);
-    if (!added) return false;
-  }
+  records_clear(&task->encoder.records);
+  for (size_t i = 0; i < ITEM_COUNT(task->slices, TaskSlice); i++)
+    if (!append_as_records(context, task, ITEMS(task->slices, TaskSlice) + i)) return false;
   return true;
 }
 
@@ -71,8 +83,8 @@ static bool make_task_entries(Context *context, SortTask *task, bool has_tuples)
   size_t slice_count = ITEM_COUNT(task->slices, TaskSlice);
   if (has_tuples || (slice_count > 1 && !task->in_place)) {
     Buffer *all = has_tuples ? &task->encoder.records.bytes : &task->copies;
-    bool gathered =
-        has_tuples ? gather_as_records(context, task) : gather_slices(context, task, all);
+    bool gathered = has_tuples ? gather_as_records(context, task)
+                               : gather_slices(context, slices, slice_count, all);
     return gathered && make_entries(context, task, all->bytes, all->size);
   }
   for (size_t i = 0; i < slice_count; i++)
@@ -81,7 +93,9 @@ static bool make_task_entries(Context *context, SortTask *task, bool has_tuples)
 }
 
 static bool sort_task_tuples(Context *context, SortTask *task) {
-  if (!gather_slices(context, task, &task->tuples)) return false;
+  if (!gather_slices(context, ITEMS(task->slices, TaskSlice), ITEM_COUNT(task->slices, TaskSlice),
+                     &task->tuples))
+    return false;
   task->spare.size = 0;
   if (!buffer_push(context, &task->spare, task->tuples.size)) return false;
   uint64_t *spare = ITEMS(task->spare, uint64_t);

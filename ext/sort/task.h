@@ -24,7 +24,8 @@ typedef struct {
   Encoder encoder; /* has the records that tuples became */
 } SortTask;
 
-/* A task's slices of tuples all have one scheme. With NULL for that, the rows are records. */
+/* A task's slices of stored tuples all have one scheme. With NULL for that, the rows are records.
+ */
 bool task_add_rows(Context *context, SortTask *task, Slice slice, const TupleScheme *scheme);
 
 static inline bool task_add_slice(Context *context, SortTask *task, Slice records) {

@@ -1,6 +1,8 @@
 /* The searches of a strip of tuples go step by step together, so that none branches on the data. */
 #include "sort/tuple_splitters.h"
 
+#include "record/tuple_storage.h"
+
 enum { FINER_BITS_A_SPLITTER = 5, FINER_BITS_MAX = 14, CLASSIFIED_AT_ONCE = 512 };
 
 /* Its cell 0 is for all top words below `least`, and its last for all above the splitters. */
@@ -119,19 +121,19 @@ typedef struct {
 
 /* Each of the three steps notes the first bucket that a row may be in, and returns how many rows
  * it leaves unsure. */
-ALWAYS_INLINE size_t look_in_first_table(const TupleSplitters *splitters, const uint64_t *tuples,
+ALWAYS_INLINE size_t look_in_first_table(const TupleSplitters *splitters, const uint8_t *tuples,
                                          size_t tuple_count, uint16_t *restrict buckets,
                                          Unsure *unsure, size_t word_count) {
-  enum { WORDS_AHEAD = 256 };
+  enum { BYTES_AHEAD = 2048 };
   const uint16_t *cells = ITEMS(splitters->cells, uint16_t);
-  const uint64_t *top_word = tuples + word_count - 1,
-                 mask = splitters->scheme->sort_mask[word_count - 1];
+  uint64_t mask = splitters->scheme->sort_mask[word_count - 1];
+  size_t size = splitters->scheme->stored_size, unused = unused_bytes(splitters->scheme);
   unsigned shift = splitters->shift;
   size_t left = 0;
 #pragma GCC unroll 4
-  for (size_t row = 0; row < tuple_count; row++, top_word += word_count) {
-    __builtin_prefetch(top_word + WORDS_AHEAD);
-    const uint16_t *cell = cells + ((*top_word & mask) >> shift);
+  for (size_t row = 0; row < tuple_count; row++, tuples += size) {
+    __builtin_prefetch(tuples + BYTES_AHEAD);
+    const uint16_t *cell = cells + ((stored_word(tuples, word_count - 1, unused) & mask) >> shift);
     buckets[row] = cell[0];
     unsure->rows[left] = (uint16_t)row;
     left += cell[0] < cell[1];
@@ -139,18 +141,18 @@ ALWAYS_INLINE size_t look_in_first_table(const TupleSplitters *splitters, const 
   return left;
 }
 
-ALWAYS_INLINE size_t look_in_finer_tables(const TupleSplitters *splitters, const uint64_t *tuples,
+ALWAYS_INLINE size_t look_in_finer_tables(const TupleSplitters *splitters, const uint8_t *tuples,
                                           size_t unsure_count, uint16_t *restrict buckets,
                                           Unsure *unsure, size_t word_count) {
   const uint16_t *cells = ITEMS(splitters->cells, uint16_t);
   const FinerTable *finer = ITEMS(splitters->finer, FinerTable);
-  const uint64_t *top_words = tuples + word_count - 1,
-                 mask = splitters->scheme->sort_mask[word_count - 1];
+  uint64_t mask = splitters->scheme->sort_mask[word_count - 1];
+  size_t size = splitters->scheme->stored_size, unused = unused_bytes(splitters->scheme);
   size_t left = 0;
   for (size_t i = 0; i < unsure_count; i++) {
     size_t row = unsure->rows[i];
-    const uint16_t *cell =
-        cells + finer_cell(&finer[buckets[row]], top_words[row * word_count] & mask);
+    uint64_t top_word = stored_word(tuples + row * size, word_count - 1, unused) & mask;
+    const uint16_t *cell = cells + finer_cell(&finer[buckets[row]], top_word);
     buckets[row] = cell[0];
     unsure->last_buckets[row] = cell[1];
     unsure->rows[left] = (uint16_t)row;
@@ -159,17 +161,20 @@ ALWAYS_INLINE size_t look_in_finer_tables(const TupleSplitters *splitters, const
   return left;
 }
 
-ALWAYS_INLINE size_t halve_unsure_buckets(const TupleSplitters *splitters, const uint64_t *tuples,
+ALWAYS_INLINE size_t halve_unsure_buckets(const TupleSplitters *splitters, const uint8_t *tuples,
                                           size_t unsure_count, uint16_t *restrict buckets,
                                           Unsure *unsure, size_t word_count) {
   const TupleSplitter *all = ITEMS(splitters->splitters, TupleSplitter);
   const uint64_t *mask = splitters->scheme->sort_mask;
+  size_t size = splitters->scheme->stored_size, unused = unused_bytes(splitters->scheme);
   size_t left = 0;
   for (size_t i = 0; i < unsure_count; i++) {
     size_t row = unsure->rows[i], first = buckets[row], last = unsure->last_buckets[row];
     size_t middle = (first + last) / 2;
-    size_t passes = -(size_t)tuple_follows(tuples + row * word_count, all[middle].words, mask,
-                                           !all[middle].closes, word_count);
+    uint64_t tuple[TUPLE_WORDS_MAX];
+    load_tuple(tuple, tuples + row * size, unused, word_count);
+    size_t passes =
+        -(size_t)tuple_follows(tuple, all[middle].words, mask, !all[middle].closes, word_count);
     first += (middle + 1 - first) & passes;
     last = middle + ((last - middle) & passes);
     buckets[row] = (uint16_t)first;
@@ -180,7 +185,7 @@ ALWAYS_INLINE size_t halve_unsure_buckets(const TupleSplitters *splitters, const
   return left;
 }
 
-ALWAYS_INLINE void classify_strip(const TupleSplitters *splitters, const uint64_t *tuples,
+ALWAYS_INLINE void classify_strip(const TupleSplitters *splitters, const uint8_t *tuples,
                                   size_t tuple_count, uint16_t *buckets, size_t word_count) {
   Unsure unsure = {0};
   size_t left = look_in_first_table(splitters, tuples, tuple_count, buckets, &unsure, word_count);
@@ -189,20 +194,19 @@ ALWAYS_INLINE void classify_strip(const TupleSplitters *splitters, const uint64_
 }
 
 VECTORISED(uint16_t *, classify_tuples,
-           (const TupleSplitters *splitters, const uint64_t *tuples, size_t tuple_count,
+           (const TupleSplitters *splitters, const uint8_t *tuples, size_t tuple_count,
             uint16_t *buckets),
            (splitters, tuples, tuple_count, buckets)) {
   WITH_WORD_COUNT(splitters->scheme, classify_strip, splitters, tuples, tuple_count, buckets);
   return buckets;
 }
 
-void tuple_splitters_classify(const TupleSplitters *splitters, const uint64_t *tuples,
+void tuple_splitters_classify(const TupleSplitters *splitters, const uint8_t *tuples,
                               size_t tuple_count, uint16_t *buckets, uint32_t *sizes) {
-  size_t word_count = splitters->scheme->word_count;
+  uint32_t size = (uint32_t)splitters->scheme->stored_size;
   for (size_t done = 0; done < tuple_count; done += CLASSIFIED_AT_ONCE)
-    classify_tuples(splitters, tuples + done * word_count,
-                    lesser(tuple_count - done, CLASSIFIED_AT_ONCE), buckets + done);
-  uint32_t size = (uint32_t)tuple_size(splitters->scheme);
+    classify_tuples(splitters, tuples + done * size, lesser(tuple_count - done, CLASSIFIED_AT_ONCE),
+                    buckets + done);
 #pragma GCC unroll 4
   for (size_t i = 0; i < tuple_count; i++) sizes[buckets[i]] += size;
 }

@@ -36,8 +36,8 @@ static inline bool tuple_bucket_has_one_key(const TupleSplitters *splitters, siz
 bool tuple_splitters_choose(Context *context, TupleSplitters *splitters, const TupleScheme *scheme,
                             const uint64_t *sample, size_t sample_count, size_t step);
 
-/* Notes each tuple's bucket in turn, and adds its size to `sizes[bucket]`. */
-void tuple_splitters_classify(const TupleSplitters *splitters, const uint64_t *tuples,
+/* Notes each stored tuple's bucket in turn, and adds its size to `sizes[bucket]`. */
+void tuple_splitters_classify(const TupleSplitters *splitters, const uint8_t *tuples,
                               size_t tuple_count, uint16_t *buckets, uint32_t *sizes);
 
 void tuple_splitters_free(Context *context, TupleSplitters *splitters);
