@@ -98,8 +98,10 @@ static bool sort_task_tuples(Context *context, SortTask *task) {
     return false;
   task->spare.size = 0;
   if (!buffer_push(context, &task->spare, task->tuples.size)) return false;
+  if (!buffer_reserve(context, &task->scratch, tuple_bins_size(task_row_count(task)))) return false;
   uint64_t *spare = ITEMS(task->spare, uint64_t);
-  if (sort_tuples(task->scheme, task_tuple(task, 0), spare, task_row_count(task)) == spare) {
+  uint32_t *bins = ITEMS(task->scratch, uint32_t);
+  if (sort_tuples(task->scheme, task_tuple(task, 0), spare, task_row_count(task), bins) == spare) {
     Buffer sorted = task->spare;
     task->spare = task->tuples;
     task->tuples = sorted;
@@ -117,7 +119,7 @@ bool task_sort_as_stored(Context *context, SortTask *task) {
   bool sorted = task->scheme ? sort_task_tuples(context, task)
                              : make_task_entries(context, task, tuple_slices) &&
                                    sort_records(context, &task->entries, task->shared, &task->spare,
-                                                &task->ranges);
+                                                &task->scratch);
   task->slices.size = 0;
   return sorted;
 }
@@ -135,7 +137,7 @@ bool task_sort(Context *context, SortTask *task) {
 
 void task_free(Context *context, SortTask *task) {
   FREE_BUFFERS(context, &task->slices, &task->tuples, &task->entries, &task->copies, &task->spare,
-               &task->ranges);
+               &task->scratch);
   tuple_decoder_free(context, &task->decoder);
   encoder_free(context, &task->encoder);
 }

@@ -18,8 +18,8 @@ typedef struct {
   const TupleScheme *scheme;
   Buffer tuples, entries;
 
-  Buffer copies; /* the records, unless they lie side by side elsewhere */
-  Buffer spare, ranges;
+  Buffer copies;         /* the records, unless they lie side by side elsewhere */
+  Buffer spare, scratch; /* for the sorts */
   TupleDecoder decoder;
   Encoder encoder; /* has the records that tuples became */
 } SortTask;
