@@ -41,10 +41,6 @@ static bool is_where_sql_puts_it(const Term *order, const Cell *cell) {
   return cell->type != CELL_NULL || order->nulls_last == order->descending;
 }
 
-static bool value_is_used(const Presorted *presorted, size_t value) {
-  return presorted->used_values >> lesser(value, 63) & 1;
-}
-
 /* A group shows the key of its first row. */
 static bool open_group(Presorted *presorted, const Cell *row) {
   const Shape *shape = presorted->shape;
@@ -63,8 +59,9 @@ static bool add_row_result(Presorted *presorted, const Cell *row) {
   Cell *cells = presorted->cells;
   for (size_t i = 0; i < shape->key_count; i++) cells[i] = row[shape->keys[i].column];
   for (size_t i = 0; i < shape->value_count; i++)
-    cells[shape->key_count + i] =
-        value_is_used(presorted, i) ? row[shape->values[i]] : (Cell){.type = CELL_NULL};
+    cells[shape->key_count + i] = value_is_used(presorted->used_values, i)
+                                      ? row[shape->values[i]]
+                                      : (Cell){.type = CELL_NULL};
   bool added = result_store_add(presorted->context, presorted->store,
                                 &(Result){cells, presorted->item_count, 0});
   unpack_cells(presorted->key.bytes, cells, shape->key_count);
@@ -79,7 +76,7 @@ static bool list_row(Presorted *presorted, const Cell *row) {
   if (presorted->listing->rows) return add_row_result(presorted, row);
   for (size_t i = 0; i < shape->value_count; i++) {
     Buffer *list = &presorted->lists[i];
-    if (!value_is_used(presorted, i)) continue;
+    if (!value_is_used(presorted->used_values, i)) continue;
     if (!list_add_item(presorted->context, &presorted->style, presorted->item_count - 1,
                        &row[shape->values[i]], list))
       return false;
@@ -137,7 +134,7 @@ static bool add_list_result(Presorted *presorted) {
     Buffer *list = &presorted->lists[i];
     Cell *cell = &presorted->cells[shape->key_count + i];
     *cell = (Cell){.type = CELL_NULL};
-    if (!presorted->item_count || !value_is_used(presorted, i)) continue;
+    if (!presorted->item_count || !value_is_used(presorted->used_values, i)) continue;
     if (!list_finish(context, &presorted->style, presorted->item_count, list) ||
         !check_list_length(context, list->size))
       return false;

@@ -18,6 +18,8 @@ enum {
   TUPLE_FIELDS_MAX = 12,
   TEXT_WORDS_MAX = 5, /* of a text's bytes after its prefix, eight in each */
   TEXT_SIZE_MAX = PREFIX_MAX + 8 * TEXT_WORDS_MAX,
+  PLACEHOLDERS_MAX = 3,
+  PLACEHOLDER_SIZE_MAX = 8,
   TUPLE_STRIP = 128 /* rows that are encoded or decoded at a time */
 };
 
@@ -36,11 +38,18 @@ typedef struct {
   unsigned low, count;
 } BitRange;
 
+/* A cell that stands for a missing value: see tuple_placeholders.h. */
+typedef struct {
+  uint8_t bytes[PLACEHOLDER_SIZE_MAX]; /* zeros after its size */
+  uint32_t size;
+  CellType type;
+} Placeholder;
+
 /* One column's part of a tuple, and the limits of the cells that fit it. */
 typedef struct {
   FieldKind kind;
-  uint32_t column; /* of the batch */
-  bool is_term;    /* else the results only need it carried along */
+  uint32_t column;     /* of the batch */
+  const TermKey *term; /* NULL if the results only need it carried along */
   bool descending;
   bool is_auto;    /* a term whose cells may have Values */
   bool is_lowered; /* text in small letters, for NOCASE */
@@ -57,6 +66,10 @@ typedef struct {
   unsigned scale, least_scale; /* digits after the point */
   bool is_signed;              /* a DIGITS may have a minus */
 
+  Placeholder placeholders[PLACEHOLDERS_MAX];    /* in the term's order */
+  size_t placeholder_count, placeholders_before; /* the ordinary cells */
+  BitRange choice;                               /* among those */
+
   /* TEXT has one for each eight bytes. DIGITS has a second for the bytes that it was padded by. */
   BitRange ranges[TEXT_WORDS_MAX];
 } TupleField;
@@ -71,6 +84,9 @@ typedef struct TupleScheme {
   size_t stored_size; /* bytes: see tuple_storage.h */
   unsigned key_bits, sort_bits;
   uint64_t key_mask[TUPLE_WORDS_MAX], sort_mask[TUPLE_WORDS_MAX];
+  /* Lists skip the rows that have these bits under this mask, where the value is NULL. */
+  bool has_unlisted;
+  uint64_t unlisted[TUPLE_WORDS_MAX], unlisted_mask[TUPLE_WORDS_MAX];
   size_t record_size; /* about the most that one of its rows takes as a record */
   size_t field_count;
   TupleField fields[TUPLE_FIELDS_MAX];
@@ -90,6 +106,14 @@ static inline const TupleField *field_of_column(const TupleScheme *scheme, uint3
     if (scheme->fields[i].column == column && field_gives_cell(&scheme->fields[i]))
       return &scheme->fields[i];
   return NULL;
+}
+
+/* For one tuple, whose bits there are clear. */
+ALWAYS_INLINE void set_tuple_bits(uint64_t *tuple, BitRange range, uint64_t code) {
+  unsigned shift = range.low % 64;
+  if (!range.count) return;
+  tuple[range.low / 64] |= code << shift;
+  if (shift + range.count > 64) tuple[range.low / 64 + 1] |= code >> (64 - shift);
 }
 
 /* The bits for each byte of a TEXT. Zero stands for no byte. */

@@ -1,7 +1,7 @@
 /* Each text is written into a slot of its field's greatest size, and its cell points there. */
 #include "record/tuple_decode.h"
 
-#include "record/tuple_codes.h"
+#include "record/tuple_placeholders.h"
 
 enum { DIGITS_SLOT = 16 };
 
@@ -115,10 +115,16 @@ VECTORISED(Cell *, decode_digits,
   return cells;
 }
 
-static void read_number_codes(const TupleField *field, Strip strip, uint64_t *codes) {
+VECTORISED(uint64_t *, read_codes,
+           (Strip strip, BitRange range, bool descending, uint64_t least, uint64_t *codes),
+           (strip, range, descending, least, codes)) {
   for (size_t row = 0; row < strip.count; row += WORD_LANES)
-    store_words(codes + row, extract_codes(strip, row, field->ranges[0], field->descending) +
-                                 (uint64_t)field->least);
+    store_words(codes + row, extract_codes(strip, row, range, descending) + least);
+  return codes;
+}
+
+static void read_number_codes(const TupleField *field, Strip strip, uint64_t *codes) {
+  read_codes(strip, field->ranges[0], field->descending, (uint64_t)field->least, codes);
 }
 
 static Cell *decode_stored_numbers(const TupleField *field, Strip strip, Cell *cells) {
@@ -146,19 +152,22 @@ static bool has_cells_of(const TupleScheme *scheme, uint32_t column) {
 }
 
 /* If no other field has the column's cells, any text will do beside the values. */
-static void decode_values(const TupleScheme *scheme, const TupleField *field, Strip strip,
-                          BatchBuilder *builder) {
+static Value *decode_values(const TupleScheme *scheme, const TupleField *field, Strip strip,
+                            BatchBuilder *builder) {
   static const uint8_t any_text[1 + SLACK] = "0";
   uint64_t codes[TUPLE_STRIP];
   read_number_codes(field, strip, codes);
   Value *values = builder_add_values(builder, field->column);
   builder->columns[field->column].value_types = 1U << VALUE_TIME | 1U << VALUE_FIXED;
+  if (field->placeholder_count)
+    builder->columns[field->column].value_types |= 1U << VALUE_TEXT | 1U << VALUE_EMPTY;
   for (size_t row = 0; row < strip.count; row++)
     values[row] = field->kind == FIELD_TIME ? time_of_code((int64_t)codes[row], field->scale)
                                             : fixed_value((int64_t)codes[row], field->scale);
-  if (has_cells_of(scheme, field->column)) return;
+  if (has_cells_of(scheme, field->column)) return values;
   for (size_t row = 0; row < strip.count; row++)
     builder_cells(builder, field->column)[row] = text_cell(any_text, 1);
+  return values;
 }
 
 Cell *decode_field(const TupleScheme *scheme, TupleDecoder *decoder, const TupleField *field,
@@ -172,10 +181,19 @@ Cell *decode_field(const TupleScheme *scheme, TupleDecoder *decoder, const Tuple
   uint8_t *slots = decoder->texts.bytes + slots_offset(scheme, field);
   Cell *cells = builder_cells(&decoder->builder, field->column);
   if (field->is_lowered && field_of_column(scheme, field->column)) return cells;
-  if (field->kind == FIELD_TEXT) return decode_texts(field, strip, slots, cells);
-  if (field->kind == FIELD_DIGITS) return decode_digits(field, strip, slots, cells);
-  if (field_gives_cell(field)) return decode_stored_numbers(field, strip, cells);
-  decode_values(scheme, field, strip, &decoder->builder);
+  Value *values = NULL;
+  switch (field->kind) {
+  case FIELD_TEXT: decode_texts(field, strip, slots, cells); break;
+  case FIELD_DIGITS: decode_digits(field, strip, slots, cells); break;
+  case FIELD_INTEGER:
+  case FIELD_REAL: decode_stored_numbers(field, strip, cells); break;
+  case FIELD_TIME:
+  case FIELD_AMOUNT: values = decode_values(scheme, field, strip, &decoder->builder); break;
+  }
+  if (!field->placeholder_count) return cells;
+  uint64_t choices[TUPLE_STRIP];
+  read_codes(strip, field->choice, false, 0, choices);
+  restore_placeholders(field, choices, tuple_count, cells, values);
   return cells;
 }
 

@@ -2,7 +2,7 @@
  * are woven together at the end. */
 #include "record/tuple_encode.h"
 
-#include "record/tuple_codes.h"
+#include "record/tuple_placeholders.h"
 
 typedef uint64_t Planes[TUPLE_WORDS_MAX][TUPLE_STRIP];
 
@@ -104,11 +104,29 @@ static bool encode_texts(const TupleField *field, FieldCells from, Planes planes
          deposit_texts(planes, field, from, sizes) && (!field->is_word || are_words(field, from));
 }
 
+static bool encode_ordinary_cells(const TupleField *field, FieldCells from, Planes planes) {
+  if (!field->has_limits) return false;
+  return (field->kind == FIELD_TEXT ? encode_texts : encode_numbers)(field, from, planes);
+}
+
+static void clear_codes(const TupleField *field, const PlaceholderRows *found, Planes planes) {
+  uint64_t bits[TUPLE_WORDS_MAX] = {0};
+  for (size_t i = 0; i < TEXT_WORDS_MAX; i++)
+    set_tuple_bits(bits, field->ranges[i], bit_mask(field->ranges[i].count));
+  for (size_t word = 0; word < TUPLE_WORDS_MAX; word++)
+    for (size_t i = 0; bits[word] && i < found->count; i++)
+      planes[word][found->rows[i]] &= ~bits[word];
+}
+
 static bool encode_field(const TupleField *field, RowRange rows, Planes planes) {
-  PaddedCells padded;
-  FieldCells from = pad_cells(field_cells(field, rows), &padded);
-  if (field->kind == FIELD_TEXT) return encode_texts(field, from, planes);
-  return encode_numbers(field, from, planes);
+  PaddedCells copies;
+  FieldCells from = pad_cells(field_cells(field, rows), &copies);
+  if (!field->placeholder_count) return encode_ordinary_cells(field, from, planes);
+  PlaceholderRows found;
+  from = set_placeholders_aside(field, from, &copies, &found);
+  if (found.count < from.count && !encode_ordinary_cells(field, from, planes)) return false;
+  clear_codes(field, &found, planes);
+  return deposit_numbers(planes, field->choice, found.choices, from.count, 0, PLACEHOLDERS_MAX, 0);
 }
 
 ALWAYS_INLINE bool encode_words(const TupleScheme *scheme, RowRange rows, uint64_t *restrict tuples,

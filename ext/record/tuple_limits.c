@@ -2,7 +2,7 @@
  * further than these rows need, to where later ones are likely to end. */
 #include "record/tuple_limits.h"
 
-#include "record/tuple_codes.h"
+#include "record/tuple_placeholders.h"
 
 enum { DIGITS_SIZE_MAX = 16, TIME_SCALE_MAX = 9 };
 
@@ -163,15 +163,30 @@ static size_t widen_number_field(TupleField *field, FieldCells from) {
   return taken_count;
 }
 
+/* Returns the other cells. */
+static FieldCells admit_placeholders(TupleField *field, FieldCells from, PaddedCells *others) {
+  size_t other_count = 0;
+  for (size_t i = 0; i < from.count; i++) {
+    if (admit_placeholder(field, &from.cells[i], from.values ? &from.values[i] : NULL)) continue;
+    if (from.values) others->values[other_count] = from.values[i];
+    others->cells[other_count++] = from.cells[i];
+  }
+  return (FieldCells){others->cells, from.values ? others->values : NULL, other_count};
+}
+
 size_t widen_field(TupleField *field, RowRange rows) {
-  FieldCells from = field_cells(field, rows);
-  if (field->kind == FIELD_TEXT) return widen_text_field(field, from);
-  return widen_number_field(field, from);
+  PaddedCells others;
+  FieldCells from = admit_placeholders(field, field_cells(field, rows), &others);
+  TupleField widened = *field;
+  size_t taken =
+      (field->kind == FIELD_TEXT ? widen_text_field : widen_number_field)(&widened, from);
+  if (taken) *field = widened;
+  return rows.count - from.count + taken;
 }
 
 bool have_same_limits(const TupleField *a, const TupleField *b) {
   return a->shortest == b->shortest && a->longest == b->longest && a->lowest == b->lowest &&
          a->highest == b->highest && a->prefix_size == b->prefix_size && a->least == b->least &&
          a->most == b->most && a->scale == b->scale && a->least_scale == b->least_scale &&
-         a->is_signed == b->is_signed;
+         a->is_signed == b->is_signed && a->placeholder_count == b->placeholder_count;
 }

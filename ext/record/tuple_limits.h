@@ -5,7 +5,7 @@
 #include "record/tuple.h"
 
 /* Takes up to TUPLE_STRIP rows, and passes over cells that no field of this kind could hold.
- * Returns how many it took; if none, the field is of no use. A new field has all its limits zero.
+ * Returns how many it took. A new field has all its limits zero.
  */
 size_t widen_field(TupleField *field, RowRange rows);
 

@@ -2,10 +2,12 @@
 #include "record/tuple_scheme.h"
 
 #include "record/tuple_limits.h"
+#include "record/tuple_placeholders.h"
 
 /* Of the kinds that suit the term, the one that takes the most rows. With no term, the cells are
  * only carried. Returns how many rows that is. */
-static size_t choose_field(TupleField *chosen, uint32_t column, const Term *term, RowRange rows) {
+static size_t choose_field(TupleField *chosen, uint32_t column, const TermKey *term,
+                           RowRange rows) {
   bool reads_numbers = term && collates_numbers(term->collation);
   bool is_auto = term && term->collation == COLLATE_AUTO;
   bool is_lowered = term && term->collation == COLLATE_NOCASE;
@@ -21,8 +23,8 @@ static size_t choose_field(TupleField *chosen, uint32_t column, const Term *term
     if (!suits[kind]) continue;
     TupleField field = {.kind = (FieldKind)kind,
                         .column = column,
-                        .is_term = term != NULL,
-                        .descending = term && term->descending,
+                        .term = term,
+                        .descending = term && term->flip,
                         .is_auto = is_auto,
                         .is_lowered = is_lowered && kind == FIELD_TEXT,
                         .is_word = reads_numbers && kind == FIELD_TEXT};
@@ -34,7 +36,8 @@ static size_t choose_field(TupleField *chosen, uint32_t column, const Term *term
 }
 
 /* A few odd rows among the first do not rule tuples out. */
-static bool add_tuple_field(TupleScheme *scheme, uint32_t column, const Term *term, RowRange rows) {
+static bool add_tuple_field(TupleScheme *scheme, uint32_t column, const TermKey *term,
+                            RowRange rows) {
   if (scheme->field_count == TUPLE_FIELDS_MAX) return false;
   size_t taken = choose_field(&scheme->fields[scheme->field_count++], column, term, rows);
   return taken >= rows.count - rows.count / 32;
@@ -46,9 +49,9 @@ static bool keep_cells(TupleScheme *scheme, uint32_t column, RowRange rows) {
 
 static bool choose_tuple_fields(TupleScheme *scheme, RowRange rows) {
   const Shape *shape = scheme->codec->shape;
+  const TermKey *terms = scheme->codec->terms;
   for (size_t i = 0; i < shape_term_count(shape); i++)
-    if (!add_tuple_field(scheme, shape_term(shape, i)->column, shape_term(shape, i), rows))
-      return false;
+    if (!add_tuple_field(scheme, terms[i].column, &terms[i], rows)) return false;
   for (size_t i = 0; i < shape->key_count; i++)
     if (!keep_cells(scheme, shape->keys[i].column, rows)) return false;
   for (size_t i = 0; i < shape->value_count; i++)
@@ -59,6 +62,7 @@ static bool choose_tuple_fields(TupleScheme *scheme, RowRange rows) {
 
 static void count_field_bits(TupleField *field) {
   memset(field->ranges, 0, sizeof field->ranges);
+  field->choice = (BitRange){.count = bit_length(field->placeholder_count)};
   if (field->kind != FIELD_TEXT) {
     field->ranges[0].count = bit_length((uint64_t)field->most - (uint64_t)field->least);
     if (field->kind == FIELD_DIGITS)
@@ -72,13 +76,18 @@ static void count_field_bits(TupleField *field) {
   }
 }
 
+static void place_range(BitRange *range, unsigned *top) {
+  if (!range->count) return;
+  *top -= range->count;
+  range->low = *top;
+}
+
 /* Gives bits from `*top` down to the field's ranges that count in the order, or to its others. */
 static void place_ranges(TupleField *field, bool in_order, unsigned *top) {
+  if ((field->term != NULL) == in_order) place_range(&field->choice, top);
   for (size_t i = 0; i < TEXT_WORDS_MAX; i++) {
-    bool counts_in_order = field->is_term && (field->kind == FIELD_TEXT || i == 0);
-    if (!field->ranges[i].count || counts_in_order != in_order) continue;
-    *top -= field->ranges[i].count;
-    field->ranges[i].low = *top;
+    bool counts_in_order = field->term && (field->kind == FIELD_TEXT || i == 0);
+    if (counts_in_order == in_order) place_range(&field->ranges[i], top);
   }
 }
 
@@ -88,9 +97,22 @@ static void set_top_bits(uint64_t *mask, size_t word_count, unsigned bit_count) 
 }
 
 static size_t size_in_record(const TupleField *field) {
-  if (field->kind == FIELD_TEXT) return field->longest - field->is_term * field->prefix_size + 2;
+  if (field->kind == FIELD_TEXT) return field->longest - !!field->term * field->prefix_size + 2;
   if (field->kind != FIELD_DIGITS) return PACKED_OVERHEAD;
-  return (field->longest + fraction_size(field->scale)) / (1 + field->is_term) + 2;
+  return (field->longest + fraction_size(field->scale)) / (1 + !!field->term) + 2;
+}
+
+static void find_unlisted_bits(TupleScheme *scheme) {
+  memset(scheme->unlisted, 0, sizeof scheme->unlisted);
+  memset(scheme->unlisted_mask, 0, sizeof scheme->unlisted_mask);
+  if (!scheme->codec->options.skips_nulls) return;
+  const TupleField *field = field_of_column(scheme, scheme->codec->shape->values[0]);
+  for (size_t i = 0; i < field->placeholder_count; i++) {
+    if (field->placeholders[i].type != CELL_NULL) continue;
+    scheme->has_unlisted = true;
+    set_tuple_bits(scheme->unlisted, field->choice, placeholder_choice(field, i));
+    set_tuple_bits(scheme->unlisted_mask, field->choice, bit_mask(field->choice.count));
+  }
 }
 
 /* False if the fields need too many bits. */
@@ -100,6 +122,7 @@ static bool lay_out_fields(TupleScheme *scheme) {
   scheme->record_size = RECORD_HEADER;
   for (TupleField *field = fields; field < fields + scheme->field_count; field++) {
     count_field_bits(field);
+    bit_count += field->choice.count;
     for (size_t i = 0; i < TEXT_WORDS_MAX; i++) bit_count += field->ranges[i].count;
     scheme->record_size += size_in_record(field);
   }
@@ -115,6 +138,7 @@ static bool lay_out_fields(TupleScheme *scheme) {
   for (size_t i = 0; i < scheme->field_count; i++) place_ranges(&fields[i], false, &top);
   set_top_bits(scheme->key_mask, scheme->word_count, scheme->key_bits);
   set_top_bits(scheme->sort_mask, scheme->word_count, scheme->sort_bits);
+  find_unlisted_bits(scheme);
   return true;
 }
 
@@ -139,7 +163,7 @@ TupleScheme *tuple_scheme_widen(Context *context, TupleScheme *narrower, RowRang
   scheme.generation++;
   bool is_wider = false;
   for (size_t i = 0; i < scheme.field_count; i++) {
-    if (!widen_field(&scheme.fields[i], rows)) scheme.fields[i] = narrower->fields[i];
+    widen_field(&scheme.fields[i], rows);
     is_wider |= !have_same_limits(&scheme.fields[i], &narrower->fields[i]);
   }
   return is_wider ? keep_scheme(context, &scheme) : NULL;
@@ -156,9 +180,19 @@ static bool is_plain_range(uint8_t lowest, uint8_t highest, uint8_t special) {
   return lowest > '"' && (special < lowest || special > highest);
 }
 
+static bool are_plain_bytes(const uint8_t *bytes, size_t size, uint8_t special) {
+  for (size_t i = 0; i < size; i++)
+    if (!is_plain_range(bytes[i], bytes[i], special)) return false;
+  return true;
+}
+
 bool field_is_plain(const TupleField *field, uint8_t special) {
+  for (size_t i = 0; i < field->placeholder_count; i++) {
+    const Placeholder *placeholder = &field->placeholders[i];
+    if (!placeholder->size || !are_plain_bytes(placeholder->bytes, placeholder->size, special))
+      return false;
+  }
   if (field->kind != FIELD_TEXT) return is_plain_range('-', '9', special);
-  for (size_t i = 0; i < field->prefix_size; i++)
-    if (!is_plain_range(field->prefix[i], field->prefix[i], special)) return false;
+  if (!are_plain_bytes(field->prefix, field->prefix_size, special)) return false;
   return field->shortest && is_plain_range(field->lowest, field->highest, special);
 }

@@ -19,7 +19,8 @@ static void write_reals(const Host *host, FieldStrip *strip, size_t row_count, b
     double reals[REALS_AT_ONCE];
     size_t total = lesser(row_count - first, REALS_AT_ONCE);
     for (size_t i = 0; i < total; i++) {
-      bool is_finite = !isinf(strip->cells[first + i].real);
+      bool is_finite =
+          strip->cells[first + i].type == CELL_REAL && !isinf(strip->cells[first + i].real);
       reals[i] = is_finite ? strip->cells[first + i].real : 0;
       odd[first + i] |= !is_finite;
     }
@@ -48,7 +49,7 @@ void read_field_strip(const Host *host, const TupleScheme *scheme, TupleDecoder 
   const TupleField *field = field_of_column(scheme, column);
   strip->cells = strip->texts = decode_field(scheme, decoder, field, tuples, tuple_count);
   strip->is_text = field->kind == FIELD_TEXT || field->kind == FIELD_DIGITS;
-  strip->longest = longest_text(field);
+  strip->longest = greater(longest_text(field), PLACEHOLDER_SIZE_MAX);
   if (!style) return;
   uint8_t special = style->json ? '\\' : style->special;
   if (strip->is_text) {
@@ -56,6 +57,8 @@ void read_field_strip(const Host *host, const TupleScheme *scheme, TupleDecoder 
     return;
   }
   strip->texts = strip->number_texts;
+  for (size_t row = 0; field->placeholder_count && row < tuple_count; row++)
+    odd[row] |= strip->cells[row].type != CELL_INTEGER && strip->cells[row].type != CELL_REAL;
   if (style->numbers_need_care || (field->kind == FIELD_REAL && style->reals_need_care))
     memset(odd, true, tuple_count);
   else if (field->kind == FIELD_REAL)

@@ -23,7 +23,7 @@ size_t groups_at_a_time(const GroupReducer *reducer) {
 }
 
 static bool call_is_used(const GroupReducer *reducer, const ReducerCall *call) {
-  return call->value == CALL_IS_READ || reducer->used_values >> lesser(call->value, 63) & 1;
+  return call->value == CALL_IS_READ || value_is_used(reducer->used_values, call->value);
 }
 
 static bool begin_groups(const GroupReducer *reducer, Groups *groups, size_t group_count) {

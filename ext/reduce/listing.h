@@ -33,3 +33,9 @@ typedef struct {
 static inline uint64_t most_items(const Listing *listing) {
   return listing->ties ? UINT64_MAX : listing->limit;
 }
+
+/* Bit i of `used_values` says that someone reads value i. The last bit stands for all later ones.
+ */
+static inline bool value_is_used(uint64_t used_values, size_t value) {
+  return used_values >> lesser(value, 63) & 1;
+}

@@ -27,12 +27,50 @@ ALWAYS_INLINE size_t find_tuple_ends(const SortTask *task, uint32_t *restrict en
 static bool show_edge_keys(Context *context, SortTask *task, Piece *first, Piece *last) {
   Records *records = &task->encoder.records;
   records_clear(records);
-  if (!task_expand(context, task, task->scheme, task_tuple(task, first->first), 1)) return false;
+  if (!task_expand(context, task, task->scheme, task_tuple(task, first->first_row), 1))
+    return false;
   size_t first_size = records->bytes.size;
-  if (!task_expand(context, task, task->scheme, task_tuple(task, last->first), 1)) return false;
+  if (!task_expand(context, task, task->scheme, task_tuple(task, last->first_row), 1)) return false;
   last->key_record = records->bytes.bytes + first_size;
   first->key_record = records->bytes.bytes;
   return true;
+}
+
+/* Both of these move the rows that stay to the front, and return how many those are. */
+static uint32_t keep_first_rows(SortTask *task, const uint32_t *ends, size_t group_count,
+                                uint64_t limit, Piece *pieces) {
+  uint32_t start = 0, kept = 0;
+  for (size_t i = 0; i < group_count; start = ends[i++]) {
+    uint32_t row_count = (uint32_t)lesser(ends[i] - start, limit);
+    if (UNLIKELY(kept < start))
+      memmove(task_tuple(task, kept), task_tuple(task, start),
+              row_count * tuple_size(task->scheme));
+    pieces[i] = (Piece){.first = kept, .count = row_count, .first_row = kept, .opens = true};
+    kept += row_count;
+  }
+  return kept;
+}
+
+/* A group's first row shows its key, so it stays even if it is not listed. */
+ALWAYS_INLINE uint32_t keep_listed_rows(SortTask *task, const uint32_t *ends, size_t group_count,
+                                        uint64_t limit, Piece *pieces, size_t word_count) {
+  const TupleScheme *scheme = task->scheme;
+  uint64_t *tuples = task_tuple(task, 0);
+  uint32_t start = 0, kept = 0;
+  for (size_t i = 0; i < group_count; start = ends[i++]) {
+    uint32_t first_row = kept, first = kept;
+    for (uint32_t row = start; row < ends[i] && kept - first < limit; row++) {
+      uint64_t tuple[TUPLE_WORDS_MAX];
+      copy_tuple(tuple, tuples + row * word_count, word_count);
+      copy_tuple(tuples + kept * word_count, tuple, word_count);
+      bool is_unlisted = tuples_agree(tuple, scheme->unlisted, scheme->unlisted_mask, word_count);
+      first += is_unlisted & (row == start);
+      kept += !is_unlisted | (row == start);
+    }
+    pieces[i] =
+        (Piece){.first = first, .count = kept - first, .first_row = first_row, .opens = true};
+  }
+  return kept;
 }
 
 bool find_tuple_pieces(Context *context, SortTask *task, uint64_t limit, Buffer *ends,
@@ -43,23 +81,19 @@ bool find_tuple_pieces(Context *context, SortTask *task, uint64_t limit, Buffer 
   size_t group_count = WITH_WORD_COUNT(task->scheme, find_tuple_ends, task, ITEMS(*ends, uint32_t));
   Piece *piece = buffer_push(context, pieces, group_count * sizeof *piece);
   if (!piece) return false;
-  uint32_t start = 0, kept = 0;
-  for (size_t i = 0; i < group_count; start = end[i++]) {
-    uint32_t row_count = end[i] - start < limit ? end[i] - start : (uint32_t)limit;
-    if (UNLIKELY(kept < start))
-      memmove(task_tuple(task, kept), task_tuple(task, start),
-              row_count * tuple_size(task->scheme));
-    piece[i] = (Piece){.first = kept, .count = row_count, .opens = true};
-    kept += row_count;
-  }
+  uint32_t kept =
+      task->scheme->has_unlisted
+          ? WITH_WORD_COUNT(task->scheme, keep_listed_rows, task, end, group_count, limit, piece)
+          : keep_first_rows(task, end, group_count, limit, piece);
   task->tuples.size = kept * tuple_size(task->scheme);
   return show_edge_keys(context, task, piece, piece + group_count - 1);
 }
 
 void shorten_first_piece(SortTask *task, Piece *piece, size_t row_count) {
   if (row_count >= piece->count) return;
-  piece->first = piece->count - (uint32_t)row_count;
+  uint32_t first = piece->first;
+  piece->first += piece->count - (uint32_t)row_count;
   piece->count = (uint32_t)row_count;
-  memmove(task_tuple(task, piece->first), task_tuple(task, 0),
+  memmove(task_tuple(task, piece->first), task_tuple(task, first),
           row_count * tuple_size(task->scheme));
 }

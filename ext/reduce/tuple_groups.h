@@ -4,8 +4,9 @@
 #include "record/fields.h"
 #include "sort/task.h"
 
-/* Fills `pieces` as if the task stood alone, and drops the rows past each group's limit, which is
- * not 0. The first piece and the last have a `key_record`, and the others none. Any thread. */
+/* Fills `pieces` as if the task stood alone, and drops the unlisted rows and those past each
+ * group's limit, which is not 0. The first piece and the last have a `key_record`, and the others
+ * none. Any thread. */
 bool find_tuple_pieces(Context *context, SortTask *task, uint64_t limit, Buffer *ends,
                        Buffer *pieces);
 

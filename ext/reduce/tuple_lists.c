@@ -21,7 +21,7 @@ ALWAYS_INLINE void copy_plain_items(const Cell *texts, size_t item_count, uint8_
 }
 
 static bool add_strip_items(Context *context, const ListStyle *style, const FieldStrip *strip,
-                            const bool *odd, size_t row_count, TupleLists *lists,
+                            const bool *odd, size_t row_count, bool skips_nulls, TupleLists *lists,
                             uint32_t *offsets) {
   Buffer *text = &lists->text;
   uint8_t separator = (uint8_t)*style->items.separator;
@@ -39,11 +39,13 @@ static bool add_strip_items(Context *context, const ListStyle *style, const Fiel
                        false);
     row += plain_count;
     if (row == row_count) break;
-    lists->are_plain = false;
     offsets[row] = (uint32_t)text->size;
+    if (skips_nulls && strip->cells[row].type == CELL_NULL) continue;
+    lists->are_plain = false;
     if (!list_add_item(context, style, 1, &strip->cells[row], text)) return false;
   }
-  return text->size <= UINT32_MAX || fail_as(context, STATUS_TOO_BIG, "sep= is too long");
+  return text->size <= UINT32_MAX ||
+         fail_as(context, STATUS_TOO_BIG, "a task's lists are too long");
 }
 
 bool make_tuple_lists(Context *context, const ListStyle *style, const SortTask *task,
@@ -58,7 +60,7 @@ bool make_tuple_lists(Context *context, const ListStyle *style, const SortTask *
     return false;
   bool may_be_plain = style->items.separator_size == 1;
   for (size_t value = 0; value < shape->value_count; value++) {
-    if (!(used_values >> lesser(value, 63) & 1)) continue;
+    if (!value_is_used(used_values, value)) continue;
     uint32_t *offsets = ITEMS(lists->offsets, uint32_t) + value * (row_count + 1);
     for (size_t first = first_row; first < row_count; first += TUPLE_STRIP) {
       size_t total = lesser(row_count - first, TUPLE_STRIP);
@@ -68,7 +70,8 @@ bool make_tuple_lists(Context *context, const ListStyle *style, const SortTask *
       read_field_strip(context->host, task->scheme, decoder, shape->values[value],
                        task_tuple(task, first), total, may_be_plain ? &style->items : NULL, &strip,
                        odd);
-      if (!add_strip_items(context, style, &strip, odd, total, lists, offsets + first))
+      if (!add_strip_items(context, style, &strip, odd, total, task->scheme->has_unlisted, lists,
+                           offsets + first))
         return false;
     }
     offsets[row_count] = (uint32_t)lists->text.size;

@@ -98,7 +98,7 @@ struct Sink {
 void sink_start(Sink *sink);
 
 static inline bool sink_uses_value(const Sink *sink, size_t value) {
-  return sink->used_values >> lesser(value, 63) & 1;
+  return value_is_used(sink->used_values, value);
 }
 
 /* Replaces `output` with the results of a selected task. Any thread. */

@@ -63,7 +63,7 @@ ALWAYS_INLINE void gather_first_tuples(const SortTask *task, const Piece *pieces
                                        size_t piece_count, uint64_t *to, size_t word_count) {
   const uint64_t *tuples = task_tuple(task, 0);
   for (size_t i = 0; i < piece_count; i++)
-    copy_tuple(to + i * word_count, tuples + pieces[i].first * word_count, word_count);
+    copy_tuple(to + i * word_count, tuples + pieces[i].first_row * word_count, word_count);
 }
 
 /* Returns the piece's place in the strip. */
@@ -77,6 +77,8 @@ static size_t turn_to_piece(const Sink *sink, TupleOutput *tuples, const Piece *
     WITH_WORD_COUNT(grouped->task.scheme, gather_first_tuples, &grouped->task, piece,
                     tuples->end - index, words);
     read_strip(sink, tuples, words);
+    for (size_t i = 0; grouped->task.scheme->has_unlisted && i < tuples->end - index; i++)
+      tuples->odd[i] |= !piece[i].count;
   }
   return index - tuples->first;
 }

@@ -57,6 +57,7 @@ static bool write_as_tuples(const BatchWrite *write, const TupleScheme *scheme, 
   if (!encode_tuples(scheme, rows, (uint64_t *)(void *)buffer_end(tuples))) return false;
   if (writer->encoder.records.count && !finish_block(write)) return false;
   writer->scheme = scheme;
+  writer->has_unlisted |= scheme->has_unlisted;
   tuples->size += size;
   return true;
 }
