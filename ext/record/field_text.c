@@ -220,8 +220,8 @@ static size_t format_real_items(FieldReader *reader, Buffer *text, size_t value,
 
 size_t format_items(FieldReader *reader, Buffer *text, size_t value, size_t row,
                     const FieldStyle *style) {
-  if (!suits_item_loop(style) || !buffer_reserve(reader->context, text, 2 * SHORT_FIELD_ROOM))
-    return row;
+  if (!suits_item_loop(style) || !reader->entries[row].record[0]) return row;
+  if (!buffer_reserve(reader->context, text, 2 * SHORT_FIELD_ROOM)) return row;
   for (;;) {
     size_t left = format_short_items(reader, text, value, row, style);
     if (left == reader->row_count || style->reals_need_care) return left;
