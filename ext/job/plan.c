@@ -237,7 +237,7 @@ static ColumnSpec result_column(const Planner *planner, const Plan *plan, const 
 
 static bool plan_results(Planner *planner, Plan *plan) {
   const Options *options = planner->options;
-  const Shape *shape = planner->shape;
+  Shape *shape = planner->shape;
   if (planner->reduces) {
     plan->results = planner->groups.results;
     return plan_reduction(&planner->groups, shape, &plan->listing);

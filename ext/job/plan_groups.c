@@ -7,6 +7,7 @@
 #include "job/plan_groups.h"
 
 #include "base/names.h"
+#include "record/tuple.h"
 #include "value/affinity.h"
 
 #include <stdlib.h>
@@ -279,10 +280,8 @@ static void *keep_array(const GroupPlanner *planner, const Buffer *items) {
  * sort. */
 static bool may_skip_key_sort(const Reduction *reduction, const Shape *shape) {
   const Partitioning *partitioning = &shape->partitioning;
-  if (!reduction->combines || !shape->key_count) return false;
+  if (!reduction->combines || has_collections(reduction) || !shape->key_count) return false;
   if (partitioning->parts > 1 || partitioning->partitioner == PARTITION_COLUMN) return false;
-  for (size_t i = 0; i < reduction->accumulator_count; i++)
-    if (reduction->accumulators[i].kind->weight) return false;
   for (size_t i = 0; i < shape->key_count; i++)
     if (shape->keys[i].collation != COLLATE_BINARY) return false;
   return true;
@@ -350,7 +349,16 @@ static const bool *find_integer_keys(const GroupPlanner *planner, size_t key_cou
   return are_integers;
 }
 
-bool plan_reduction(GroupPlanner *planner, const Shape *shape, Listing *listing) {
+/* 0 unless a group's states are a few words, which a tuple may have room for. */
+static size_t count_state_words(const Reduction *reduction, const Shape *shape) {
+  if (!reduction->combines || has_collections(reduction)) return 0;
+  size_t word_count = 0;
+  for (size_t i = 0; i < reduction->accumulator_count; i++)
+    word_count += reduction->accumulators[i].kind->state_size / sizeof(uint64_t);
+  return shape->key_count + word_count < TUPLE_FIELDS_MAX ? word_count : 0;
+}
+
+bool plan_reduction(GroupPlanner *planner, Shape *shape, Listing *listing) {
   const ReducerScope *reducers = &planner->reducers;
   Reduction *reduction = planner->reduction;
   AccumulatorSpec *lists = group_array(planner, shape->value_count, sizeof *lists);
@@ -374,6 +382,7 @@ bool plan_reduction(GroupPlanner *planner, const Shape *shape, Listing *listing)
                         shape->partitioning.partitioner != PARTITION_RANGE;
   for (size_t i = 0; i < reduction->accumulator_count; i++)
     reduction->combines &= reduction->accumulators[i].kind->combines;
+  shape->state_word_count = count_state_words(reduction, shape);
   listing->reduction = reduction;
   if (!shape->value_count) {
     listing->limit = UINT64_MAX;

@@ -29,4 +29,4 @@ bool order_matters(const GroupPlanner *planner);
 
 /* Completes the reduction, once its accumulators have the batch's columns, and the shape is final.
  */
-bool plan_reduction(GroupPlanner *planner, const Shape *shape, Listing *listing);
+bool plan_reduction(GroupPlanner *planner, Shape *shape, Listing *listing);

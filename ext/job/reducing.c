@@ -151,9 +151,7 @@ static size_t most_held_before_pass(const Reducing *reducing) {
   size_t memory = reducing_context(reducing)->options.memory;
   if (sorting->is_being_read) return SIZE_MAX;
   if (reducing->next.take) return memory / 4;
-  bool collects = reduction && sorting->shape->value_count;
-  for (size_t i = 0; reduction && i < reduction->accumulator_count; i++)
-    collects |= reduction->accumulators[i].kind->weight > 0;
+  bool collects = reduction && (sorting->shape->value_count || has_collections(reduction));
   return collects ? memory / 2 : SIZE_MAX;
 }
 
@@ -227,6 +225,7 @@ Pipeline *reducing_start(Reducing *reducing, Sorting *first, const Reduction *re
                          Sink *sink) {
   reducing->sink = sink;
   if (!reducing->later_count) {
+    first->gives_tuples = selects_tuples(first->shape, first->listing);
     group_reducer_free(&reducing->reducer);
     reducing->reducer =
         (GroupReducer){.context = sink->context,

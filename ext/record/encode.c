@@ -5,6 +5,7 @@
 #include "os/os.h"
 #include "record/bodies.h"
 #include "record/part_key.h"
+#include "record/states.h"
 
 enum { UNTAUGHT, LEARNING, LEARNED };
 
@@ -31,6 +32,21 @@ static void append_carried(Bodies *bodies, size_t column) {
     bodies->sizes[i] = (uint32_t)(carry_cell(body + bodies->sizes[i], &cells[i]) - body);
 }
 
+static void append_states(Bodies *bodies, const Shape *shape) {
+  const RowRange rows = bodies->rows;
+  const Cell *saved = range_cells(rows, shape->width);
+  for (size_t i = 0; i < rows.count; i++) {
+    uint8_t *body = bodies->slots + i * bodies->stride, *cell = body + bodies->sizes[i], *end;
+    if (saved[i].size) {
+      end = carry_cell(cell, &saved[i]);
+    } else {
+      end = save_state_words(cell + 1, shape, rows.columns, rows.first + i);
+      *cell = (uint8_t)(end - cell - 1);
+    }
+    bodies->sizes[i] = (uint32_t)(end - body);
+  }
+}
+
 static void append_originals(Bodies *bodies, uint32_t term, size_t column) {
   const Cell *cells = range_cells(bodies->rows, column);
   for (uint64_t left = bodies->inexact[term]; left; left &= left - 1) {
@@ -53,7 +69,9 @@ static bool fill_bodies(Context *context, const Codec *codec, Encoder *encoder, 
   for (size_t i = codec->shape->key_count; i < codec->term_count; i++)
     bodies->inexact[i] = append_term(bodies, &codec->terms[i]);
   memcpy(bodies->sort_sizes, bodies->sizes, sizeof bodies->sizes);
-  for (size_t i = 0; i < codec->carried_count; i++) append_carried(bodies, codec->carried[i]);
+  if (codec->shape->has_states) append_states(bodies, codec->shape);
+  for (size_t i = codec->shape->has_states; i < codec->carried_count; i++)
+    append_carried(bodies, codec->carried[i]);
   for (uint32_t i = 0; i < codec->terms_shown; i++)
     if (codec->terms[i].gives_field) append_originals(bodies, i, codec->terms[i].column);
   for (size_t i = 0; codec_has_parts(codec) && i < bodies->rows.count; i++)
@@ -129,7 +147,7 @@ static uint64_t slot_size(const Codec *codec, RowRange rows, bool *all_text) {
     size += TERM_GROWTH * survey_column(rows, codec->terms[i].column, all_text);
   for (size_t i = 0; i < codec->carried_count; i++)
     size += survey_column(rows, codec->carried[i], all_text) + PACKED_OVERHEAD;
-  size += codec->term_count * TEXT_KEY_ROOM;
+  size += codec->term_count * TEXT_KEY_ROOM + codec->shape->state_word_count * SAVED_WORD_MAX;
   return round_up(size, 64) | 64; /* an odd count of cache lines uses all the cache's sets */
 }
 

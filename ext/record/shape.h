@@ -36,12 +36,13 @@ typedef struct {
   const uint32_t *values; /* columns of the batch */
   size_t value_count;
   Partitioning partitioning;
-  bool has_states; /* the sort's batches have one more column, of saved states: see combiner.h */
+  bool has_states; /* the sort's batches have one more column, of saved states: see states.h */
+  size_t state_word_count; /* the columns after that one */
 } Shape;
 
 /* The columns that the sort gets. Any stand-ins from the ranker follow them. */
 static inline size_t shape_sorted_width(const Shape *shape) {
-  return shape->width + shape->has_states;
+  return shape->width + shape->has_states + shape->state_word_count;
 }
 
 static inline size_t shape_term_count(const Shape *shape) {

@@ -20,7 +20,8 @@ static size_t slots_offset(const TupleScheme *scheme, const TupleField *field) {
 
 bool tuple_decoder_prepare(Context *context, TupleDecoder *decoder, const TupleScheme *scheme) {
   size_t size = slots_offset(scheme, scheme->fields + scheme->field_count);
-  return batch_reserve(context, &decoder->builder, scheme->codec->shape->width, TUPLE_STRIP) &&
+  return batch_reserve(context, &decoder->builder, shape_sorted_width(scheme->codec->shape),
+                       TUPLE_STRIP) &&
          buffer_reserve(context, &decoder->texts, size);
 }
 

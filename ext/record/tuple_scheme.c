@@ -56,6 +56,8 @@ static bool choose_tuple_fields(TupleScheme *scheme, RowRange rows) {
     if (!keep_cells(scheme, shape->keys[i].column, rows)) return false;
   for (size_t i = 0; i < shape->value_count; i++)
     if (!keep_cells(scheme, shape->values[i], rows)) return false;
+  for (size_t column = shape->width; column < shape_sorted_width(shape); column++)
+    if (!keep_cells(scheme, (uint32_t)column, rows)) return false;
   return !scheme->codec->options.keeps_first_order ||
          keep_cells(scheme, shape->orders[0].column, rows);
 }
@@ -150,9 +152,10 @@ static TupleScheme *keep_scheme(Context *context, TupleScheme *scheme) {
 
 TupleScheme *tuple_scheme_new(Context *context, Codec *codec, RowRange rows) {
   const Shape *shape = codec->shape;
-  if (codec_has_parts(codec) || codec->options.ranked || shape->has_states || !codec->term_count ||
+  if (codec_has_parts(codec) || codec->options.ranked || !codec->term_count ||
       shape->width > TUPLE_FIELDS_MAX)
     return NULL;
+  if (shape->has_states && !shape->state_word_count) return NULL;
   TupleScheme scheme = {.codec = codec};
   return choose_tuple_fields(&scheme, rows) ? keep_scheme(context, &scheme) : NULL;
 }

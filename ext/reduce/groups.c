@@ -1,10 +1,11 @@
-/* Each record brings a saved state, which is merged into its group's. Plain lists are made from the
+/* Each row brings a saved state, which is merged into its group's. Plain lists are made from the
  * records themselves, so that they are selected and written as in a job without reducers. */
 #include "reduce/groups.h"
 
 #include "base/sizes.h"
 #include "record/field_columns.h"
 #include "reduce/fold/collection.h"
+#include "reduce/tuple_states.h"
 
 typedef struct {
   const uint8_t *key_record;
@@ -69,11 +70,16 @@ static bool fold_piece_lists(const GroupReducer *reducer, const GroupedTask *tas
 static bool fold_pieces(const GroupReducer *reducer, const GroupedTask *task, size_t first,
                         size_t piece_count, TaskGroups *scratch, Groups *groups) {
   if (!begin_groups(reducer, groups, piece_count)) return false;
+  if (!piece_count) return true;
   const Buffer *rows = task->all_entries.size ? &task->all_entries : &task->task.entries;
   GroupFacts *facts = ITEMS(groups->facts, GroupFacts);
+  const Piece *pieces = ITEMS(task->pieces, Piece) + first;
+  for (size_t i = 0; i < piece_count; i++)
+    facts[i] = (GroupFacts){pieces[i].key_record, pieces[i].count, pieces[i].part};
+  if (task->task.scheme)
+    return merge_tuple_states(&task->task, pieces, &scratch->decoder, &groups->folded);
   for (size_t group = 0; group < piece_count; group++) {
-    const Piece *piece = ITEMS(task->pieces, Piece) + first + group;
-    facts[group] = (GroupFacts){piece->key_record, piece->count, piece->part};
+    const Piece *piece = pieces + group;
     bool is_last = first + group + 1 == ITEM_COUNT(task->pieces, Piece);
     size_t end = is_last ? ITEM_COUNT(*rows, Entry) : piece[1].first_row;
     for (size_t row = piece->first_row; row < end; row++) {
@@ -151,6 +157,16 @@ static bool read_group_keys(const GroupReducer *reducer, Groups *groups, FieldRe
     key_records[i].record = ITEMS(groups->facts, GroupFacts)[i].key_record;
   return read_field_columns(reader, key_records, group_count, key_count, &groups->results,
                             &groups->key_texts, &groups->workspace.texts);
+}
+
+static bool take_decoded_keys(const GroupReducer *reducer, Groups *groups,
+                              const TupleDecoder *decoder) {
+  const Shape *shape = reducer->codec->shape;
+  if (!reserve_results(reducer, groups)) return false;
+  for (size_t i = 0; i < shape->key_count; i++)
+    groups->results.columns[i].cells = builder_cells(&decoder->builder, shape->keys[i].column);
+  groups->has_keys = true;
+  return true;
 }
 
 bool begin_whole_groups(const GroupReducer *reducer, Groups *groups, size_t group_count) {
@@ -269,10 +285,12 @@ bool finish_task_groups(const GroupReducer *reducer, const GroupedTask *task, Ta
     free_group_scratch(reducer->context, &groups->tail);
   }
   size_t piece_count = ITEM_COUNT(task->pieces, Piece);
-  size_t most = groups_at_a_time(reducer);
+  bool has_tuples = piece_count && task->task.scheme;
+  size_t most = lesser(groups_at_a_time(reducer), has_tuples ? TUPLE_STRIP : SIZE_MAX);
   for (size_t first = has_head(task); first + 1 < piece_count; first += most) {
     size_t group_count = lesser(most, piece_count - 1 - first);
     if (!fold_pieces(reducer, task, first, group_count, groups, &groups->inner)) return false;
+    if (has_tuples && !take_decoded_keys(reducer, &groups->inner, &groups->decoder)) return false;
     if (!hand_on_groups(reducer, &groups->inner, groups, consumer, state)) return false;
   }
   return true;
@@ -294,6 +312,7 @@ void task_groups_free(Context *context, TaskGroups *groups) {
   free_groups(context, &groups->inner);
   free_groups(context, &groups->tail);
   field_reader_free(&groups->reader);
+  tuple_decoder_free(context, &groups->decoder);
   buffer_free(context, &groups->list);
   buffer_free(context, &groups->outputs);
   evaluator_free(context, &groups->evaluator);

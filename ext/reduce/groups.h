@@ -43,6 +43,7 @@ typedef struct {
 typedef struct {
   Groups head, inner, tail; /* after the merge, the last is the group that this task ended */
   FieldReader reader;
+  TupleDecoder decoder;
   Buffer list, outputs;
   Evaluator evaluator;
 } TaskGroups;

@@ -28,7 +28,7 @@ typedef struct {
 enum { GROUP_SORTS_MAX = 2 };
 
 typedef struct Reduction {
-  /* The first counts rows. Their saved states travel in the last column of the sort's batches. */
+  /* The first counts rows. Their saved states travel in the last columns of the sort's batches. */
   const AccumulatorSpec *accumulators;
   size_t accumulator_count;
   bool combines; /* nothing needs a group's rows one by one, or in their order */
@@ -49,6 +49,12 @@ typedef struct Reduction {
   bool may_skip_key_sort; /* the first of those puts the groups in order whatever order they come in
                            */
 } Reduction;
+
+static inline bool has_collections(const Reduction *reduction) {
+  for (size_t i = 0; i < reduction->accumulator_count; i++)
+    if (reduction->accumulators[i].kind->weight) return true;
+  return false;
+}
 
 /* Where those columns are, counted from the last key. */
 enum { GROUP_N, GROUP_PART, GROUP_CALLS };

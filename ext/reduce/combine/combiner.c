@@ -160,7 +160,7 @@ Combiner *combiner_new(Context *context, const Shape *shape, const Reduction *re
   Combiner *combiner = allocate_zeroed(context, sizeof *combiner);
   if (!combiner) return NULL;
   combiner->shared.folding =
-      (Folding){.context = context, .reduction = reduction, .width = shape->width, .next = next};
+      (Folding){.context = context, .reduction = reduction, .shape = shape, .next = next};
   if (prepare_combiner(combiner, shape)) return combiner;
   combiner_free(combiner);
   return NULL;

@@ -1,6 +1,6 @@
 /* The map side of the reducers: a consumer that turns rows into saved states for the sort.
  *
- * It hands on batches with one more column, of states. Where it can, each thread folds its rows
+ * It hands on batches with more columns, of states. Where it can, each thread folds its rows
  * into a table by key, as Hadoop's combiner does, so that the sort sees each key only a few times.
  * Where it cannot, or keys are too many for that to pay, each row goes on with a state of its own.
  * Either way the groups come to the same states. */

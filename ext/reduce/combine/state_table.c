@@ -1,4 +1,4 @@
-/* States leave as one more column of a batch, whose other columns are the keys. */
+/* States leave as the last columns of a batch, as in record/states.h. Its others are the keys. */
 #include "reduce/combine/state_table.h"
 
 #include "base/sizes.h"
@@ -39,34 +39,72 @@ size_t state_table_size(const StateTable *table) {
   return key_table_size(&table->keys) + accumulators_size(&table->states);
 }
 
-/* Readies the output to be these rows, and returns the cells of their states. */
-static Cell *output_same_rows(const Folding *folding, StateOutput *output, const Batch *batch) {
-  if (!batch_reserve(folding->context, &output->rows, folding->width + 1, batch->row_count))
-    return NULL;
-  for (size_t i = 0; i < folding->width; i++) output->rows.columns[i] = batch->columns[i];
-  return builder_cells(&output->rows, folding->width);
-}
-
-/* The buffer may move as it fills, so until then a state's cell has only its size. */
-ALWAYS_INLINE bool save_state(StateOutput *output, Accumulators *set, size_t group, Cell *state,
-                              bool *has_more) {
-  size_t start = output->states.size;
-  if (!accumulators_save(set, group, &output->states, has_more)) return false;
-  *state = text_cell(NULL, output->states.size - start);
+/* Readies the output to be these rows, but for their states. */
+static bool output_same_rows(const Folding *folding, StateOutput *output, const Batch *batch) {
+  const Shape *shape = folding->shape;
+  if (!batch_reserve(folding->context, &output->rows, shape_sorted_width(shape), batch->row_count))
+    return false;
+  for (size_t i = 0; i < shape->width; i++) output->rows.columns[i] = batch->columns[i];
   return true;
 }
 
-static bool hand_on_states(const Folding *folding, StateOutput *output, size_t row_count,
-                           void *chunk) {
-  Cell *states = builder_cells(&output->rows, folding->width);
+static void fill_column(StateOutput *output, size_t column, size_t row_count, Cell cell) {
+  Cell *cells = builder_cells(&output->rows, column);
+  for (size_t i = 0; i < row_count; i++) cells[i] = cell;
+}
+
+static void output_no_bytes(const Shape *shape, StateOutput *output, size_t row_count) {
+  static const uint8_t slack[SLACK];
+  fill_column(output, shape->width, row_count, text_cell(slack, 0));
+}
+
+static void output_no_words(const Shape *shape, StateOutput *output, size_t row_count) {
+  for (size_t i = 0; i < shape->state_word_count; i++)
+    fill_column(output, shape->width + 1 + i, row_count, (Cell){.type = CELL_INTEGER});
+}
+
+static bool gives_words(const Folding *folding, const Accumulators *set) {
+  return folding->shape->state_word_count && accumulators_are_flat(set);
+}
+
+static bool hand_on_rows(const Folding *folding, StateOutput *output, size_t row_count,
+                         void *chunk) {
+  Batch batch = builder_batch(&output->rows, row_count);
+  return folding->next.take(folding->next.self, chunk, &batch);
+}
+
+/* The output has the keys of these groups. */
+static bool hand_on_words(const Folding *folding, StateOutput *output, const Accumulators *set,
+                          size_t first, size_t group_count, void *chunk) {
+  const Shape *shape = folding->shape;
+  output_no_bytes(shape, output, group_count);
+  for (size_t i = 0; i < shape->state_word_count; i++)
+    accumulators_get_words(set, i, first, group_count,
+                           builder_cells(&output->rows, shape->width + 1 + i));
+  return hand_on_rows(folding, output, group_count, chunk);
+}
+
+/* The buffer may move as it fills, so until then a state's cell has only its size. */
+ALWAYS_INLINE bool save_state(const Folding *folding, StateOutput *output, size_t row,
+                              Accumulators *set, size_t group, bool *has_more) {
+  size_t start = output->states.size;
+  if (!accumulators_save(set, group, &output->states, has_more)) return false;
+  builder_cells(&output->rows, folding->shape->width)[row] =
+      text_cell(NULL, output->states.size - start);
+  return true;
+}
+
+static bool hand_on_saved_states(const Folding *folding, StateOutput *output, size_t row_count,
+                                 void *chunk) {
+  Cell *states = builder_cells(&output->rows, folding->shape->width);
   const uint8_t *bytes = output->states.bytes;
   for (size_t i = 0; i < row_count; i++) {
     states[i].bytes = bytes;
     bytes += states[i].size;
   }
   output->states.size = 0;
-  Batch batch = builder_batch(&output->rows, row_count);
-  return folding->next.take(folding->next.self, chunk, &batch);
+  output_no_words(folding->shape, output, row_count);
+  return hand_on_rows(folding, output, row_count, chunk);
 }
 
 bool pass_rows_singly(const Folding *folding, Accumulators *scratch, StateOutput *output,
@@ -76,18 +114,19 @@ bool pass_rows_singly(const Folding *folding, Accumulators *scratch, StateOutput
   if (!prepare_states(folding, scratch)) return false;
   if (!accumulators_reset(scratch, batch->row_count)) return false;
   if (!fold_batch(scratch, batch, rows, refusal)) return false;
-  Cell *states = output_same_rows(folding, output, batch);
-  if (!states) return false;
+  if (!output_same_rows(folding, output, batch)) return false;
+  if (gives_words(folding, scratch))
+    return hand_on_words(folding, output, scratch, 0, batch->row_count, chunk);
   bool has_more;
   for (size_t i = 0; i < batch->row_count; i++)
-    if (!save_state(output, scratch, i, &states[i], &has_more)) return false;
-  return hand_on_states(folding, output, batch->row_count, chunk);
+    if (!save_state(folding, output, i, scratch, i, &has_more)) return false;
+  return hand_on_saved_states(folding, output, batch->row_count, chunk);
 }
 
 bool pass_keys_alone(const Folding *folding, StateOutput *output, const Batch *batch, void *chunk) {
-  Cell *states = output_same_rows(folding, output, batch);
-  if (!states) return false;
-  for (size_t i = 0; i < batch->row_count; i++) states[i] = (Cell){.type = CELL_NULL};
+  if (!output_same_rows(folding, output, batch)) return false;
+  output_no_bytes(folding->shape, output, batch->row_count);
+  output_no_words(folding->shape, output, batch->row_count);
   Batch keys = builder_batch(&output->rows, batch->row_count);
   keys.selection = batch->selection;
   keys.selected_count = batch->selected_count;
@@ -97,24 +136,27 @@ bool pass_keys_alone(const Folding *folding, StateOutput *output, const Batch *b
 /* Hands on one batch of the keys before `end`, and adds its size to `*size`. */
 static bool drain_batch(const Folding *folding, StateTable *table, size_t end, size_t *size,
                         void *chunk) {
+  const Shape *shape = folding->shape;
   StateOutput *output = &table->output;
-  size_t width = folding->width + 1, capacity = batch_capacity(width), row_count = 0;
-  size_t states_most = chunk_size(folding->context) / 4;
+  size_t width = shape_sorted_width(shape), capacity = batch_capacity(width), row_count = 0;
+  size_t states_most = chunk_size(folding->context) / 4, first = table->keys_drained;
+  bool as_words = gives_words(folding, &table->states);
   if (!batch_reserve(folding->context, &output->rows, width, capacity)) return false;
-  memset(builder_cells(&output->rows, 0), 0, width * capacity * sizeof(Cell));
-  Cell *states = builder_cells(&output->rows, folding->width);
+  memset(builder_cells(&output->rows, 0), 0, shape->width * capacity * sizeof(Cell));
   for (; row_count < capacity && table->keys_drained < end; row_count++) {
     if (output->states.size > states_most) break;
     size_t id = table->keys_drained;
     *size +=
         unpack_key(key_table_key(&table->keys, id), table->keys.long_bytes.bytes,
                    folding->packer.columns, folding->packer.column_count, &output->rows, row_count);
-    bool has_more;
-    if (!save_state(output, &table->states, id, &states[row_count], &has_more)) return false;
+    bool has_more = false;
+    if (!as_words && !save_state(folding, output, row_count, &table->states, id, &has_more))
+      return false;
     table->keys_drained += !has_more;
   }
-  *size += output->states.size;
-  return hand_on_states(folding, output, row_count, chunk);
+  *size += as_words ? row_count * table->states.row_size : output->states.size;
+  if (as_words) return hand_on_words(folding, output, &table->states, first, row_count, chunk);
+  return hand_on_saved_states(folding, output, row_count, chunk);
 }
 
 bool drain_table(const Folding *folding, StateTable *table, size_t end, size_t most, void *chunk) {

@@ -10,7 +10,7 @@ typedef struct {
   Context *context;
   const Reduction *reduction;
   KeyPacker packer;
-  size_t width;  /* of the batches that come in. Those that go on have the states after these. */
+  const Shape *shape;
   Consumer next; /* the sort */
 } Folding;
 

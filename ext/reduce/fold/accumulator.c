@@ -91,6 +91,27 @@ void accumulators_prefetch(const Accumulators *set, const uint32_t *groups, size
   }
 }
 
+bool accumulators_are_flat(const Accumulators *set) {
+  for (size_t i = 0; i < set->count; i++)
+    if (set->items[i].heap.size) return false;
+  return true;
+}
+
+void accumulators_get_words(const Accumulators *set, size_t word, size_t first_group,
+                            size_t group_count, Cell *cells) {
+  States states = set->items->states;
+  for (size_t i = 0; i < group_count; i++) {
+    const int64_t *words = state_at(states, first_group + i);
+    cells[i] = (Cell){.integer = (int64_t)load64(words + word), .type = CELL_INTEGER};
+  }
+}
+
+void accumulators_set_words(Accumulators *set, size_t word, const Cell *cells) {
+  States states = set->items->states;
+  for (size_t i = 0, group_count = set->group_count; i < group_count; i++)
+    store64((int64_t *)state_at(states, i) + word, (uint64_t)cells[i].integer);
+}
+
 /* So that the next call to save does not count their rows twice. */
 static void empty_saved_states(Accumulators *set, size_t group) {
   for (size_t i = 0; i < set->count; i++) {

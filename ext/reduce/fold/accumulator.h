@@ -8,7 +8,7 @@
 #pragma once
 
 #include "base/spool.h"
-#include "value/batch.h"
+#include "record/states.h"
 #include "value/value.h"
 
 typedef struct Accumulator Accumulator;
@@ -22,7 +22,8 @@ typedef struct {
   /* Adds row i of the column to groups[i]. */
   bool (*fold)(Accumulator *accumulator, const uint32_t *groups, const Column *column,
                size_t row_count);
-  /* Appends the state. It may leave some for another call, and then sets `has_more`. */
+  /* Appends the state. It may leave some for another call, and then sets `has_more`. Unless it is a
+   * collection, a state with nothing in the heap is saved as its words, each by save_signed. */
   bool (*save)(Accumulator *accumulator, size_t group, Buffer *bytes);
   /* Adds a saved state, of rows that came later. Returns its end, or NULL on failure. */
   const uint8_t *(*merge)(Accumulator *accumulator, size_t group, const uint8_t *saved);
@@ -77,39 +78,6 @@ bool accumulator_allocate(Accumulator *accumulator, size_t size, size_t *offset)
  * such as NA, is noted in `refused_row`. A column without cells has no such row. */
 bool holds_operand(Accumulator *accumulator, const Column *column, size_t row);
 
-/* A saved word is its count of bytes and then those bytes. These functions use the slack. */
-enum { SAVED_WORD_MAX = 9 };
-
-ALWAYS_INLINE uint8_t *save_word(uint8_t *to, uint64_t word) {
-  size_t size = (size_t)(71 - __builtin_clzll(word | 1)) / 8;
-  *to = (uint8_t)size;
-  store64(to + 1, word);
-  return to + 1 + size;
-}
-
-/* Takes SAVED_WORD_MAX bytes, so that what follows can be written first. */
-ALWAYS_INLINE void save_long_word(uint8_t *to, uint64_t word) {
-  *to = sizeof word;
-  store64(to + 1, word);
-}
-
-ALWAYS_INLINE const uint8_t *load_word(const uint8_t *from, uint64_t *word) {
-  *word = load64(from + 1) & UINT64_MAX >> (64 - 8 * *from);
-  return from + 1 + *from;
-}
-
-/* The sign goes to the lowest bit, so that a small negative number is short too. */
-ALWAYS_INLINE uint8_t *save_signed(uint8_t *to, int64_t integer) {
-  return save_word(to, (uint64_t)integer << 1 ^ (uint64_t)(integer >> 63));
-}
-
-ALWAYS_INLINE const uint8_t *load_signed(const uint8_t *from, int64_t *integer) {
-  uint64_t word;
-  from = load_word(from, &word);
-  *integer = (int64_t)(word >> 1 ^ -(word & 1));
-  return from;
-}
-
 /* All the accumulators of a job, over the same groups. */
 typedef struct {
   Accumulator *items;
@@ -132,6 +100,14 @@ bool accumulators_reset(Accumulators *set, size_t group_count);
 
 /* Starts to fetch these groups' states. */
 void accumulators_prefetch(const Accumulators *set, const uint32_t *groups, size_t row_count);
+
+/* Whether nothing is in a heap, so that the words of each group's row are all of its states. */
+bool accumulators_are_flat(const Accumulators *set);
+
+/* One word of the rows of some neighbouring groups, to INTEGER cells and back. */
+void accumulators_get_words(const Accumulators *set, size_t word, size_t first_group,
+                            size_t group_count, Cell *cells);
+void accumulators_set_words(Accumulators *set, size_t word, const Cell *cells);
 
 /* Appends a group's states. If it sets `*has_more`, call it again for the rest. */
 bool accumulators_save(Accumulators *set, size_t group, Buffer *bytes, bool *has_more);

@@ -10,8 +10,8 @@
 
 /* A plain number's Value, with CHOSEN_PLAIN added to its detail. Otherwise the offset of a Copy. */
 typedef struct {
-  int64_t units;
   uint64_t form;
+  int64_t units;
 } Chosen;
 
 enum { CHOSEN_NONE = 0, CHOSEN_COPY = 1, CHOSEN_PLAIN = 8 };
@@ -70,14 +70,14 @@ static Contender chosen_contender(const Accumulator *accumulator, const Chosen *
 
 static bool choose(Accumulator *accumulator, Chosen *chosen, const Contender *contender) {
   if (contender_is_plain(contender)) {
-    *chosen = (Chosen){contender->value.units, contender->value.detail + CHOSEN_PLAIN};
+    *chosen = (Chosen){contender->value.detail + CHOSEN_PLAIN, contender->value.units};
     return true;
   }
   size_t room = contender_room(contender);
   if (chosen->form != CHOSEN_COPY || copy_of(accumulator, chosen)->capacity < room) {
     size_t capacity = room + room / 2, offset;
     if (!accumulator_allocate(accumulator, sizeof(Copy) + capacity, &offset)) return false;
-    *chosen = (Chosen){(int64_t)offset, CHOSEN_COPY};
+    *chosen = (Chosen){CHOSEN_COPY, (int64_t)offset};
     copy_of(accumulator, chosen)->capacity = capacity;
   }
   copy_of(accumulator, chosen)->value = contender->value;
@@ -168,20 +168,29 @@ static bool fold_extremes(Accumulator *accumulator, const uint32_t *groups, cons
 }
 
 static bool save_chosen(Accumulator *accumulator, size_t group, Buffer *bytes) {
-  Contender contender = chosen_contender(accumulator, state_of(accumulator, group));
-  size_t room = 2 * SAVED_WORD_MAX + contender_room(&contender);
+  const Chosen *chosen = state_of(accumulator, group);
+  Contender contender = chosen_contender(accumulator, chosen);
+  size_t room = 3 * SAVED_WORD_MAX + contender_room(&contender);
   if (!buffer_reserve(accumulator->context, bytes, room)) return false;
-  uint8_t *end = save_word(buffer_end(bytes), contender.value.detail);
+  uint8_t *end = save_signed(buffer_end(bytes), (int64_t)chosen->form);
   end = save_signed(end, borrowed_digits(&contender.value) ? 0 : contender.value.units);
-  buffer_end_at(bytes, pack_spelling(end, &contender));
+  if (chosen->form == CHOSEN_COPY)
+    end = pack_spelling(save_word(end, contender.value.detail), &contender);
+  buffer_end_at(bytes, end);
   return true;
 }
 
 static const uint8_t *merge_chosen(Accumulator *accumulator, size_t group, const uint8_t *saved) {
+  Chosen more;
   Contender contender;
-  saved = load_word(saved, &contender.value.detail);
-  saved = load_signed(saved, &contender.value.units);
-  saved = unpack_spelling(saved, &contender);
+  saved = load_signed(saved, (int64_t *)&more.form);
+  saved = load_signed(saved, &more.units);
+  if (more.form == CHOSEN_COPY) {
+    contender.value.units = more.units;
+    saved = unpack_spelling(load_word(saved, &contender.value.detail), &contender);
+  } else {
+    contender = chosen_contender(accumulator, &more);
+  }
   return offer(accumulator, group, &contender) ? saved : NULL;
 }
 

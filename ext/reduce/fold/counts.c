@@ -19,14 +19,14 @@ static bool fold_cell_counts(Accumulator *accumulator, const uint32_t *groups, c
 
 static bool save_count(Accumulator *accumulator, size_t group, Buffer *bytes) {
   if (!buffer_reserve(accumulator->context, bytes, SAVED_WORD_MAX)) return false;
-  buffer_end_at(bytes, save_word(buffer_end(bytes), *(uint64_t *)state_of(accumulator, group)));
+  buffer_end_at(bytes, save_signed(buffer_end(bytes), *(int64_t *)state_of(accumulator, group)));
   return true;
 }
 
 static const uint8_t *merge_count(Accumulator *accumulator, size_t group, const uint8_t *saved) {
-  uint64_t more;
-  saved = load_word(saved, &more);
-  *(uint64_t *)state_of(accumulator, group) += more;
+  int64_t more;
+  saved = load_signed(saved, &more);
+  *(int64_t *)state_of(accumulator, group) += more;
   return saved;
 }
 

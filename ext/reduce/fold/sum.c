@@ -207,7 +207,7 @@ static bool save_wide_sum(Accumulator *accumulator, const Sum *sum, Buffer *byte
 bool save_sum(Accumulator *accumulator, size_t group, Buffer *bytes) {
   const Sum *sum = state_of(accumulator, group);
   if (!buffer_reserve(accumulator->context, bytes, 2 * SAVED_WORD_MAX)) return false;
-  buffer_end_at(bytes, save_word(buffer_end(bytes), sum->tally));
+  buffer_end_at(bytes, save_signed(buffer_end(bytes), (int64_t)sum->tally));
   if (sum_form(sum) == SUM_IS_WIDE) return save_wide_sum(accumulator, sum, bytes);
   buffer_end_at(bytes, save_signed(buffer_end(bytes), sum->units));
   return true;
@@ -224,7 +224,7 @@ static const uint8_t *merge_wide_sum(Accumulator *accumulator, Sum *sum, const u
 
 const uint8_t *merge_sum(Accumulator *accumulator, size_t group, const uint8_t *saved) {
   Sum *sum = state_of(accumulator, group), more;
-  saved = load_word(saved, &more.tally);
+  saved = load_signed(saved, (int64_t *)&more.tally);
   sum->tally += sum_term_count(&more) * ONE_TERM;
   if (sum_form(&more) == SUM_IS_WIDE) return merge_wide_sum(accumulator, sum, saved);
   saved = load_signed(saved, &more.units);

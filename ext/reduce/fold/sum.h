@@ -9,12 +9,12 @@
 
 /* Zero-initialised is empty. */
 typedef struct {
+  uint64_t tally; /* the count of terms times ONE_TERM, plus the scale or one of these forms */
   union {
     int64_t units;
     double real;
     size_t offset; /* in the heap */
   };
-  uint64_t tally; /* the count of terms times ONE_TERM, plus the scale or one of these forms */
 } Sum;
 
 enum { SUM_IS_REAL = 30, SUM_IS_WIDE, ONE_TERM };

@@ -92,23 +92,24 @@ static bool fold_squares(Accumulator *accumulator, const uint32_t *groups, const
 
 static bool save_squares(Accumulator *accumulator, size_t group, Buffer *bytes) {
   const Squares *squares = state_of(accumulator, group);
+  if (!save_sum(accumulator, group, bytes)) return false;
   if (!buffer_reserve(accumulator->context, bytes, 3 * SAVED_WORD_MAX)) return false;
-  uint8_t *end = save_word(buffer_end(bytes), squares->low);
-  end = save_word(end, squares->high);
-  buffer_end_at(bytes, save_word(end, squares->detail));
-  return save_sum(accumulator, group, bytes);
+  uint8_t *end = save_signed(buffer_end(bytes), (int64_t)squares->low);
+  end = save_signed(end, (int64_t)squares->high);
+  buffer_end_at(bytes, save_signed(end, (int64_t)squares->detail));
+  return true;
 }
 
 static const uint8_t *merge_squares(Accumulator *accumulator, size_t group, const uint8_t *saved) {
   Squares *squares = state_of(accumulator, group), more;
-  saved = load_word(saved, &more.low);
-  saved = load_word(saved, &more.high);
-  saved = load_word(saved, &more.detail);
+  saved = merge_sum(accumulator, group, saved);
+  if (!saved) return NULL;
+  saved = load_signed(saved, (int64_t *)&more.low);
+  saved = load_signed(saved, (int64_t *)&more.high);
+  saved = load_signed(saved, (int64_t *)&more.detail);
   Scaled term = usual_squares(&more);
-  if (!add_usual_square(squares, term.units, more.detail) &&
-      !add_scaled_term(accumulator, &squares->rest, term))
-    return NULL;
-  return merge_sum(accumulator, group, saved);
+  if (add_usual_square(squares, term.units, more.detail)) return saved;
+  return add_scaled_term(accumulator, &squares->rest, term) ? saved : NULL;
 }
 
 const AccumulatorKind sums_of_numbers = {.state_size = sizeof(Sum),
