@@ -19,8 +19,8 @@ typedef struct {
 
 struct Combiner {
   Arena memory;
-  CombinerSlot *slots; /* one for each thread */
-  size_t slot_count;
+  CombinerSlot *slots;              /* one for each thread */
+  size_t slot_count, slots_claimed; /* the second, to be settled */
   Combining shared;
   WholeGroups whole;
   Buffer ended_early; /* uint64_t: the chunks after `chunks_ended` that have ended */
@@ -191,7 +191,7 @@ static bool anything_is_held(void *owner, void *slot) {
 
 static bool drain_any_table(void *owner, void *unit) {
   Combiner *combiner = owner;
-  const Combining *shared = &combiner->shared;
+  Combining *shared = &combiner->shared;
   Context *context = shared->folding.context;
   CombinerChunk *chunk = unit;
   for (size_t i = 0; i < combiner->slot_count; i++) {
@@ -231,26 +231,44 @@ bool combiner_finish(Combiner *combiner) {
 bool combiner_holds_every_row(const Combiner *combiner) {
   for (size_t i = 0; i < combiner->slot_count; i++)
     if (combiner->slots[i].local.has_handed_on) return false;
-  return combiner->shared.locals_in_use <= OWN_TABLES_READ_MAX;
+  return combiner->shared.routes || combiner->shared.locals_in_use <= OWN_TABLES_READ_MAX;
+}
+
+static bool claim_slot_to_settle(void *owner, void *unit) {
+  Combiner *combiner = owner;
+  while (combiner->slots_claimed < combiner->slot_count) {
+    CombinerSlot *slot = &combiner->slots[combiner->slots_claimed++];
+    *(LocalCombiner **)unit = &slot->local;
+    if (slot->has_rows) return true;
+  }
+  return false;
+}
+
+static bool settle_slot(void *combiner, void *unit) {
+  const Combining *shared = &((Combiner *)combiner)->shared;
+  LocalCombiner *local = *(LocalCombiner **)unit;
+  bool settled = settle_in_shards(shared, local);
+  local_combiner_free(shared, local);
+  return settled;
 }
 
 WholeGroups *combiner_whole_groups(Combiner *combiner) {
   const Combining *shared = &combiner->shared;
   WholeGroups *whole = &combiner->whole;
-  size_t most = shared->routing.shard_count + combiner->slot_count;
+  size_t most = shared->routes ? shared->routing.shard_count : combiner->slot_count;
   *whole = (WholeGroups){.folding = &shared->folding,
-                         .tables = combiner_array(combiner, most, sizeof(StateTable *))};
+                         .tables = combiner_array(combiner, most, sizeof(StateTable *)),
+                         .are_shards = shared->routes};
+  PipelineSpec settling = {.owner = combiner,
+                           .slot_size = sizeof(LocalCombiner *),
+                           .claim = claim_slot_to_settle,
+                           .stages = {{.run = settle_slot}}};
   if (!whole->tables) return NULL;
-  for (size_t i = 0; i < combiner->slot_count; i++) {
-    LocalCombiner *local = &combiner->slots[i].local;
-    if (!settle_routed_rows(shared, local)) return NULL;
-    if (local->routes) whole->shard_count = shared->routing.shard_count;
-  }
-  for (size_t i = 0; i < whole->shard_count; i++)
-    whole->tables[whole->table_count++] = &shared->shards[i].table;
-  for (size_t i = 0; i < combiner->slot_count; i++) {
-    StateTable *own = &combiner->slots[i].local.own;
-    if (own->keys.count) whole->tables[whole->table_count++] = own;
+  if (whole->are_shards && !pipeline_run(shared->folding.context, &settling)) return NULL;
+  for (size_t i = 0; i < most; i++) {
+    StateTable *table =
+        whole->are_shards ? &shared->shards[i].table : &combiner->slots[i].local.own;
+    if (table->keys.count) whole->tables[whole->table_count++] = table;
   }
   return whole;
 }

@@ -13,7 +13,7 @@
 #include "base/sizes.h"
 
 enum { KEY_SLOT_BITS_LEAST = 9, SPARSE_SLOTS_MAX = 1 << 18, SLOTS_PER_SPARSE_KEY = 16 };
-enum { SLOTS_AT_ONCE = 4 };
+enum { SLOTS_AT_ONCE = 4, FEW_KEYS_MAX = 2048 };
 
 /* A copy of what a search needs, which stays in registers while ids are stored. */
 typedef struct {
@@ -41,6 +41,7 @@ static bool rebuild_slots(Context *context, KeyTable *table, const KeyPacker *pa
   if (!buffer_reserve_amply(context, &table->slots, slots_size(slot_bits))) return false;
   table->slots.size = slots_size(slot_bits);
   table->slot_bits = slot_bits;
+  table->collisions = 0;
   memset(table->slots.bytes, 0, table->slots.size);
   SlotView view = view_slots(table);
   for (uint32_t index = 1; index <= table->count; index++) {
@@ -57,7 +58,11 @@ static bool make_room_for_keys(Context *context, KeyTable *table, const KeyPacke
   if (!table->keys.size && !buffer_append(context, &table->keys, &none, sizeof none)) return false;
   if (!buffer_reserve_amply(context, &table->keys, more * sizeof(PackedKey))) return false;
   size_t sparse_most = lesser(SPARSE_SLOTS_MAX - 1, thread_share(context) / 256);
-  size_t sparse = table->stays_dense ? 0 : lesser(SLOTS_PER_SPARSE_KEY * table->count, sparse_most);
+  size_t sparse = SLOTS_PER_SPARSE_KEY * table->count, present = (size_t)1 << table->slot_bits;
+  /* A few keys take no more of the cache for lying further apart. So their slots are doubled
+   * whenever collisions have cost as much as that does. */
+  if (table->count < FEW_KEYS_MAX && table->collisions > present / 8) sparse = present;
+  sparse = table->stays_dense ? 0 : lesser(sparse, sparse_most);
   size_t slot_count = greater(sparse, 2 * (table->count + more));
   unsigned slot_bits = bit_length(slot_count | 1);
   if (slot_bits < KEY_SLOT_BITS_LEAST) slot_bits = KEY_SLOT_BITS_LEAST;
@@ -172,8 +177,10 @@ bool key_table_add(Context *context, KeyTable *table, const KeyPacker *packer, c
     prefetch_long_keys(table, ids, list->count);
   }
   SlotView view = view_slots(table);
+  size_t known_count = table->count;
   for (size_t i = 0; i < miss_count; i++)
     if (!find_or_add_key(context, table, view, list, misses[i], &ids[misses[i]])) return false;
+  if (!list->long_bytes && table->count == known_count) table->collisions += miss_count;
   return true;
 }
 
@@ -187,6 +194,21 @@ void key_table_find(const KeyTable *table, const KeyList *list, uint32_t *ids) {
   SlotView view = view_slots(table);
   for (size_t i = 0; i < miss_count; i++)
     ids[misses[i]] = (*search_slots(table, view, list, misses[i]) & view.mask) - 1;
+}
+
+void key_table_read(const KeyTable *table, const KeyPacker *packer, KeyBatch *batch) {
+  batch->long_bytes = table->long_bytes.size ? table->long_bytes.bytes : NULL;
+  for (size_t i = 0; i < batch->count; i++) {
+    batch->keys[i] = *key_table_key(table, batch->ids[i]);
+    batch->hashes[i] = hash_packed_key(packer, batch->keys[i]);
+  }
+}
+
+void key_table_read_range(const KeyTable *table, const KeyPacker *packer, size_t first,
+                          size_t key_count, KeyBatch *batch) {
+  batch->count = key_count;
+  for (size_t i = 0; i < key_count; i++) batch->ids[i] = (uint32_t)(first + i);
+  key_table_read(table, packer, batch);
 }
 
 size_t key_table_size(const KeyTable *table) {

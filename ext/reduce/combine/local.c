@@ -1,10 +1,10 @@
 /* Each thread starts with a table of its own. If keys turn out to be many, a copy of each in every
- * thread would only fill the cache and the sort. So the thread then routes its rows to tables that
- * all threads share, each of which is a shard of the keys.
+ * thread would only fill the cache and the sort. So the threads then route their rows to tables
+ * that they share, each of which is a shard of the keys.
  *
  * A table fills until it has its share of the budget, or shows that hardly any key comes twice. It
  * then drains, a little with each batch, while rows pass it by. If it had not at least halved its
- * rows, the thread rests from combining for many times as many before it tries again.
+ * rows, its threads rest from combining for many times as many before they try again.
  *
  * A group shows the key of its first row, and some keys have several spellings, such as 1 and 1.0.
  * Tables drain in no fixed order. So such a row is never routed, and it also goes on at once, with
@@ -23,20 +23,30 @@ static size_t table_share(const Context *context) {
   return lesser(thread_share(context) / 12, 512 * MB);
 }
 
+/* Keys that come in a cycle, as in daily readings, look unique until it ends. So this many are
+ * awaited, in a thread's own table and twice over in all the shards together. */
+enum { KEYS_ON_TRIAL = 1 << 16 };
+
 /* `per_thread` is how many such tables there are for each thread. */
-static bool should_drain(const Context *context, const StateTable *table, size_t per_thread) {
+static bool should_drain(const Context *context, const StateTable *table, size_t per_thread,
+                         size_t keys_on_trial) {
   size_t key_count = table->keys.count, size = state_table_size(table) * per_thread;
   if (size > SIZE_OR_TINY(table_share(context), 2600 * per_thread)) return true;
   if (size > SIZE_OR_TINY(chunk_size(context), SIZE_MAX) && context->held > spill_point(context))
     return true;
   /* Few keys that collect many numbers had better hand them on than outgrow the cache. */
   if (size > 8 * MB && size / per_thread / KB > key_count) return true;
-  return key_count > (1 << 16) / per_thread && table->rows_folded - key_count < key_count / 512;
+  return key_count > keys_on_trial && table->rows_folded - key_count < key_count / 512;
 }
 
 static size_t shards_per_thread(const Combining *shared) {
   size_t threads = shared->folding.context->options.threads;
   return round_up(shared->routing.shard_count, threads) / threads;
+}
+
+static bool shard_should_drain(const Combining *shared, const StateTable *shard) {
+  size_t keys_on_trial = greater(2 * KEYS_ON_TRIAL / shared->routing.shard_count, 2 * KB);
+  return should_drain(shared->folding.context, shard, shards_per_thread(shared), keys_on_trial);
 }
 
 /* The bytes that a table drains while this batch passes it by. They wait until its chunk ends. */
@@ -45,10 +55,17 @@ static size_t bytes_to_drain(const Combining *shared, const Batch *batch) {
   return SIZE_OR_TINY(per_row, 64) * batch->row_count;
 }
 
-/* For a table that is draining. */
-static uint64_t rest_after(const StateTable *table, size_t per_thread) {
+/* For a table that is draining, and is one of so many alike. */
+static uint64_t rest_after(const StateTable *table, size_t table_count) {
   if (table->rows_folded >= 2 * table->keys.count) return 0;
-  return SIZE_OR_TINY(64, 4) * table->rows_folded * per_thread;
+  return SIZE_OR_TINY(64, 4) * table->rows_folded * table_count;
+}
+
+static void take_shared_rest(Combining *shared, LocalCombiner *local) {
+  const int64_t portion = (int64_t)SIZE_OR_TINY(4096, 4);
+  if (local->rows_to_rest || shared->rows_to_rest <= 0) return;
+  shared->rows_to_rest -= portion;
+  local->rows_to_rest = (uint64_t)portion;
 }
 
 /* ---- A thread's own table */
@@ -58,7 +75,9 @@ static bool fold_into_own(const Combining *shared, LocalCombiner *local, const B
                           const KeyList *keys, uint32_t *ids, Refusal *refusal) {
   StateTable *own = &local->own;
   if (!fold_into_table(&shared->folding, own, batch, keys, ids, refusal)) return false;
-  own->draining |= should_drain(shared->folding.context, own, local->routes ? 4 : 1);
+  size_t per_thread = shared->routes ? 4 : 1;
+  own->draining |=
+      should_drain(shared->folding.context, own, per_thread, KEYS_ON_TRIAL / per_thread);
   if (own->draining && !local->rows_to_rest) local->rows_to_rest = rest_after(own, 1);
   return true;
 }
@@ -102,9 +121,8 @@ bool drain_shard(const Combining *shared, StateTable *shard, void *chunk, size_t
 }
 
 /* Takes a shard that is locked, and unlocks it. If it is draining, the thread keeps the rows. */
-static bool deliver_rows(const Combining *shared, LocalCombiner *local, void *chunk, size_t index) {
+static bool deliver_rows(Combining *shared, LocalCombiner *local, void *chunk, size_t index) {
   StateTable *shard = &shared->shards[index].table;
-  size_t per_thread = shards_per_thread(shared);
   uint32_t ids[BATCH_CELLS];
   Batch batch;
   KeyList keys;
@@ -112,12 +130,13 @@ static bool deliver_rows(const Combining *shared, LocalCombiner *local, void *ch
   take_routed_rows(&shared->routing, &local->router, index, &batch, &keys);
   if (shard->draining) {
     local->has_handed_on = true;
-    if (!local->rows_to_rest) local->rows_to_rest = rest_after(shard, per_thread);
+    if (shared->rows_to_rest <= 0)
+      shared->rows_to_rest = (int64_t)rest_after(shard, shared->routing.shard_count);
     delivered = drain_shard(shared, shard, chunk, bytes_to_drain(shared, &batch)) &&
                 fold_into_own(shared, local, &batch, &keys, ids, NULL);
   } else {
     delivered = fold_into_table(&shared->folding, shard, &batch, &keys, ids, NULL);
-    shard->draining = should_drain(shared->folding.context, shard, per_thread);
+    shard->draining = shard_should_drain(shared, shard);
   }
   unlock_table(shard);
   empty_route(&shared->routing, &local->router, index);
@@ -134,7 +153,7 @@ static size_t lock_other_shard(const Combining *shared, const LocalCombiner *loc
 }
 
 /* While that shard is in use, it delivers to another. */
-static bool flush_route(const Combining *shared, LocalCombiner *local, void *chunk, size_t index) {
+static bool flush_route(Combining *shared, LocalCombiner *local, void *chunk, size_t index) {
   while (routed_row_count(&local->router, index)) {
     bool is_free = try_to_lock_table(&shared->shards[index].table);
     size_t locked = is_free ? index : lock_other_shard(shared, local);
@@ -146,14 +165,14 @@ static bool flush_route(const Combining *shared, LocalCombiner *local, void *chu
   return true;
 }
 
-static bool flush_all_routes(const Combining *shared, LocalCombiner *local, void *chunk) {
+static bool flush_all_routes(Combining *shared, LocalCombiner *local, void *chunk) {
   for (size_t i = 0; local->router.row_count; i++)
     if (!flush_route(shared, local, chunk, i)) return false;
   return true;
 }
 
-static bool route_batch(const Combining *shared, LocalCombiner *local, void *chunk,
-                        const Batch *batch, const KeyList *keys) {
+static bool route_batch(Combining *shared, LocalCombiner *local, void *chunk, const Batch *batch,
+                        const KeyList *keys) {
   const Routing *routing = &shared->routing;
   for (size_t done = 0, full; done < batch->row_count;) {
     if (!route_rows(routing, &local->router, batch, keys, &done, &full)) return false;
@@ -171,7 +190,7 @@ static bool tend_next_shard(const Combining *shared, LocalCombiner *local, void 
   StateTable *shard = &shared->shards[local->next_shard % shared->routing.shard_count].table;
   bool tended = true, stays = false;
   if (shard->holds_keys && try_to_lock_table(shard)) {
-    shard->draining |= should_drain(shared->folding.context, shard, shards_per_thread(shared));
+    shard->draining |= shard_should_drain(shared, shard);
     if (shard->draining) tended = drain_shard(shared, shard, chunk, most);
     stays = shard->draining;
     unlock_table(shard);
@@ -196,16 +215,16 @@ static bool has_many_keys(const Combining *shared, const StateTable *own) {
   return key_count > most / 8 && 2 * most * repeats < own->rows_folded * key_count;
 }
 
-static bool combine_rows(const Combining *shared, LocalCombiner *local, void *chunk,
-                         const Batch *batch, Refusal *refusal) {
+static bool combine_rows(Combining *shared, LocalCombiner *local, void *chunk, const Batch *batch,
+                         Refusal *refusal) {
   const Folding *folding = &shared->folding;
   PackedKey packed[BATCH_CELLS];
   uint32_t hashes[BATCH_CELLS], ids[BATCH_CELLS];
   KeyList keys = {.keys = packed, .hashes = hashes};
   if (!pack_keys(folding->context, &folding->packer, batch, &local->long_keys, &keys)) return false;
-  bool would_route = local->routes || has_many_keys(shared, &local->own);
+  bool would_route = shared->routes || has_many_keys(shared, &local->own);
   if (would_route && !keys.may_be_respelled && can_route_batch(&shared->routing, batch)) {
-    local->routes = true;
+    if (!shared->routes) shared->routes = true;
     return route_batch(shared, local, chunk, batch, &keys);
   }
   if (!fold_into_own(shared, local, batch, &keys, ids, refusal)) return false;
@@ -213,8 +232,8 @@ static bool combine_rows(const Combining *shared, LocalCombiner *local, void *ch
 }
 
 /* Routed rows may end up in the thread's own table, so none may wait while that drains. */
-static bool pass_rows(const Combining *shared, LocalCombiner *local, void *chunk,
-                      const Batch *batch, Refusal *refusal) {
+static bool pass_rows(Combining *shared, LocalCombiner *local, void *chunk, const Batch *batch,
+                      Refusal *refusal) {
   StateTable *own = &local->own;
   size_t most = bytes_to_drain(shared, batch);
   local->has_handed_on = true;
@@ -225,32 +244,77 @@ static bool pass_rows(const Combining *shared, LocalCombiner *local, void *chunk
     local->rows_to_rest -= batch->row_count;
   if (!pass_rows_singly(&shared->folding, &local->by_row, &own->output, batch, refusal, chunk))
     return false;
-  if (!own->draining) return !local->routes || tend_next_shard(shared, local, chunk, most);
+  if (!own->draining) return !shared->routes || tend_next_shard(shared, local, chunk, most);
   size_t end = local->has_respelled_keys ? local->keys_shown : own->keys.count;
   return drain_own(shared, local, chunk, end, most);
 }
 
-bool combine_locally(const Combining *shared, LocalCombiner *local, void *chunk, Batch batch,
+bool combine_locally(Combining *shared, LocalCombiner *local, void *chunk, Batch batch,
                      Refusal *refusal) {
   const Folding *folding = &shared->folding;
   if (!batch_gather(folding->context, &local->gathered, &batch)) return false;
   if (!batch.row_count) return true;
   note_keys_shown(shared, local);
+  take_shared_rest(shared, local);
   if (folding->reduction->combines && !local->own.draining && !local->rows_to_rest)
     return combine_rows(shared, local, chunk, &batch, refusal);
   return pass_rows(shared, local, chunk, &batch, refusal);
 }
 
-/* They are few, so no shard drains for their sake. */
-bool settle_routed_rows(const Combining *shared, LocalCombiner *local) {
-  for (size_t i = 0; local->router.row_count; i++) {
-    shared->shards[i].table.draining = false;
-    if (!flush_route(shared, local, NULL, i)) return false;
+/* ---- After the last row */
+
+static StateTable *await_shard(const Combining *shared, size_t index) {
+  StateTable *shard = &shared->shards[index].table;
+  while (!try_to_lock_table(shard)) os_yield();
+  return shard;
+}
+
+static bool settle_route(const Combining *shared, Router *router, size_t index) {
+  uint32_t ids[BATCH_CELLS];
+  Batch batch;
+  KeyList keys;
+  if (!routed_row_count(router, index)) return true;
+  take_routed_rows(&shared->routing, router, index, &batch, &keys);
+  StateTable *shard = await_shard(shared, index);
+  bool folded = fold_into_table(&shared->folding, shard, &batch, &keys, ids, NULL);
+  unlock_table(shard);
+  empty_route(&shared->routing, router, index);
+  return folded;
+}
+
+static bool settle_keys(const Combining *shared, StateTable *own, const KeyBatch *all,
+                        size_t index) {
+  KeyBatch its; /* its arrays are large, so it is not zeroed */
+  size_t kept = 0, shard_mask = shared->routing.shard_count - 1;
+  for (size_t i = 0; i < all->count; i++) {
+    its.ids[kept] = all->ids[i];
+    kept += (all->hashes[i] & shard_mask) == index;
+  }
+  its.count = kept;
+  if (!kept) return true;
+  key_table_read(&own->keys, &shared->folding.packer, &its);
+  StateTable *shard = await_shard(shared, index);
+  bool added = add_to_table(&shared->folding, shard, own, &its);
+  unlock_table(shard);
+  return added;
+}
+
+/* It has little, so no shard drains for its sake. */
+bool settle_in_shards(const Combining *shared, LocalCombiner *local) {
+  size_t shard_count = shared->routing.shard_count, key_count = local->own.keys.count;
+  for (size_t i = 0; local->router.row_count; i++)
+    if (!settle_route(shared, &local->router, i)) return false;
+  KeyBatch batch; /* its arrays are large, so it is not zeroed */
+  for (size_t first = 0; first < key_count; first += BATCH_CELLS) {
+    key_table_read_range(&local->own.keys, &shared->folding.packer, first,
+                         lesser(key_count - first, BATCH_CELLS), &batch);
+    for (size_t i = 0; i < shard_count; i++)
+      if (!settle_keys(shared, &local->own, &batch, i)) return false;
   }
   return true;
 }
 
-bool drain_local_combiner(const Combining *shared, LocalCombiner *local, void *chunk) {
+bool drain_local_combiner(Combining *shared, LocalCombiner *local, void *chunk) {
   size_t most = chunk_size(shared->folding.context);
   if (!flush_all_routes(shared, local, chunk)) return false;
   return drain_own(shared, local, chunk, local->own.keys.count, most);

@@ -16,6 +16,9 @@ typedef struct {
   Routing routing;
   Shard *shards;
   _Atomic size_t locals_in_use; /* which a slow source or few processors keep below the threads */
+  /* What one thread learns of the keys holds for all. */
+  _Atomic bool routes;
+  _Atomic int64_t rows_to_rest; /* that no thread has taken yet */
   uint8_t apart[CACHE_LINE];
   /* Chunks are numbered from 1 as they begin, which is not quite their order in the input. */
   _Atomic uint64_t chunks_begun, chunks_ended; /* all up to the second have ended */
@@ -25,7 +28,7 @@ typedef struct {
 typedef struct {
   StateTable own;
   Router router;
-  bool routes, has_respelled_keys;
+  bool has_respelled_keys;
   bool has_handed_on; /* anything to the sort */
   uint64_t rows_to_rest;
   size_t next_shard; /* to drain while it rests */
@@ -38,19 +41,19 @@ typedef struct {
   Buffer long_keys;
 } LocalCombiner;
 
-bool combine_locally(const Combining *shared, LocalCombiner *local, void *chunk, Batch batch,
+bool combine_locally(Combining *shared, LocalCombiner *local, void *chunk, Batch batch,
                      Refusal *refusal);
 
 static inline bool local_combiner_has_rows(const LocalCombiner *local) {
   return local->router.row_count || local->own.keys.count;
 }
 
-/* After the last chunk, if no thread has handed anything on: folds the rows that wait for shards.
+/* After the last chunk, if no thread has handed anything on: moves all that it has to the shards.
  */
-bool settle_routed_rows(const Combining *shared, LocalCombiner *local);
+bool settle_in_shards(const Combining *shared, LocalCombiner *local);
 
 /* After the last chunk, each call hands on some more of what it has. */
-bool drain_local_combiner(const Combining *shared, LocalCombiner *local, void *chunk);
+bool drain_local_combiner(Combining *shared, LocalCombiner *local, void *chunk);
 
 /* Hands on about `most` bytes of a shard that is locked. */
 bool drain_shard(const Combining *shared, StateTable *shard, void *chunk, size_t most);

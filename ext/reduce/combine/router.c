@@ -8,7 +8,7 @@
 /* An accumulator reads only the column's values, and refuses any that is no number. */
 enum { ROUTE_COMPUTES = (READS_CELLS | READS_VALUES) + 1 };
 
-enum { SHARDS_MAX = 256, ROUTED_ROWS_MAX = 256, ROUTED_ROWS_LEAST = 16 };
+enum { SHARDS_MAX = 256, ROUTED_ROWS_MAX = 244, ROUTED_ROWS_LEAST = 16 };
 
 typedef struct Route {
   uint32_t row_count;

@@ -22,17 +22,31 @@ static bool fold_batch(Accumulators *set, const Batch *batch, const uint32_t *gr
   return true;
 }
 
-bool fold_into_table(const Folding *folding, StateTable *table, const Batch *batch,
-                     const KeyList *keys, uint32_t *ids, Refusal *refusal) {
+/* Sets their ids, and starts to fetch their states. */
+static bool enter_keys(const Folding *folding, StateTable *table, const KeyList *keys,
+                       uint32_t *ids) {
   if (failed(folding->context)) return false; /* which may have left the table half changed */
   table->states.is_in_table = true;
   if (!prepare_states(folding, &table->states)) return false;
   if (!key_table_add(folding->context, &table->keys, &folding->packer, keys, ids)) return false;
   if (!accumulators_extend(&table->states, table->keys.count)) return false;
   if (table->keys.stays_dense || table->keys.count * table->states.row_size > CACHED_STATES_MAX)
-    accumulators_prefetch(&table->states, ids, batch->row_count);
-  table->rows_folded += batch->row_count;
-  return fold_batch(&table->states, batch, ids, refusal);
+    accumulators_prefetch(&table->states, ids, keys->count);
+  table->rows_folded += keys->count;
+  return true;
+}
+
+bool fold_into_table(const Folding *folding, StateTable *table, const Batch *batch,
+                     const KeyList *keys, uint32_t *ids, Refusal *refusal) {
+  return enter_keys(folding, table, keys, ids) && fold_batch(&table->states, batch, ids, refusal);
+}
+
+bool add_to_table(const Folding *folding, StateTable *table, StateTable *from, KeyBatch *keys) {
+  uint32_t ids[BATCH_CELLS];
+  KeyList list = key_batch_list(keys);
+  return enter_keys(folding, table, &list, ids) &&
+         accumulators_add(&table->states, ids, &from->states, keys->ids, keys->count,
+                          &from->output.states);
 }
 
 size_t state_table_size(const StateTable *table) {
@@ -48,27 +62,27 @@ static bool output_same_rows(const Folding *folding, StateOutput *output, const 
   return true;
 }
 
-static void fill_column(StateOutput *output, size_t column, size_t row_count, Cell cell) {
+static void output_same_cells(StateOutput *output, size_t column, size_t row_count, Cell cell) {
   Cell *cells = builder_cells(&output->rows, column);
   for (size_t i = 0; i < row_count; i++) cells[i] = cell;
 }
 
 static void output_no_bytes(const Shape *shape, StateOutput *output, size_t row_count) {
   static const uint8_t slack[SLACK];
-  fill_column(output, shape->width, row_count, text_cell(slack, 0));
+  output_same_cells(output, shape->width, row_count, text_cell(slack, 0));
 }
 
 static void output_no_words(const Shape *shape, StateOutput *output, size_t row_count) {
   for (size_t i = 0; i < shape->state_word_count; i++)
-    fill_column(output, shape->width + 1 + i, row_count, (Cell){.type = CELL_INTEGER});
+    output_same_cells(output, shape->width + 1 + i, row_count, (Cell){.type = CELL_INTEGER});
 }
 
 static bool gives_words(const Folding *folding, const Accumulators *set) {
   return folding->shape->state_word_count && accumulators_are_flat(set);
 }
 
-static bool hand_on_rows(const Folding *folding, StateOutput *output, size_t row_count,
-                         void *chunk) {
+static bool hand_on_output(const Folding *folding, StateOutput *output, size_t row_count,
+                           void *chunk) {
   Batch batch = builder_batch(&output->rows, row_count);
   return folding->next.take(folding->next.self, chunk, &batch);
 }
@@ -81,7 +95,7 @@ static bool hand_on_words(const Folding *folding, StateOutput *output, const Acc
   for (size_t i = 0; i < shape->state_word_count; i++)
     accumulators_get_words(set, i, first, group_count,
                            builder_cells(&output->rows, shape->width + 1 + i));
-  return hand_on_rows(folding, output, group_count, chunk);
+  return hand_on_output(folding, output, group_count, chunk);
 }
 
 /* The buffer may move as it fills, so until then a state's cell has only its size. */
@@ -104,7 +118,7 @@ static bool hand_on_saved_states(const Folding *folding, StateOutput *output, si
   }
   output->states.size = 0;
   output_no_words(folding->shape, output, row_count);
-  return hand_on_rows(folding, output, row_count, chunk);
+  return hand_on_output(folding, output, row_count, chunk);
 }
 
 bool pass_rows_singly(const Folding *folding, Accumulators *scratch, StateOutput *output,

@@ -45,6 +45,9 @@ static inline void unlock_table(StateTable *table) {
 bool fold_into_table(const Folding *folding, StateTable *table, const Batch *batch,
                      const KeyList *keys, uint32_t *ids, Refusal *refusal);
 
+/* Adds the states of these keys of another table. Neither has a collection. */
+bool add_to_table(const Folding *folding, StateTable *table, StateTable *from, KeyBatch *keys);
+
 /* The bytes in use. */
 size_t state_table_size(const StateTable *table);
 

@@ -12,8 +12,9 @@ enum { OWN_TABLES_READ_MAX = 16 };
 /* Tables that nothing changes any more. */
 typedef struct {
   const Folding *folding;
-  StateTable **tables; /* the shards in order, and then the threads' own */
-  size_t shard_count, table_count;
+  StateTable **tables;
+  size_t table_count;
+  bool are_shards;             /* so no key is in two of them */
   size_t next_table, next_key; /* to be claimed */
 } WholeGroups;
 

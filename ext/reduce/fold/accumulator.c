@@ -132,22 +132,24 @@ bool accumulators_save(Accumulators *set, size_t group, Buffer *bytes, bool *has
   return true;
 }
 
-static bool add_states(Accumulator *to, Accumulator *from, const uint32_t *sources, Buffer *saved) {
-  const AccumulatorKind *kind = to->spec->kind;
-  for (size_t i = 0; i < to->group_count; i++) {
-    if (sources[i] == UINT32_MAX) continue;
-    if (kind->add && kind->add(state_of(to, i), state_of(from, sources[i]))) continue;
-    saved->size = 0;
-    if (!kind->save(from, sources[i], saved) || !kind->merge(to, i, saved->bytes)) return false;
+bool accumulators_add(Accumulators *set, const uint32_t *groups, Accumulators *from,
+                      const uint32_t *sources, size_t total, Buffer *saved) {
+  for (size_t item = 0; item < set->count; item++) {
+    Accumulator *to = &set->items[item], *more = &from->items[item];
+    const AccumulatorKind *kind = to->spec->kind;
+    for (size_t i = 0; i < total; i++) {
+      if (kind->add && kind->add(state_of(to, groups[i]), state_of(more, sources[i]))) continue;
+      saved->size = 0;
+      if (!kind->save(more, sources[i], saved) || !kind->merge(to, groups[i], saved->bytes))
+        return false;
+    }
   }
   return true;
 }
 
-bool accumulators_add(Accumulators *set, Accumulators *from, const uint32_t *sources,
-                      Buffer *saved) {
-  for (size_t i = 0; i < set->count; i++)
-    if (!add_states(&set->items[i], &from->items[i], sources, saved)) return false;
-  return true;
+void accumulators_copy(Accumulators *set, const Accumulators *from, const uint32_t *sources) {
+  for (size_t i = 0; i < set->group_count; i++)
+    memcpy(state_of(set->items, i), state_of(from->items, sources[i]), set->row_size);
 }
 
 size_t accumulators_size(const Accumulators *set) {

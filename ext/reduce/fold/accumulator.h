@@ -119,10 +119,13 @@ ALWAYS_INLINE bool accumulators_merge(Accumulators *set, size_t group, const uin
   return saved != NULL;
 }
 
-/* Adds the states of `sources[i]` in `from` to each group i, unless that is UINT32_MAX. Neither set
- * has a collection, so threads may read `from` at once. `saved` is scratch. */
-bool accumulators_add(Accumulators *set, Accumulators *from, const uint32_t *sources,
-                      Buffer *saved);
+/* Adds the states of each `sources[i]` in `from` to `groups[i]`. Neither set has a collection, so
+ * threads may read `from` at once. `saved` is scratch. */
+bool accumulators_add(Accumulators *set, const uint32_t *groups, Accumulators *from,
+                      const uint32_t *sources, size_t total, Buffer *saved);
+
+/* Gives each group i, which is empty, the states of `sources[i]`. `from` is flat. */
+void accumulators_copy(Accumulators *set, const Accumulators *from, const uint32_t *sources);
 
 /* The bytes in use. */
 size_t accumulators_size(const Accumulators *set);
