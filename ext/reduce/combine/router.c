@@ -8,16 +8,18 @@
 /* An accumulator reads only the column's values, and refuses any that is no number. */
 enum { ROUTE_COMPUTES = (READS_CELLS | READS_VALUES) + 1 };
 
+/* With a power of two, every shard's rows would start in the same set of the cache. */
 enum { SHARDS_MAX = 256, ROUTED_ROWS_MAX = 244, ROUTED_ROWS_LEAST = 16 };
 
 typedef struct Route {
   uint32_t row_count;
   bool has_long_keys;
-  Buffer bytes; /* of long keys and of cells, which have offsets here until they are taken */
+  Buffer bytes; /* of long keys and of longer cells, which have offsets here until they are taken */
 } Route;
 
 typedef struct RoutedColumn {
   Cell *cells;
+  uint64_t *taken_texts; /* the bytes of the short cells that were taken last */
   Value *values;
   unsigned value_types; /* of all that it has ever had */
 } RoutedColumn;
@@ -76,8 +78,11 @@ static bool prepare_router(const Routing *routing, Router *router) {
   router->taken = router_array(routing, router, routing->width, sizeof(Column));
   router->columns = router_array(routing, router, routing->width, sizeof(RoutedColumn));
   for (size_t i = 0; router->columns && i < routing->width; i++) {
-    if (routing->reads[i] & READS_CELLS)
+    if (routing->reads[i] & READS_CELLS) {
       router->columns[i].cells = router_array(routing, router, places, sizeof(Cell));
+      router->columns[i].taken_texts =
+          router_array(routing, router, routing->capacity + SLACK, sizeof(uint64_t));
+    }
     if (routing->reads[i] & READS_VALUES)
       router->columns[i].values = router_array(routing, router, places, sizeof(Value));
   }
@@ -134,12 +139,16 @@ static bool route_long_keys(Context *context, Router *router, const Placement *p
   return true;
 }
 
-static bool route_cells(Context *context, Route *routes, const Placement *placement,
+/* A text of up to a word waits in place of its pointer. */
+static bool route_cells(Context *context, Router *router, const Placement *placement,
                         const Cell *from, Cell *to) {
   for (size_t i = placement->first, end = placement->end; i < end; i++) {
     Cell cell = from[i];
-    if (cell.type >= CELL_TEXT) {
-      Buffer *bytes = &routes[shard_of_row(placement, i)].bytes;
+    if (cell.type >= CELL_TEXT && cell.size <= sizeof(uint64_t)) {
+      memcpy(&cell.integer, cell.bytes, sizeof(uint64_t));
+    } else if (cell.type >= CELL_TEXT) {
+      Buffer *bytes = &router->routes[shard_of_row(placement, i)].bytes;
+      router->has_text = true;
       if (!buffer_reserve(context, bytes, cell.size)) return false;
       size_t offset = bytes->size;
       copy_short(buffer_end(bytes), cell.bytes, cell.size);
@@ -178,10 +187,8 @@ bool route_rows(const Routing *routing, Router *router, const Batch *batch, cons
     const Column *from = &batch->columns[i];
     router->columns[i].value_types |= from->value_types;
     RoutedColumn to = router->columns[i];
-    router->has_text |= to.cells != NULL;
     if (to.values) route_values(&placement, from->values, to.values);
-    if (to.cells && !route_cells(context, router->routes, &placement, from->cells, to.cells))
-      return false;
+    if (to.cells && !route_cells(context, router, &placement, from->cells, to.cells)) return false;
   }
   return true;
 }
@@ -190,9 +197,14 @@ size_t routed_row_count(const Router *router, size_t shard) {
   return router->routes[shard].row_count;
 }
 
-static void point_cells_at(const uint8_t *bytes, Cell *cells, size_t cell_count) {
-  for (Cell *cell = cells; cell < cells + cell_count; cell++)
-    if (cell->type >= CELL_TEXT) cell->bytes = bytes + cell->integer;
+static void point_cells_at(const uint8_t *bytes, uint64_t *short_texts, Cell *cells,
+                           size_t cell_count) {
+  for (size_t i = 0; i < cell_count; i++) {
+    if (cells[i].type < CELL_TEXT) continue;
+    short_texts[i] = (uint64_t)cells[i].integer;
+    bool is_short = cells[i].size <= sizeof(uint64_t);
+    cells[i].bytes = is_short ? (const uint8_t *)&short_texts[i] : bytes + cells[i].integer;
+  }
 }
 
 void take_routed_rows(const Routing *routing, Router *router, size_t shard, Batch *batch,
@@ -207,7 +219,8 @@ void take_routed_rows(const Routing *routing, Router *router, size_t shard, Batc
       (Batch){.columns = router->taken, .column_count = routing->width, .row_count = row_count};
   for (size_t i = 0; i < routing->width; i++) {
     RoutedColumn column = router->columns[i];
-    if (column.cells) point_cells_at(route->bytes.bytes, column.cells + first, row_count);
+    if (column.cells)
+      point_cells_at(route->bytes.bytes, column.taken_texts, column.cells + first, row_count);
     router->taken[i] = (Column){.cells = column.cells ? column.cells + first : NULL,
                                 .values = column.values ? column.values + first : NULL,
                                 .value_types = column.value_types};

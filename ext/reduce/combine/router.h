@@ -33,7 +33,7 @@ typedef struct {
   struct RoutedColumn *columns;
   Column *taken;
   size_t row_count;
-  bool has_text; /* some has been routed */
+  bool has_text; /* some has been put aside, as too long to wait in its row */
 } Router;
 
 /* Takes rows from `*done` on, and advances that. It stops early when a shard is full. If one is, it
