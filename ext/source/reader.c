@@ -22,6 +22,7 @@ typedef struct {
   FileFormat *format; /* NULL until a file has a line */
   Input *input;       /* whose blocks are being claimed; its last chunk takes it over */
   Remainder remainder;
+  SpareTexts spare_texts;
   const WantedColumn *wanted;
   size_t wanted_count; /* of the file's own columns */
   bool wants_filename;
@@ -92,6 +93,7 @@ static bool claim_block(void *owner, void *unit) {
     if (!begin_input(reader)) return false;
   }
   slot->input = reader->input;
+  spare_texts_take(&reader->spare_texts, &slot->chunk.memory);
   if (!chunk_claim(reader->context, &slot->chunk, slot->input)) return false;
   slot->owns_input = slot->chunk.last;
   if (slot->owns_input) reader->input = NULL;
@@ -171,6 +173,7 @@ static bool parse_chunk(void *owner, void *unit) {
   if (slot->filenames) fill_filenames(slot);
   parser->line_count = parser->delivered = parser->bad_rows = 0;
   if (slot->chunk.size && !parse_text(reader->format, parser, &slot->chunk)) return false;
+  spare_texts_add(&reader->spare_texts, &slot->chunk);
   if (has_fault(&parser->fault) || has_fault(&slot->chunk.fault))
     reader->files.stop = true; /* every earlier block is claimed already */
   else if (stream_is_compressed(slot->input->stream))
@@ -267,6 +270,8 @@ static void reader_stop(Source *source) {
   Reader *reader = (Reader *)source;
   reader->files.stop = true;
   pipeline_free(reader->pipeline);
+  for (Buffer text; spare_texts_take(&reader->spare_texts, &text);)
+    buffer_free(reader->context, &text);
   input_close(reader->input);
   files_rewind(&reader->files);
   buffer_free(reader->context, &reader->remainder.text);

@@ -22,6 +22,26 @@ VECTORISED(unsigned, find_contents, (const uint8_t *text, size_t size), (text, s
   return (has_quotes ? MAY_HOLD_QUOTES : 0) | (has_non_ascii ? MAY_HOLD_NON_ASCII : 0);
 }
 
+/* It lies in the memory that it describes. */
+typedef struct SpareText {
+  struct SpareText *older;
+  Buffer memory;
+} SpareText;
+
+void spare_texts_add(SpareTexts *spares, Chunk *chunk) {
+  SpareText *spare = ITEMS(chunk->memory, SpareText);
+  *spare = (SpareText){spares->newest, chunk->memory};
+  chunk->memory = (Buffer){0};
+  while (!atomic_compare_exchange_weak(&spares->newest, &spare->older, spare)) continue;
+}
+
+bool spare_texts_take(SpareTexts *spares, Buffer *memory) {
+  SpareText *spare = spares->newest;
+  while (spare && !atomic_compare_exchange_weak(&spares->newest, &spare, spare->older)) continue;
+  if (spare) *memory = spare->memory;
+  return spare != NULL;
+}
+
 /* A remainder of this size or less is copied in front of the next block. */
 static size_t chunk_headroom(size_t block_size) { return block_size / 16 + 8; }
 

@@ -24,6 +24,19 @@ typedef struct {
   bool broken;     /* a fault has ended the input */
 } Remainder;
 
+/* The memory of chunks that have been parsed, and only wait for their turn to end. The last to come
+ * is the first to go, so a thread mostly goes on with what is in its cache, and few pages are ever
+ * touched. Zero-initialised is empty. */
+typedef struct {
+  struct SpareText *_Atomic newest;
+} SpareTexts;
+
+/* Gives up the chunk's text. Any thread. */
+void spare_texts_add(SpareTexts *spares, Chunk *chunk);
+
+/* Fills an empty buffer, or returns false. One thread at a time. */
+bool spare_texts_take(SpareTexts *spares, Buffer *memory);
+
 /* Takes the input's next block. One thread at a time. */
 bool chunk_claim(Context *context, Chunk *chunk, Input *input);
 
