@@ -95,6 +95,8 @@ bool blocks_take_all(Context *context, Blocks *to, Blocks *from) {
   if (from->sample.size &&
       !buffer_append(context, &to->sample, from->sample.bytes, from->sample.size))
     return false;
+  /* This is done in order, and every step of growth faults in fresh pages. */
+  if (!buffer_reserve_amply(context, &to->list, from->list.size)) return false;
   if (!buffer_append(context, &to->list, from->list.bytes, from->list.size)) return false;
   to->tally = tally_sum(&to->tally, &from->tally);
   from->list.size = from->sample.size = 0;
