@@ -90,7 +90,8 @@ static void follow_unit(Pipeline *pipeline, Unit *unit) {
 static void enter_unit(Pipeline *pipeline, Unit *unit) {
   unit->stage = 0;
   unit->sequence = pipeline->entered++;
-  if (pipeline->entered >= 3 && !pipeline->stopping) pool_grow(pipeline->pool);
+  bool pays = pipeline->entered >= 3 || pipeline->spec.is_long;
+  if (pays && !pipeline->stopping) pool_grow(pipeline->pool);
 }
 
 static void claim_unit(Pipeline *pipeline, Unit *unit) {

@@ -2,9 +2,10 @@
  * the order they went in.
  *
  * Each unit lives in a slot, a zero-initialised struct that is reused with its buffers. The caller
- * works too, and other threads start only once there is a third unit, so a small job starts none.
- * A thread follows its own unit through the stages while it can, which keeps the unit in cache.
- * All of a job's pipelines share one pool of threads, so a stage may run a pipeline of its own. */
+ * works too, and other threads start as a rule once there is a third unit, so a small job starts
+ * none. A thread follows its own unit through the stages while it can, which keeps the unit in
+ * cache. All of a job's pipelines share one pool of threads, so a stage may run a pipeline of its
+ * own. */
 #pragma once
 
 #include "base/context.h"
@@ -27,6 +28,7 @@ typedef struct {
   bool (*claim)(void *owner, void *slot);
   Stage stages[STAGES_MAX]; /* up to the first without `run` */
   unsigned slot_count;      /* 0 for units_in_flight() */
+  bool is_long; /* the work is known to pay for threads, so they start at the first unit */
 } PipelineSpec;
 
 /* Claims every unit and runs it to its end, for a caller that takes none out. */

@@ -5,6 +5,7 @@
 
 #include "base/names.h"
 #include "base/pipeline.h"
+#include "base/sizes.h"
 #include "source/choose_format.h"
 #include "source/io/utf8.h"
 #include "value/affinity.h"
@@ -232,7 +233,8 @@ static bool reader_start(Source *source, const WantedColumn *wanted, size_t want
                        .slot_size = sizeof(ReaderSlot),
                        .free_slot = free_reader_slot,
                        .claim = claim_block,
-                       .stages = {{fetch_block, false}, {cut_block, true}, {parse_chunk, false}}};
+                       .stages = {{fetch_block, false}, {cut_block, true}, {parse_chunk, false}},
+                       .is_long = files_total_size(&reader->files) >= MB};
   if (reader->input && stream_is_parallel(reader->input->stream))
     spec.slot_count = 2 * reader->context->options.threads + CHUNKS_DURING_INFLATING;
   reader->pipeline = pipeline_new(reader->context, &spec);
