@@ -57,9 +57,11 @@ static void unpack_with_inflater(ByteRange packed, Unpacked *text) {
   pool_hold(&context);
   REQUIRE(pool_of(&context));
   Inflater *inflater = inflater_new(&context, file, size);
-  REQUIRE(inflater);
   begin_unpacking(text);
-  inflater_read(inflater, &text->room, &text->fault);
+  if (inflater)
+    inflater_read(inflater, &text->room, &text->fault);
+  else
+    unpack_with_library(packed, text);
   inflater_free(inflater);
   pool_release(&context);
   os_close(&file);

@@ -65,18 +65,46 @@ static size_t next_reversed(size_t reversed, unsigned size) {
   return reversed | bit;
 }
 
+/* Where each symbol's code is in a table, and the first symbol of each size. */
+typedef struct {
+  uint16_t reversed[SYMBOLS_MAX], firsts[CODE_BITS_MAX + 2];
+} CodeIndexes;
+
+/* Enters each literal together with each symbol after it, where their two codes have `size` bits.
+ */
+static void enter_leads(HuffmanSymbol *table, unsigned size, const HuffmanCode *code,
+                        const CodeIndexes *indexes) {
+  for (size_t first = 0; first < indexes->firsts[size]; first++) {
+    HuffmanSymbol lead = code->symbols[first];
+    if (lead.distance_mask || lead.size & SYMBOL_RARE || !token_byte(lead.value)) continue;
+    const uint16_t *range = indexes->firsts + size - lead.size;
+    for (size_t second = range[0]; second < range[1]; second++) {
+      HuffmanSymbol both = code->symbols[second];
+      if (both.size & SYMBOL_RARE) continue;
+      both.size += lead.size;
+      both.code_size += lead.size;
+      both.value += lead_token(token_byte(lead.value));
+      table[indexes->reversed[first] | indexes->reversed[second] << lead.size] = both;
+    }
+  }
+}
+
 /* The table doubles for each size of code, which repeats the shorter ones where they belong. */
-static void fill_table(HuffmanSymbol *table, unsigned table_bits, const HuffmanCode *code) {
-  const HuffmanSymbol *symbol = code->symbols;
-  size_t reversed = 0;
+static void fill_table(HuffmanSymbol *table, unsigned table_bits, const HuffmanCode *code,
+                       bool has_literals) {
+  CodeIndexes indexes;
+  size_t symbol = 0, reversed = 0;
   table[0] = (HuffmanSymbol){.size = SYMBOL_RARE};
   for (unsigned size = 1; size <= table_bits; size++) {
     size_t half = (size_t)1 << (size - 1);
     memcpy(table + half, table, half * sizeof *table);
-    for (size_t i = 0; i < code->counts[size]; i++) {
-      table[reversed] = *symbol++;
+    indexes.firsts[size] = (uint16_t)symbol;
+    for (size_t i = 0; i < code->counts[size]; i++, symbol++) {
+      table[reversed] = code->symbols[symbol];
+      indexes.reversed[symbol] = (uint16_t)reversed;
       reversed = next_reversed(reversed, size);
     }
+    if (has_literals) enter_leads(table, size, code, &indexes);
   }
 }
 
@@ -95,9 +123,10 @@ static void build_codes(BlockCodes *codes, const uint8_t *sizes, size_t length_c
                         size_t distance_count) {
   order_symbols(&codes->lengths, sizes, length_count, length_meaning);
   order_symbols(&codes->distances, sizes + length_count, distance_count, distance_meaning);
-  fill_table(codes->length_table, LENGTH_TABLE_BITS, &codes->lengths);
+  fill_table(codes->length_table, LENGTH_TABLE_BITS, &codes->lengths, true);
   codes->distance_table[0] = (HuffmanSymbol){0};
-  fill_table(codes->distance_table + DISTANCE_TABLE_SIZE, DISTANCE_TABLE_BITS, &codes->distances);
+  fill_table(codes->distance_table + DISTANCE_TABLE_SIZE, DISTANCE_TABLE_BITS, &codes->distances,
+             false);
 }
 
 void use_fixed_codes(BlockCodes *codes) {
@@ -131,7 +160,7 @@ static bool read_size_code(const uint8_t *input, size_t *bit, HuffmanSymbol *tab
   if (space > WHOLE_CODE_SPACE) return false;
   HuffmanCode code;
   order_symbols(&code, sizes, SIZE_SYMBOLS, size_meaning);
-  fill_table(table, SIZE_TABLE_BITS, &code);
+  fill_table(table, SIZE_TABLE_BITS, &code, false);
   return true;
 }
 

@@ -4,7 +4,7 @@
 #include "base/bytes.h"
 #include "source/io/inflate/token.h"
 
-enum { LENGTH_TABLE_BITS = 10, DISTANCE_TABLE_BITS = 8, CODE_BITS_MAX = 15, SYMBOLS_MAX = 288 };
+enum { LENGTH_TABLE_BITS = 10, DISTANCE_TABLE_BITS = 9, CODE_BITS_MAX = 15, SYMBOLS_MAX = 288 };
 
 /* No block's header is longer, and a reader may look this far past where one starts. */
 enum { BLOCK_HEADER_BYTES_MAX = 640 };

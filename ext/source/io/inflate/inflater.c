@@ -15,6 +15,7 @@
 #include "base/memory.h"
 #include "base/pipeline.h"
 #include "base/sizes.h"
+#include "os/os.h"
 #include "source/io/inflate/decoder.h"
 #include "source/io/inflate/entry.h"
 #include "source/io/inflate/window.h"
@@ -53,8 +54,9 @@ static size_t section_size(void) { return SIZE_OR_TINY(448 * KB, 200); }
 /* How far a block is expected to reach at most. */
 static size_t block_reach(void) { return SIZE_OR_TINY(192 * KB, KB); }
 
-/* Enough for four bits a token, as in digits that never match. */
-static size_t section_room(void) { return 2 * section_size(); }
+/* Enough for seven bits a token, as in pairs of digits that never match. It just fits a huge page.
+ */
+static size_t section_room(void) { return SIZE_OR_TINY((HUGE_PAGE - KB) / sizeof(LzToken), 400); }
 
 static size_t group_input_size(void) { return DECODERS_AT_ONCE * section_size() + block_reach(); }
 
@@ -136,7 +138,8 @@ static void start_sections(Inflater *inflater) {
                        .free_slot = free_section_group,
                        .claim = claim_sections,
                        .stages = {{.run = decode_sections}},
-                       .slot_count = group_count(inflater->context)};
+                       .slot_count = group_count(inflater->context),
+                       .is_long = true};
   inflater->next_section = inflater->own.goal / 8 / section_size();
   inflater->groups = pipeline_new(inflater->context, &spec);
 }
@@ -231,10 +234,14 @@ Inflater *inflater_new(Context *context, OsFile file, uint64_t file_size) {
   inflater->file = file;
   inflater->file_size = file_size;
   inflater->last = &inflater->own;
+  window_open(&inflater->window);
   inflater->own.goal = 8 * (uint64_t)section_size();
   buffer_reserve(context, &inflater->own_input, block_reach() + BLOCK_HEADER_BYTES_MAX + SLACK);
   buffer_push(context, &inflater->own_tokens, block_reach());
-  if (!failed(context)) return inflater;
+  /* Stored blocks need only be copied, and a file that starts with them most often has no others.
+   */
+  bool has_begun = !failed(context) && run_own_decoder(inflater, &(Fault){0});
+  if (has_begun && inflater->own.phase != IN_STORED_BLOCK) return inflater;
   inflater_free(inflater);
   return NULL;
 }

@@ -3,8 +3,7 @@
 #include "source/io/inflate/window.h"
 
 #include "base/simd/vector.h"
-
-enum { SHORT_COPY = 32 };
+#include "base/simd/words.h"
 
 static void copy_long_match(uint8_t *to, size_t distance, size_t length) {
   const uint8_t *from = to - distance;
@@ -14,30 +13,35 @@ static void copy_long_match(uint8_t *to, size_t distance, size_t length) {
     for (size_t i = 0; i < length; i++) to[i] = from[i];
 }
 
-/* Stops at a member's end. Literals and short matches take the same steps: a copy, and then a byte
- * that lands on a literal's place, but after a match's end. */
+/* Stops at a member's end. Literals and short matches take the same steps: a copy, and then the
+ * lead over its first byte. A literal is copied from `doubled`, which has each byte twice. */
 VECTORISED(uint8_t *, expand_tokens,
-           (const LzToken **tokens, const LzToken *end, uint8_t *to, const uint8_t *full),
-           (tokens, end, to, full)) {
-  typedef uint8_t ShortCopy __attribute__((vector_size(SHORT_COPY)));
+           (const LzToken **tokens, const LzToken *end, uint8_t *to, const uint8_t *full,
+            const uint8_t *doubled),
+           (tokens, end, to, full, doubled)) {
   const LzToken *next = *tokens;
   for (; next < end && to < full; next++) {
     LzToken token = *next;
     size_t length = token & TOKEN_LENGTH_MASK, start = token >> TOKEN_START_SHIFT;
-    if (LIKELY(length <= SHORT_COPY && start + length <= HISTORY_BYTES)) {
-      ShortCopy bytes;
-      memcpy(&bytes, to - HISTORY_BYTES + start, sizeof bytes);
-      memcpy(to, &bytes, sizeof bytes);
-      to[2 * length - 2] = (uint8_t)(token >> TOKEN_BYTE_SHIFT);
+    uint8_t lead = (uint8_t)(token >> TOKEN_LEAD_SHIFT);
+    if (LIKELY(length <= sizeof(Words) && start + length <= HISTORY_BYTES)) {
+      const uint8_t *from = length <= 2 ? doubled : to - HISTORY_BYTES;
+      store_words(to, load_words(from + start));
+      to[lead ? 0 : length] = lead;
     } else if (token == TOKEN_MEMBER_END) {
       break;
     } else {
-      copy_long_match(to, HISTORY_BYTES - start, length);
+      *to = lead;
+      copy_long_match(to + (lead != 0), HISTORY_BYTES - start, length);
     }
     to += length;
   }
   *tokens = next;
   return to;
+}
+
+void window_open(TextWindow *window) {
+  for (size_t i = 0; i < sizeof window->doubled; i++) window->doubled[i] = (uint8_t)(i / 2);
 }
 
 bool window_add_tokens(TextWindow *window, const LzToken **tokens, const LzToken *end) {
@@ -54,7 +58,8 @@ bool window_add_tokens(TextWindow *window, const LzToken **tokens, const LzToken
   }
   uint8_t *new_text = window->bytes + HISTORY_BYTES;
   window->unread.at = new_text + window->size;
-  window->unread.end = expand_tokens(tokens, end, window->unread.at, new_text + NEW_TEXT_BYTES);
+  window->unread.end =
+      expand_tokens(tokens, end, window->unread.at, new_text + NEW_TEXT_BYTES, window->doubled);
   size_t size = range_size(window->unread);
   window->size += size;
   window->checksum = gzip_checksum(window->checksum, window->unread.at, size);
