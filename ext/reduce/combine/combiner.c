@@ -206,7 +206,6 @@ static bool drain_any_table(void *owner, void *unit) {
     StateTable *shard = &shared->shards[i].table;
     if (!shard->holds_keys || !try_to_lock_table(shard)) continue;
     bool drained = drain_shard(shared, shard, chunk->next_state, chunk_size(context));
-    if (!shard->keys.count) state_table_free(context, shard);
     unlock_table(shard);
     return drained;
   }

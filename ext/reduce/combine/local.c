@@ -20,7 +20,7 @@ enum { OWN_TABLES_MOST = 24 * MB };
 /* ---- When a table drains */
 
 static size_t table_share(const Context *context) {
-  return lesser(thread_share(context) / 12, 512 * MB);
+  return lesser(thread_share(context) / 6, 512 * MB);
 }
 
 /* Keys that come in a cycle, as in daily readings, look unique until it ends. So this many are
@@ -88,6 +88,7 @@ static bool drain_own(const Combining *shared, LocalCombiner *local, void *chunk
   if (local->own.keys.count) return true;
   local->keys_shown = local->keys_sent = 0;
   local->has_respelled_keys = false;
+  if (local->rows_to_rest) state_table_free(shared->folding.context, &local->own);
   return true;
 }
 
@@ -117,7 +118,9 @@ static bool show_new_keys(const Combining *shared, LocalCombiner *local, void *c
 
 bool drain_shard(const Combining *shared, StateTable *shard, void *chunk, size_t most) {
   shard->draining = true;
-  return drain_table(&shared->folding, shard, shard->keys.count, most, chunk);
+  if (!drain_table(&shared->folding, shard, shard->keys.count, most, chunk)) return false;
+  if (!shard->keys.count) state_table_free(shared->folding.context, shard);
+  return true;
 }
 
 /* Takes a shard that is locked, and unlocks it. If it is draining, the thread keeps the rows. */
@@ -209,7 +212,7 @@ static bool has_many_keys(const Combining *shared, const StateTable *own) {
   uint64_t key_count = own->keys.count, repeats = own->rows_folded - key_count;
   uint64_t key_size = sizeof(PackedKey) + own->states.row_size;
   const Context *context = shared->folding.context;
-  size_t room = lesser(OWN_TABLES_MOST / shared->locals_in_use, table_share(context) / 4);
+  size_t room = lesser(OWN_TABLES_MOST / shared->locals_in_use, table_share(context) / 8);
   uint64_t most = SIZE_OR_TINY(room / key_size, 2);
   if (key_count > most) return true;
   return key_count > most / 8 && 2 * most * repeats < own->rows_folded * key_count;
@@ -238,6 +241,7 @@ static bool pass_rows(Combining *shared, LocalCombiner *local, void *chunk, cons
   size_t most = bytes_to_drain(shared, batch);
   local->has_handed_on = true;
   if (!flush_all_routes(shared, local, chunk)) return false;
+  router_free(&shared->routing, &local->router);
   if (local->rows_to_rest < batch->row_count)
     local->rows_to_rest = 0;
   else
