@@ -28,7 +28,7 @@ enum { UTF8_LOOKBACK = 3, UTF8_STRIDE = 64 };
    IS_OUT_OF_RANGE((Lanes)load(at), (Lanes)load((at)-1)))
 
 /* Passes over long stretches that have no error, from `done` on, and returns where it stopped. */
-TARGET_AVX2 static size_t pass_sound_utf8(const uint8_t *text, size_t done, size_t size) {
+ALWAYS_INLINE size_t pass_sound_utf8(const uint8_t *text, size_t done, size_t size) {
   enum { STRETCH = 256 };
   for (; done + STRETCH <= size; done += STRETCH) {
     const uint8_t *start = text + done, *end = start + STRETCH;
@@ -41,6 +41,10 @@ TARGET_AVX2 static size_t pass_sound_utf8(const uint8_t *text, size_t done, size
     if (any_lane(errors)) break;
   }
   return done;
+}
+
+TARGET_AVX2 static size_t pass_sound_utf8_avx2(const uint8_t *text, size_t done, size_t size) {
+  return pass_sound_utf8(text, done, size);
 }
 
 /* The offset of the first error in a stride, or UTF8_STRIDE. */
@@ -61,7 +65,7 @@ static size_t first_utf8_error(const uint8_t *text, size_t size) {
   memcpy(start + UTF8_LOOKBACK, text, UTF8_STRIDE);
   size_t done = stride_error(start + UTF8_LOOKBACK);
   if (done < UTF8_STRIDE) return done;
-  if (cpu_has_avx2()) done = pass_sound_utf8(text, done, size);
+  if (cpu_has_avx2()) done = pass_sound_utf8_avx2(text, done, size);
   for (; done < size; done += UTF8_STRIDE) {
     size_t sound = stride_error(text + done);
     if (sound < UTF8_STRIDE) return done + sound;
