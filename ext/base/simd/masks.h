@@ -10,9 +10,8 @@ enum { MASK_BYTES = 64 };
 typedef struct {
   /* Bit i is set if block[i] is `a` or `b`. */
   uint64_t (*match)(const uint8_t *block, uint8_t a, uint8_t b);
-  /* Writes `base` plus the place of each bit, and may spoil the rest of 64 entries. `usual` is a
-   * little more than the bits to expect. */
-  void (*list)(uint16_t *to, uint64_t bits, unsigned base, size_t usual);
+  /* Writes `base` plus the place of each bit, and may spoil the rest of 64 entries. */
+  void (*list)(uint16_t *to, uint64_t bits, unsigned base);
   /* Bit i becomes the parity of bits 0 to i: set from an opening quote up to its closing one. */
   uint64_t (*running_parity)(uint64_t bits);
 } MaskOps;
@@ -42,26 +41,19 @@ ALWAYS_INLINE uint64_t first_bits(size_t bit_count) {
   return bit_count < MASK_BYTES ? ((uint64_t)1 << bit_count) - 1 : UINT64_MAX;
 }
 
-/* Always writes `usual` entries or more, because a loop that stopped at the last bit would be
- * mispredicted in every block. `lowest` must not branch, and must accept 0. */
-ALWAYS_INLINE void list_bits_by(unsigned (*lowest)(uint64_t), uint16_t *to, uint64_t bits,
-                                unsigned base, size_t usual) {
-  const uint16_t *end = to + greater((size_t)__builtin_popcountll(bits), usual);
-  do {
-#pragma GCC unroll 4
-    for (int i = 0; i < 4; i++) {
-      *(volatile uint16_t *)to++ = (uint16_t)(base + lowest(bits)); /* slower as a vector */
-      bits &= bits - 1;
-    }
-  } while (to < end);
-}
+/* For each byte, the places of its bits (0x0401 for binary 10010), and how many it has. */
+extern const uint64_t places_of_bits[256];
+extern const uint8_t bit_counts[256];
 
-static inline unsigned lowest_bit_baseline(uint64_t bits) {
-  return (unsigned)__builtin_ctzll(bits | (uint64_t)1 << 63);
-}
-
-static inline void list_bits_baseline(uint16_t *to, uint64_t bits, unsigned base, size_t usual) {
-  list_bits_by(lowest_bit_baseline, to, bits, base, usual);
+/* It has no branch, as a loop that stopped at the last bit would be mispredicted in every block. */
+static inline void list_bits_baseline(uint16_t *to, uint64_t bits, unsigned base) {
+  typedef uint16_t Places __attribute__((vector_size(16)));
+  Places bases = (Places){0} + (uint16_t)base;
+#pragma GCC unroll 8
+  for (int byte = 0; byte < 8; byte++, bits >>= 8, bases += 8) {
+    store16(to, (Bytes16)((Places)widen_bytes(places_of_bits[bits & 0xFF]) + bases));
+    to += bit_counts[bits & 0xFF];
+  }
 }
 
 static inline uint64_t running_parity_baseline(uint64_t bits) {
@@ -114,22 +106,13 @@ TARGET_AVX2 static inline uint64_t match_mask_avx2(const uint8_t *block, uint8_t
   return match_bits32(block, a, b) | match_bits32(block + 32, a, b) << 32;
 }
 
-TARGET_AVX2 static inline unsigned lowest_bit_avx2(uint64_t bits) {
-  return (unsigned)_tzcnt_u64(bits);
-}
-
-TARGET_AVX2 static inline void list_bits_avx2(uint16_t *to, uint64_t bits, unsigned base,
-                                              size_t usual) {
-  list_bits_by(lowest_bit_avx2, to, bits, base, usual);
-}
-
 /* To multiply by all ones, without carries, adds each bit to all that are above it. */
 TARGET_AVX2 static inline uint64_t running_parity_avx2(uint64_t bits) {
   __m128i product = _mm_clmulepi64_si128(_mm_cvtsi64_si128((long long)bits), _mm_set1_epi8(-1), 0);
   return (uint64_t)_mm_cvtsi128_si64(product);
 }
 
-#define MASKS_AVX2 ((MaskOps){match_mask_avx2, list_bits_avx2, running_parity_avx2})
+#define MASKS_AVX2 ((MaskOps){match_mask_avx2, list_bits_baseline, running_parity_avx2})
 
 #define TARGET_AVX512 TARGET_AVX2_AND(",avx512f,avx512bw,avx512vbmi2")
 
@@ -142,9 +125,7 @@ TARGET_AVX512 static inline uint64_t match_mask_avx512(const uint8_t *block, uin
          _mm512_cmpeq_epi8_mask(bytes, _mm512_set1_epi8((char)b));
 }
 
-TARGET_AVX512 static inline void list_bits_avx512(uint16_t *to, uint64_t bits, unsigned base,
-                                                  size_t usual) {
-  (void)usual;
+TARGET_AVX512 static inline void list_bits_avx512(uint16_t *to, uint64_t bits, unsigned base) {
   const __m512i lanes = _mm512_set_epi64(0x3f3e3d3c3b3a3938, 0x3736353433323130, 0x2f2e2d2c2b2a2928,
                                          0x2726252423222120, 0x1f1e1d1c1b1a1918, 0x1716151413121110,
                                          0x0f0e0d0c0b0a0908, 0x0706050403020100);

@@ -245,7 +245,9 @@ ALWAYS_INLINE void fill_column(const Parse *parse, const uint16_t *starts, Cell 
                                size_t row_count, bool has_quotes) {
   const uint8_t *window = parse->window;
   size_t stride = parse->stride, row = 0;
-  for (; row + 4 <= row_count; row += 4, starts += 4 * stride) {
+  /* Without AVX2, compilers pass these lanes through memory, which is slower than no vectors. */
+  size_t vector_rows = cpu_has_avx2() ? row_count : 0;
+  for (; row + 4 <= vector_rows; row += 4, starts += 4 * stride) {
     /* A cell's start and the next one's come in one load. In this order, no lane has to cross. */
     const uint16_t *a = starts, *b = starts + 2 * stride, *c = starts + stride, *d = b + stride;
     Words ends = {load32(a), load32(b), load32(c), load32(d)};

@@ -5,7 +5,7 @@
 /* What one block of 64 bytes passes to the next, and what all have seen. */
 typedef struct {
   uint16_t *next_start, *next_escaped;
-  size_t line_end_count, usual_count;
+  size_t line_end_count;
   uint64_t inside;        /* all ones within a quoted cell */
   uint64_t after_edge;    /* 1 if the last byte was a separator or a closing quote */
   uint64_t after_closing; /* 1 if it was a closing quote */
@@ -45,14 +45,13 @@ ALWAYS_INLINE void scan_block(MaskOps masks, uint8_t delimiter, const uint8_t *t
     list_escaped_cells(scan, index, after_closing & quotes, separators);
   }
   scan->line_end_count += (size_t)__builtin_popcountll(line_ends);
-  masks.list(scan->next_start, separators, (unsigned)at + 1, scan->usual_count);
+  masks.list(scan->next_start, separators, (unsigned)at + 1);
   scan->next_start += __builtin_popcountll(separators);
 }
 
 ALWAYS_INLINE void scan_blocks(MaskOps masks, uint8_t delimiter, const uint8_t *text, size_t size,
                                bool has_quotes, WindowIndex *index) {
-  BlockScan scan = {index->starts + 1, index->escaped, .usual_count = index->usual_count,
-                    .after_edge = 1};
+  BlockScan scan = {index->starts + 1, index->escaped, .after_edge = 1};
   size_t at = 0;
   for (; at + MASK_BYTES < size; at += MASK_BYTES)
     scan_block(masks, delimiter, text, at, UINT64_MAX, has_quotes, &scan, index);
@@ -78,7 +77,6 @@ void scan_window(const Dialect *dialect, const uint8_t *text, size_t size, Windo
   index->has_quotes = dialect->quote && memchr(text, '"', size);
   scan_all_blocks(delimiter, text, size, index);
   index->starts[0] = 0;
-  index->usual_count = lesser(index->separator_count * MASK_BYTES / size + 2, MASK_BYTES);
   /* Blanks are indexed as single spaces. */
   if (dialect->delimiter_size == 0 && memchr(text, '\t', size)) index->unsound = true;
   index->has_backslashes = dialect->escape && memchr(text, '\\', size);

@@ -11,7 +11,6 @@ enum { WINDOW_BYTES = 8192 }; /* with its index and its cells, it stays in the f
 typedef struct {
   size_t separator_count;
   size_t line_end_count; /* of the separators, those that are CR or LF */
-  size_t usual_count;    /* separators to expect in 64 bytes; carried to the next window */
   size_t escaped_count;
   bool has_quotes, has_backslashes, has_quoted_lines;
   bool unsound; /* it has something that only split_row reads rightly */

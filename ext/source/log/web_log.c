@@ -56,10 +56,9 @@ typedef uint16_t LogStops[LOG_WINDOW_BYTES + MASK_BYTES];
 /* Returns the end of the list, which may have stops from the slack after the text. */
 WITH_MASKS(uint16_t *, list_log_stops, (const uint8_t *text, size_t size, uint16_t *to),
            (text, size, to)) {
-  enum { USUAL_STOPS = 8 };
   for (unsigned at = 0; at < size; at += MASK_BYTES) {
     uint64_t stops = masks.match(text + at, '\n', '\r') | masks.match(text + at, '"', ']');
-    masks.list(to, stops, at, USUAL_STOPS);
+    masks.list(to, stops, at);
     to += __builtin_popcountll(stops);
   }
   return to;
