@@ -10,7 +10,7 @@
 
 #include <math.h>
 
-enum { LEAF_HEADER = 8, VARINT_MAX = 9 };
+enum { LEAF_HEADER = 8, ROW_SIZE_LEAST = 4, VARINT_MAX = 9 };
 enum { TYPE_NULL, TYPE_REAL = 7, TYPE_ZERO, TYPE_ONE, TYPE_FIRST_SIZED = 12 };
 
 ALWAYS_INLINE uint64_t read_varint(const uint8_t **at) {
@@ -97,10 +97,10 @@ bool leaf_is_complete(const LeafFormat *format, const uint8_t *page, Cell *scrat
   size_t row_count = page_cell_count(page), first = LEAF_HEADER + 2 * row_count;
   size_t page_size = format->page_size,
          longest = format->has_defaults ? 0 : longest_local_row(page_size);
-  if (page[0] != PAGE_OF_ROWS || !row_count || first >= page_size) return false;
+  if (page[0] != PAGE_OF_ROWS || !cell_count_is_sound(page, page_size)) return false;
   for (size_t row = 0; row < row_count; row++) {
     size_t offset = row_offset(page, row);
-    if (UNLIKELY(offset - first >= page_size - first)) return false;
+    if (UNLIKELY(offset - first > page_size - ROW_SIZE_LEAST - first)) return false;
     const uint8_t *at = page + offset;
     if (read_varint(&at) > longest && !read_stored_row(format, page, row, scratch, 1)) return false;
   }

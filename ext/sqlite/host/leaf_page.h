@@ -31,6 +31,11 @@ ALWAYS_INLINE size_t load_big16(const uint8_t *from) { return (size_t)from[0] <<
 /* Its rows, or all but the last of its children. */
 static inline size_t page_cell_count(const uint8_t *page) { return load_big16(page + 3); }
 
+/* SQLite refuses a page with no cell, or with more than would fit at six bytes each. */
+static inline bool cell_count_is_sound(const uint8_t *page, size_t page_size) {
+  return page_cell_count(page) - 1 < (page_size - 8) / 6;
+}
+
 /* Whether it is a leaf, and holds all the wanted cells of its rows. A long cell goes on in other
  * pages, and only SQLite knows a default. `scratch` has room for one row. */
 bool leaf_is_complete(const LeafFormat *format, const uint8_t *page, Cell *scratch);

@@ -16,6 +16,7 @@ typedef struct {
   const char *schema;
   sqlite3_file *file;
   unsigned data_version;
+  uint32_t last_page;  /* as the header has it; SQLite reads none past that */
   uint64_t pages_left; /* in the file; a damaged tree may lead to one page again and again */
 
   RowFeed *feed;
@@ -77,7 +78,7 @@ static uint32_t load_big32(const uint8_t *from) { return __builtin_bswap32(load3
 static bool read_file_header(PageReader *reader) {
   static const char title[] = "SQLite format 3";
   enum { PAGE_SIZE_AT = 16, READ_VERSION_AT = 19, RESERVED_AT = 20, ENCODING_AT = 56, SIZE = 100 };
-  enum { READ_VERSION_MAX = 2 };
+  enum { PAGE_COUNT_AT = 28, READ_VERSION_MAX = 2 };
   uint8_t header[SIZE];
   sqlite3_int64 file_size = 0;
   if (!read_database_bytes(reader, 0, sizeof header, header)) return false;
@@ -89,6 +90,7 @@ static bool read_file_header(PageReader *reader) {
   if (page_size < PAGE_SIZE_LEAST || page_size > reader->session->host.max_length) return false;
   if (reader->file->pMethods->xFileSize(reader->file, &file_size) != SQLITE_OK) return false;
   reader->format->page_size = page_size;
+  reader->last_page = load_big32(header + PAGE_COUNT_AT);
   reader->pages_left = (uint64_t)file_size / page_size;
   return true;
 }
@@ -110,7 +112,8 @@ static bool open_database_file(PageReader *reader, int database) {
 
 static bool read_pages(PageReader *reader, uint32_t first, size_t page_count, uint8_t *to) {
   size_t page_size = reader->format->page_size;
-  if (!first || page_count > reader->pages_left) return false;
+  if (!first || (uint64_t)first - 1 + page_count > reader->last_page) return false;
+  if (page_count > reader->pages_left) return false;
   reader->pages_left -= page_count;
   return read_database_bytes(reader, (uint64_t)(first - 1) * page_size, page_count * page_size, to);
 }
@@ -156,7 +159,7 @@ static bool feed_leaves(PageReader *reader, uint32_t first, size_t page_count) {
 static uint32_t child_page(const uint8_t *page, size_t page_size, size_t child) {
   enum { LAST_CHILD_AT = 8, OFFSETS_AT = 12 };
   size_t cell_count = page_cell_count(page);
-  if (page[0] != PAGE_OF_CHILDREN || child > cell_count || OFFSETS_AT + 2 * cell_count > page_size)
+  if (page[0] != PAGE_OF_CHILDREN || child > cell_count || !cell_count_is_sound(page, page_size))
     return 0;
   size_t offset = child == cell_count ? LAST_CHILD_AT : load_big16(page + OFFSETS_AT + 2 * child);
   return offset + sizeof(uint32_t) <= page_size ? load_big32(page + offset) : 0;
