@@ -29,7 +29,7 @@ from pyspark.sql import functions as sql
 TOKEN = re.compile(r"""'[^']*'|"[^"]*"|`[^`]*`|\[[^]]*]|\w+(?:'\w+)?|.""", re.DOTALL)
 OPENING_QUOTE = re.compile(rb'"(?<![^\t\n]")')  # at the start of a cell
 TSV = {"input": "csv", "delimiter": "tab", "quote": "no"}
-READING = (*TSV, "header", "skip", "comment", "encoding", "bad_rows", "columns")
+READING = (*TSV, "header", "footer", "skip", "comment", "encoding", "bad_rows", "columns")
 BOTH_STAGES = ("null", "decimal", "dates", "threads", "memory", "temp")
 MAPPING = ("where", "key", "partitions", "partitioner", "partition")
 NAMING = ("where", "key", "value", "order", "partition", "having", "order_groups")
@@ -295,7 +295,7 @@ def plan(files: list[str], sample: Path, text: str) -> Job:
     if columns_of(mapping) != list(columns):  # the key is more than the first columns
         mapping["value"] = f"({', '.join(map(quoted, columns))})"
     reducing = {name: value for name, value in options.items() if name not in (*READING, "where")}
-    reducing |= TSV | {"header": "no", "columns": declaration(columns)}
+    reducing |= TSV | {"header": "no", "footer": "keep", "columns": declaration(columns)}
     one_core = {"threads": "1"}
     return Job(
         files=files,

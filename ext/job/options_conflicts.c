@@ -43,6 +43,7 @@ static const char *input_conflict(const FileOptions *file) {
   /* Only input=csv has a header and quotes. Saying that another has none is harmless. */
   if (file->header == CHOICE_YES || file->quote == CHOICE_YES)
     return "header and quote are for input=csv; to skip a first line, give skip=1";
+  if (file->footer == FOOTER_SKIP) return "footer=skip is for input=csv";
   if (file->backslash_escapes || file->pad_short_rows)
     return "escape=backslash and bad_rows=pad are for input=csv";
   if (file->delimiter && file->input != INPUT_PAIRS)

@@ -195,6 +195,10 @@ static void set_header(OptionParser *parser, Options *options) {
   read_flag_choice(parser, &options->file.header);
 }
 
+static void set_footer(OptionParser *parser, Options *options) {
+  options->file.footer = read_choice(parser, CHOICES("skip", "keep")) ? FOOTER_KEEP : FOOTER_SKIP;
+}
+
 static void set_quote(OptionParser *parser, Options *options) {
   read_flag_choice(parser, &options->file.quote);
 }
@@ -334,6 +338,7 @@ const OptionRule option_rules[] = {
     {"input", FOR_FILES, set_input, "lines", "csv, jsonl, log, lines, words or pairs"},
     {"delimiter", FOR_FILES, set_delimiter, "';'", "what separates the input's cells"},
     {"header", FOR_FILES, set_header, NULL, "the first row holds names"},
+    {"footer", FOR_FILES, set_footer, "skip", "skip or keep a last row such as Total"},
     {"quote", FOR_FILES, set_quote, NULL, "cells may be in double quotes"},
     {"escape", FOR_FILES, set_escape, "backslash", "for MySQL's and PostgreSQL's exports"},
     {"skip", FOR_FILES, set_skip, "2", "lines to skip at the start"},

@@ -6,6 +6,7 @@
 #include "expr/bind.h"
 #include "expr/parse.h"
 #include "expr/substitute.h"
+#include "source/csv/guess/footer.h"
 
 #include <stdlib.h>
 
@@ -350,8 +351,16 @@ static bool end_name_search(NameSearch *search) {
   return !failed(search->context);
 }
 
+/* A filter such as c1 <> 'Total' deals with the footer itself. */
+static bool names_footer(const Expr *expr) {
+  for (size_t i = 0; i < expr->operand_count; i++)
+    if (names_footer(expr->operands[i])) return true;
+  return expr->kind == EXPR_LITERAL && expr->cell.type == CELL_TEXT && is_footer_label(&expr->cell);
+}
+
 bool plan_header_names(Context *context, Options *options) {
   FileOptions *file = &options->file;
+  if (!file->footer && options->where && names_footer(options->where)) file->footer = FOOTER_KEEP;
   NameSearch search = {.context = context, .options = options};
   note_names_of_options(&search);
   const char **names = arena_zeroed(context, &options->arena, search.names.size + 1);

@@ -7,6 +7,8 @@
 
 typedef enum { CHOICE_UNSET, CHOICE_YES, CHOICE_NO } Choice;
 
+typedef enum { FOOTER_ASK, FOOTER_SKIP, FOOTER_KEEP } FooterRule;
+
 typedef enum {
   INPUT_BY_CONTENT,
   INPUT_CSV,
@@ -22,6 +24,7 @@ typedef struct {
   InputFormat input;
   const char *delimiter; /* empty for runs of blanks */
   Choice header, quote;
+  FooterRule footer;
   uint64_t skip;
   const char *comment;
   const char *const *nulls;

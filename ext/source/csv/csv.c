@@ -137,8 +137,24 @@ static bool keep_header_line(Input *input, CsvFile *file) {
     return true;
   size_t size = (size_t)(find_stop(layout->header, '\n', '\n') - layout->header);
   if (memchr(layout->header, '\0', size)) return true;
-  file->header_line = arena_string(input->files->context, &input->arena, layout->header, size);
-  return file->header_line != NULL;
+  char *line = arena_zeroed(input->files->context, &input->arena, size + 1);
+  file->header_line = line;
+  for (size_t i = 0; line && i < size; i++)
+    if (layout->header[i] != '"') *line++ = (char)layout->header[i];
+  return line != NULL;
+}
+
+static bool copy_first_rows(Input *input, CsvFile *file) {
+  enum { KEPT_SIZE_MAX = 16 * KB };
+  Sample sample = input_sample(input);
+  size_t size = (size_t)(sample.end - file->layout.data);
+  bool is_all = sample.is_last && size <= KEPT_SIZE_MAX;
+  if (size > KEPT_SIZE_MAX) size = whole_lines_size(file->layout.data, KEPT_SIZE_MAX);
+  uint8_t *copy = arena_zeroed(input->files->context, &input->arena, size + SLACK);
+  if (!copy) return false;
+  memcpy(copy, file->layout.data, size);
+  file->first_rows = (Sample){copy, copy + size, .is_last = is_all};
+  return true;
 }
 
 static bool examine_csv(FileFormat *format, Input *input) {
@@ -158,7 +174,7 @@ static bool examine_csv(FileFormat *format, Input *input) {
   const uint8_t *first = input_sample(input).text,
                 *top = layout->header ? layout->header : layout->data;
   if (top > first) file->lines_above = input->line - 1 + count_lines(first, top);
-  if (!keep_header_line(input, file)) return false;
+  if (!keep_header_line(input, file) || !copy_first_rows(input, file)) return false;
   input->layout = file;
   return format->column_count || take_columns(csv, input, layout);
 }
@@ -243,6 +259,10 @@ static bool begin_csv(FileFormat *format, Input *input, const WantedColumn *want
   return true;
 }
 
+static bool inspect_csv(Input *input, Chunk *chunk) {
+  return settle_quoting(input, chunk) && settle_footer(input, chunk);
+}
+
 static bool describe_csv(const Input *input, Buffer *text) {
   static const char *const names[][2] = {{"\t", "tab"}, {",", "comma"}, {";", "semicolon"},
                                          {"|", "bar"},  {" ", "space"}, {"", "blanks"},
@@ -281,7 +301,7 @@ FileFormat *csv_format_new(Context *context) {
   csv->context = context;
   csv->format = (FileFormat){.examine = examine_csv,
                              .begin = begin_csv,
-                             .inspect = settle_quoting,
+                             .inspect = inspect_csv,
                              .whole_rows_size = whole_csv_rows_size,
                              .parse = parse_csv_rows,
                              .describe = describe_csv,

@@ -5,9 +5,15 @@
 
 #include "base/search.h"
 #include "base/simd/words.h"
+#include "source/csv/guess/footer.h"
 #include "source/csv/scanner.h"
 
 enum { WINDOWS_BETWEEN_CHECKS = 16 }; /* on the caller's thread, a check is a system call */
+
+/* A line's first eight bytes at most, and where they are. */
+typedef struct {
+  uint64_t bytes, mask;
+} LineStart;
 
 typedef struct {
   Parser *parser;
@@ -15,8 +21,8 @@ typedef struct {
   Dialect dialect;
   const uint32_t *sources;
   const char *header_line;
-  uint64_t header_start, header_mask; /* its first eight bytes at most, and where they are */
-  const uint8_t *at, *end;            /* the text that is left */
+  LineStart bare_header, quoted_header; /* by how its first name may be written */
+  const uint8_t *at, *end;              /* the text that is left */
   bool stopped;
   /* The window */
   const uint8_t *window;
@@ -52,25 +58,41 @@ static void add_rows(Parse *parse, size_t row_count, uint64_t line_count, const 
     parse->stopped = true;
 }
 
-/* ---- A header that comes again, where files were joined */
+/* ---- A header that comes again, where files were joined. Each may quote it differently. */
 
 static bool repeats_header(const Parse *parse, const uint8_t *line) {
   if (!parse->header_line) return false;
-  line = pass_byte_order_mark(line);
-  return line_begins(line, parse->header_line) && is_line_end(line[strlen(parse->header_line)]);
+  const char *header = parse->header_line;
+  for (line = pass_byte_order_mark(line); !is_line_end(*line); line++)
+    if (*line != '"' && (!*header || *line != (uint8_t)*header++)) return false;
+  return !*header;
+}
+
+static LineStart line_start(const char *text, size_t size) {
+  LineStart start = {0};
+  memcpy(&start.bytes, text, lesser(size, sizeof start.bytes));
+  memset(&start.mask, 0xff, lesser(size, sizeof start.mask));
+  return start;
 }
 
 static void note_header(Parse *parse, const char *header_line) {
-  size_t size = lesser(strlen(header_line), sizeof(uint64_t));
+  size_t name_size =
+      strcspn(header_line, *parse->dialect.delimiter ? parse->dialect.delimiter : " \t");
+  LineStart name = line_start(header_line, name_size);
   parse->header_line = header_line;
-  memcpy(&parse->header_start, header_line, size);
-  memset(&parse->header_mask, 0xff, size);
+  parse->bare_header = line_start(header_line, lesser(name_size + 1, strlen(header_line)));
+  parse->quoted_header = (LineStart){name.bytes << 8 | '"', name.mask << 8 | 0xff};
 }
 
+typedef enum { HEADER_NONE, HEADER_BARE, HEADER_BARE_OR_QUOTED } HeaderForms;
+
 /* Its first bytes rule out nearly every line. */
-ALWAYS_INLINE bool may_repeat_header(const Parse *parse, const uint8_t *line) {
+ALWAYS_INLINE bool may_repeat_header(const Parse *parse, const uint8_t *line, HeaderForms forms) {
   uint64_t start = load64(line);
-  return (start & parse->header_mask) == parse->header_start ||
+  if (forms == HEADER_BARE_OR_QUOTED &&
+      (start & parse->quoted_header.mask) == parse->quoted_header.bytes)
+    return true;
+  return (start & parse->bare_header.mask) == parse->bare_header.bytes ||
          (uint8_t)start == (uint8_t)*BYTE_ORDER_MARK;
 }
 
@@ -178,7 +200,7 @@ static bool is_empty_row(const Parse *parse, const uint16_t *starts) {
 /* How many of the next `most` rows have a regular line end after their last cell, and are neither
  * empty nor the header. A row can be empty only if its last byte is a blank or a delimiter. */
 ALWAYS_INLINE size_t count_well_ended(const Parse *parse, const uint16_t *starts, size_t most,
-                                      bool has_header) {
+                                      HeaderForms forms) {
   const Layout *layout = parse->layout;
   uint32_t mask = parse->ending == 1 ? 0xffff : 0xffffff;
   uint32_t ending = parse->ending == 1 ? '\n' << 8 : '\r' << 8 | '\n' << 16;
@@ -193,7 +215,7 @@ ALWAYS_INLINE size_t count_well_ended(const Parse *parse, const uint16_t *starts
 #pragma GCC unroll 4
   for (size_t rows = 0; rows < most; rows++, starts += stride, ends += stride) {
     const uint8_t *line = parse->window + *starts;
-    if (has_header && UNLIKELY(may_repeat_header(parse, line)) && repeats_header(parse, line))
+    if (forms && UNLIKELY(may_repeat_header(parse, line, forms)) && repeats_header(parse, line))
       return rows;
     uint32_t last = (load32(tails + *ends) & mask) ^ ending; /* a byte, if the line end is right */
     if (LIKELY(last - '!' <= UINT8_MAX - '!' && last != delimiter)) continue;
@@ -215,11 +237,11 @@ static bool is_regular_inside(const Parse *parse, const uint16_t *starts) {
 }
 
 static size_t count_regular(const Parse *parse, const uint16_t *starts, const uint16_t *last) {
+  HeaderForms forms = parse->header_line ? HEADER_BARE_OR_QUOTED : HEADER_NONE;
   size_t rows = 0;
   for (const uint16_t *row = starts; (size_t)(last - row) >= parse->stride;
        row += parse->stride, rows++)
-    if (!is_regular_inside(parse, row) || !count_well_ended(parse, row, 1, parse->header_line))
-      break;
+    if (!is_regular_inside(parse, row) || !count_well_ended(parse, row, 1, forms)) break;
   return rows;
 }
 
@@ -231,8 +253,13 @@ static size_t count_if_all_regular(const Parse *parse) {
   if (dialect->comment || !dialect->delimiter_size || index->line_end_count % parse->ending ||
       rows * parse->stride > index->separator_count)
     return 0;
-  size_t well_ended = parse->header_line ? count_well_ended(parse, index->starts, rows, true)
-                                         : count_well_ended(parse, index->starts, rows, false);
+  size_t well_ended;
+  if (!parse->header_line)
+    well_ended = count_well_ended(parse, index->starts, rows, HEADER_NONE);
+  else if (!(parse->parser->contents & MAY_HOLD_QUOTES))
+    well_ended = count_well_ended(parse, index->starts, rows, HEADER_BARE);
+  else
+    well_ended = count_well_ended(parse, index->starts, rows, HEADER_BARE_OR_QUOTED);
   return well_ended == rows ? rows : 0;
 }
 
@@ -359,7 +386,26 @@ static Dialect dialect_now(const CsvFile *file, unsigned contents) {
 
 size_t whole_csv_rows_size(const Input *input, const Chunk *chunk) {
   Dialect dialect = dialect_now(input->layout, chunk->contents);
-  return whole_rows_size(&dialect, chunk->text, chunk->size);
+  size_t size = whole_rows_size(&dialect, chunk->text, chunk->size);
+  return size_before_footer(&dialect, chunk->text, size);
+}
+
+bool settle_footer(Input *input, Chunk *chunk) {
+  const CsvFile *file = input->layout;
+  const FileOptions *options = input->options;
+  if (!chunk->last || has_fault(&chunk->fault) || options->footer == FOOTER_KEEP) return true;
+  Dialect dialect = dialect_now(file, MAY_HOLD_QUOTES);
+  Sample text = {chunk->text, chunk->text + chunk->size, .is_last = true};
+  const uint8_t *row = find_footer(input->files->context, &dialect, text, file->first_rows,
+                                   file->layout.width, options);
+  if (!row) return !failed(input->files->context);
+  chunk->size = (size_t)(row - chunk->text);
+  if (options->footer == FOOTER_SKIP) return true;
+  chunk->size++; /* so that a final CR counts as a line end */
+  set_fault(
+      &chunk->fault,
+      "the last row looks like a total of the others: give footer=skip to drop it, or footer=keep");
+  return true;
 }
 
 bool parse_csv_rows(const FileFormat *format, Parser *parser, uint8_t *text, size_t size) {

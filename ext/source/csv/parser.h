@@ -11,7 +11,8 @@ typedef enum { QUOTING_OFF, QUOTING_ON, QUOTING_UNSEEN, QUOTING_SO_FAR } Quoting
 typedef struct {
   Layout layout;
   bool has_first_names;    /* its header has every name of the first file's */
-  const char *header_line; /* to know it if it comes again; may be NULL */
+  const char *header_line; /* less its quotes, to know it if it comes again; may be NULL */
+  Sample first_rows;       /* a copy, to judge a footer by */
   uint64_t lines_above;    /* up to the end of its title; 0 if it has none */
   _Atomic Quoting quoting; /* it overrides `layout.dialect.quote` */
   uint32_t *sources;       /* for each wanted column, its position in the row */
@@ -20,3 +21,6 @@ typedef struct {
 /* As FileFormat.whole_rows_size and FileFormat.parse. */
 size_t whole_csv_rows_size(const Input *input, const Chunk *chunk);
 bool parse_csv_rows(const FileFormat *format, Parser *parser, uint8_t *text, size_t size);
+
+/* As FileFormat.inspect. Ends a file's last chunk before any footer. */
+bool settle_footer(Input *input, Chunk *chunk);

@@ -360,9 +360,10 @@ Evidence weigh_first_row(const SampleTable *table, const FileOptions *options) {
     evidence.speaks_for_header[column] = scales.header > before;
   }
   if (starts_with_usual_letters(table->cells, table->width)) scales.header += USUAL_NAME;
-  /* A header comes again where files were joined, but not at once, and not with numbers in it. */
-  bool may_be_joined = (scales.has_word_over_values || scales.has_usual_name) && !scales.numbers;
-  if (row_recurs && (scales.is_copy[1] || !may_be_joined)) {
+  /* A header comes again where files were joined, and at once if the first had no rows. Then only
+   * a word over values tells it from a repeated row. */
+  bool may_be_joined = scales.has_word_over_values || (scales.has_usual_name && !scales.is_copy[1]);
+  if (row_recurs && (scales.numbers || !may_be_joined)) {
     return (Evidence){.verdict = VERDICT_DATA, .has_sign_of_data = true};
   }
   size_t data = scales.data + lesser(scales.numbers, NUMBER_POINTS_MAX);
