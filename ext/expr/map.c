@@ -125,7 +125,8 @@ static void want_inputs_of(WantedColumn *inputs, const Expr *expr) {
   if (expr->kind != EXPR_COLUMN) return;
   WantedColumn *input = &inputs[expr->column];
   input->source = expr->column;
-  if (expr->needs & NEED_VALUES) input->by_value = input->needs_values = true;
+  if (expr->needs & NEED_VALUES)
+    input->by_value = input->needs_values = input->in_expression = true;
 }
 
 static bool choose_inputs(MapSource *map) {

@@ -294,6 +294,8 @@ static bool rival_agrees(Frame *frame, bool final) {
 static bool make_undoubted_list(Frame *frame, bool final) {
   if (!make_list(frame, final)) return false;
   if (LIKELY(!frame->doubts.sites.size)) return true;
+  Clues clashing = doubts_clashing_units(&frame->doubts);
+  if (clashing) return doubts_refuse_units(&frame->doubts, clashing);
   bool changed = false;
   size_t reading_count = doubts_choose(&frame->doubts, frame->reading, &changed);
   if (!reading_count) return doubts_refuse(&frame->doubts);

@@ -1,6 +1,7 @@
 /* Only one job is held at a time: results are compared by their hashes. */
 #include "job/readings.h"
 
+#include "job/mixed_units.h"
 #include "source/values.h"
 
 static Job *load_again(Context *context, Job *job, const JobLoader *loader) {
@@ -30,10 +31,12 @@ static Job *compare_readings(Context *context, Source *values, Job *job, const J
 
 Job *load_in_every_reading(Context *context, Source *values, const JobLoader *loader) {
   Job *job = loader->load(loader->self);
-  if (!job || !value_source_is_in_doubt(values)) return job;
+  if (!job) return NULL;
   uint64_t counters[COUNT_MAP_TIME];
   for (size_t i = 0; i < COUNT_OF(counters); i++) counters[i] = context->counters[i];
-  job = compare_readings(context, values, job, loader);
+  if (check_mixed_units(context, loader->plan, loader->source, values) &&
+      value_source_is_in_doubt(values))
+    job = compare_readings(context, values, job, loader);
   /* The input may have been read several times, but it is counted once. */
   for (size_t i = 0; i < COUNT_OF(counters); i++) context->counters[i] = counters[i];
   if (!failed(context)) return job;

@@ -13,6 +13,9 @@ enum {
                      CLUE_DOUBTFUL_COMMA | CLUE_COMMA_AFTER_CURRENCY | CLUE_COMMA_BEFORE_CURRENCY
 };
 
+/* The clues whose first cell a message may show. */
+#define CITED_CLUES ((((Clues)1 << FIRST_FIGURES_AT) - 1) | CLUES_OF_ODD_TIME)
+
 typedef struct {
   size_t column;
   Clues clue;
@@ -21,7 +24,8 @@ typedef struct {
 } ClueSite;
 
 static bool same_convention(Convention a, Convention b) {
-  return a.dates == b.dates && a.decimal == b.decimal && a.minutes_first == b.minutes_first;
+  return a.dates == b.dates && a.decimal == b.decimal && a.minutes_first == b.minutes_first &&
+         a.year_turns == b.year_turns;
 }
 
 static Convention convention_by(const Doubts *doubts, const ColumnDoubts *column, Clues clues) {
@@ -29,10 +33,12 @@ static Convention convention_by(const Doubts *doubts, const ColumnDoubts *column
 }
 
 /* 1/1/2024 has one meaning, but 1/2/2024 is likely to follow. If that doubt stays open, the job
- * runs once for each reading, and a pipe's rows must all have been kept for that. */
+ * runs once for each reading, and a pipe's rows must all have been kept for that. So they must for
+ * the check of units, if €5 should follow $5. */
 static bool expects_doubt(const Doubts *doubts, Clues clues) {
-  Clues orders_ruled_out = clues & (CLUE_NOT_MDY | CLUE_NOT_DMY | CLUE_NOT_YMD);
-  return doubts->is_read_once && !doubts->notation.dates && orders_ruled_out == CLUE_NOT_YMD;
+  if (!doubts->is_read_once) return false;
+  if (clues & CLUES_OF_CURRENCY || clashing_units(clues)) return true;
+  return !doubts->notation.dates && clues_leave_day_and_month_open(clues);
 }
 
 static bool is_settled_by(const Doubts *doubts, Clues clues) {
@@ -90,7 +96,8 @@ static bool read_column(Doubts *doubts, ValueReader *reader, const Batch *batch,
     Convention likeliest = convention_by(doubts, known, all);
     if (!(own & CLUES_OF_DOUBT) || same_convention(likeliest, used)) {
       reader->is_unsettled |= !is_settled_by(doubts, all);
-      return add_sites(doubts, reader, batch, index, column->cells, own & ~known->cited);
+      return add_sites(doubts, reader, batch, index, column->cells,
+                       own & CITED_CLUES & ~known->cited);
     }
     used = likeliest;
   }
@@ -103,7 +110,9 @@ static void apply_affinity(BatchBuilder *builder, size_t index, size_t row_count
   Cell *cells = builder_cells(builder, index);
   for (size_t row = 0; row < row_count; row++) {
     const Value *value = &column->values[row];
-    if (!value_is_number(value))
+    if (value->detail == VALUE_FIXED && affinity != AFFINITY_REAL)
+      cells[row] = (Cell){.integer = value->units, .type = CELL_INTEGER};
+    else if (!value_is_number(value))
       cells[row] = column->cells[row];
     else if (affinity == AFFINITY_REAL)
       cells[row] = (Cell){.real = value_as_real(value), .type = CELL_REAL};
@@ -125,7 +134,8 @@ bool read_batch_values(Doubts *doubts, ValueReader *reader, Batch *batch) {
       if (!read_column(doubts, reader, batch, i, CLUES_OF_NUMBERS, false)) return false;
       apply_affinity(builder, i, batch->row_count, column->affinity);
     }
-    if (column->by_value && !read_column(doubts, reader, batch, i, ~0U, !column->needs_values))
+    if (column->by_value &&
+        !read_column(doubts, reader, batch, i, ~(Clues)0, !column->needs_values))
       return false;
   }
   batch->columns = builder->columns;
@@ -155,11 +165,26 @@ bool doubts_have_contradiction(const Doubts *doubts) {
   return false;
 }
 
+Clues doubts_clashing_units(const Doubts *doubts) {
+  Clues clashing = 0;
+  for (size_t i = 0; i < doubts->column_count; i++)
+    clashing |= clashing_units(doubts->columns[i].clues);
+  return clashing;
+}
+
+/* An expression reads a literal such as 'Dec 30 12:00' alone, and so would put it in another year
+ * than the column's own cells. */
+static bool turn_of_year_misleads(const Doubts *doubts, const ColumnDoubts *column) {
+  return column->in_expression && choose_convention(&doubts->notation, column->clues).year_turns;
+}
+
 size_t doubts_choose(Doubts *doubts, size_t reading, bool *changed) {
   OpenAnswers open = {0};
   doubts->has_chosen = true;
   for (size_t i = 0; i < doubts->column_count; i++)
-    if (!add_open_answers(&doubts->notation, doubts->columns[i].clues, &open)) return 0;
+    if (!add_open_answers(&doubts->notation, doubts->columns[i].clues, &open) ||
+        turn_of_year_misleads(doubts, &doubts->columns[i]))
+      return 0;
   for (size_t i = 0; i < doubts->column_count; i++) {
     ColumnDoubts *column = &doubts->columns[i];
     Convention chosen = convention_in_reading(&doubts->notation, column->clues, open, reading);
@@ -170,8 +195,8 @@ size_t doubts_choose(Doubts *doubts, size_t reading, bool *changed) {
 }
 
 void doubts_forget_clues(Doubts *doubts) {
-  for (size_t i = 0; doubts->sites.size && i < doubts->column_count; i++)
-    doubts->columns[i].clues = doubts->columns[i].cited = 0;
+  for (size_t i = 0; i < doubts->column_count; i++)
+    if (doubts->columns[i].clues) doubts->columns[i].clues = doubts->columns[i].cited = 0;
   doubts->sites.size = 0;
 }
 
@@ -182,31 +207,57 @@ bool doubts_adopt(Doubts *doubts, const Doubts *other) {
   return buffer_append(doubts->context, &doubts->sites, other->sites.bytes, other->sites.size);
 }
 
-/* A column that contradicts itself comes before one that is only in doubt. */
-static size_t column_to_blame(const Doubts *doubts) {
-  size_t blamed = 0;
-  for (size_t i = doubts->column_count; i--;) {
-    Clues clues = doubts->columns[i].clues, culprit;
-    if (clues_contradict(&doubts->notation, clues)) return i;
-    if (describe_doubt(&doubts->notation, clues, &culprit)) blamed = i;
-  }
-  return blamed;
-}
-
-bool doubts_refuse(const Doubts *doubts) {
-  size_t index = column_to_blame(doubts);
-  const ColumnDoubts *column = &doubts->columns[index];
-  Clues culprit = 0;
-  const char *doubt = describe_doubt(&doubts->notation, column->clues, &culprit);
-  const ClueSite *site = ITEMS(doubts->sites, ClueSite);
-  while (site->column != index || !(site->clue & culprit)) site++;
+static bool refuse_cell(const Doubts *doubts, const ClueSite *site, const char *complaint) {
+  const ColumnDoubts *column = &doubts->columns[site->column];
   char where[MESSAGE_MAX / 2] = "";
   if (site->origin.file)
     snprintf(where, sizeof where, "%s line %" PRIu64 ": ", site->origin.file, site->origin.line);
   bool only_sorts = !column->needs_values && column->affinity < AFFINITY_NUMERIC;
   return fail(doubts->context, "%s'%s' in %s%s %s%s", where, site->text,
-              column->name ? "column " : "", column->name ? column->name : "secsort_group", doubt,
-              only_sorts ? "; or collate=binary to sort by bytes" : "");
+              column->name ? "column " : "", column->name ? column->name : "secsort_group",
+              complaint, only_sorts ? "; or collate=binary to sort by bytes" : "");
+}
+
+static const ClueSite *find_site(const Doubts *doubts, size_t column, Clues clues) {
+  const ClueSite *site = ITEMS(doubts->sites, ClueSite);
+  while (site->column != column || !(site->clue & clues)) site++;
+  return site;
+}
+
+bool doubts_refuse_units(const Doubts *doubts, Clues clashing) {
+  size_t column = 0;
+  while (!(clashing_units(doubts->columns[column].clues) & clashing)) column++;
+  clashing &= clashing_units(doubts->columns[column].clues);
+  if (clashing & CLUE_NO_YEAR)
+    return refuse_cell(doubts, find_site(doubts, column, CLUE_NO_YEAR),
+                       "has no year, and other times have one: add the year");
+  if (clashing & CLUES_OF_UNKNOWN_ZONE)
+    return refuse_cell(doubts, find_site(doubts, column, CLUES_OF_UNKNOWN_ZONE),
+                       UNKNOWN_ZONE_COMPLAINT);
+  Clues first = find_site(doubts, column, CLUES_OF_CURRENCY)->clue;
+  return refuse_cell(
+      doubts, find_site(doubts, column, CLUES_OF_CURRENCY & ~first),
+      "is in a second currency, and a group mixes currencies: group by the currency too, or "
+      "call secsort_number on the column to ignore the signs");
+}
+
+/* A column that contradicts itself comes before one that is only in doubt. */
+bool doubts_refuse(const Doubts *doubts) {
+  const ClueSite *site = NULL;
+  const char *complaint = NULL;
+  for (size_t i = doubts->column_count; i--;) {
+    Clues clues = doubts->columns[i].clues, culprit;
+    if (turn_of_year_misleads(doubts, &doubts->columns[i]))
+      return refuse_cell(doubts, find_site(doubts, i, CLUE_LATE_MONTH),
+                         "has no year, and the column runs into the next: add the year, or call "
+                         "secsort_time on the column to take it all as one year");
+    const char *doubt = describe_doubt(&doubts->notation, clues, &culprit);
+    if (!doubt) continue;
+    site = find_site(doubts, i, culprit);
+    complaint = doubt;
+    if (clues_contradict(&doubts->notation, clues)) break;
+  }
+  return site ? refuse_cell(doubts, site, complaint) : doubts_refuse_units(doubts, ~(Clues)0);
 }
 
 void value_reader_free(Context *context, ValueReader *reader) {

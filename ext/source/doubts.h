@@ -8,7 +8,7 @@
 /* What is known of one wanted column. */
 typedef struct {
   const char *name; /* NULL in secsort_group */
-  bool by_value, needs_values;
+  bool by_value, needs_values, in_expression;
   Affinity affinity;   /* that its text is still to be given */
   _Atomic Clues clues; /* of the cells that any thread has read */
   _Atomic Clues cited; /* those that have a site */
@@ -46,8 +46,11 @@ bool doubts_are_settled(const Doubts *doubts);
 
 bool doubts_have_contradiction(const Doubts *doubts);
 
+/* As clashing_units, of each column by itself. */
+Clues doubts_clashing_units(const Doubts *doubts);
+
 /* From now on, cells are read in reading number `reading` of those that the clues so far leave,
- * from 0 for the likeliest. Returns how many they leave, which is 0 if a column contradicts dates=.
+ * from 0 for the likeliest. Returns how many they leave, which is 0 if no reading will do.
  * Sets `*changed` if that may give a cell another value than it was read with. */
 size_t doubts_choose(Doubts *doubts, size_t reading, bool *changed);
 
@@ -58,5 +61,8 @@ bool doubts_adopt(Doubts *doubts, const Doubts *other);
 
 /* Fails, naming a cell in doubt and the option that would settle it. */
 bool doubts_refuse(const Doubts *doubts);
+
+/* Fails, naming a cell of a column that has some of these clashing units. */
+bool doubts_refuse_units(const Doubts *doubts, Clues clashing);
 
 void value_reader_free(Context *context, ValueReader *reader);

@@ -18,9 +18,10 @@ typedef struct {
 /* A column that the batches are to hold. */
 typedef struct {
   uint32_t source; /* its place among the source's columns, from 0 */
-  /* These two are for source/values.h. Other sources take no notice of them. */
+  /* These are for source/values.h. Other sources take no notice of them. */
   bool by_value;     /* it sorts in `auto` order, so it has Values unless all its cells are plain */
   bool needs_values; /* it always has Values */
+  bool in_expression; /* which reads those */
 } WantedColumn;
 
 /* Where a chunk starts, for messages. */

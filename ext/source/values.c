@@ -122,6 +122,7 @@ static bool begin_doubts(ValueSource *source, const WantedColumn *wanted, size_t
     const ColumnSpec *spec = &source->inner->columns[wanted[i].source];
     column->name = spec->name;
     column->needs_values = wanted[i].needs_values;
+    column->in_expression = wanted[i].in_expression;
     column->by_value = wanted[i].by_value || wanted[i].needs_values;
     if (source->inner->is_untyped) column->affinity = affinity_of(spec->declared_type);
   }
@@ -167,7 +168,8 @@ static bool advance_value_source(Source *base) {
   if (source->is_replaying) {
     if (backlog_replay(&source->backlog)) return true;
     source->is_replaying = false;
-    if (source->reading_count <= 1) backlog_free(&source->backlog);
+    if (source->reading_count <= 1 && !value_source_clashing_units(base))
+      backlog_free(&source->backlog);
   }
   if (source->has_ended || failed(context)) return false;
   bool has_more = source->inner->advance(source->inner);
@@ -214,7 +216,15 @@ Source *value_source(Context *context, Source *inner, Notation notation, DoubtPo
 bool value_source_is_settled(const Source *base) {
   Doubts before_choosing = ((const ValueSource *)base)->doubts;
   before_choosing.has_chosen = false;
-  return doubts_are_settled(&before_choosing);
+  return doubts_are_settled(&before_choosing) && !value_source_clashing_units(base);
+}
+
+Clues value_source_clashing_units(const Source *source) {
+  return doubts_clashing_units(&((const ValueSource *)source)->doubts);
+}
+
+bool value_source_refuse_units(Source *source, Clues clashing) {
+  return doubts_refuse_units(&((ValueSource *)source)->doubts, clashing);
 }
 
 bool value_source_is_in_doubt(const Source *source) {

@@ -16,6 +16,12 @@ Source *value_source(Context *context, Source *inner, Notation notation, DoubtPo
 /* After a scan: whether its cells would mean the same beside any others. */
 bool value_source_is_settled(const Source *source);
 
+/* After a scan: the clues of any column that has several units, as in value/units.h. */
+Clues value_source_clashing_units(const Source *source);
+
+/* Fails for such a column, if these clashing units meet in one group. */
+bool value_source_refuse_units(Source *source, Clues clashing);
+
 /* After a scan: whether its cells have several readings. The rest are for when they do. */
 bool value_source_is_in_doubt(const Source *source);
 

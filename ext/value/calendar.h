@@ -54,14 +54,23 @@ ALWAYS_INLINE bool order_day_and_month(unsigned first, unsigned second, unsigned
   return date_exists(*date);
 }
 
-/* Whether a date such as 24/03/14 may have its year first. 05/03/14 is taken not to, so that any
- * day up to the 12th settles a column of day/month/year. */
-ALWAYS_INLINE bool slashed_year_may_lead(unsigned first) { return first > MONTHS_A_YEAR; }
-
-/* For figures that were read as `date` with the year last, and are also the date `year_first`. */
-ALWAYS_INLINE void allow_year_first(CalendarDate date, CalendarDate year_first, Clues *clues) {
+/* For three figures, the outer ones of two digits, that were read as `*date` with the year last.
+ * If they are a date with the year first too, 24-03-14 and 24/03/14 are in doubt. But by custom
+ * 05/03/14 and 24.03.14 are not, so that they settle a column of day, month and year. */
+ALWAYS_INLINE void allow_year_first(unsigned first, unsigned second, unsigned third, uint8_t gap,
+                                    Convention convention, CalendarDate *date, Clues *clues) {
+  CalendarDate year_first = {full_year(first, 2), second, third};
+  if (!date_exists(year_first)) return;
+  bool has_custom = (gap == '.') | ((gap == '/') & (first <= MONTHS_A_YEAR));
+  bool differs = (first != third) | (date->month != second);
   *clues &= ~(Clues)CLUE_NOT_YMD;
-  if (memcmp(&date, &year_first, sizeof date) != 0) *clues |= CLUE_DOUBTFUL_DATE;
+  *clues |= has_custom ? CLUE_SHORT_YEAR : differs * CLUE_DOUBTFUL_DATE;
+  /* A series of the first or last days of months may have more years than days. */
+  bool is_month_end = first >= (second == 2 ? 28U : 30U);
+  bool may_be_series = (first == 1) | ((second == 1) & (gap == '/')) | is_month_end;
+  *clues |= (Clues)1 << (FIRST_FIGURES_AT + first / 4);
+  *clues |= (Clues)!may_be_series << (LAST_FIGURES_AT + third / 4);
+  if (convention.dates == DATES_YMD) *date = year_first;
 }
 
 /* As written: 41:10 has 41 hours here. */
@@ -70,6 +79,7 @@ typedef struct {
   uint64_t fraction; /* of the last field, times 10^18 */
   int offset;        /* seconds east of Greenwich */
   HalfDay half_day;
+  uint8_t unknown_zone; /* as in units.h */
   bool has_two_digit_hour, has_seconds, has_fraction, has_zone;
 } Clock;
 

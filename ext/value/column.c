@@ -30,6 +30,7 @@ typedef struct {
   Value *values;
   Convention convention;
   ColumnReading found;
+  unsigned unusual_types; /* of the cells that no quick reader took, which `found` leaves out */
   AmountCache amounts;
 } ColumnReader;
 
@@ -156,7 +157,7 @@ static bool read_unusual_row(Context *context, ColumnReader *reader, size_t row,
   uint8_t digits[VALUE_DIGITS_MAX];
   Value *value = &reader->values[row];
   reader->found.clues |= read_value(&reader->cells[row], reader->convention, digits, value);
-  reader->found.types |= 1U << value_type(value);
+  reader->unusual_types |= 1U << value_type(value);
   if (value_type(value) != VALUE_DECIMAL || value->digits != digits) return true;
   value->digits = (const uint8_t *)arena_string(context, arena, digits, value_size(value));
   return value->digits != NULL;
@@ -185,6 +186,8 @@ bool read_values(Context *context, const Cell *cells, size_t cell_count, Convent
     row = stop;
   }
   *reading = reader.found;
+  if (reading->types & 1U << VALUE_TIME) reading->clues |= CLUES_OF_ORDINARY_TIME;
+  reading->types |= reader.unusual_types;
   return true;
 }
 

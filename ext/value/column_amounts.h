@@ -101,9 +101,11 @@ ALWAYS_INLINE bool read_any_amount(const Cell *cell, Convention convention, Affi
   const uint8_t *at = cell->bytes + start;
   size_t size = end - start;
   uint32_t marks = ~digits >> start & low_bits(size);
-  if (read_grouped_digits(at, size, marks, (uint8_t)convention.decimal, affixes, value, clues))
-    return true;
-  return read_ungrouped_digits(at, size, marks, convention, affixes, value, clues);
+  if (!read_grouped_digits(at, size, marks, (uint8_t)convention.decimal, affixes, value, clues) &&
+      !read_ungrouped_digits(at, size, marks, convention, affixes, value, clues))
+    return false;
+  *clues |= affixes->currency;
+  return true;
 }
 
 /* Most amounts differ from an earlier one only in their digits, as $1,234.50 does from $9,876.00.
@@ -112,7 +114,7 @@ typedef struct {
   Bytes16 text; /* with 0 for each digit, and zeros after its end */
   uint32_t key; /* a bit for each digit, one for the end, and one if the first digit is 0 */
   uint8_t start, whole_size, fraction_size, scale;
-  Clues clues;
+  uint32_t clues; /* those of numbers fit */
   int32_t sign;
 } AmountShape;
 
@@ -147,7 +149,7 @@ static bool learn_amount_shape(const Cell *cell, char decimal, const Value *valu
   shape->whole_size = (uint8_t)whole_size;
   shape->fraction_size = (uint8_t)fraction_size;
   shape->scale = (uint8_t)value_scale(value);
-  shape->clues = clues;
+  shape->clues = (uint32_t)clues;
   shape->sign = value->units < 0 ? -1 : 1;
   return units_of_shape(cell->bytes, shape) == value->units; /* which $5K does not */
 }

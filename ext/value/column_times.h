@@ -183,10 +183,8 @@ ALWAYS_INLINE bool read_year_last_cell(const Cell *cell, Convention convention, 
   }
   CalendarDate date;
   if (!order_day_and_month(first, second, year, gap, convention, &date, clues)) return false;
-  if (year_digits == 2 && gap == '/' && slashed_year_may_lead(first)) {
-    CalendarDate year_first = {full_year(first, 2), second, year % 100};
-    if (date_exists(year_first)) allow_year_first(date, year_first, clues);
-  }
+  if (year_digits == 2 && is_digit(cell->bytes[1]))
+    allow_year_first(first, second, year % 100, gap, convention, &date, clues);
   return read_rest_of_time(at, end, false, date, value);
 }
 

@@ -1,5 +1,5 @@
-/* Weighs a column's clues. The decimal mark, the order of dates and the meaning of 41:10 are three
- * questions, each with clues of its own. */
+/* Weighs a column's clues. The decimal mark, the order of dates, the meaning of 41:10 and the turn
+ * of a log's year are four questions, each with clues of its own. */
 #include "value/convention.h"
 
 /* What the clues leave of one question. A column that shows both ways leaves every answer. One that
@@ -15,7 +15,8 @@ typedef struct {
 enum {
   CLUES_OF_COMMA_DOUBT =
       CLUE_DOUBTFUL_COMMA | CLUE_COMMA_AFTER_CURRENCY | CLUE_COMMA_BEFORE_CURRENCY,
-  CLUES_OF_DATE_DOUBT = CLUE_DOUBTFUL_DATE | CLUE_DOUBTFUL_MONTH
+  CLUES_OF_DATE_DOUBT = CLUE_DOUBTFUL_DATE | CLUE_DOUBTFUL_MONTH | CLUE_SHORT_YEAR,
+  CLUES_AGAINST_YEAR_LAST = CLUE_NOT_MDY | CLUE_NOT_DMY
 };
 
 static Verdict only_answer(int answer) { return (Verdict){.answers = {answer}, .count = 1}; }
@@ -46,6 +47,31 @@ static Verdict judge_decimal_mark(const Notation *notation, Clues clues) {
   return (Verdict){{'.', ','}, 2, culprit, complaint, both};
 }
 
+/* How many of the eight bits are set, plus how many they span. */
+static int spread_of(Clues figures) {
+  unsigned bits = figures & 0xFF;
+  return bits ? __builtin_popcount(bits) + 32 - __builtin_clz(bits) - __builtin_ctz(bits) : 0;
+}
+
+/* Days spread over the month, and years keep close together. So 12.03.30 beside 13.01.02 may well
+ * have its year first. A spread of 9 takes figures that are 13 or more apart. */
+static bool days_seem_last(Clues clues) {
+  int last = spread_of(clues >> LAST_FIGURES_AT);
+  return last >= 9 && last >= spread_of(clues >> FIRST_FIGURES_AT) + 4;
+}
+
+/* The custom rules out a leading year, unless the column casts doubt on it. The doubt never rules
+ * out a last year, since rows may have gone on that way. */
+static Clues apply_custom_of_short_years(Clues clues) {
+  if (!(clues & CLUE_SHORT_YEAR)) return clues;
+  bool may_lead = !(clues & CLUE_NOT_YMD) && ~clues & CLUES_AGAINST_YEAR_LAST;
+  return may_lead && days_seem_last(clues) ? clues : (clues ^ CLUE_SHORT_YEAR) | CLUE_NOT_YMD;
+}
+
+bool clues_leave_day_and_month_open(Clues clues) {
+  return clues & (CLUE_NOT_YMD | CLUE_SHORT_YEAR) && !(clues & CLUES_AGAINST_YEAR_LAST);
+}
+
 static Verdict judge_date_order(const Notation *notation, Clues clues) {
   if (notation->dates) {
     Clues against = clues & clue_against(notation->dates);
@@ -54,6 +80,7 @@ static Verdict judge_date_order(const Notation *notation, Clues clues) {
     return (Verdict){{(int)notation->dates}, 0, against, complaint, true};
   }
 
+  clues = apply_custom_of_short_years(clues);
   Verdict verdict = {.answers = {DATES_MDY}};
   for (DateOrder order = DATES_MDY; order <= DATES_YMD; order++)
     if (!(clues & clue_against(order))) verdict.answers[verdict.count++] = (int)order;
@@ -66,6 +93,7 @@ static Verdict judge_date_order(const Notation *notation, Clues clues) {
     return (Verdict){{DATES_MDY, DATES_DMY, DATES_YMD}, 3, culprit, complaint, true};
   }
   verdict.culprit = culprit;
+  verdict.is_contradiction = clues & CLUE_SHORT_YEAR;
   if (culprit == CLUE_DOUBTFUL_MONTH)
     verdict.complaint =
         "could end in a day or a year: give dates=mdy for a day or dates=dmy for a year";
@@ -80,11 +108,17 @@ static bool clocks_have_minutes_first(Clues clues) {
   return clues & CLUE_CLOCK_SECONDS && !times_of_day;
 }
 
+/* A log that has both ends of a year and not its middle has run from one year into the next. */
+static bool year_turns(Clues clues) {
+  return clues & CLUE_LATE_MONTH && clues & CLUE_EARLY_MONTH && !(clues & CLUE_MIDDLE_MONTH);
+}
+
 static Convention convention_of(const Notation *notation, Clues clues, int decimal, int dates) {
   return (Convention){.dates = (DateOrder)dates,
                       .decimal = (char)decimal,
                       .dates_given = notation->dates != DATES_UNSET,
-                      .minutes_first = clocks_have_minutes_first(clues)};
+                      .minutes_first = clocks_have_minutes_first(clues),
+                      .year_turns = year_turns(clues)};
 }
 
 Convention choose_convention(const Notation *notation, Clues clues) {
@@ -143,5 +177,6 @@ bool clues_are_settled(const Notation *notation, Clues own, Clues all) {
   if (own & CLUES_OF_DATE_DOUBT && judge_date_order(notation, all).count > 1) return false;
   if (own & CLUE_DOUBTFUL_CLOCK && !(all & CLUE_CLOCK_SECONDS && all & CLUE_CLOCK_PAST_DAY))
     return false;
+  if (own & CLUE_LATE_MONTH && !(all & CLUE_MIDDLE_MONTH)) return false;
   return decimal_mark_is_settled(notation, own, all);
 }

@@ -1,5 +1,5 @@
 /* How a column settles the spellings that can be read in more than one way: 1,234 and 1.234,
- * 3/4/2024 and Mar-24, and 41:10.
+ * 3/4/2024 and Mar-24, 41:10, and a log's Dec 31 23:59:59.
  *
  * Every cell leaves clues. Their union does not depend on the order of the rows, and it alone
  * decides. For example, 3/4/2024 leaves CLUE_DOUBTFUL_DATE and CLUE_NOT_YMD, so two orders are
@@ -23,11 +23,12 @@ typedef struct {
   char decimal;       /* '.' or ',' */
   bool dates_given;   /* by dates=, which also admits rare forms such as 24/12/31 */
   bool minutes_first; /* 41:10 is minutes and seconds */
+  bool year_turns;    /* a log's Dec 31 23:59:59 is in the year before its Jan 1 00:00:00 */
 } Convention;
 
 /* A set of the bits below. A cell's clues do not depend on the convention that it is read by, but
  * for an order that dates= gave. */
-typedef uint32_t Clues;
+typedef uint64_t Clues;
 
 enum {
   /* What a cell shows of its column. */
@@ -48,11 +49,18 @@ enum {
   CLUE_DOUBTFUL_DATE = 1 << 12,         /* 3/4/2024 */
   CLUE_DOUBTFUL_MONTH = 1 << 13,        /* Mar-24 */
   CLUE_DOUBTFUL_CLOCK = 1 << 14,        /* 9:05 */
+  CLUE_SHORT_YEAR = 1 << 15,            /* 05/03/14 or 14.03.24, whose year is last by custom */
+  CLUE_LATE_MONTH = 1 << 16,            /* a log's time without a year, in September to December */
+  /* A cell with none of those means the same under every convention. */
+  CLUES_OF_DOUBT = 2 * CLUE_LATE_MONTH - CLUE_DOUBTFUL_POINT,
 
-  CLUE_COUNT = 15,
-  /* A cell with none of these means the same under every convention. */
-  CLUES_OF_DOUBT = (1 << CLUE_COUNT) - CLUE_DOUBTFUL_POINT
+  CLUE_EARLY_MONTH = 1 << 17, /* such a time in January to April */
+  CLUE_MIDDLE_MONTH = 1 << 18 /* or in May to August */
 };
+
+/* Where the other clues start. A date such as 05/03/14 sets one of eight bits for its first figure,
+ * and one for its last, so the union shows how far each spreads. For the others, see units.h. */
+enum { CURRENCY_AT = 19, FIRST_FIGURES_AT = 32, LAST_FIGURES_AT = 40, TIME_BASE_AT = 48 };
 
 static inline Clues clue_against(DateOrder order) {
   return (Clues)CLUE_NOT_MDY << (order - DATES_MDY);
@@ -61,7 +69,11 @@ static inline Clues clue_against(DateOrder order) {
 /* The likeliest convention, given the clues so far. */
 Convention choose_convention(const Notation *notation, Clues clues);
 
-/* Whether a column has a cell in doubt, and shows both ways to read it; or goes against dates=. */
+/* Whether only dates with one meaning, such as 1/1/2024, have come, and they settle no others. */
+bool clues_leave_day_and_month_open(Clues clues);
+
+/* Whether a column has a cell in doubt, and shows both ways to read it; or goes against dates=, or
+ * against the custom that a short year is last. */
 bool clues_contradict(const Notation *notation, Clues clues);
 
 /* Whether cells with the clues `own` mean the same under every convention that `all`, which

@@ -25,19 +25,20 @@ typedef struct {
   Affixes meaning;
   unsigned signs;
   int open_brackets;
-  bool has_currency, has_percent, has_multiple, has_exponent;
+  bool has_percent, has_multiple, has_exponent;
 } Surroundings;
 
 /* ---- Around the digits */
 
-static bool take_sign_or_currency(const uint8_t **at, Surroundings *around, Clues comma_doubt) {
+static bool take_sign_or_currency(const uint8_t **at, Surroundings *around, uint32_t comma_doubt) {
   if (take_byte(at, '-')) {
     around->meaning.negative = true;
     around->signs++;
     return true;
   }
-  if (around->has_currency || !take_currency_sign(at)) return take_byte(at, ' ');
-  around->has_currency = true;
+  unsigned currency;
+  if (around->meaning.currency || !take_currency_sign(at, &currency)) return take_byte(at, ' ');
+  around->meaning.currency = (uint32_t)clue_of_currency(currency);
   around->meaning.comma_doubt = comma_doubt;
   return true;
 }
@@ -87,7 +88,7 @@ static bool read_suffixes(const uint8_t *at, Surroundings *around) {
     }
   }
   if (around->signs > 1 || around->open_brackets) return false;
-  return around->has_currency ? !around->has_percent : !around->has_multiple;
+  return around->meaning.currency ? !around->has_percent : !around->has_multiple;
 }
 
 static void take_power_of_ten(const uint8_t **at, Surroundings *around) {
@@ -200,7 +201,7 @@ static Value runs_as_decimal(const DigitRuns *runs, bool negative, int exponent,
 static bool read_number_without_digits(const uint8_t *at, const Surroundings *around,
                                        Value *value) {
   if (around->signs > 1 || around->open_brackets) return false;
-  if (around->has_currency) {
+  if (around->meaning.currency) {
     *value = fixed_value(0, 0);
     return around->meaning.negative && !*at;
   }
@@ -220,6 +221,7 @@ bool parse_number(const TidyText *text, char decimal, uint8_t digits[VALUE_DIGIT
   if (!read_suffixes(at, &around) || !find_decimal_mark(&runs, &around, &decimal, clues))
     return false;
 
+  *clues |= around.meaning.currency;
   int exponent = around.meaning.exponent;
   if (ends_in_fraction(&runs, decimal)) exponent -= runs.runs[runs.mark_count];
   if (!runs_as_fixed(&runs, around.meaning.negative, exponent, value))

@@ -12,7 +12,8 @@ bool parse_number(const TidyText *text, char decimal, uint8_t digits[VALUE_DIGIT
 typedef struct {
   int exponent; /* -2 for %, 3 for K */
   bool negative;
-  Clues comma_doubt; /* what 1,234 would leave between them */
+  uint32_t comma_doubt; /* the clue that 1,234 would leave between them */
+  uint32_t currency;    /* its clue, or 0 */
 } Affixes;
 
 /* For text with the one digit 1 in place of a number, such as "($1)". False for any other. */

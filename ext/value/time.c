@@ -80,7 +80,7 @@ static bool take_offset(const uint8_t **at, int *offset) {
 static void take_clock_zone(const uint8_t **at, Clock *clock) {
   const uint8_t *rest = *at;
   pass_spaces(&rest);
-  bool named = take_zone_name(&rest, &clock->offset);
+  bool named = take_zone_name(&rest, &clock->offset, &clock->unknown_zone);
   if (named) {
     clock->has_zone = true;
     *at = rest;
@@ -88,9 +88,10 @@ static void take_clock_zone(const uint8_t **at, Clock *clock) {
   }
   if (!take_offset(&rest, &clock->offset)) return;
   clock->has_zone = true;
+  clock->unknown_zone = 0;
   *at = rest;
-  int unused;
-  if (!named && take_byte(&rest, ' ') && take_zone_name(&rest, &unused)) *at = rest;
+  if (!named && take_byte(&rest, ' ') && take_zone_name(&rest, &(int){0}, &(uint8_t){0}))
+    *at = rest;
 }
 
 /* 9:05, 09:05:30.25, 9:05 PM or 9 PM, with no zone. `mark` parts the fields. */
@@ -207,7 +208,7 @@ static bool arrange_month_and_figures(TimeField month, TimeField figures, DateOr
   if (!day && !year) return false;
   *clues = CLUE_NOT_YMD;
   if (!day) *clues |= CLUE_NOT_MDY;
-  if (!year) *clues |= CLUE_NOT_DMY;
+  if (!year) *clues |= CLUE_NOT_DMY | CLUE_NO_YEAR;
   if (day && year) *clues |= CLUE_DOUBTFUL_MONTH;
   *date = day && (!year || order == DATES_MDY) ? with_day : with_year;
   return true;
@@ -235,6 +236,7 @@ static bool arrange_two_fields(const DateText *text, DateOrder order, CalendarDa
   if (is_whole_year(second)) return make_date(second, first, first_of_month, date);
   if (is_whole_year(first)) return make_date(first, second, first_of_month, date);
   if (first.english) return arrange_month_and_figures(first, second, order, date, clues);
+  *clues = CLUE_NO_YEAR;
   return second.english && make_date(year_unstated, second, first, date);
 }
 
@@ -243,7 +245,7 @@ static bool dates_are_given_as(Convention convention, DateOrder order) {
 }
 
 /* Three figures of which the first is no whole year. A short year is first only where dates= says
- * so, where nothing else fits, or perhaps between dashes or slashes: 24-03-14 is in doubt. */
+ * so, where nothing else fits, or where the column leaves it in doubt. */
 static bool arrange_figures(const DateText *text, Convention convention, CalendarDate *date,
                             Clues *clues) {
   TimeField first = text->fields[0], second = text->fields[1], third = text->fields[2];
@@ -263,16 +265,13 @@ static bool arrange_figures(const DateText *text, Convention convention, Calenda
   unsigned year = full_year(third.value, third.digit_count);
   bool year_last = has_last_year && order_day_and_month(first.value, second.value, year, gap,
                                                         convention, date, clues);
-  if (!ymd || gap == '.') return year_last;
-  bool may_be_slashed_day = gap == '/' && has_last_year && first.value <= 31;
-  if (may_be_slashed_day && !(year_last && slashed_year_may_lead(first.value))) return year_last;
-  if (!year_last) {
-    *clues = CLUE_NOT_MDY | CLUE_NOT_DMY;
-    *date = year_first;
-    return true;
-  }
-  allow_year_first(*date, year_first, clues);
-  if (convention.dates == DATES_YMD) *date = year_first;
+  if (year_last && ymd)
+    allow_year_first(first.value, second.value, third.value, gap, convention, date, clues);
+  /* 30/02/24 is more likely a mistake than in 2030. */
+  bool may_be_slashed_day = gap == '/' && has_last_year && first.value - 1 < 31;
+  if (year_last || !ymd || gap == '.' || may_be_slashed_day) return year_last;
+  *clues = CLUE_NOT_MDY | CLUE_NOT_DMY;
+  *date = year_first;
   return true;
 }
 
@@ -305,7 +304,8 @@ static bool ends_after_remark(const uint8_t *at) {
 }
 
 /* What follows a whole date. */
-static bool read_clock_after_date(const uint8_t *at, CalendarDate date, Value *value) {
+static bool read_clock_after_date(const uint8_t *at, CalendarDate date, Value *value,
+                                  Clues *clues) {
   Clock clock = {0};
   if (!*at) return time_on_date(&clock, date, value);
   if (take_text(&at, "t")) {
@@ -318,31 +318,38 @@ static bool read_clock_after_date(const uint8_t *at, CalendarDate date, Value *v
     take_text(&at, " uhr");
   }
   take_clock_zone(&at, &clock);
+  *clues |= clue_of_unknown_zone(clock.unknown_zone);
   bool ended = clock.has_zone ? ends_after_remark(at) : !*at;
   return ended && time_on_date(&clock, date, value);
 }
 
 /* What follows the month and day of syslog, which has no year, or of asctime, which ends in one. */
-static bool read_clock_and_year(const uint8_t *at, const DateText *text, Value *value) {
+static bool read_clock_and_year(const uint8_t *at, const DateText *text, Convention convention,
+                                Value *value, Clues *clues) {
   Clock clock;
   if (!take_clock_face(&at, ':', &clock)) return false;
   take_clock_zone(&at, &clock);
   TimeField year = year_unstated;
-  if (take_byte(&at, ' ') && !take_run(&at, 4, 4, &year.value)) return false;
+  bool has_year = take_byte(&at, ' ');
+  if (has_year && !take_run(&at, 4, 4, &year.value)) return false;
   bool month_first = is_month_name(text->fields[0]);
   TimeField month = text->fields[!month_first], day = text->fields[month_first];
   CalendarDate date;
   if (*at || !month.english || !make_date(year, month, day, &date)) return false;
+  static const Clues thirds_of_year[] = {CLUE_EARLY_MONTH, CLUE_MIDDLE_MONTH, CLUE_LATE_MONTH};
+  *clues = clue_of_unknown_zone(clock.unknown_zone);
+  if (!has_year) *clues |= CLUE_NO_YEAR | thirds_of_year[(date.month - 1) / 4];
+  if (*clues & CLUE_LATE_MONTH && convention.year_turns) date.year--;
   return time_on_date(&clock, date, value);
 }
 
 /* 20240314T090530Z. Without the T it would be a number. */
-static bool read_basic_time(const uint8_t *at, Value *value) {
+static bool read_basic_time(const uint8_t *at, Value *value, Clues *clues) {
   CalendarDate date;
   date.year = read_figures(&at, 4);
   date.month = read_figures(&at, 2);
   date.day = read_figures(&at, 2);
-  return *at == 'T' && date_exists(date) && read_clock_after_date(at, date, value);
+  return *at == 'T' && date_exists(date) && read_clock_after_date(at, date, value, clues);
 }
 
 /* 14MAR2024 or 14mar24, as SAS and Stata write dates. */
@@ -359,12 +366,12 @@ static bool take_gapless_date(const uint8_t **at, CalendarDate *date) {
 static bool read_date_first(const uint8_t *at, Convention convention, Value *value, Clues *clues) {
   DateText text;
   CalendarDate date;
-  if (count_figures(at) == 8) return read_basic_time(at, value);
-  if (take_gapless_date(&at, &date)) return read_clock_after_date(at, date, value);
+  if (count_figures(at) == 8) return read_basic_time(at, value, clues);
+  if (take_gapless_date(&at, &date)) return read_clock_after_date(at, date, value, clues);
   if (!take_date_text(&at, &text)) return false;
-  if (text.field_count == 2 && *at) return read_clock_and_year(at, &text, value);
+  if (text.field_count == 2 && *at) return read_clock_and_year(at, &text, convention, value, clues);
   if (!arrange_date_text(&text, convention, &date, clues)) return false;
-  return read_clock_after_date(at, date, value);
+  return read_clock_after_date(at, date, value, clues);
 }
 
 static bool read_clock_first(const uint8_t *at, Clock *clock, Convention convention, Value *value,
@@ -385,9 +392,14 @@ static bool read_unbracketed_time(const uint8_t *text, Convention convention, Va
                                   Clues *clues) {
   Clock clock;
   *clues = 0;
-  if (take_clock_face(&text, ':', &clock))
-    return read_clock_first(text, &clock, convention, value, clues);
-  return read_date_first(text, convention, value, clues);
+  if (take_clock_face(&text, ':', &clock)) {
+    if (!read_clock_first(text, &clock, convention, value, clues)) return false;
+    *clues |= clue_of_unknown_zone(clock.unknown_zone);
+  } else if (!read_date_first(text, convention, value, clues)) {
+    return false;
+  }
+  *clues = with_time_base(*clues);
+  return true;
 }
 
 bool parse_time(const TidyText *text, Convention convention, Value *value, Clues *clues) {

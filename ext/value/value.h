@@ -7,8 +7,8 @@
 
 #include "base/memory.h"
 #include "value/cell.h"
-#include "value/convention.h"
 #include "value/decimal.h"
+#include "value/units.h"
 
 /* In the order of `auto`. The first three are all numbers, and one number may come as any of them:
  * 1.5 is 15 tenths, 1.50 is 150 hundredths, and with twenty more zeros it is a VALUE_DECIMAL. */

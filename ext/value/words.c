@@ -1,6 +1,7 @@
 /* Currencies, months, days, zones and marks for missing values. */
 #include "value/words.h"
 
+#include "base/hash.h"
 #include "value/value.h"
 
 /* ---- Tidying */
@@ -55,11 +56,40 @@ bool tidy_text(const uint8_t *text, size_t size, TidyText *tidy) {
 
 typedef char ShortWord[10];
 
-static const ShortWord currency_signs[] = {
-    "$",   "€",   "£",   "¥",   "￥",  "₹",   "₩",   "₽", "₺",   "₪",   "元",   "円",
-    "r$",  "us$", "ca$", "a$",  "c$",  "hk$", "usd", "eur", "gbp", "chf", "jpy",  "cny",
-    "cad", "aud", "inr", "sek", "nok", "dkk", "pln", "kr.", "kr",  "zł",  "kč",   "₴",
-    "₫",   "฿",   "₱",   "₦",   "s$",  "au$", "nz$", "mx$", "nt$", "rs.", "руб.", "руб"};
+enum { SIGNS_A_CURRENCY = 4 };
+
+static const ShortWord currency_signs[][SIGNS_A_CURRENCY] = {{"$", "us$", "usd"},
+                                                             {"€", "eur"},
+                                                             {"£", "gbp"},
+                                                             {"¥", "￥", "円", "jpy"},
+                                                             {"元", "cny"},
+                                                             {"₹", "inr", "rs."},
+                                                             {"₩"},
+                                                             {"₽", "руб.", "руб"},
+                                                             {"₺"},
+                                                             {"₪"},
+                                                             {"r$"},
+                                                             {"ca$", "c$", "cad"},
+                                                             {"a$", "au$", "aud"},
+                                                             {"hk$"},
+                                                             {"chf"},
+                                                             {"sek"},
+                                                             {"nok"},
+                                                             {"dkk"},
+                                                             {"kr.", "kr"},
+                                                             {"zł", "pln"},
+                                                             {"kč"},
+                                                             {"₴"},
+                                                             {"₫"},
+                                                             {"฿"},
+                                                             {"₱"},
+                                                             {"₦"},
+                                                             {"s$"},
+                                                             {"nz$"},
+                                                             {"mx$"},
+                                                             {"nt$"}};
+
+_Static_assert(COUNT_OF(currency_signs) <= 1 << CURRENCY_BITS, "each needs a clue");
 
 static const ShortWord infinity_words[] = {"infinity", "inf", "∞"};
 
@@ -91,20 +121,24 @@ const CalendarName month_names[MONTH_LANGUAGES][MONTHS_A_YEAR] = {
     {"", "", "mrt"}};
 
 /* Minutes east of Greenwich. A name that several zones share has its most usual meaning: CST is
- * America's, BST is Britain's and IST is India's. */
+ * America's, BST is Britain's, GST is the Gulf's and IST is India's. */
 static const struct {
   char name[6];
   int16_t minutes;
 } time_zones[] = {
-    {"z", 0},      {"utc", 0},    {"gmt", 0},     {"ut", 0},      {"est", -300}, {"edt", -240},
-    {"cst", -360}, {"cdt", -300}, {"mst", -420},  {"mdt", -360},  {"pst", -480}, {"pdt", -420},
-    {"ast", -240}, {"adt", -180}, {"akst", -540}, {"akdt", -480}, {"hst", -600}, {"nst", -210},
-    {"ndt", -150}, {"brt", -180}, {"art", -180},  {"wet", 0},     {"west", 60},  {"bst", 60},
-    {"cet", 60},   {"cest", 120}, {"mez", 60},    {"mesz", 120},  {"eet", 120},  {"eest", 180},
-    {"msk", 180},  {"wat", 60},   {"cat", 120},   {"sast", 120},  {"eat", 180},  {"pkt", 300},
-    {"ist", 330},  {"ict", 420},  {"wib", 420},   {"hkt", 480},   {"sgt", 480},  {"pht", 480},
-    {"jst", 540},  {"kst", 540},  {"awst", 480},  {"acst", 570},  {"acdt", 630}, {"aest", 600},
-    {"aedt", 660}, {"nzst", 720}, {"nzdt", 780}};
+    {"z", 0},      {"utc", 0},     {"gmt", 0},     {"ut", 0},      {"est", -300}, {"edt", -240},
+    {"cst", -360}, {"cdt", -300},  {"mst", -420},  {"mdt", -360},  {"pst", -480}, {"pdt", -420},
+    {"ast", -240}, {"adt", -180},  {"akst", -540}, {"akdt", -480}, {"hst", -600}, {"nst", -210},
+    {"ndt", -150}, {"brt", -180},  {"art", -180},  {"wet", 0},     {"west", 60},  {"bst", 60},
+    {"cet", 60},   {"cest", 120},  {"mez", 60},    {"mesz", 120},  {"eet", 120},  {"eest", 180},
+    {"msk", 180},  {"wat", 60},    {"cat", 120},   {"sast", 120},  {"eat", 180},  {"pkt", 300},
+    {"ist", 330},  {"ict", 420},   {"wib", 420},   {"hkt", 480},   {"sgt", 480},  {"pht", 480},
+    {"jst", 540},  {"kst", 540},   {"awst", 480},  {"acst", 570},  {"acdt", 630}, {"aest", 600},
+    {"aedt", 660}, {"nzst", 720},  {"nzdt", 780},  {"hdt", -540},  {"cot", -300}, {"pet", -300},
+    {"clt", -240}, {"clst", -180}, {"uyt", -180},  {"brst", -120}, {"met", 60},   {"mest", 120},
+    {"idt", 180},  {"trt", 180},   {"irst", 210},  {"irdt", 270},  {"msd", 240},  {"gst", 240},
+    {"aft", 270},  {"uzt", 300},   {"npt", 345},   {"mmt", 390},   {"myt", 480},  {"wita", 480},
+    {"wit", 540},  {"chst", 600},  {"fjt", 720}};
 
 /* Returns the word's index, or `word_count` if none comes next. */
 static size_t take_one_of(const uint8_t **at, const ShortWord *words, size_t word_count) {
@@ -114,9 +148,12 @@ static size_t take_one_of(const uint8_t **at, const ShortWord *words, size_t wor
   return word_count;
 }
 
-bool take_currency_sign(const uint8_t **at) {
+bool take_currency_sign(const uint8_t **at, unsigned *currency) {
   if ((**at != '$' && **at < 'A') || !may_start_value(*at)) return false;
-  return take_one_of(at, currency_signs, COUNT_OF(currency_signs)) < COUNT_OF(currency_signs);
+  for (*currency = 0; *currency < COUNT_OF(currency_signs); ++*currency)
+    if (take_one_of(at, currency_signs[*currency], SIGNS_A_CURRENCY) < SIGNS_A_CURRENCY)
+      return true;
+  return false;
 }
 
 bool take_infinity(const uint8_t **at) {
@@ -171,16 +208,18 @@ bool take_month(const uint8_t **at, unsigned *month, bool *english) {
   return false;
 }
 
-/* Three or four capitals that end in T. Mail, too, takes a zone that it does not know for UTC. */
-static bool take_unknown_zone(const uint8_t **at) {
-  size_t size = 0;
-  while ((*at)[size] >= 'A' && (*at)[size] <= 'Z') size++;
-  if (size < 3 || size > 4 || (*at)[size - 1] != 'T') return false;
-  *at += size;
-  return true;
+/* The size of a name such as ET or CHADT, which is two to five capitals that end in T, or such as
+ * Asia/Hong_Kong. 0 for any other text. */
+static size_t size_of_zone_name(const uint8_t *at) {
+  size_t capitals = 0, size = 0;
+  while (at[capitals] >= 'A' && at[capitals] <= 'Z') capitals++;
+  while (is_letter(at[size]) || at[size] == '/' || at[size] == '_') size++;
+  if (capitals >= 2 && capitals <= 5 && at[capitals - 1] == 'T') return capitals;
+  const uint8_t *slash = memchr(at, '/', size);
+  return capitals && slash && slash - at > 1 && is_letter(slash[1]) ? size : 0;
 }
 
-bool take_zone_name(const uint8_t **at, int *offset) {
+bool take_zone_name(const uint8_t **at, int *offset, uint8_t *unknown_zone) {
   if (!is_letter(**at)) return false;
   for (size_t i = 0; i < COUNT_OF(time_zones); i++) {
     const uint8_t *rest = *at;
@@ -189,8 +228,11 @@ bool take_zone_name(const uint8_t **at, int *offset) {
     *at = rest;
     return true;
   }
-  *offset = 0;
-  return take_unknown_zone(at);
+  size_t size = size_of_zone_name(*at);
+  if (!size) return false;
+  *unknown_zone = (uint8_t)(1 + hash_bytes(*at, size, 0) % UNKNOWN_ZONES);
+  *at += size;
+  return true;
 }
 
 bool is_missing_mark(const Cell *cell) {
@@ -233,7 +275,8 @@ __attribute__((constructor)) static void fill_value_start_buckets(void) {
   for (const char *byte = "0123456789+-.,([\" \t\n\v\f\r"; *byte; byte++)
     allow_start((ShortWord){*byte});
   for (size_t i = 0; i < COUNT_OF(tidied); i++) allow_start(tidied[i]);
-  for (size_t i = 0; i < COUNT_OF(currency_signs); i++) allow_start(currency_signs[i]);
+  for (size_t i = 0; i < COUNT_OF(currency_signs); i++)
+    for (size_t sign = 0; sign < SIGNS_A_CURRENCY; sign++) allow_start(currency_signs[i][sign]);
   for (size_t i = 0; i < COUNT_OF(infinity_words); i++) allow_start(infinity_words[i]);
   for (size_t i = 0; i < COUNT_OF(half_day_words); i++) allow_start(half_day_words[i]);
   for (size_t i = 0; i < DAYS_A_WEEK; i++) allow_start(weekday_names[i]);

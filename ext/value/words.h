@@ -39,7 +39,8 @@ ALWAYS_INLINE bool take_text(const uint8_t **at, const char *word) {
   return true;
 }
 
-bool take_currency_sign(const uint8_t **at);
+/* Signs that stand for the same money, such as € and EUR, give the same number. */
+bool take_currency_sign(const uint8_t **at, unsigned *currency);
 bool take_infinity(const uint8_t **at);
 
 /* Each of these two takes the first three or more letters of a name. Months count from 1. */
@@ -49,8 +50,9 @@ bool take_month(const uint8_t **at, unsigned *month, bool *english);
 typedef enum { HALF_DAY_NONE, HALF_DAY_AM, HALF_DAY_PM } HalfDay;
 bool take_half_day_word(const uint8_t **at, HalfDay *half_day);
 
-/* `*offset` is in seconds east of Greenwich. */
-bool take_zone_name(const uint8_t **at, int *offset);
+/* `*offset` is in seconds east of Greenwich. A name that is not known has none, and sets
+ * `*unknown_zone` as units.h says. */
+bool take_zone_name(const uint8_t **at, int *offset, uint8_t *unknown_zone);
 
 /* Each name is in lower case and padded with NULs, so that a vector can be compared with it. */
 typedef char CalendarName[16];

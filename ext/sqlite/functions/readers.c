@@ -64,7 +64,12 @@ static void read_lone_cell(sqlite3_context *call, Use use, const Cell *cell,
   Clues culprit, clues = read_value(cell, choose_convention(notation, 0), digits, &value);
   bool wanted = use == USE_NUMBER ? value_is_number(&value) : value_type(&value) == VALUE_TIME;
   if (!wanted) return;
-  const char *doubt = clues ? describe_doubt(notation, clues, &culprit) : NULL;
+  if (clues & CLUES_OF_UNKNOWN_ZONE) {
+    refuse_call(call, "'%.*s' in %s " UNKNOWN_ZONE_COMPLAINT, (int)cell->size, cell->bytes,
+                use_name(use));
+    return;
+  }
+  const char *doubt = clues & ~CLUES_OF_UNITS ? describe_doubt(notation, clues, &culprit) : NULL;
   if (doubt) {
     refuse_call(call, "'%.*s' in %s %s (its options are its second argument)", (int)cell->size,
                 cell->bytes, use_name(use), doubt);

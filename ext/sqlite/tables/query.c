@@ -171,7 +171,7 @@ static Job *load_rows_that_count(Query *query) {
   Job *job = has_index ? load_by_filter_index(query) : NULL;
   if (job || failed(context)) return job;
   bool is_written = query->use & (USE_TABLE_WRITE | USE_FILE_WRITE);
-  JobLoader loader = {load_query_job, query, is_written};
+  JobLoader loader = {load_query_job, query, &query->plan, query->source, is_written};
   return load_in_every_reading(context, query->values, &loader);
 }
 
