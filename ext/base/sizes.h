@@ -72,14 +72,25 @@ static inline size_t task_size(const Context *context) {
 }
 
 /* The unit in which a sorter holds records: a huge page, if the budget has room. */
+static inline size_t segment_size_for(const Context *context, size_t threads) {
+  return SIZE_OR_TINY(lesser(context->options.memory / threads / 16, 2 * MB - 256), 256);
+}
+
 static inline size_t segment_size(const Context *context) {
-  return SIZE_OR_TINY(lesser(thread_share(context) / 16, 2 * MB - 256), 256);
+  return segment_size_for(context, context->options.threads);
 }
 
 /* What a job may hold before its records go to disk. */
 static inline size_t spill_point(const Context *context) {
   size_t reserve = task_reserve(context) + reading_reserve(context);
   return SIZE_OR_TINY(context->options.memory - reserve, 0);
+}
+
+/* What its rows alone may take. That leaves room for the buffers of any count of threads, so the
+ * count does not decide whether a job spills. */
+static inline size_t row_allowance(const Context *context) {
+  size_t for_threads = reading_reserve(context) + context->options.memory / 32;
+  return SIZE_OR_TINY(spill_point(context) - for_threads, 0);
 }
 
 /* What one side structure (a dictionary, a spool) may keep in memory. */

@@ -167,6 +167,7 @@ static Pipeline *start_listing(Job *job, Sink *sink) {
       .slot_size = sizeof(JobSlot),
       .free_slot = free_job_slot,
       .claim = claim_job_task,
+      .slot_count = sorter_tasks_in_flight(job->sorting.intake.sorter),
       .stages = {{.run = sort_job_task},
                  {.run = select_job_task, .in_order = true},
                  {.run = format_job_task},

@@ -167,6 +167,7 @@ static Pipeline *start_reducing_pass(Reducing *reducing, Sorting *sorting, Consu
                        .slot_size = sizeof(ReducingSlot) + next.state_size,
                        .free_slot = free_reducing_slot,
                        .claim = claim_reducing_task,
+                       .slot_count = sorter_tasks_in_flight(sorting->intake.sorter),
                        .stages = {{.run = sort_reducing_task},
                                   {.run = select_reducing_task, .in_order = true},
                                   {.run = fold_edges},

@@ -45,6 +45,7 @@ static bool run_repeat_pass(RepeatPass *pass) {
                                                   .slot_size = sizeof(GroupedTask),
                                                   .free_slot = free_repeat_task,
                                                   .claim = claim_repeat_task,
+                                                  .slot_count = sorter_tasks_in_flight(pass->from),
                                                   .stages = {{.run = sort_repeat_task}}});
   while (pipeline) {
     GroupedTask *grouped = pipeline_next(pipeline);

@@ -6,8 +6,8 @@
 
 enum { BUCKETS_MAX = 4096 };
 
-size_t most_buckets(const Context *context) {
-  return clamp(segment_size(context) / 256, 16, BUCKETS_MAX);
+size_t most_buckets(const Context *context, size_t threads) {
+  return clamp(segment_size_for(context, threads) / 256, 16, BUCKETS_MAX);
 }
 
 /* A task's tuples may all have to become records, so a tight budget allows fewer than the cache. */
@@ -18,7 +18,9 @@ size_t task_tuple_count(const Context *context, const TupleScheme *scheme) {
   return greater(lesser(size / (2 * tuple_size(scheme)), affordable), 2);
 }
 
-static size_t usual_buckets_most(const Context *context) { return most_buckets(context) * 2 / 3; }
+static size_t usual_buckets_most(const Context *context) {
+  return most_buckets(context, context->options.threads) * 2 / 3;
+}
 
 static bool choose_for_records(Context *context, Buckets *buckets, const Blocks *blocks,
                                SortTask *task) {

@@ -11,7 +11,8 @@ typedef struct {
   TupleSplitters of_tuples;
 } Buckets;
 
-size_t most_buckets(const Context *context);
+/* For a job with so many threads. More have smaller segments, and so fewer. */
+size_t most_buckets(const Context *context, size_t threads);
 
 /* The tuples that make one task. */
 size_t task_tuple_count(const Context *context, const TupleScheme *scheme);

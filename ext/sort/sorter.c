@@ -31,6 +31,10 @@ uint64_t sorter_record_count(const Sorter *sorter) { return sorter->record_count
 bool sorter_has_unlisted(const Sorter *sorter) { return sorter->has_unlisted; }
 uint64_t sorter_weight(const Sorter *sorter) { return sorter->weight; }
 
+unsigned sorter_tasks_in_flight(const Sorter *sorter) {
+  return store_tasks_in_flight(sorter->context, &sorter->store);
+}
+
 /* The store is empty while a merge is open. */
 bool sorter_claim(Sorter *sorter, SortTask *task) {
   return sorter->merge.readers.size ? merge_claim(sorter->context, &sorter->merge, task)
@@ -81,6 +85,7 @@ static bool write_run(Sorter *sorter, Run run) {
                                               .slot_size = sizeof(PassSlot),
                                               .free_slot = free_pass_slot,
                                               .claim = claim_for_pass,
+                                              .slot_count = sorter_tasks_in_flight(sorter),
                                               .stages = {{.run = sort_and_trim},
                                                          {.run = copy_to_pages},
                                                          {.run = write_pages, .in_order = true}}});
@@ -171,11 +176,10 @@ static bool trim_and_plan_next(Sorter *sorter) {
 
 static bool is_past_budget(const Sorter *sorter, const Tally *tally) {
   Context *context = sorter->context;
+  uint64_t growth = tally_growth(context, tally), size = tally->footprint + growth;
   /* If others hold most of the budget, tiny runs would free nothing. */
-  uint64_t growth = tally_growth(context, tally);
-  return context->held + growth > spill_point(context) &&
-         tally->footprint + growth >=
-             SIZE_OR_TINY(side_share(context), sorter->pruning.trim ? 32 * KB : 0);
+  if (size < SIZE_OR_TINY(side_share(context), sorter->pruning.trim ? 32 * KB : 0)) return false;
+  return size > row_allowance(context) || context->held + growth > spill_point(context);
 }
 
 static bool keep_within_budget(Sorter *sorter) {
@@ -186,9 +190,10 @@ static bool keep_within_budget(Sorter *sorter) {
   bool can_trim = needed <= SIZE_OR_TINY(spill_point(context), SIZE_MAX);
   if (tally_weight(stored) > sorter->trim_at && can_trim && !trim_and_plan_next(sorter))
     return false;
-  if (is_past_budget(sorter, stored)) segments_trim(context, &sorter->storage.segments);
-  if (!is_past_budget(sorter, stored) && !store_is_full(context, &sorter->store)) return true;
-  return spill_store(sorter);
+  if (store_is_full(context, &sorter->store)) return spill_store(sorter);
+  if (!is_past_budget(sorter, stored)) return true;
+  segments_trim(context, &sorter->storage.segments);
+  return !is_past_budget(sorter, stored) || spill_store(sorter);
 }
 
 static bool store_blocks(Sorter *sorter, Blocks *blocks) {

@@ -29,6 +29,9 @@ bool sorter_make_room(Sorter *sorter);
 /* Ends the input, and goes to the first task. */
 bool sorter_rewind(Sorter *sorter);
 
+/* After that, how many tasks the budget has room for at once. */
+unsigned sorter_tasks_in_flight(const Sorter *sorter);
+
 /* Fills a task for task_sort, one call at a time. False at the end or on failure. */
 bool sorter_claim(Sorter *sorter, SortTask *task);
 

@@ -4,12 +4,21 @@
 #include "base/pipeline.h"
 #include "sort/convert.h"
 
+/* A thread's tasks, with their lists, take this many times the weight of one. */
+enum { HELD_FOR_A_BUCKET = 15 };
+
 bool store_is_full(const Context *context, const Store *store) {
-  /* Many threads leave each a small part of the reserve, so their tasks may use idle memory too. */
-  uint64_t needed = context->held + tally_growth(context, &store->blocks.tally);
-  uint64_t idle = needed < spill_point(context) ? spill_point(context) - needed : 0;
-  uint64_t heaviest = (task_reserve(context) + idle / 2) / context->options.threads / 15;
-  return tally_weight(&store->blocks.tally) > heaviest * most_buckets(context);
+  uint64_t heaviest = task_reserve(context) / HELD_FOR_A_BUCKET;
+  return tally_weight(&store->blocks.tally) >
+         heaviest * most_buckets(context, affordable_threads(context));
+}
+
+unsigned store_tasks_in_flight(const Context *context, const Store *store) {
+  unsigned threads = context->options.threads;
+  size_t held = context->held, idle = held < spill_point(context) ? spill_point(context) - held : 0;
+  uint64_t bucket_weight = tally_weight(&store->blocks.tally) / most_buckets(context, threads);
+  uint64_t fitting = (task_reserve(context) + idle / 2) / HELD_FOR_A_BUCKET / (bucket_weight + 1);
+  return units_in_flight(context) / threads * (unsigned)clamp(fitting, 1, threads);
 }
 
 static bool makes_one_task(const Context *context, const Tally *tally) {

@@ -13,8 +13,11 @@ typedef struct {
   size_t next_bucket, next_slice, next_offset; /* where the next task starts */
 } Store;
 
-/* Whether more rows would make its buckets too heavy for the budget. */
+/* Whether more rows would make its buckets too heavy for the budget, even for one thread. */
 bool store_is_full(const Context *context, const Store *store);
+
+/* Once it is split. Where its buckets are heavy, that is fewer than the threads could take. */
+unsigned store_tasks_in_flight(const Context *context, const Store *store);
 
 /* Ends the input, and cuts it into buckets on all threads. */
 bool store_split(Storage *storage, Store *store);

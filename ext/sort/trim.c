@@ -92,6 +92,7 @@ bool trim_store(Storage *storage, const Pruning *pruning, Store *store) {
                                .slot_size = sizeof(TrimSlot),
                                .free_slot = free_trim_slot,
                                .claim = claim_for_trim,
+                               .slot_count = store_tasks_in_flight(context, store),
                                .stages = {{.run = trim_claimed_task},
                                           {.run = take_trimmed_task, .in_order = true}}});
   /* Where most rows were kept, most later ones would pass too. */
