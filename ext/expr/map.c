@@ -83,6 +83,10 @@ static bool map_batch(void *self, void *state, const Batch *given) {
   return true;
 }
 
+static bool flush_map_chunk(void *self, void *state) {
+  return consumer_flush(((MapSource *)self)->consumer, ((MapChunk *)state)->state);
+}
+
 static bool end_map_chunk(void *self, void *state, const ChunkOrigin *origin) {
   const Consumer *consumer = ((MapSource *)self)->consumer;
   return consumer->end_chunk(consumer->self, ((MapChunk *)state)->state, origin);
@@ -158,6 +162,7 @@ static bool start_map(Source *source, const WantedColumn *wanted, size_t wanted_
   map->own_consumer = (Consumer){.self = map,
                                  .state_size = sizeof(MapChunk) + consumer->state_size,
                                  .take = map_batch,
+                                 .flush = flush_map_chunk,
                                  .end_chunk = end_map_chunk,
                                  .free_state = free_map_chunk};
   if (!choose_inputs(map) || (consumer->preview && !begin_previews(map))) return false;

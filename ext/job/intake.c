@@ -45,6 +45,10 @@ static bool take_batch(void *self, void *state, const Batch *given) {
   return sorter_encode(intake->sorter, &chunk->writer, intake->codec, &batch);
 }
 
+static bool flush_intake_chunk(void *intake, void *state) {
+  return sorter_flush(((Intake *)intake)->sorter, &((IntakeChunk *)state)->writer);
+}
+
 static bool commit_chunk(void *intake, void *state) {
   return sorter_commit(((Intake *)intake)->sorter, &((IntakeChunk *)state)->writer);
 }
@@ -66,6 +70,7 @@ Consumer intake_consumer(Intake *intake) {
   return (Consumer){.self = intake,
                     .state_size = sizeof(IntakeChunk),
                     .take = take_batch,
+                    .flush = flush_intake_chunk,
                     .end_chunk = end_intake_chunk,
                     .free_state = free_intake_chunk,
                     .preview = intake->codec->part_size ? preview_row : NULL};

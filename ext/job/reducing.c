@@ -117,7 +117,7 @@ static bool hand_on_task(void *owner, void *unit) {
   Context *context = reducing_context(reducing);
   if (reducing->next.take && context->held > context->options.memory / 4)
     free_task_buffers(context, slot);
-  return handed_on;
+  return handed_on && consumer_flush(consumer, state);
 }
 
 static bool take_reduced_task(void *owner, void *unit) {

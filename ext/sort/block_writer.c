@@ -62,12 +62,16 @@ static bool write_as_tuples(const BatchWrite *write, const TupleScheme *scheme, 
   return true;
 }
 
+static uint64_t rows_so_far(const BatchWrite *write) {
+  return write->storage->row_count + write->writer->row_count;
+}
+
 /* For rows of which one at least does not fit. */
 static bool write_misfits(const BatchWrite *write, const TupleScheme *scheme, RowRange rows) {
   Storage *storage = write->storage;
   if (rows.count == 1) {
     storage->recent_misfits++;
-    if (++storage->misfits > 8 + storage->row_count / ROWS_A_MISFIT_LEAST) storage->gave_up = true;
+    if (++storage->misfits > 8 + rows_so_far(write) / ROWS_A_MISFIT_LEAST) storage->gave_up = true;
   }
   if (rows.count == 1 || storage->gave_up) return write_as_records(write, rows);
   RowRange halves[] = {{rows.columns, rows.first, rows.count / 2},
@@ -93,7 +97,7 @@ static bool write_strip(const BatchWrite *write, RowRange rows) {
     TupleScheme *scheme = storage->scheme;
     if (write_as_tuples(write, scheme, rows)) return true;
     if (failed(storage->context)) return false;
-    bool pays = (storage->recent_misfits + 1) * ROWS_WORTH_A_MISFIT >= storage->row_count;
+    bool pays = (storage->recent_misfits + 1) * ROWS_WORTH_A_MISFIT >= rows_so_far(write);
     if (pays && scheme->generation < GENERATIONS_MAX)
       offer_scheme(storage, scheme, tuple_scheme_widen(storage->context, scheme, rows));
     if (storage->scheme == scheme) return write_misfits(write, scheme, rows);
@@ -119,7 +123,6 @@ static void find_first_scheme(Storage *storage, Codec *codec, const Batch *batch
 bool write_blocks(Storage *storage, BlockWriter *writer, Codec *codec, const Batch *batch) {
   BatchWrite write = {storage, writer, codec, batch, .is_fresh = true};
   writer->row_count += batch->row_count;
-  storage->row_count += batch->row_count;
   if (!storage->scheme && !storage->gave_up) find_first_scheme(storage, codec, batch);
   size_t first = 0;
   for (; first < batch->row_count && !storage->gave_up; first += TUPLE_STRIP)
@@ -127,7 +130,15 @@ bool write_blocks(Storage *storage, BlockWriter *writer, Codec *codec, const Bat
   if (first < batch->row_count &&
       !write_as_records(&write, (RowRange){batch->columns, first, batch->row_count - first}))
     return false;
-  return finish_block(&write);
+  /* Each block costs a few steps that threads must take in turn, so tuples wait until they are
+   * many.
+   */
+  bool waits = writer->tuples.size && writer->tuples.size < chunk_size(storage->context) / 4;
+  return waits || finish_block(&write);
+}
+
+bool flush_block_writer(Storage *storage, BlockWriter *writer) {
+  return !writer->tuples.size || finish_block(&(BatchWrite){storage, writer, .is_fresh = true});
 }
 
 bool rewrite_block(Storage *storage, BlockWriter *writer, TupleDecoder *decoder, const Block *block,

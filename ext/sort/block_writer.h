@@ -18,7 +18,7 @@ typedef struct {
   SharedCutoffs cutoffs;
   TupleScheme *_Atomic scheme; /* the widest; NULL before the first batch */
   _Atomic bool gave_up;
-  _Atomic uint64_t row_count;
+  _Atomic uint64_t row_count;               /* committed */
   _Atomic uint64_t misfits, recent_misfits; /* rows: in all, and since the last widening */
 } Storage;
 
@@ -35,8 +35,9 @@ typedef struct {
   Records passed;
 } BlockWriter;
 
-/* The batch has no selection. */
+/* The batch has no selection. Its last tuples may wait for more, until the flush. */
 bool write_blocks(Storage *storage, BlockWriter *writer, Codec *codec, const Batch *batch);
+bool flush_block_writer(Storage *storage, BlockWriter *writer);
 
 /* Writes a block's tuples again in a wider scheme, or as records if that is NULL. */
 bool rewrite_block(Storage *storage, BlockWriter *writer, TupleDecoder *decoder, const Block *block,

@@ -7,7 +7,7 @@
 struct Sorter {
   Context *context;
   Pruning pruning;
-  uint64_t record_count, weight;
+  uint64_t weight;
   bool has_unlisted, input_ended;
   Storage storage;
   Store store;
@@ -27,7 +27,7 @@ Sorter *sorter_new(Context *context, Pruning pruning) {
   return sorter;
 }
 
-uint64_t sorter_record_count(const Sorter *sorter) { return sorter->record_count; }
+uint64_t sorter_record_count(const Sorter *sorter) { return sorter->storage.row_count; }
 bool sorter_has_unlisted(const Sorter *sorter) { return sorter->has_unlisted; }
 uint64_t sorter_weight(const Sorter *sorter) { return sorter->weight; }
 
@@ -214,8 +214,13 @@ bool sorter_encode(Sorter *sorter, BlockWriter *writer, Codec *codec, const Batc
   return write_blocks(&sorter->storage, writer, codec, batch);
 }
 
+bool sorter_flush(Sorter *sorter, BlockWriter *writer) {
+  return flush_block_writer(&sorter->storage, writer);
+}
+
 bool sorter_commit(Sorter *sorter, BlockWriter *writer) {
-  sorter->record_count += writer->row_count;
+  if (!sorter_flush(sorter, writer)) return false;
+  sorter->storage.row_count += writer->row_count;
   sorter->has_unlisted |= writer->has_unlisted;
   writer->row_count = 0;
   return store_blocks(sorter, &writer->blocks);

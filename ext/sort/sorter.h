@@ -9,8 +9,10 @@ typedef struct Sorter Sorter;
 
 Sorter *sorter_new(Context *context, Pruning pruning);
 
-/* Any thread, each with a writer of its own. The batch has no selection. */
+/* Any thread, each with a writer of its own. The batch has no selection. The second does ahead of
+ * time what a commit would. */
 bool sorter_encode(Sorter *sorter, BlockWriter *writer, Codec *codec, const Batch *batch);
+bool sorter_flush(Sorter *sorter, BlockWriter *writer);
 
 /* These two are for one thread at a time. They empty the writer, or the records. */
 bool sorter_commit(Sorter *sorter, BlockWriter *writer);

@@ -44,7 +44,7 @@ bool take_packed_batches(Context *context, const Consumer *consumer, void *state
     if (!batch_unpack(context, builder, &at, 0, &batch)) return false;
     if (!consumer->take(consumer->self, state, &batch)) return false;
   }
-  return true;
+  return consumer_flush(consumer, state);
 }
 
 static bool claim_waiting_chunk(void *owner, void *slot) {

@@ -58,7 +58,8 @@ static bool tally_first_rows(Describer *describer, Source *reader, size_t column
   describer->tallies = arena_zeroed(context, describer->arena, column_count * sizeof(ColumnTally));
   if (!wanted || !describer->tallies || failed(context)) return false;
   for (uint32_t i = 0; i < column_count; i++) wanted[i].source = i;
-  Consumer consumer = {describer, 0, tally_batch, end_tallied_chunk, free_tallied_chunk, NULL};
+  Consumer consumer = {describer, .take = tally_batch, .end_chunk = end_tallied_chunk,
+                       .free_state = free_tallied_chunk};
   if (reader->start(reader, wanted, column_count, &consumer))
     while (describer->row_count < DESCRIBED_ROWS_MAX && reader->advance(reader)) continue;
   reader->stop(reader);

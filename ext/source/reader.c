@@ -162,7 +162,7 @@ static bool parse_text(const FileFormat *format, Parser *parser, const Chunk *ch
     parser->line_count += count_lines(text + size, text + sound);
     parser->fault = misencoded;
   }
-  return true;
+  return consumer_flush(parser->consumer, parser->state);
 }
 
 static bool parse_chunk(void *owner, void *unit) {

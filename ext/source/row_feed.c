@@ -34,7 +34,7 @@ static bool hand_on_rows(void *owner, void *slot) {
     if (!consumer->take(consumer->self, chunk->state, &batch)) return false;
   }
   chunk->rows.size = 0;
-  return true;
+  return consumer_flush(consumer, chunk->state);
 }
 
 static bool end_row_chunk(void *owner, void *slot) {

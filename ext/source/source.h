@@ -37,12 +37,19 @@ typedef struct {
   size_t state_size;
   /* Any thread. One chunk's batches come in order. */
   bool (*take)(void *self, void *state, const Batch *batch);
+  /* May be NULL. Any thread, after a chunk's last batch. It does work that would otherwise be left
+   * for `end_chunk`, so leaving it out only costs time. */
+  bool (*flush)(void *self, void *state);
   /* One chunk at a time, in input order, on any thread. It leaves the state ready for another. */
   bool (*end_chunk)(void *self, void *state, const ChunkOrigin *origin);
   void (*free_state)(void *self, void *state);
   /* May be NULL. A source whose columns can mix types shows each row here first, in input order. */
   void (*preview)(void *self, const Cell *row);
 } Consumer;
+
+static inline bool consumer_flush(const Consumer *consumer, void *state) {
+  return !consumer->flush || consumer->flush(consumer->self, state);
+}
 
 /* Each kind of source starts with this. All of it is for the caller's thread. */
 typedef struct Source Source;

@@ -52,6 +52,10 @@ static bool take_replayed_batch(void *self, void *state, const Batch *given) {
          hand_on_batch(source, state, &batch);
 }
 
+static bool flush_value_chunk(void *self, void *state) {
+  return consumer_flush(((ValueSource *)self)->consumer, ((ValueChunk *)state)->state);
+}
+
 static bool hand_on_chunk(void *self, void *state, const ChunkOrigin *origin) {
   ValueSource *source = self;
   ValueChunk *chunk = state;
@@ -139,6 +143,7 @@ static bool start_value_source(Source *base, const WantedColumn *wanted, size_t 
   source->fresh = (Consumer){.self = source,
                              .state_size = sizeof(ValueChunk) + consumer->state_size,
                              .take = take_fresh_batch,
+                             .flush = flush_value_chunk,
                              .end_chunk = end_fresh_chunk,
                              .free_state = free_value_chunk,
                              .preview = consumer->preview ? preview_fresh_row : NULL};

@@ -80,6 +80,11 @@ static bool take_combiner_batch(void *self, void *state, const Batch *batch) {
   return taken;
 }
 
+static bool flush_combiner_chunk(void *combiner, void *chunk) {
+  return consumer_flush(&((Combiner *)combiner)->shared.folding.next,
+                        ((CombinerChunk *)chunk)->next_state);
+}
+
 static bool note_chunk_ended(Combiner *combiner, uint64_t number) {
   Buffer *ended = &combiner->ended_early;
   if (!buffer_append(combiner->shared.folding.context, ended, &number, sizeof number)) return false;
@@ -171,6 +176,7 @@ Consumer combiner_consumer(Combiner *combiner) {
   return (Consumer){.self = combiner,
                     .state_size = sizeof(CombinerChunk) + next->state_size,
                     .take = take_combiner_batch,
+                    .flush = flush_combiner_chunk,
                     .end_chunk = end_combiner_chunk,
                     .free_state = free_combiner_chunk,
                     .preview = next->preview ? preview_for_next : NULL};

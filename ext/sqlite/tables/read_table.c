@@ -90,8 +90,8 @@ static bool start_read_scan(ReadCursor *cursor, uint64_t used) {
   }
   context_enter(context);
   stats_begin(cursor->query->connection, context);
-  cursor->consumer =
-      (Consumer){cursor, sizeof(Buffer), pack_read_batch, offer_read_chunk, free_read_chunk, NULL};
+  cursor->consumer = (Consumer){cursor, sizeof(Buffer), pack_read_batch,
+                                .end_chunk = offer_read_chunk, .free_state = free_read_chunk};
   return source->start(source, wanted, wanted_count, &cursor->consumer);
 }
 
