@@ -73,7 +73,8 @@ static inline size_t task_size(const Context *context) {
 
 /* The unit in which a sorter holds records: a huge page, if the budget has room. */
 static inline size_t segment_size_for(const Context *context, size_t threads) {
-  return SIZE_OR_TINY(lesser(context->options.memory / threads / 16, 2 * MB - 256), 256);
+  size_t affordable = context->options.memory / threads / 16;
+  return SIZE_OR_TINY((affordable >= 2 * MB ? 2 * MB : lesser(affordable, MB)) - 256, 256);
 }
 
 static inline size_t segment_size(const Context *context) {
@@ -86,10 +87,11 @@ static inline size_t spill_point(const Context *context) {
   return SIZE_OR_TINY(context->options.memory - reserve, 0);
 }
 
-/* What its rows alone may take. That leaves room for the buffers of any count of threads, so the
- * count does not decide whether a job spills. */
+/* What its rows alone may take. That leaves room for the buffers of any count of threads, and for
+ * the gaps between buckets in their smaller segments. So the count does not decide whether a job
+ * spills. */
 static inline size_t row_allowance(const Context *context) {
-  size_t for_threads = reading_reserve(context) + context->options.memory / 32;
+  size_t for_threads = reading_reserve(context) + context->options.memory / 16;
   return SIZE_OR_TINY(spill_point(context) - for_threads, 0);
 }
 

@@ -8,8 +8,8 @@
 
 typedef struct Slab Slab;
 
-/* A piece of a slab is a whole count of units, and less than a slab. */
-enum { SLAB_UNIT = 32 << 10, SLAB_PIECE_MOST = 32 * SLAB_UNIT };
+/* A piece of a slab is a whole count of units, and a slab holds two of the largest. */
+enum { SLAB_UNIT = 32 << 10, SLAB_PIECE_MOST = 31 * SLAB_UNIT };
 
 /* Slabs pay only in a job of some size, so none is made before the first call or after the second.
  * The second frees those that are empty. No other thread may be running then. */
