@@ -33,7 +33,8 @@ ALWAYS_INLINE unsigned bit_length(uint64_t word) {
   return word ? 64 - (unsigned)__builtin_clzll(word) : 0;
 }
 
-ALWAYS_INLINE uint64_t bit_mask(unsigned bit_count) {
+/* The lowest `bit_count` bits, or all 64. */
+ALWAYS_INLINE uint64_t bit_mask(size_t bit_count) {
   return bit_count < 64 ? (UINT64_C(1) << bit_count) - 1 : UINT64_MAX;
 }
 

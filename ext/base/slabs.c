@@ -19,7 +19,7 @@ static size_t slabs_most(const Context *context) {
 }
 
 static uint64_t units_of(size_t first_unit, size_t size) {
-  return bit_mask((unsigned)(size / SLAB_UNIT)) << first_unit;
+  return bit_mask(size / SLAB_UNIT) << first_unit;
 }
 
 static void *take_units(Slab *slab, size_t size) {

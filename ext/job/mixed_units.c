@@ -88,7 +88,8 @@ bool check_mixed_units(Context *context, const Plan *plan, Source *source, Sourc
   size_t affordable = context->options.memory / SHARE_OF_MEMORY / sizeof(UnitSlot);
   UnitCheck check = {.plan = plan, .scan_count = 1};
   check.slot_count = SLOTS_TRIED_MAX + (enough < affordable ? (size_t)enough : affordable);
-  Consumer consumer = {&check, 0, gather_batch_units, end_checked_chunk, free_checked_chunk, NULL};
+  Consumer consumer = {&check, .take = gather_batch_units, .end_chunk = end_checked_chunk,
+                       .free_state = free_checked_chunk};
   while (check.scan < check.scan_count && !check.clashing) {
     check.slots = allocate_zeroed(context, check.slot_count * sizeof(UnitSlot));
     if (!check.slots) return false;

@@ -36,11 +36,6 @@ typedef struct {
 
 #define MASKS_BASELINE ((MaskOps){match_mask_baseline, list_bits_baseline, running_parity_baseline})
 
-/* The first `bit_count` bits, or all 64. */
-ALWAYS_INLINE uint64_t first_bits(size_t bit_count) {
-  return bit_count < MASK_BYTES ? ((uint64_t)1 << bit_count) - 1 : UINT64_MAX;
-}
-
 /* For each byte, the places of its bits (0x0401 for binary 10010), and how many it has. */
 extern const uint64_t places_of_bits[256];
 extern const uint8_t bit_counts[256];

@@ -55,7 +55,7 @@ ALWAYS_INLINE void scan_blocks(MaskOps masks, uint8_t delimiter, const uint8_t *
   size_t at = 0;
   for (; at + MASK_BYTES < size; at += MASK_BYTES)
     scan_block(masks, delimiter, text, at, UINT64_MAX, has_quotes, &scan, index);
-  scan_block(masks, delimiter, text, at, first_bits(size - at), has_quotes, &scan, index);
+  scan_block(masks, delimiter, text, at, bit_mask(size - at), has_quotes, &scan, index);
   index->separator_count = (size_t)(scan.next_start - index->starts - 1);
   index->escaped_count = (size_t)(scan.next_escaped - index->escaped);
   index->line_end_count = scan.line_end_count;
@@ -90,7 +90,7 @@ typedef struct {
 } LineEnds;
 
 ALWAYS_INLINE uint32_t lines_before(const LineEnds *ends, size_t offset) {
-  uint64_t earlier = ends->masks[offset / MASK_BYTES] & first_bits(offset % MASK_BYTES);
+  uint64_t earlier = ends->masks[offset / MASK_BYTES] & bit_mask(offset % MASK_BYTES);
   return ends->before[offset / MASK_BYTES] + (uint32_t)__builtin_popcountll(earlier);
 }
 

@@ -68,8 +68,8 @@ static inline size_t whole_lines_size(const uint8_t *text, size_t size) {
 
 /* Each LF, and each CR that no LF follows, in the first block of `size` bytes. */
 ALWAYS_INLINE uint64_t line_end_mask(MaskOps masks, const uint8_t *text, size_t size) {
-  uint64_t feeds = masks.match(text, '\n', '\n') & first_bits(size);
-  uint64_t returns = masks.match(text, '\r', '\r') & first_bits(size);
+  uint64_t feeds = masks.match(text, '\n', '\n') & bit_mask(size);
+  uint64_t returns = masks.match(text, '\r', '\r') & bit_mask(size);
   uint64_t feed_is_next = size > MASK_BYTES && text[MASK_BYTES] == '\n';
   return feeds | (returns & ~(feeds >> 1 | feed_is_next << 63));
 }
