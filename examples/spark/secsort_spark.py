@@ -2,19 +2,21 @@
 
     spark-submit --files secsort.so secsort_spark.py SOURCE DEST 'partitions=8, desc, limit=3'
 
-A map task has secsort deal the rows of one split into a block of bytes for each part. It reads a
-plain file on a mounted file system itself, and gets any other's lines from Spark. Spark
-shuffles the blocks, and a reduce task has secsort do the job on its part's blocks. See
-docs/spark.md.
+A map task has secsort deal the rows of one split into blocks of bytes for each part. Spark shuffles
+the blocks, and a reduce task has secsort do the job on its part's blocks. See docs/spark.md.
 """
 
 import argparse
+import gzip
 import re
 import sqlite3
 import sys
+import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import closing
 from dataclasses import dataclass
+from enum import Enum
+from io import BufferedIOBase, BytesIO
 from itertools import chain, islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -36,19 +38,31 @@ NAMING = ("where", "key", "value", "order", "partition", "having", "order_groups
 NO_QUOTING = "secsort: on Spark the input must be tab-separated, without quoting or escapes"
 SAMPLE_LINES = 1000
 BLOCK_SIZE = 1 << 20
+BLOCK_CODEC = "zstd"
 SPLIT_LEAST = 4 << 20
-HADOOP_CODECS = (".gz", ".gzip", ".bz2", ".deflate", ".lz4", ".snappy", ".zst", ".zstd")
-BLOCK_SCHEMA = "part int, file string, start long, rows binary"
+WHOLE_FILE_MOST = 32 << 20
+GZIP = (".gz", ".gzip")
+OTHER_CODECS = (".bz2", ".deflate", ".lz4", ".snappy", ".zst", ".zstd")
+BLOCK_SCHEMA = "part int, file string, start long, number int, rows binary"
 
 Options = dict[str, str]  # each value as it was spelled
 Columns = dict[str, str]  # declared types by name
 Bytes = bytes | memoryview
 Split = tuple[str, int]  # a file, and the byte at which the split starts
-Block = tuple[int, tuple[Split, bytes]]  # a part, and the rows that one split has for it
+Block = tuple[int, tuple[Split, int, bytes]]  # a part, a split, a number within those, and rows
 
 
 class JobError(Exception):
     pass
+
+
+class Route(Enum):
+    """How the input reaches the map tasks, fastest first. Spark takes longer to pass a line on than
+    secsort does to sort it."""
+
+    MOUNTED = "the tasks read the files"
+    WHOLE = "Spark reads whole files"
+    LINES = "Spark reads lines"
 
 
 def parse(text: str) -> Options:
@@ -126,10 +140,40 @@ def line_bytes(lines: pa.BinaryArray | pa.LargeBinaryArray) -> memoryview:
     return memoryview(data)[ends[lines.offset] : ends[lines.offset + len(lines)]]
 
 
+def packed(rows: bytes) -> bytes:
+    """The JVM copies a block many times on its way, so a smaller one is quicker."""
+    return bytes(pa.Codec(BLOCK_CODEC, 1).compress(rows, asbytes=True))
+
+
+def unpacked(block: bytes) -> bytes:
+    return bytes(pa.CompressedInputStream(pa.BufferReader(block), BLOCK_CODEC).read())
+
+
+def is_gzip(name: str) -> bool:
+    return name.lower().endswith(GZIP)
+
+
+def read_blocks(file: BufferedIOBase) -> Iterator[bytes]:
+    """Each ends where a line does."""
+    while lines := file.read(BLOCK_SIZE) + file.readline():
+        yield lines
+
+
+def read_whole(name: str, file: BufferedIOBase) -> Iterator[bytes]:
+    try:
+        yield from read_blocks(gzip.GzipFile(fileobj=file) if is_gzip(name) else file)
+    except (EOFError, gzip.BadGzipFile, zlib.error) as error:
+        raise JobError(f"secsort: cannot unpack {name}: {error}") from None
+
+
 def read_range(split: Split, end: int) -> Iterator[bytes]:
-    """The lines that start within the range, some at a time. As in Hadoop, `end` is within it."""
+    """The lines that start within the range, some at a time. As in Hadoop, `end` is within it, and
+    a gzip file is one range."""
     path, start = split
     with Path(path).open("rb") as file:
+        if is_gzip(path):
+            yield from read_whole(path, file)
+            return
         if start > 0:
             file.seek(start)
             file.readline()
@@ -144,7 +188,8 @@ def read_range(split: Split, end: int) -> Iterator[bytes]:
 class Job:
     """What the tasks need to know, all settled on the driver."""
 
-    files: list[str]  # paths, if the tasks can read them all themselves; else empty
+    route: Route
+    files: list[str]  # paths, if they are mounted
     parts: int
     columns: Columns
     reading: Options  # for the split that starts a file
@@ -164,22 +209,29 @@ class Job:
             if lines.stat().st_size == 0:
                 return
             for part, path in enumerate(self.deal(lines, *split)):
-                if rows := self.without_key_cells(path.read_bytes()):
-                    yield part, (split, rows)
+                with path.open("rb") as dealt:
+                    for number, rows in enumerate(read_blocks(dealt)):
+                        yield part, (split, number, packed(self.without_key_cells(rows)))
 
     def map_range(self, split: Split, end: int) -> Iterator[Block]:
         return self.map_split(split, read_range(split, end))
 
+    def map_file(self, url: str, content: bytes) -> Iterator[Block]:
+        name = unquote(url)
+        return self.map_split((name, 0), read_whole(name, BytesIO(content)))
+
     def map_batches(self, batches: Iterator[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
-        if (first := next(batches, None)) is None:
+        pieces = (line_bytes(batch["line"]) for batch in batches)
+        if (first := next(pieces, None)) is None:
             return
-        split = (first["file"][0].as_py(), first["start"][0].as_py())
-        pieces = (line_bytes(batch["line"]) for batch in chain([first], batches))
-        for part, ((file, start), rows) in self.map_split((unquote(split[0]), split[1]), pieces):
+        url, offset, lines = bytes(first).split(b"\t", 2)
+        split = (unquote(url), int(offset))
+        for part, ((file, start), number, rows) in self.map_split(split, chain([lines], pieces)):
             block = {
                 "part": pa.scalar(part, pa.int32()),
                 "file": file,
                 "start": start,
+                "number": pa.scalar(number, pa.int32()),
                 "rows": rows,
             }
             yield pa.RecordBatch.from_pylist([block])
@@ -211,16 +263,16 @@ class Job:
         with TemporaryDirectory() as folder:
             source, arrived = Path(folder, "blocks"), {}
             source.mkdir()
-            for arrival, (_, (split, rows)) in enumerate(blocks):
-                arrived[split] = path = Path(folder, str(arrival))
-                path.write_bytes(self.with_null_rows_spelled(rows))
+            for arrival, (_, (split, number, rows)) in enumerate(blocks):
+                arrived[split, number] = path = Path(folder, str(arrival))
+                path.write_bytes(self.with_null_rows_spelled(unpacked(rows)))
             # secsort reads a folder in name order, so ties stay in input order.
             (source / "0").touch()
             for place, origin in enumerate(sorted(arrived)):
                 arrived[origin].rename(source / f"{place:010}")
             parts = write_parts(source, Path(folder, "parts"), spell(self.reducing))
             with parts[TaskContext.get().partitionId()].open("rb") as file:
-                while lines := file.read(BLOCK_SIZE) + file.readline():
+                for lines in read_blocks(file):
                     yield None, lines[:-1].decode()  # the output format ends the last line
 
     def with_null_rows_spelled(self, rows: bytes) -> bytes:
@@ -273,7 +325,7 @@ def find_reading(sample: Path, options: Options) -> Options:
     raise JobError(NO_QUOTING)
 
 
-def plan(files: list[str], sample: Path, text: str) -> Job:
+def plan(route: Route, files: list[str], sample: Path, text: str) -> Job:
     """Shares the options out between the stages, going by the input's first lines."""
     options = {"partitions": "1"} | parse(text)
     nothing = sample.with_name("nothing")
@@ -298,6 +350,7 @@ def plan(files: list[str], sample: Path, text: str) -> Job:
     reducing |= TSV | {"header": "no", "footer": "keep", "columns": declaration(columns)}
     one_core = {"threads": "1"}
     return Job(
+        route=route,
         files=files,
         parts=int(unquoted(options["partitions"])),
         columns=columns,
@@ -309,45 +362,61 @@ def plan(files: list[str], sample: Path, text: str) -> Job:
     )
 
 
-def read_lines(spark: SparkSession, source: str) -> DataFrame:
-    """The input as one split to a partition, whose first row says where it came from."""
-    split_size = spark.conf.get("spark.sql.files.maxPartitionBytes")
+def split_size(spark: SparkSession) -> int:
+    return int(spark._jsparkSession.sessionState().conf().filesMaxPartitionBytes())  # noqa: SLF001
+
+
+def configure_readers(spark: SparkSession) -> None:
     for name, value in {
-        "openCostInBytes": split_size,  # these two keep splits from sharing a task
+        "openCostInBytes": split_size(spark),  # these two keep splits from sharing a task
         "maxPartitionNum": 2**31 - 1,
         "ignoreCorruptFiles": False,  # and these keep rows from being lost in silence
         "ignoreMissingFiles": False,
     }.items():
         spark.conf.set(f"spark.sql.files.{name}", value)
-    is_first = sql.monotonically_increasing_id() % (1 << 33) == 0
+
+
+def read_lines(spark: SparkSession, source: str) -> DataFrame:
     return spark.read.text(source).select(
-        sql.concat(sql.col("value").cast("binary"), sql.lit(b"\n")).alias("line"),
-        sql.when(is_first, sql.col("_metadata.file_path")).alias("file"),
-        sql.when(is_first, sql.col("_metadata.file_block_start")).alias("start"),
+        sql.concat("value", sql.lit("\n")).cast("binary").alias("line")
     )
 
 
-def own_paths(files: list[str]) -> list[str]:
-    """Spark takes several times as long to pass lines on as secsort does to sort them."""
-    urls = [urlsplit(file) for file in files]
-    if all(url.scheme == "file" and not url.path.lower().endswith(HADOOP_CODECS) for url in urls):
-        return sorted(unquote(url.path) for url in urls)
-    return []
+def read_files(spark: SparkSession, source: str) -> DataFrame:
+    return spark.read.format("binaryFile").load(source)
 
 
-def first_lines(spark: SparkSession, file: str, is_own: bool) -> bytes:
-    if is_own:
-        with Path(file).open("rb") as lines:
-            return b"".join(islice(lines, SAMPLE_LINES))
+def choose_route(spark: SparkSession, source: str, urls: list[str]) -> Route:
+    if any(url.lower().endswith(OTHER_CODECS) for url in urls):
+        return Route.LINES
+    if all(urlsplit(url).scheme == "file" for url in urls):
+        return Route.MOUNTED
+    return unmounted_route(spark, source)
+
+
+def unmounted_route(spark: SparkSession, source: str) -> Route:
+    """A whole file is one split, and the JVM holds several copies of it."""
+    most = min(split_size(spark), WHOLE_FILE_MOST)
+    too_large = read_files(spark, source).where(sql.col("_metadata.file_size") > most)
+    return Route.WHOLE if too_large.isEmpty() else Route.LINES
+
+
+def first_lines(spark: SparkSession, file: str, route: Route) -> bytes:
+    if route is Route.MOUNTED:
+        blocks = read_range((file, 0), sys.maxsize)
+        return b"".join(islice(chain.from_iterable(map(BytesIO, blocks)), SAMPLE_LINES))
     rows = read_lines(spark, re.sub(r"[][{}*?\\]", r"\\\g<0>", file)).head(SAMPLE_LINES)
     return b"".join(row.line for row in rows)
 
 
-def prepare(spark: SparkSession, source: str, options: str) -> Job:
-    files = spark.read.text(source).inputFiles()
-    paths = own_paths(files)
-    for file in paths or sorted(map(unquote, files)):
-        if head := first_lines(spark, file, is_own=bool(paths)):
+def prepare(spark: SparkSession, source: str, options: str, route: Route | None = None) -> Job:
+    """Takes the fastest route that the input allows, unless it is given one."""
+    configure_readers(spark)
+    urls = spark.read.text(source).inputFiles()
+    route = route or choose_route(spark, source, urls)
+    files = sorted(unquote(urlsplit(url).path if route is Route.MOUNTED else url) for url in urls)
+    for file in files:
+        if head := first_lines(spark, file, route):
             break
     else:
         raise JobError(f"secsort: {source} holds no rows")
@@ -355,35 +424,48 @@ def prepare(spark: SparkSession, source: str, options: str) -> Job:
         sample = Path(folder, "sample")
         sample.write_bytes(head)
         try:
-            return plan(paths, sample, options)
+            return plan(route, files if route is Route.MOUNTED else [], sample, options)
         except sqlite3.Error as error:
             raise JobError(str(error).replace(str(sample), file)) from None
 
 
-def map_own_files(spark: SparkSession, job: Job) -> "RDD[Block]":
+def map_mounted_files(spark: SparkSession, job: Job) -> "RDD[Block]":
     """The splits are as large as Spark's own would be."""
     sizes = {path: Path(path).stat().st_size for path in job.files}
     share = sum(sizes.values()) // spark.sparkContext.defaultParallelism + 1
-    most = spark._jsparkSession.sessionState().conf().filesMaxPartitionBytes()  # noqa: SLF001
-    step = min(most, max(share, SPLIT_LEAST))
+    step = min(split_size(spark), max(share, SPLIT_LEAST))
     ranges = [
         ((path, start), start + step)
         for path, size in sizes.items()
-        for start in range(0, size, step)
+        for start in ([0] if is_gzip(path) else range(0, size, step))
     ]
     tasks = spark.sparkContext.parallelize(ranges, len(ranges))
     return tasks.flatMap(lambda task: job.map_range(*task)).partitionBy(job.parts, int)
 
 
-def map_sparks_lines(spark: SparkSession, job: Job, source: str) -> "RDD[Block]":
+def map_whole_files(spark: SparkSession, job: Job, source: str) -> "RDD[Block]":
+    files = read_files(spark, source).select(sql.input_file_name(), "content").rdd
+    return files.flatMap(lambda file: job.map_file(*file)).partitionBy(job.parts, int)
+
+
+def map_lines(spark: SparkSession, job: Job, source: str) -> "RDD[Block]":
+    """A split's first line starts with where it came from, as more columns would cost every row."""
     spark.conf.set("spark.sql.adaptive.enabled", False)  # a part with no rows still needs its task
-    blocks = read_lines(spark, source).mapInArrow(job.map_batches, BLOCK_SCHEMA)
-    by_part = blocks.repartitionById(job.parts, "part").rdd
-    return by_part.map(lambda row: (row.part, ((row.file, row.start), row.rows)))
+    is_first = sql.monotonically_increasing_id() % (1 << 33) == 0
+    origin = sql.format_string("%s\t%d\t", sql.input_file_name(), sql.input_file_block_start())
+    line = sql.when(is_first, sql.concat(origin.cast("binary"), "line")).otherwise(sql.col("line"))
+    lines = read_lines(spark, source).select(line.alias("line"))
+    by_part = lines.mapInArrow(job.map_batches, BLOCK_SCHEMA).repartitionById(job.parts, "part").rdd
+    return by_part.map(lambda row: (row.part, ((row.file, row.start), row.number, row.rows)))
 
 
 def run(spark: SparkSession, job: Job, source: str, dest: str) -> None:
-    blocks = map_own_files(spark, job) if job.files else map_sparks_lines(spark, job, source)
+    if job.route is Route.MOUNTED:
+        blocks = map_mounted_files(spark, job)
+    elif job.route is Route.WHOLE:
+        blocks = map_whole_files(spark, job, source)
+    else:
+        blocks = map_lines(spark, job, source)
     blocks.mapPartitions(job.reduce_part).saveAsNewAPIHadoopFile(
         dest,
         "org.apache.hadoop.mapreduce.lib.output.TextOutputFormat",

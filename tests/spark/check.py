@@ -1,18 +1,20 @@
 """examples/spark on two executors, and Hadoop itself, against secsort on one machine."""
 
+import bz2
 import gzip
 import os
+import shutil
 import signal
 import subprocess
 import unittest
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
 from pyspark import TaskContext
 from pyspark.sql import SparkSession
-from secsort_spark import Job, JobError, prepare, run
+from secsort_spark import Job, JobError, Route, prepare, run, unmounted_route
 
 SPLIT_BYTES = 50_000
 
@@ -58,6 +60,7 @@ class Scratch(unittest.TestCase):
 
     def assert_same_as_one_machine(self, options: str) -> None:
         local = self.folder / "local"
+        shutil.rmtree(local, ignore_errors=True)
         subprocess.run(["bin/secsort", "-i", self.source, "-o", local, options], check=True)
         expected = contents(local)
         self.assertTrue(any(expected.values()))
@@ -93,8 +96,8 @@ class OnCluster(Scratch):
         cls.spark = cls.enterClassContext(SparkSession.builder.getOrCreate())
         cls.spark.conf.set("spark.sql.files.maxPartitionBytes", SPLIT_BYTES)
 
-    def prepared(self, options: str) -> Job:
-        return prepare(self.spark, str(self.source), options)
+    def prepared(self, options: str, route: Route | None = None) -> Job:
+        return prepare(self.spark, str(self.source), options, route)
 
     def run_job(self, job: Job) -> None:
         run(self.spark, job, str(self.source), str(self.dest))
@@ -103,11 +106,33 @@ class OnCluster(Scratch):
         self.run_job(self.prepared(options))
         self.assert_same_as_one_machine(options)
 
+    def assert_same_by_routes(self, options: str, *routes: Route) -> None:
+        for route in routes:
+            with self.subTest(route):
+                shutil.rmtree(self.dest, ignore_errors=True)
+                self.run_job(self.prepared(options, route))
+                self.assert_same_as_one_machine(options)
+
     def test_input_order_holds_across_splits_and_files(self) -> None:
         self.given(gzip.compress(generated("ints", 3_000, 2)), "a.tsv.gz")
         self.given(generated("ints", 10_000), "b[1].tsv")
         self.given(b"", "_SUCCESS")
-        self.assert_same_on_spark("partitions=3, order=()")
+        self.given(b"", "c.tsv")
+        self.given(gzip.compress(b"str1\t1\n") + gzip.compress(b"str1\t2"), "d %20.tsv.gz")
+        self.assert_same_by_routes("partitions=3, order=()", *Route)
+
+    def test_input_order_holds_across_the_blocks_of_a_split(self) -> None:
+        self.given(gzip.compress(generated("ints", 200_000), compresslevel=1), "a.tsv.gz")
+        self.assert_same_by_routes("partitions=1, order=()", Route.MOUNTED, Route.LINES)
+
+    def test_the_route_follows_the_files(self) -> None:
+        self.given(gzip.compress(b"a\t1\n"), "a.tsv.gz")
+        self.assertIs(self.prepared("").route, Route.MOUNTED)
+        self.assertIs(unmounted_route(self.spark, str(self.source)), Route.WHOLE)
+        self.given(generated("ints", 10_000), "b.tsv")
+        self.assertIs(unmounted_route(self.spark, str(self.source)), Route.LINES)
+        self.given(bz2.compress(b"a\t1\n"), "c.tsv.bz2")
+        self.assertIs(self.prepared("").route, Route.LINES)
 
     def test_header_names_positions_and_a_key_that_is_not_first(self) -> None:
         for seed in (1, 2):
@@ -152,8 +177,7 @@ class OnCluster(Scratch):
         for seed in (1, 2):
             self.given(b"user\tpage\tat\n" + generated("events", 3_000, seed), f"{seed}.tsv")
         options = "partitions=2, key=user, value=page, order=at"
-        self.run_job(replace(self.prepared(options), files=[]))  # as for a file on HDFS
-        self.assert_same_as_one_machine(options)
+        self.assert_same_by_routes(options, Route.WHOLE, Route.LINES)
 
     def test_lines_that_meet_or_span_the_ends_of_splits(self) -> None:
         sizes = (SPLIT_BYTES, SPLIT_BYTES - 1, 5, SPLIT_BYTES - 3, 2 * SPLIT_BYTES + 9, 4)
@@ -165,8 +189,10 @@ class OnCluster(Scratch):
         self.spark.conf.set("spark.sql.files.ignoreCorruptFiles", "true")
         self.given(generated("ints", 100))
         self.given(gzip.compress(generated("ints", 3_000))[:-2_000], "b.tsv.gz")
-        with self.assertRaisesRegex(Exception, r"b\.tsv\.gz"):
-            self.run_job(self.prepared("partitions=2"))
+        for route in Route:
+            with self.subTest(route), self.assertRaisesRegex(Exception, r"b\.tsv\.gz"):
+                self.run_job(self.prepared("partitions=2", route))
+            shutil.rmtree(self.dest, ignore_errors=True)
 
     def test_nulls_quotes_and_empty_parts(self) -> None:
         self.given(b'a\t2\nNA\tNA\n\t5\na\t"1\n\na\tNA\n')
