@@ -15,7 +15,7 @@ typedef struct {
   bool has_quotes, has_backslashes, has_quoted_lines;
   bool unsound; /* it has something that only split_row reads rightly */
   uint16_t starts[1 + WINDOW_BYTES + MASK_BYTES];
-  uint16_t escaped[WINDOW_BYTES / 2]; /* the cells that have a doubled quote, rising */
+  uint16_t escaped[WINDOW_BYTES / 4]; /* the cells with a doubled quote; each takes 5 bytes or more */
 } WindowIndex;
 
 /* `text` starts a row, and SLACK follows it. The delimiter is one byte, or blanks. */
