@@ -4,9 +4,8 @@
 #include "source/csv/parser.h"
 
 #include "base/search.h"
-#include "base/simd/words.h"
 #include "source/csv/guess/footer.h"
-#include "source/csv/scanner.h"
+#include "source/csv/regular_rows.h"
 
 enum { WINDOWS_BETWEEN_CHECKS = 16 }; /* on the caller's thread, a check is a system call */
 
@@ -263,58 +262,6 @@ static size_t count_if_all_regular(const Parse *parse) {
   return well_ended == rows ? rows : 0;
 }
 
-/* The second word of a cell: its size, and TEXT unless that is 0. It also takes vectors. */
-#define SIZE_AND_TYPE(size) ((size) | (-(size) & (uint64_t)CELL_TEXT << 32))
-_Static_assert(offsetof(Cell, size) == 8 && offsetof(Cell, type) == 12 && CELL_NULL == 0,
-               "cells are written as two words");
-
-ALWAYS_INLINE void fill_column(const Parse *parse, const uint16_t *starts, Cell *cells,
-                               size_t row_count, bool has_quotes) {
-  const uint8_t *window = parse->window;
-  size_t stride = parse->stride, row = 0;
-  /* Without AVX2, compilers pass these lanes through memory, which is slower than no vectors. */
-  size_t vector_rows = cpu_has_avx2() ? row_count : 0;
-  for (; row + 4 <= vector_rows; row += 4, starts += 4 * stride) {
-    /* A cell's start and the next one's come in one load. In this order, no lane has to cross. */
-    const uint16_t *a = starts, *b = starts + 2 * stride, *c = starts + stride, *d = b + stride;
-    Words ends = {load32(a), load32(b), load32(c), load32(d)};
-    Words start = ends & 0xFFFF, size = (ends >> 16) - start - 1, quoted = {0};
-    if (has_quotes) {
-      Words leads = {load64(window + *a), load64(window + *b), load64(window + *c),
-                     load64(window + *d)};
-      quoted = (((leads & 0xFF) ^ '"') - 1) >> 63;
-    }
-    Words first = start + (uintptr_t)window + quoted, second = SIZE_AND_TYPE(size) - 2 * quoted;
-    store_words(cells + row, (Words){first[0], second[0], first[2], second[2]});
-    store_words(cells + row + 2, (Words){first[1], second[1], first[3], second[3]});
-  }
-  for (; row < row_count; row++, starts += stride) {
-    uint64_t size = (uint64_t)starts[1] - starts[0] - 1;
-    uint64_t quoted = has_quotes & (window[*starts] == '"');
-    cells[row].bytes = window + *starts + quoted;
-    store64((uint8_t *)&cells[row] + 8, SIZE_AND_TYPE(size) - 2 * quoted);
-  }
-}
-
-/* Returns how many lines the rows have. */
-VECTORISED(size_t, fill_rows, (const Parse *parse, const uint16_t *starts, size_t row_count),
-           (parse, starts, row_count)) {
-  const Parser *parser = parse->parser;
-  for (size_t i = 0; i < parser->builder.column_count; i++) {
-    Cell *cells = builder_cells(&parser->builder, i) + parser->row_count;
-    if (parse->index.has_quotes)
-      fill_column(parse, starts + parse->sources[i], cells, row_count, true);
-    else
-      fill_column(parse, starts + parse->sources[i], cells, row_count, false);
-  }
-  uint32_t *lines = parser->row_lines + parser->row_count, line = (uint32_t)parser->line_count;
-  if (parse->index.has_quoted_lines)
-    return number_rows(parse->window, starts, parse->stride, row_count, line, lines);
-  Halves eight = line + (Halves){0, 1, 2, 3, 4, 5, 6, 7};
-  for (size_t i = 0; i < row_count; i += 8, eight += 8) store_words(lines + i, (Words)eight);
-  return row_count;
-}
-
 /* Usually few rows have a doubled quote, and the index says which. */
 static void unescape_listed_rows(Parse *parse, const uint16_t *starts, size_t row_count) {
   const WindowIndex *index = &parse->index;
@@ -332,7 +279,8 @@ static void unescape_listed_rows(Parse *parse, const uint16_t *starts, size_t ro
 static void take_regular_rows(Parse *parse, const uint16_t *starts, size_t row_count) {
   while (row_count && !parse->stopped) {
     size_t rows = lesser(row_count, parse->parser->builder.capacity - parse->parser->row_count);
-    size_t line_count = fill_rows(parse, starts, rows);
+    RegularRows regular = {parse->window, &parse->index, starts, parse->stride, rows};
+    size_t line_count = fill_regular_rows(&regular, parse->sources, parse->parser);
     if (parse->index.has_backslashes)
       unescape_rows(parse, 0, rows);
     else

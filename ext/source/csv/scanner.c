@@ -82,36 +82,3 @@ void scan_window(const Dialect *dialect, const uint8_t *text, size_t size, Windo
   index->has_backslashes = dialect->escape && memchr(text, '\\', size);
   if (index->has_backslashes) index->unsound |= has_escaped_separator(dialect, text, size);
 }
-
-/* The line ends in a window, kept so that those before any byte can be counted without a branch. */
-typedef struct {
-  uint64_t masks[WINDOW_BYTES / MASK_BYTES];
-  uint16_t before[WINDOW_BYTES / MASK_BYTES]; /* each block */
-} LineEnds;
-
-ALWAYS_INLINE uint32_t lines_before(const LineEnds *ends, size_t offset) {
-  uint64_t earlier = ends->masks[offset / MASK_BYTES] & bit_mask(offset % MASK_BYTES);
-  return ends->before[offset / MASK_BYTES] + (uint32_t)__builtin_popcountll(earlier);
-}
-
-WITH_MASKS(size_t, find_row_lines,
-           (const uint8_t *window, const uint16_t *starts, size_t stride, size_t row_count,
-            uint32_t first_line, uint32_t *lines),
-           (window, starts, stride, row_count, first_line, lines)) {
-  LineEnds ends;
-  size_t first = starts[0], size = starts[row_count * stride] - first, line_count = 0;
-  for (size_t at = 0; at < size; at += MASK_BYTES) {
-    uint64_t mask = line_end_mask(masks, window + first + at, size - at);
-    ends.masks[at / MASK_BYTES] = mask;
-    ends.before[at / MASK_BYTES] = (uint16_t)line_count;
-    line_count += (size_t)__builtin_popcountll(mask);
-  }
-  for (size_t row = 0; row < row_count; row++)
-    lines[row] = first_line + lines_before(&ends, starts[row * stride] - first);
-  return line_count;
-}
-
-size_t number_rows(const uint8_t *window, const uint16_t *starts, size_t stride, size_t row_count,
-                   uint32_t first_line, uint32_t *lines) {
-  return find_row_lines(window, starts, stride, row_count, first_line, lines);
-}

@@ -15,14 +15,9 @@ typedef struct {
   bool has_quotes, has_backslashes, has_quoted_lines;
   bool unsound; /* it has something that only split_row reads rightly */
   uint16_t starts[1 + WINDOW_BYTES + MASK_BYTES];
-  uint16_t escaped[WINDOW_BYTES / 4]; /* the cells with a doubled quote; each takes 5 bytes or more */
+  uint16_t
+      escaped[WINDOW_BYTES / 4]; /* the cells with a doubled quote; each takes 5 bytes or more */
 } WindowIndex;
 
 /* `text` starts a row, and SLACK follows it. The delimiter is one byte, or blanks. */
 void scan_window(const Dialect *dialect, const uint8_t *text, size_t size, WindowIndex *index);
-
-/* For rows whose cells may hold line ends. Each starts at `window` plus every `stride`th of
- * `starts`. Gives each its line, counting from `first_line`, and returns how many lines they have
- * in all. */
-size_t number_rows(const uint8_t *window, const uint16_t *starts, size_t stride, size_t row_count,
-                   uint32_t first_line, uint32_t *lines);

@@ -8,8 +8,7 @@
  *
  * If each field's end were sought from the last one's, the processor would wait on every search. So
  * the *stops* are listed first: quotes, closing brackets and line ends. It can then work on several
- * fields and lines at once.
- */
+ * fields and lines at once, with no branch on their sizes. */
 #include "source/log/web_log.h"
 
 #include "source/log/fixed_columns.h"
