@@ -24,7 +24,7 @@ from typing import Any
 from urllib.parse import unquote, urlsplit
 
 import pyarrow as pa
-from pyspark import RDD, SparkFiles, TaskContext
+from pyspark import RDD, SparkFiles, StorageLevel, TaskContext
 from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql import functions as sql
 
@@ -466,12 +466,19 @@ def run(spark: SparkSession, job: Job, source: str, dest: str) -> None:
         blocks = map_whole_files(spark, job, source)
     else:
         blocks = map_lines(spark, job, source)
-    blocks.mapPartitions(job.reduce_part).saveAsNewAPIHadoopFile(
-        dest,
-        "org.apache.hadoop.mapreduce.lib.output.TextOutputFormat",
-        "org.apache.hadoop.io.NullWritable",
-        "org.apache.hadoop.io.Text",
-    )
+    # Before it saves an RDD, PySpark runs the first task alone to look at one item. So that it is
+    # not run twice, all of them run now, and their results are kept.
+    results = blocks.mapPartitions(job.reduce_part).persist(StorageLevel.DISK_ONLY)
+    try:
+        results.count()
+        results.saveAsNewAPIHadoopFile(
+            dest,
+            "org.apache.hadoop.mapreduce.lib.output.TextOutputFormat",
+            "org.apache.hadoop.io.NullWritable",
+            "org.apache.hadoop.io.Text",
+        )
+    finally:
+        results.unpersist()
 
 
 def main() -> None:
