@@ -60,18 +60,16 @@ ALWAYS_INLINE uint8_t *put_plain_integer(uint8_t *to, int64_t integer) {
   return to + 8 - zeros;
 }
 
-/* Returns the end, or NULL unless the cell is a number or short text that needs no quotes. */
+/* Returns the end, or NULL unless the cell is a number or short text that needs no quotes. The text
+ * is searched for special bytes only if `checks`. */
 ALWAYS_INLINE uint8_t *put_plain_cell(const Sink *sink, uint8_t *to, const Cell *cell,
-                                      uint8_t special) {
+                                      bool checks) {
   if (cell->type == CELL_TEXT) {
     const uint8_t *text = cell->bytes;
     size_t size = cell->size;
     if (UNLIKELY(size - 1 >= PLAIN_CELL_MAX || *text == ' ')) return NULL;
-    if (size > 16)
-      return holds_special_byte(text, size, special) ? NULL : copy_short(to, text, size);
-    Bytes16 bytes = load16(text);
-    store16(to, bytes);
-    return LIKELY(first_special_byte(bytes, special) >= size) ? to + size : NULL;
+    if (checks && holds_special_byte(text, size, sink->format->plain->special)) return NULL;
+    return copy_short(to, text, size);
   }
   if (cell->type == CELL_INTEGER) return put_plain_integer(to, cell->integer);
   return cell->type == CELL_REAL ? to + cell_as_text(sink->context->host, cell, to).size : NULL;
@@ -89,17 +87,15 @@ static size_t plain_line_room(const Sink *sink) { return sink->width * (PLAIN_CE
 
 /* Adds the selected rows from `index` on, and returns the index of the first that it did not:
  * `end`, or one that has no room or a cell that is not plain. */
-VECTORISED(size_t, add_plain_lines,
-           (const Sink *sink, const Batch *batch, size_t index, size_t end, Buffer *rows),
-           (sink, batch, index, end, rows)) {
+ALWAYS_INLINE size_t put_plain_lines(const Sink *sink, const Batch *batch, size_t index, size_t end,
+                                     Buffer *rows, bool checks) {
   const uint8_t delimiter = (uint8_t)*sink->format->plain->separator;
-  const uint8_t special = sink->format->plain->special;
+  const uint8_t *room_end = rows->bytes + rows->capacity - plain_line_room(sink);
   const Column *first = batch->columns, *after_last = first + sink->width;
-  for (; index < end && rows->capacity - rows->size > plain_line_room(sink); index++) {
+  for (uint8_t *to = buffer_end(rows); index < end && to < room_end; index++) {
     size_t row = selected_row(batch, index);
-    uint8_t *to = buffer_end(rows);
     for (const Column *column = first; column < after_last; column++) {
-      to = put_plain_cell(sink, to, &column->cells[row], special);
+      to = put_plain_cell(sink, to, &column->cells[row], checks);
       if (UNLIKELY(!to)) return index;
       *to++ = delimiter;
     }
@@ -107,6 +103,24 @@ VECTORISED(size_t, add_plain_lines,
     buffer_end_at(rows, to);
   }
   return index;
+}
+
+/* The same. It is quicker to search whole lines than each cell, and their delimiters and line ends
+ * should be all the special bytes that they have. If not, it sets `*checks_cells` and starts over.
+ */
+VECTORISED(size_t, add_plain_lines,
+           (const Sink *sink, const Batch *batch, size_t index, size_t end, Buffer *rows,
+            bool *checks_cells),
+           (sink, batch, index, end, rows, checks_cells)) {
+  if (!*checks_cells) {
+    size_t start = rows->size, next = put_plain_lines(sink, batch, index, end, rows, false);
+    size_t found =
+        count_special_bytes(rows->bytes + start, rows->size - start, sink->format->plain->special);
+    if (found == (next - index) * sink->width) return next;
+    *checks_cells = true;
+    rows->size = start;
+  }
+  return put_plain_lines(sink, batch, index, end, rows, true);
 }
 
 static bool may_have_plain_lines(const Sink *sink) {
@@ -147,10 +161,11 @@ static bool end_span(const Sink *sink, Output *output, uint32_t part) {
 static bool add_rows_of_part(const Sink *sink, const Batch *batch, size_t index, size_t end,
                              uint32_t part, Output *output) {
   Buffer *rows = &output->rows.bytes;
-  bool may_be_plain = may_have_plain_lines(sink);
+  bool may_be_plain = may_have_plain_lines(sink), checks_cells = false;
   while (index < end) {
     if (may_be_plain && !buffer_reserve(sink->context, rows, plain_line_room(sink))) return false;
-    size_t next = may_be_plain ? add_plain_lines(sink, batch, index, end, rows) : index;
+    size_t next =
+        may_be_plain ? add_plain_lines(sink, batch, index, end, rows, &checks_cells) : index;
     if (next == index && !add_batch_row(sink, batch, selected_row(batch, index), output))
       return false;
     if (!end_span(sink, output, part)) return false;
