@@ -186,7 +186,8 @@ static bool hand_on_whole_groups(void *owner, void *unit) {
   const Reducing *reducing = owner;
   ReducingSlot *slot = unit;
   return finish_key_range(reducing->whole, &slot->keys, &reducing->reducer, &slot->groups,
-                          &reducing->next, slot->next_state);
+                          &reducing->next, slot->next_state) &&
+         consumer_flush(&reducing->next, slot->next_state);
 }
 
 static bool fill_from_combiner(Reducing *reducing, Consumer next) {

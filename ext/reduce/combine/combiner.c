@@ -224,12 +224,13 @@ static bool end_drained_chunk(void *combiner, void *slot) {
 }
 
 bool combiner_finish(Combiner *combiner) {
-  PipelineSpec spec = {
-      .owner = combiner,
-      .slot_size = combiner_consumer(combiner).state_size,
-      .free_slot = free_combiner_chunk,
-      .claim = anything_is_held,
-      .stages = {{.run = drain_any_table}, {.run = end_drained_chunk, .in_order = true}}};
+  PipelineSpec spec = {.owner = combiner,
+                       .slot_size = combiner_consumer(combiner).state_size,
+                       .free_slot = free_combiner_chunk,
+                       .claim = anything_is_held,
+                       .stages = {{.run = drain_any_table},
+                                  {.run = flush_combiner_chunk},
+                                  {.run = end_drained_chunk, .in_order = true}}};
   return pipeline_run(combiner->shared.folding.context, &spec);
 }
 

@@ -78,7 +78,6 @@ static bool fold_into_own(const Combining *shared, LocalCombiner *local, const B
   size_t per_thread = shared->routes ? 4 : 1;
   own->draining |=
       should_drain(shared->folding.context, own, per_thread, KEYS_ON_TRIAL / per_thread);
-  if (own->draining && !local->rows_to_rest) local->rows_to_rest = rest_after(own, 1);
   return true;
 }
 
@@ -231,6 +230,7 @@ static bool combine_rows(Combining *shared, LocalCombiner *local, void *chunk, c
     return route_batch(shared, local, chunk, batch, &keys);
   }
   if (!fold_into_own(shared, local, batch, &keys, ids, refusal)) return false;
+  if (local->own.draining) local->rows_to_rest = rest_after(&local->own, 1);
   return !keys.may_be_respelled || show_new_keys(shared, local, chunk, *batch, ids);
 }
 
