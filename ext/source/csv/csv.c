@@ -133,15 +133,18 @@ static void check_layout(Input *input, const Layout *layout) {
 /* A header that takes several lines is not looked for again, nor one of a single column. */
 static bool keep_header_line(Input *input, CsvFile *file) {
   const Layout *layout = &file->layout;
-  if (!layout->header || layout->width == 1 || count_lines(layout->header, layout->data) > 1)
-    return true;
+  if (!layout->header || layout->width == 1) return true;
+  Cell first;
+  const uint8_t *end = split_row(&layout->dialect, layout->header, layout->data, &first, 1).next;
+  if (count_lines(layout->header, end) > 1) return true;
   size_t size = (size_t)(find_stop(layout->header, '\n', '\n') - layout->header);
   if (memchr(layout->header, '\0', size)) return true;
   char *line = arena_zeroed(input->files->context, &input->arena, size + 1);
-  file->header_line = line;
-  for (size_t i = 0; line && i < size; i++)
-    if (layout->header[i] != '"') *line++ = (char)layout->header[i];
-  return line != NULL;
+  if (!line) return false;
+  for (size_t from = 0, to = 0; from < size; from++)
+    if (layout->header[from] != '"') line[to++] = (char)layout->header[from];
+  file->header_line = header_line(line, &first);
+  return true;
 }
 
 static bool copy_first_rows(Input *input, CsvFile *file) {

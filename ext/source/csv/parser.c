@@ -9,19 +9,13 @@
 
 enum { WINDOWS_BETWEEN_CHECKS = 16 }; /* on the caller's thread, a check is a system call */
 
-/* A line's first eight bytes at most, and where they are. */
-typedef struct {
-  uint64_t bytes, mask;
-} LineStart;
-
 typedef struct {
   Parser *parser;
   const Layout *layout;
   Dialect dialect;
   const uint32_t *sources;
-  const char *header_line;
-  LineStart bare_header, quoted_header; /* by how its first name may be written */
-  const uint8_t *at, *end;              /* the text that is left */
+  HeaderLine header;
+  const uint8_t *at, *end; /* the text that is left */
   bool stopped;
   /* The window */
   const uint8_t *window;
@@ -57,43 +51,7 @@ static void add_rows(Parse *parse, size_t row_count, uint64_t line_count, const 
     parse->stopped = true;
 }
 
-/* ---- A header that comes again, where files were joined. Each may quote it differently. */
-
-static bool repeats_header(const Parse *parse, const uint8_t *line) {
-  if (!parse->header_line) return false;
-  const char *header = parse->header_line;
-  for (line = pass_byte_order_mark(line); !is_line_end(*line); line++)
-    if (*line != '"' && (!*header || *line != (uint8_t)*header++)) return false;
-  return !*header;
-}
-
-static LineStart line_start(const char *text, size_t size) {
-  LineStart start = {0};
-  memcpy(&start.bytes, text, lesser(size, sizeof start.bytes));
-  memset(&start.mask, 0xff, lesser(size, sizeof start.mask));
-  return start;
-}
-
-static void note_header(Parse *parse, const char *header_line) {
-  size_t name_size =
-      strcspn(header_line, *parse->dialect.delimiter ? parse->dialect.delimiter : " \t");
-  LineStart name = line_start(header_line, name_size);
-  parse->header_line = header_line;
-  parse->bare_header = line_start(header_line, lesser(name_size + 1, strlen(header_line)));
-  parse->quoted_header = (LineStart){name.bytes << 8 | '"', name.mask << 8 | 0xff};
-}
-
-typedef enum { HEADER_NONE, HEADER_BARE, HEADER_BARE_OR_QUOTED } HeaderForms;
-
-/* Its first bytes rule out nearly every line. */
-ALWAYS_INLINE bool may_repeat_header(const Parse *parse, const uint8_t *line, HeaderForms forms) {
-  uint64_t start = load64(line);
-  if (forms == HEADER_BARE_OR_QUOTED &&
-      (start & parse->quoted_header.mask) == parse->quoted_header.bytes)
-    return true;
-  return (start & parse->bare_header.mask) == parse->bare_header.bytes ||
-         (uint8_t)start == (uint8_t)*BYTE_ORDER_MARK;
-}
+/* ---- A header that comes again, where files were joined */
 
 /* Among rows of only text it may be data, so it is not dropped unasked. */
 static void pass_repeated_header(Parse *parse) {
@@ -166,7 +124,7 @@ static bool fit_row(const Parse *parse, Cell *cells, size_t cell_count) {
 
 static void parse_odd_row(Parse *parse) {
   Parser *parser = parse->parser;
-  if (repeats_header(parse, parse->at)) {
+  if (repeats_header(&parse->header, parse->at)) {
     pass_repeated_header(parse);
     return;
   }
@@ -214,7 +172,8 @@ ALWAYS_INLINE size_t count_well_ended(const Parse *parse, const uint16_t *starts
 #pragma GCC unroll 4
   for (size_t rows = 0; rows < most; rows++, starts += stride, ends += stride) {
     const uint8_t *line = parse->window + *starts;
-    if (forms && UNLIKELY(may_repeat_header(parse, line, forms)) && repeats_header(parse, line))
+    if (forms && UNLIKELY(may_repeat_header(&parse->header, line, forms)) &&
+        repeats_header(&parse->header, line))
       return rows;
     uint32_t last = (load32(tails + *ends) & mask) ^ ending; /* a byte, if the line end is right */
     if (LIKELY(last - '!' <= UINT8_MAX - '!' && last != delimiter)) continue;
@@ -236,7 +195,7 @@ static bool is_regular_inside(const Parse *parse, const uint16_t *starts) {
 }
 
 static size_t count_regular(const Parse *parse, const uint16_t *starts, const uint16_t *last) {
-  HeaderForms forms = parse->header_line ? HEADER_BARE_OR_QUOTED : HEADER_NONE;
+  HeaderForms forms = parse->header.text ? HEADER_BARE_OR_QUOTED : HEADER_NONE;
   size_t rows = 0;
   for (const uint16_t *row = starts; (size_t)(last - row) >= parse->stride;
        row += parse->stride, rows++)
@@ -253,7 +212,7 @@ static size_t count_if_all_regular(const Parse *parse) {
       rows * parse->stride > index->separator_count)
     return 0;
   size_t well_ended;
-  if (!parse->header_line)
+  if (!parse->header.text)
     well_ended = count_well_ended(parse, index->starts, rows, HEADER_NONE);
   else if (!(parse->parser->contents & MAY_HOLD_QUOTES))
     well_ended = count_well_ended(parse, index->starts, rows, HEADER_BARE);
@@ -368,7 +327,7 @@ bool parse_csv_rows(const FileFormat *format, Parser *parser, uint8_t *text, siz
   parse.layout = &file->layout;
   parse.dialect = dialect_now(file, parser->contents);
   parse.sources = file->sources;
-  if (file->header_line) note_header(&parse, file->header_line);
+  parse.header = file->header_line;
   parse.at = text;
   parse.end = text + size;
   while (parse.at < parse.end && !parse.stopped && keep_going(context))

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "source/csv/guess/layout.h"
+#include "source/csv/header_line.h"
 #include "source/format.h"
 
 /* Whether quotes wrap cells. The last two hold until a quote in a later chunk shows otherwise. */
@@ -10,8 +11,8 @@ typedef enum { QUOTING_OFF, QUOTING_ON, QUOTING_UNSEEN, QUOTING_SO_FAR } Quoting
 /* What `Input.layout` points to. */
 typedef struct {
   Layout layout;
-  bool has_first_names;    /* its header has every name of the first file's */
-  const char *header_line; /* less its quotes, to know it if it comes again; may be NULL */
+  bool has_first_names; /* its header has every name of the first file's */
+  HeaderLine header_line;
   Sample first_rows;       /* a copy, to judge a footer by */
   uint64_t lines_above;    /* up to the end of its title; 0 if it has none */
   _Atomic Quoting quoting; /* it overrides `layout.dialect.quote` */

@@ -18,7 +18,7 @@
 
 #include <math.h>
 
-enum { FOOTER_BYTES_MAX = 16 * KB }; /* with the empty lines after it */
+enum { NOTES_MAX = 8, FOOTER_BYTES_MAX = 16 * KB }; /* with the notes and empty lines after it */
 
 bool is_footer_label(const Cell *cell) {
   static const char *const labels[] = {
@@ -44,22 +44,33 @@ typedef struct {
   size_t label; /* the first cell that is not empty */
 } LastRow;
 
-/* The start of the last row before `end` that is not empty, if it has a label. Otherwise NULL. */
+/* Returns how many of its cells are filled. */
+static size_t load_last_row(const Dialect *dialect, const uint8_t *start, const uint8_t *end,
+                            LastRow *last) {
+  Row row = split_row(dialect, start, end, last->cells, WEIGHED_COLUMNS_MAX);
+  size_t filled = 0;
+  last->cell_count = lesser(row.cell_count, WEIGHED_COLUMNS_MAX);
+  for (size_t i = last->cell_count; i--;) {
+    if (!last->cells[i].size) continue;
+    last->label = i;
+    filled++;
+  }
+  return filled;
+}
+
+/* The start of the last row before `end`, if it has a label. Otherwise NULL. Rows of one cell, such
+ * as "Source: census", may follow it as notes. */
 static const uint8_t *find_labelled_row(const Dialect *dialect, const uint8_t *text,
                                         const uint8_t *end, LastRow *last) {
   const uint8_t *limit = end - lesser((size_t)(end - text), FOOTER_BYTES_MAX), *start = end;
-  Row row = {.kind = ROW_EMPTY};
-  while (row.kind == ROW_EMPTY && start > limit) {
+  for (size_t notes = 0, filled = 0; !filled || !is_footer_label(&last->cells[last->label]);) {
+    notes += filled;
+    if (filled > 1 || notes > NOTES_MAX || start == limit) return NULL;
     start--;
     while (start > limit && !is_line_end(start[-1])) start--;
     if (!is_line_end(start[-1])) return NULL;
-    row = split_row(dialect, start, end, last->cells, WEIGHED_COLUMNS_MAX);
+    filled = load_last_row(dialect, start, end, last);
   }
-  if (row.kind != ROW_CELLS) return NULL;
-  last->cell_count = lesser(row.cell_count, WEIGHED_COLUMNS_MAX);
-  for (last->label = 0; last->label + 1 < last->cell_count && !last->cells[last->label].size;)
-    last->label++;
-  if (!is_footer_label(&last->cells[last->label])) return NULL;
   /* The line may be part of a quoted cell. */
   size_t before = (size_t)(start - text);
   return whole_rows_size(dialect, text, before + 1) == before ? start : NULL;
@@ -155,13 +166,13 @@ static bool columns_bear_out(const LastRow *last, const ColumnAbove *columns, si
 
 const uint8_t *find_footer(Context *context, const Dialect *dialect, Sample last_rows,
                            Sample first_rows, size_t width, const FileOptions *options) {
+  if (width == 1) return NULL;
   LastRow last, other;
   const uint8_t *row = find_labelled_row(dialect, last_rows.text, last_rows.end, &last);
   if (!row || options->footer == FOOTER_SKIP) return row;
   /* A short row is a bad row, which has its own rules. */
   bool is_short = last.cell_count < lesser(width, WEIGHED_COLUMNS_MAX) && !options->pad_short_rows;
-  if (is_short || width == 1 || find_labelled_row(dialect, last_rows.text, row, &other))
-    return NULL;
+  if (is_short || find_labelled_row(dialect, last_rows.text, row, &other)) return NULL;
   if (first_rows.is_last)
     first_rows.end -=
         lesser((size_t)(last_rows.end - row), (size_t)(first_rows.end - first_rows.text));

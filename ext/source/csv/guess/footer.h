@@ -11,7 +11,8 @@ bool is_footer_label(const Cell *cell);
  * ended there. The rest must wait for the next chunk. */
 size_t size_before_footer(const Dialect *dialect, const uint8_t *text, size_t size);
 
-/* The last row of `last_rows` if it is a footer, and otherwise NULL, as on failure. Under
- * footer=skip its label is enough. `first_rows` are the file's first after any header. */
+/* Where the footer of `last_rows` starts, with any notes after it. NULL if there is none, or on
+ * failure. Under footer=skip its label is enough. `first_rows` are the file's first after any
+ * header. */
 const uint8_t *find_footer(Context *context, const Dialect *dialect, Sample last_rows,
                            Sample first_rows, size_t width, const FileOptions *options);

@@ -12,6 +12,7 @@
 #include "source/csv/guess/evidence.h"
 #include "source/csv/guess/kind.h"
 #include "source/csv/guess/preamble.h"
+#include "source/csv/guess/subheader.h"
 
 enum { TITLE_ROWS_MAX = 50, ROWS_TO_TELL = 4, WEIGHED_CELLS_MAX = 8192, QUOTED_NAME_MAX = 1000 };
 
@@ -331,7 +332,8 @@ static void lay_out_header(HeaderSearch *search, const HeaderRow *header, size_t
   const uint8_t *start = survey->starts[header->index];
   Row row = split_row(&survey->dialect, start, search->sample.end, NULL, 0);
   layout->header = row.kind == ROW_CELLS ? start : NULL;
-  layout->data = row.kind == ROW_CELLS ? row.next : start;
+  Sample rest = {.text = row.next, .end = search->sample.end};
+  layout->data = layout->header ? pass_subheader(&survey->dialect, rest, search->options) : start;
   layout->header_is_unlike_data = header->evidence.has_word_over_values;
   layout->names_held = count_names(search, header->index);
   if (width && width != header->width) return;
