@@ -10,7 +10,8 @@ enum { SITE_TEXT_MAX = 64 };
 /* A typed column converts numbers alone, so a doubt about its dates does not hold it up. */
 enum {
   CLUES_OF_NUMBERS = CLUE_DECIMAL_POINT | CLUE_DECIMAL_COMMA | CLUE_DOUBTFUL_POINT |
-                     CLUE_DOUBTFUL_COMMA | CLUE_COMMA_AFTER_CURRENCY | CLUE_COMMA_BEFORE_CURRENCY
+                     CLUE_DOUBTFUL_COMMA | CLUE_COMMA_AFTER_CURRENCY | CLUE_COMMA_BEFORE_CURRENCY |
+                     CLUE_POINT_BEFORE_CURRENCY
 };
 
 /* The clues whose first cell a message may show. */

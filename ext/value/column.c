@@ -172,14 +172,18 @@ bool read_values(Context *context, const Cell *cells, size_t cell_count, Convent
   ColumnReader reader = {
       .cells = cells, .cell_count = cell_count, .values = values, .convention = convention};
   /* At the top of this loop, the first of the readers has stopped at `row`. */
-  for (size_t row = quick[0](&reader, 0); row < cell_count;) {
+  for (size_t row = quick[0](&reader, 0), unusual_run = 0; row < cell_count;) {
     size_t tried = 1, stop = row;
     while (tried < COUNT_OF(quick) && (stop = quick[tried](&reader, row)) == row) tried++;
     if (stop == row) {
-      if (!read_unusual_row(context, &reader, row, digits)) return false;
-      row = quick[0](&reader, row + 1);
+      /* The longer a run of unusual cells, the less often the quick readers are tried. */
+      for (stop = lesser(row + 1 + unusual_run, cell_count); row < stop; row++, unusual_run++)
+        if (!read_unusual_row(context, &reader, row, digits)) return false;
+      row = quick[0](&reader, row);
+      if (row > stop) unusual_run = 0;
       continue;
     }
+    unusual_run = 0;
     UsualRowReader *useful = quick[tried];
     for (; tried; tried--) quick[tried] = quick[tried - 1];
     quick[0] = useful;

@@ -25,11 +25,11 @@ static Clues lowest_clue(Clues clues) { return clues & -clues; }
 
 /* The doubts that a decimal point does not settle by default. Programs write semicolons where the
  * comma is decimal, and tabs everywhere. A table is read as the CSV that it was likely made from.
- */
+ * A currency mostly follows its number where the comma is decimal. */
 static Clues doubts_without_default(char delimiter) {
   if (delimiter == ';')
     return CLUE_DOUBTFUL_POINT | CLUE_DOUBTFUL_COMMA | CLUE_COMMA_BEFORE_CURRENCY;
-  return delimiter == ',' || !delimiter ? 0 : CLUE_DOUBTFUL_COMMA;
+  return CLUE_POINT_BEFORE_CURRENCY | (delimiter == ',' || !delimiter ? 0 : CLUE_DOUBTFUL_COMMA);
 }
 
 static Verdict judge_decimal_mark(const Notation *notation, Clues clues) {

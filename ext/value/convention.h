@@ -54,13 +54,14 @@ enum {
   /* A cell with none of those means the same under every convention. */
   CLUES_OF_DOUBT = 2 * CLUE_LATE_MONTH - CLUE_DOUBTFUL_POINT,
 
-  CLUE_EARLY_MONTH = 1 << 17, /* such a time in January to April */
-  CLUE_MIDDLE_MONTH = 1 << 18 /* or in May to August */
+  CLUE_EARLY_MONTH = 1 << 17,          /* such a time in January to April */
+  CLUE_MIDDLE_MONTH = 1 << 18,         /* or in May to August */
+  CLUE_POINT_BEFORE_CURRENCY = 1 << 19 /* 1.234 €, along with CLUE_DOUBTFUL_POINT */
 };
 
 /* Where the other clues start. A date such as 05/03/14 sets one of eight bits for its first figure,
  * and one for its last, so the union shows how far each spreads. For the others, see units.h. */
-enum { CURRENCY_AT = 19, FIRST_FIGURES_AT = 32, LAST_FIGURES_AT = 40, TIME_BASE_AT = 48 };
+enum { CURRENCY_AT = 20, FIRST_FIGURES_AT = 32, LAST_FIGURES_AT = 40, TIME_BASE_AT = 48 };
 
 static inline Clues clue_against(DateOrder order) {
   return (Clues)CLUE_NOT_MDY << (order - DATES_MDY);

@@ -91,9 +91,11 @@ static bool read_suffixes(const uint8_t *at, Surroundings *around) {
   return around->meaning.currency ? !around->has_percent : !around->has_multiple;
 }
 
-static void take_power_of_ten(const uint8_t **at, Surroundings *around) {
+/* Fortran writes 1.5D+03. */
+static void take_power_of_ten(const uint8_t **at, bool has_mark, Surroundings *around) {
   const uint8_t *rest = *at;
-  if (!take_text(&rest, "e")) return;
+  bool is_fortran = lower_ascii(*rest) == 'd' && (rest[1] == '+' || rest[1] == '-');
+  if (!take_text(&rest, "e") && !(is_fortran && has_mark && take_text(&rest, "d"))) return;
   bool negative = !take_byte(&rest, '+') && take_byte(&rest, '-');
   if (!is_digit(*rest)) return;
   int exponent = 0;
@@ -127,6 +129,13 @@ static bool take_runs(const uint8_t **at, DigitRuns *runs) {
     runs->runs[mark_count] = (uint8_t)(digit_count - start);
     if (!is_digit_mark(**at) || !is_digit((*at)[1])) break;
     runs->marks[mark_count++] = *(*at)++;
+  }
+  /* A dash may stand for no cents, as in 1.200,- or 12.- */
+  if (digit_count && (**at == ',' || **at == '.') && (*at)[1] == '-') {
+    runs->marks[mark_count++] = **at;
+    runs->runs[mark_count] = 1;
+    runs->digits[digit_count++] = '0';
+    *at += 2;
   }
   runs->digit_count = digit_count;
   runs->mark_count = mark_count;
@@ -217,7 +226,7 @@ bool parse_number(const TidyText *text, char decimal, uint8_t digits[VALUE_DIGIT
   *clues = 0;
   take_prefixes(&at, &around);
   if (!take_runs(&at, &runs)) return read_number_without_digits(at, &around, value);
-  take_power_of_ten(&at, &around);
+  take_power_of_ten(&at, runs.mark_count, &around);
   if (!read_suffixes(at, &around) || !find_decimal_mark(&runs, &around, &decimal, clues))
     return false;
 

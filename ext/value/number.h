@@ -28,7 +28,9 @@ ALWAYS_INLINE Clues clue_of_decimal_mark(uint8_t mark) {
 ALWAYS_INLINE Clues clue_of_one_mark(uint8_t mark, uint8_t first_digit, size_t digits_before,
                                      size_t digits_after, Clues comma_doubt) {
   bool doubtful = (digits_before - 1 < 3) & (digits_after == 3) & (first_digit != '0');
-  Clues doubt = mark == '.' ? CLUE_DOUBTFUL_POINT : comma_doubt;
+  Clues point_doubt = CLUE_DOUBTFUL_POINT |
+                      (comma_doubt == CLUE_COMMA_BEFORE_CURRENCY) * CLUE_POINT_BEFORE_CURRENCY;
+  Clues doubt = mark == '.' ? point_doubt : comma_doubt;
   return doubtful ? doubt : clue_of_decimal_mark(mark);
 }
 

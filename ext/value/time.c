@@ -7,7 +7,7 @@
  *   9:05 PM    14-Mar-24 21:05    21:05 3/14/2024    Thu Mar 14 21:05:00 UTC 2024 */
 #include "value/time.h"
 
-#include "value/calendar.h"
+#include "value/clock.h"
 
 enum { YEAR_UNSTATED = 2000 }; /* one that has a 29 February */
 
@@ -17,114 +17,8 @@ typedef struct {
   bool english;         /* of a name */
 } TimeField;
 
-static size_t count_figures(const uint8_t *at) {
-  size_t size = 0;
-  while (is_digit(at[size])) size++;
-  return size;
-}
-
-/* Moves past that many digits, which the caller has counted. */
-static unsigned read_figures(const uint8_t **at, size_t digit_count) {
-  unsigned value = 0;
-  while (digit_count--) value = value * 10 + (unsigned)(*(*at)++ - '0');
-  return value;
-}
-
-/* A whole run of digits, if it has from `least` to `most`. */
-static bool take_run(const uint8_t **at, size_t least, size_t most, unsigned *value) {
-  size_t digit_count = count_figures(*at);
-  if (digit_count < least || digit_count > most) return false;
-  *value = read_figures(at, digit_count);
-  return true;
-}
-
-/* ---- Clocks */
-
-static bool take_clock_field(const uint8_t **at, uint8_t mark, unsigned *value) {
-  const uint8_t *rest = *at;
-  if (!take_byte(&rest, mark) || !take_run(&rest, 2, 2, value)) return false;
-  *at = rest;
-  return true;
-}
-
-static void take_clock_fraction(const uint8_t **at, Clock *clock) {
-  if ((**at != '.' && **at != ',') || !is_digit((*at)[1])) return;
-  clock->has_fraction = true;
-  uint64_t unit = ATTOSECONDS_A_SECOND;
-  for (++*at; is_digit(**at); ++*at) {
-    unit /= 10;
-    clock->fraction += (uint64_t)(**at - '0') * unit;
-  }
-}
-
-/* +01:00, +0100, +01 or +1. */
-static bool take_offset(const uint8_t **at, int *offset) {
-  if (**at != '+' && **at != '-') return false;
-  const uint8_t *rest = *at + 1;
-  unsigned hours, minutes = 0;
-  if (take_run(&rest, 3, 4, &hours)) {
-    minutes = hours % 100;
-    hours /= 100;
-  } else if (take_run(&rest, 1, 2, &hours)) {
-    take_clock_field(&rest, ':', &minutes);
-  } else {
-    return false;
-  }
-  if (hours >= HOURS_A_DAY || minutes > 59) return false;
-  *offset = (int)(hours * 60 + minutes) * (**at == '-' ? -60 : 60);
-  *at = rest;
-  return true;
-}
-
-/* A name, an offset, or both in either order: GMT+0100 or +0100 CET. The offset then counts. */
-static void take_clock_zone(const uint8_t **at, Clock *clock) {
-  const uint8_t *rest = *at;
-  pass_spaces(&rest);
-  bool named = take_zone_name(&rest, &clock->offset, &clock->unknown_zone);
-  if (named) {
-    clock->has_zone = true;
-    *at = rest;
-    pass_spaces(&rest);
-  }
-  if (!take_offset(&rest, &clock->offset)) return;
-  clock->has_zone = true;
-  clock->unknown_zone = 0;
-  *at = rest;
-  if (!named && take_byte(&rest, ' ') && take_zone_name(&rest, &(int){0}, &(uint8_t){0}))
-    *at = rest;
-}
-
-/* 9:05, 09:05:30.25, 9:05 PM or 9 PM, with no zone. `mark` parts the fields. */
-static bool take_clock_face(const uint8_t **at, uint8_t mark, Clock *clock) {
-  const uint8_t *rest = *at;
-  *clock = (Clock){0};
-  if (take_half_day_word(&rest, &clock->half_day)) pass_spaces(&rest);
-  clock->has_two_digit_hour = count_figures(rest) == 2;
-  if (!take_run(&rest, 1, 4, &clock->hours)) return false;
-  bool has_minutes = take_clock_field(&rest, mark, &clock->minutes);
-  if (has_minutes) {
-    clock->has_seconds = take_clock_field(&rest, mark, &clock->seconds);
-    take_clock_fraction(&rest, clock);
-  }
-  const uint8_t *word = rest;
-  pass_spaces(&word);
-  if (!clock->half_day && take_half_day_word(&word, &clock->half_day)) rest = word;
-  if (!has_minutes && (!clock->half_day || clock->hours > 12)) return false;
-  *at = rest;
-  return true;
-}
-
-/* ISO 8601's basic form, after a T: 09, 0905 or 090530.25. */
-static bool take_basic_clock_face(const uint8_t **at, Clock *clock) {
-  size_t digit_count = count_figures(*at);
-  if (digit_count != 2 && digit_count != 4 && digit_count != 6) return false;
-  *clock = (Clock){.has_seconds = digit_count == 6};
-  clock->hours = read_figures(at, 2);
-  if (digit_count == 2) return true;
-  clock->minutes = read_figures(at, 2);
-  if (clock->has_seconds) clock->seconds = read_figures(at, 2);
-  take_clock_fraction(at, clock);
-  return true;
+static void take_any_text(const uint8_t **at, const char *const *words, size_t word_count) {
+  for (size_t i = 0; i < word_count && !take_text(at, words[i]); i++) continue;
 }
 
 /* ---- The fields of a date */
@@ -144,21 +38,22 @@ static bool take_date_part(const uint8_t **at, TimeField *field) {
   if (is_month_name(*field)) return take_month(at, &field->value, &field->english);
   if (field->digit_count > 4) return false;
   field->value = read_figures(at, field->digit_count);
-  for (size_t i = 0; i < COUNT_OF(ordinals) && is_letter(**at); i++)
-    if (take_text(at, ordinals[i])) break;
+  if (is_letter(**at)) take_any_text(at, ordinals, COUNT_OF(ordinals));
   return true;
 }
 
 /* Moves past what parts two fields, and returns its first byte, or 0 if there is nothing. */
 static uint8_t take_gap(const uint8_t **at) {
+  static const char *const units[] = {"年", "月", "년", "월"};
+  static const char *const fillers[] = {"de ", "of ", "at ", "à ", "um ", "@ ", "'"};
   const uint8_t *start = *at;
   if (**at == '/' || **at == '-' || **at == '.')
     ++*at;
-  else if (!take_text(at, "年"))
-    take_text(at, "月");
+  else if (**at >= 0x80)
+    take_any_text(at, units, COUNT_OF(units));
   take_byte(at, ',');
   pass_spaces(at);
-  if (!take_text(at, "de ") && !take_text(at, "of ")) take_text(at, "at ");
+  if (!is_digit(**at)) take_any_text(at, fillers, COUNT_OF(fillers));
   return *at == start ? 0 : *start;
 }
 
@@ -182,7 +77,8 @@ static bool take_date_text(const uint8_t **at, DateText *date) {
   if (!date->gaps[1] || !take_date_part(at, &date->fields[2])) return false;
   date->field_count = 3;
   /* Korean and Hungarian dates end in a dot. */
-  if (!take_text(at, "日") && date->gaps[0] == '.' && is_whole_year(date->fields[0]))
+  if (!take_text(at, "日") && !take_text(at, "일") && date->gaps[0] == '.' &&
+      is_whole_year(date->fields[0]))
     take_byte(at, '.');
   return true;
 }
@@ -315,7 +211,7 @@ static bool read_clock_after_date(const uint8_t *at, CalendarDate date, Value *v
     take_text(&at, "- ");
     /* Oracle, and people in Finland and Denmark, write 09.05.30. */
     if (!take_clock_face(&at, ':', &clock) && !take_clock_face(&at, '.', &clock)) return false;
-    take_text(&at, " uhr");
+    if (!take_text(&at, " uhr")) take_text(&at, " hrs");
   }
   take_clock_zone(&at, &clock);
   *clues |= clue_of_unknown_zone(clock.unknown_zone);
@@ -395,7 +291,8 @@ static bool read_unbracketed_time(const uint8_t *text, Convention convention, Va
   if (take_clock_face(&text, ':', &clock)) {
     if (!read_clock_first(text, &clock, convention, value, clues)) return false;
     *clues |= clue_of_unknown_zone(clock.unknown_zone);
-  } else if (!read_date_first(text, convention, value, clues)) {
+  } else if (!read_duration(text, convention, value, clues) &&
+             !read_date_first(text, convention, value, clues)) {
     return false;
   }
   *clues = with_time_base(*clues);

@@ -7,9 +7,9 @@
 
 #include "value/convention.h"
 
-enum { CURRENCY_BITS = 5, TIME_BASE_BITS = 8, UNKNOWN_ZONES = 127 };
+enum { CURRENCY_BITS = 6, TIME_BASE_BITS = 8, UNKNOWN_ZONES = 127 };
 
-#define CLUES_OF_CURRENCY ((Clues)0x3FF << CURRENCY_AT)
+#define CLUES_OF_CURRENCY ((Clues)0xFFF << CURRENCY_AT)
 /* These two make the number of a time's base, which is 0 for an ordinary time. */
 #define CLUE_NO_YEAR ((Clues)1 << TIME_BASE_AT)
 #define CLUES_OF_UNKNOWN_ZONE ((Clues)UNKNOWN_ZONES << (TIME_BASE_AT + 1))

@@ -17,6 +17,7 @@ static uint8_t ascii_equivalent(uint32_t character) {
   case 0x202F: /* narrow no-break space */
   case 0x3000: /* ideographic space */ return ' ';
   case 0x2019: /* the apostrophe of Swiss thousands */ return '\'';
+  case 0x2013: /* en dash */
   case 0x2212: return '-';
   default: return 0;
   }
@@ -42,7 +43,9 @@ bool tidy_text(const uint8_t *text, size_t size, TidyText *tidy) {
       continue;
     }
     const uint8_t *character = at;
-    uint8_t ascii = ascii_equivalent(utf8_next(&at, end));
+    uint32_t code = utf8_next(&at, end);
+    if (code == 0x200E || code == 0x200F) continue; /* marks of direction, which do not show */
+    uint8_t ascii = ascii_equivalent(code);
     if (ascii)
       *to++ = ascii;
     else
@@ -62,32 +65,38 @@ static const ShortWord currency_signs[][SIGNS_A_CURRENCY] = {{"$", "us$", "usd"}
                                                              {"€", "eur"},
                                                              {"£", "gbp"},
                                                              {"¥", "￥", "円", "jpy"},
-                                                             {"元", "cny"},
+                                                             {"元", "cny", "cn¥", "rmb"},
                                                              {"₹", "inr", "rs."},
-                                                             {"₩"},
-                                                             {"₽", "руб.", "руб"},
+                                                             {"₩", "krw"},
+                                                             {"₽", "руб.", "руб", "rub"},
                                                              {"₺"},
-                                                             {"₪"},
-                                                             {"r$"},
+                                                             {"₪", "ils"},
+                                                             {"r$", "brl"},
                                                              {"ca$", "c$", "cad"},
                                                              {"a$", "au$", "aud"},
-                                                             {"hk$"},
-                                                             {"chf"},
+                                                             {"hk$", "hkd"},
+                                                             {"chf", "fr."},
                                                              {"sek"},
                                                              {"nok"},
                                                              {"dkk"},
                                                              {"kr.", "kr"},
                                                              {"zł", "pln"},
-                                                             {"kč"},
-                                                             {"₴"},
-                                                             {"₫"},
-                                                             {"฿"},
+                                                             {"kč", "czk"},
+                                                             {"₴", "uah"},
+                                                             {"₫", "vnd"},
+                                                             {"฿", "thb"},
                                                              {"₱"},
-                                                             {"₦"},
-                                                             {"s$"},
-                                                             {"nz$"},
-                                                             {"mx$"},
-                                                             {"nt$"}};
+                                                             {"₦", "ngn"},
+                                                             {"s$", "sgd"},
+                                                             {"nz$", "nzd"},
+                                                             {"mx$", "mxn"},
+                                                             {"nt$", "twd"},
+                                                             {"huf"},
+                                                             {"lei", "ron"},
+                                                             {"zar"},
+                                                             {"aed"},
+                                                             {"idr"},
+                                                             {"myr"}};
 
 _Static_assert(COUNT_OF(currency_signs) <= 1 << CURRENCY_BITS, "each needs a clue");
 
@@ -99,6 +108,14 @@ static const ShortWord half_day_words[] = {"am",    "pm",   "a.m.", "p.m.", "a. 
 
 const CalendarName weekday_names[DAYS_A_WEEK] = {"monday", "tuesday",  "wednesday", "thursday",
                                                  "friday", "saturday", "sunday"};
+
+/* German, French, Spanish, Italian and Dutch, as a spreadsheet's long dates start. */
+static const CalendarName other_weekday_names[] = {
+    "montag",  "dienstag", "mittwoch",  "donnerstag", "freitag",  "samstag",  "sonntag",
+    "lundi",   "mardi",    "mercredi",  "jeudi",      "vendredi", "samedi",   "dimanche",
+    "lunes",   "martes",   "miércoles", "jueves",     "viernes",  "sábado",   "domingo",
+    "lunedì",  "martedì",  "mercoledì", "giovedì",    "venerdì",  "sabato",   "domenica",
+    "maandag", "dinsdag",  "woensdag",  "donderdag",  "vrijdag",  "zaterdag", "zondag"};
 
 /* English, German, French, Spanish, Italian, Portuguese and Dutch; then Austria's names, and
  * abbreviations that are not the start of a name. */
@@ -188,10 +205,14 @@ static size_t find_calendar_name(Bytes16 word, size_t size, const CalendarName *
 bool take_weekday(const uint8_t **at) {
   Bytes16 word;
   size_t size = peek_calendar_word(*at, &word);
-  if (!size || find_calendar_name(word, size, weekday_names, DAYS_A_WEEK) == DAYS_A_WEEK)
-    return false;
-  *at += size;
-  return true;
+  if (!size) return false;
+  bool found = find_calendar_name(word, size, weekday_names, DAYS_A_WEEK) < DAYS_A_WEEK;
+  /* The others must be nearly whole, as mar is also a month. */
+  size_t other_count = COUNT_OF(other_weekday_names);
+  if (!found && size >= 5)
+    found = find_calendar_name(word, size, other_weekday_names, other_count) < other_count;
+  if (found) *at += size;
+  return found;
 }
 
 bool take_month(const uint8_t **at, unsigned *month, bool *english) {
@@ -236,10 +257,10 @@ bool take_zone_name(const uint8_t **at, int *offset, uint8_t *unknown_zone) {
 }
 
 bool is_missing_mark(const Cell *cell) {
-  static const ShortWord marks[] = {"",     "na",      "n/a",     "n.a.",    "#n/a",  "<na>",
-                                    "nan",  "-nan",    "nat",     "null",    "nil",   "\\n",
-                                    "none", "-",       "--",      "–",       "—",     ".",
-                                    "?",    "missing", "#div/0!", "#value!", "#ref!", "#num!"};
+  static const ShortWord marks[] = {"",        "na",      "n/a",     "n.a.",  "#n/a", "<na>",
+                                    "nan",     "-nan",    "nat",     "null",  "nil",  "\\n",
+                                    "none",    "-",       "--",      "—",     ".",    "?",
+                                    "missing", "#div/0!", "#value!", "#ref!", "#num!"};
   TidyText tidy;
   if (cell->type != CELL_TEXT || !tidy_text(cell->bytes, cell->size, &tidy)) return false;
   for (size_t i = 0; i < COUNT_OF(marks); i++) {
@@ -270,8 +291,8 @@ static void allow_start(const char *word) {
 
 __attribute__((constructor)) static void fill_value_start_buckets(void) {
   /* The last two of these begin the full-width forms. */
-  static const ShortWord tidied[] = {"\u00A0", "\u2009",   "\u202F",  "\u3000",
-                                     "\u2212", "\xEF\xBC", "\xEF\xBD"};
+  static const ShortWord tidied[] = {"\u00A0", "\u2009", "\u202F", "\u3000",   "\u200E",
+                                     "\u200F", "\u2013", "\u2212", "\xEF\xBC", "\xEF\xBD"};
   for (const char *byte = "0123456789+-.,([\" \t\n\v\f\r"; *byte; byte++)
     allow_start((ShortWord){*byte});
   for (size_t i = 0; i < COUNT_OF(tidied); i++) allow_start(tidied[i]);
@@ -280,6 +301,7 @@ __attribute__((constructor)) static void fill_value_start_buckets(void) {
   for (size_t i = 0; i < COUNT_OF(infinity_words); i++) allow_start(infinity_words[i]);
   for (size_t i = 0; i < COUNT_OF(half_day_words); i++) allow_start(half_day_words[i]);
   for (size_t i = 0; i < DAYS_A_WEEK; i++) allow_start(weekday_names[i]);
+  for (size_t i = 0; i < COUNT_OF(other_weekday_names); i++) allow_start(other_weekday_names[i]);
   for (size_t language = 0; language < MONTH_LANGUAGES; language++)
     for (size_t i = 0; i < MONTHS_A_YEAR; i++) allow_start(month_names[language][i]);
 }

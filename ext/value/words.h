@@ -39,6 +39,27 @@ ALWAYS_INLINE bool take_text(const uint8_t **at, const char *word) {
   return true;
 }
 
+static inline size_t count_figures(const uint8_t *at) {
+  size_t size = 0;
+  while (is_digit(at[size])) size++;
+  return size;
+}
+
+/* Moves past that many digits, which the caller has counted. */
+static inline unsigned read_figures(const uint8_t **at, size_t digit_count) {
+  unsigned value = 0;
+  while (digit_count--) value = value * 10 + (unsigned)(*(*at)++ - '0');
+  return value;
+}
+
+/* A whole run of digits, if it has from `least` to `most`. */
+static inline bool take_run(const uint8_t **at, size_t least, size_t most, unsigned *value) {
+  size_t digit_count = count_figures(*at);
+  if (digit_count < least || digit_count > most) return false;
+  *value = read_figures(at, digit_count);
+  return true;
+}
+
 /* Signs that stand for the same money, such as € and EUR, give the same number. */
 bool take_currency_sign(const uint8_t **at, unsigned *currency);
 bool take_infinity(const uint8_t **at);
