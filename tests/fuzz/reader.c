@@ -50,7 +50,8 @@ static bool read_file(const char *path, const FileOptions *options, Buffer *rows
   size_t width = source ? lesser(source->column_count, FUZZ_WIDTH_MAX) : 0;
   WantedColumn wanted[FUZZ_WIDTH_MAX];
   for (uint32_t i = 0; i < width; i++) wanted[i] = (WantedColumn){.source = i};
-  Consumer consumer = {rows, sizeof(Buffer), append_batch, append_chunk, free_rows, NULL};
+  Consumer consumer = {rows, sizeof(Buffer), .take = append_batch, .end_chunk = append_chunk,
+                       .free_state = free_rows};
   if (source) source_scan(&context, source, wanted, width, &consumer);
   source_free(source);
   bool read = !failed(&context);
