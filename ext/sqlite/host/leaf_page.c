@@ -102,7 +102,12 @@ bool leaf_is_complete(const LeafFormat *format, const uint8_t *page, Cell *scrat
     size_t offset = row_offset(page, row);
     if (UNLIKELY(offset - first > page_size - ROW_SIZE_LEAST - first)) return false;
     const uint8_t *at = page + offset;
-    if (read_varint(&at) > longest && !read_stored_row(format, page, row, scratch, 1)) return false;
+    uint64_t size = read_varint(&at);
+    if (LIKELY(size <= longest)) continue;
+    /* A row that goes on in another page ends with that page's number. */
+    size_t local = local_size(page_size, size), stored = local + (local < size ? 4 : 0);
+    if ((size_t)(skip_varint(at) - page) + stored > page_size) return false;
+    if (!read_stored_row(format, page, row, scratch, 1)) return false;
   }
   return true;
 }
