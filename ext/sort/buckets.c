@@ -80,9 +80,9 @@ static bool choose_for_tuples(Context *context, Buckets *buckets, const Blocks *
   size_t stride = greater(bucket_rows / MARKS_PER_TASK, 1);
   if (!sample_tuples(context, blocks, stride, task) || !task_sort_as_stored(context, task))
     return false;
-  if (!tuple_splitters_choose(context, &buckets->of_tuples, scheme, ITEMS(task->tuples, uint64_t),
-                              task_row_count(task), bucket_rows / stride))
-    return false;
+  TupleSample sample = {ITEMS(task->tuples, uint64_t), task_row_count(task), bucket_rows / stride,
+                        .may_round = !blocks->tally.record_count};
+  if (!tuple_splitters_choose(context, &buckets->of_tuples, scheme, &sample)) return false;
   return !blocks->tally.record_count || copy_splitters(context, buckets, task);
 }
 

@@ -1,13 +1,14 @@
 /* Cuts the range of tuples into buckets of about equal count, as splitters.h does for records.
  *
- * A table by the tuples' top bits gives most of them their bucket in one step. Each cell of it that
- * splitters fall in has a finer table, which is stretched from the first of those to the last. Only
- * where a splitter falls in a cell of that too is there a search. */
+ * A table by the tuples' top bits gives most of them their bucket in one step, the more so as the
+ * splitters are round numbers where they can be. Each cell of the table that splitters fall in has
+ * a finer table, which is stretched from the first of those to the last. Only where a splitter
+ * falls in a cell of that too is there a search. */
 #pragma once
 
 #include "record/tuple.h"
 
-/* A tuple of the sample. It is the first of its bucket, or if it `closes`, the last of the one
+/* It is the first of its bucket, or if it `closes`, the last of the one
  * before. A sort key that fills a bucket is there twice, and so has the bucket to itself. */
 typedef struct {
   uint64_t words[TUPLE_WORDS_MAX];
@@ -19,7 +20,7 @@ typedef struct {
   const TupleScheme *scheme;
   Buffer splitters;
   unsigned shift; /* from a top word to its cell in the first table */
-  Buffer cells;   /* uint16_t for each cell of each table, and one more: the splitters below it */
+  Buffer cells;   /* uint16_t: of all the tables */
   Buffer finer;   /* for the first splitter in each cell of the first table */
 } TupleSplitters;
 
@@ -32,11 +33,17 @@ static inline bool tuple_bucket_has_one_key(const TupleSplitters *splitters, siz
          ITEMS(splitters->splitters, TupleSplitter)[bucket].closes;
 }
 
-/* Cuts a sorted sample after every `step` tuples. */
-bool tuple_splitters_choose(Context *context, TupleSplitters *splitters, const TupleScheme *scheme,
-                            const uint64_t *sample, size_t sample_count, size_t step);
+typedef struct {
+  const uint64_t *tuples; /* sorted */
+  size_t count, step;     /* a cut is due after each step */
+  bool may_round;         /* else each splitter is one of the tuples */
+} TupleSample;
 
-/* Notes each stored tuple's bucket in turn, and adds its size to `sizes[bucket]`. */
+bool tuple_splitters_choose(Context *context, TupleSplitters *splitters, const TupleScheme *scheme,
+                            const TupleSample *sample);
+
+/* Notes each stored tuple's bucket in turn, and adds its size to `sizes[bucket]`. `buckets`
+ * has SLACK. */
 void tuple_splitters_classify(const TupleSplitters *splitters, const uint8_t *tuples,
                               size_t tuple_count, uint16_t *buckets, uint32_t *sizes);
 
