@@ -21,19 +21,20 @@ static uint8_t *map_huge_pages(size_t size) {
 }
 
 /* A huge page takes a third of the time of its small ones, unless the kernel must first compact
- * memory or win the page back from a hypervisor: then it takes five times as long. So the first
- * touch is timed, and after a slow one the next few blocks of one page use small ones. Larger
- * blocks may be hash tables, which need huge pages more. */
+ * memory or win the page back from a hypervisor: then it takes five times as long. So a block of
+ * one page is touched and timed, and after a slow one the next few blocks use small pages. Very
+ * large blocks may be hash tables, which need huge pages more. */
 void *os_map_pages(size_t size) {
   enum { SLOW_MICROSECONDS = 1500, SMALL_TURNS = 24 };
   static _Atomic int small_turns_left;
-  if (size == HUGE_PAGE && small_turns_left > 0) {
+  if (size <= 4 * (size_t)HUGE_PAGE && small_turns_left > 0) {
     small_turns_left--;
-    return map_anonymous(size, MAP_POPULATE);
+    return map_anonymous(size, size == HUGE_PAGE ? MAP_POPULATE : 0);
   }
   uint8_t *pages = map_huge_pages(size);
+  if (!pages || size > HUGE_PAGE) return pages;
   uint64_t start = os_microseconds();
-  if (pages) *(volatile uint8_t *)pages = 0;
+  *(volatile uint8_t *)pages = 0;
   if (os_microseconds() - start > SLOW_MICROSECONDS) small_turns_left = SMALL_TURNS;
   return pages;
 }
