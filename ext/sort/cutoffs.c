@@ -2,8 +2,7 @@
  * kept this small because reading it is all that most rows cost.
  *
  * If a tuple's top word has its whole key and enough of its order, a cutoff is just that word.
- * Otherwise the word is half a hash and the place of the cutoff's row, which is then compared. All
- * that some rows need is prefetched before any of it is read. */
+ * Otherwise the word is half a hash and the place of the cutoff's row, which is then compared. */
 #include "sort/cutoffs.h"
 
 #include "base/hash.h"
@@ -43,8 +42,9 @@ ALWAYS_INLINE uint64_t hash_of_key(const Cutoffs *table, const void *row) {
                      : hash_bytes(record_sort_key(row), size, table->seed);
   }
   uint64_t hash = table->seed;
-  for (size_t word = scheme->word_count; word-- && scheme->key_mask[word];)
-    hash = hash_word(((const uint64_t *)row)[word] & scheme->key_mask[word], hash);
+  size_t word = scheme->word_count - 1;
+  do hash = hash_word(((const uint64_t *)row)[word] & scheme->key_mask[word], hash);
+  while (word-- && scheme->key_mask[word]);
   return hash;
 }
 
@@ -139,29 +139,27 @@ ALWAYS_INLINE bool is_past_direct_cutoff(const CutoffBin *bin, uint64_t word, ui
   return nearest < order;
 }
 
-/* Moves those that pass to the front, and returns their end. */
+/* Moves those that pass to the front, and returns their end. While a tuple is looked at, the bin of
+ * a later one is fetched. */
 ALWAYS_INLINE uint64_t *pass_directly(const Cutoffs *table, uint64_t *tuples, size_t tuple_count,
                                       size_t word_count) {
+  enum { AHEAD = 32 };
   size_t top = word_count - 1, bin_count = table->bin_count;
   uint64_t key_mask = table->scheme->key_mask[top], sort_mask = table->scheme->sort_mask[top];
   uint64_t seed = table->seed, *end = tuples;
   CutoffBin *all_bins = table->bins;
-  const CutoffBin *bins[CANDIDATES_MAX];
-  for (size_t total; tuple_count; tuple_count -= total) {
-    total = lesser(tuple_count, CANDIDATES_MAX);
-#pragma GCC unroll 2
-    for (size_t i = 0; i < total; i++) {
-      uint64_t key = tuples[i * word_count + top] & key_mask;
-      bins[i] = bin_of(all_bins, bin_count, key_mask ? hash_word(key, seed) : seed);
-      prefetch(bins[i]);
-    }
-#pragma GCC unroll 2
-    for (size_t i = 0; i < total; i++, tuples += word_count) {
+  const CutoffBin *bins[AHEAD];
+  for (size_t i = 0; i < tuple_count + AHEAD; i++) {
+    if (LIKELY(i >= AHEAD)) {
       uint64_t tuple[TUPLE_WORDS_MAX];
-      copy_tuple(tuple, tuples, word_count);
+      copy_tuple(tuple, tuples + (i - AHEAD) * word_count, word_count);
       copy_tuple(end, tuple, word_count);
       uint64_t word = tuple[top] & sort_mask;
-      end += word_count * !is_past_direct_cutoff(bins[i], word, word & ~key_mask);
+      end += word_count * !is_past_direct_cutoff(bins[i % AHEAD], word, word & ~key_mask);
+    }
+    if (LIKELY(i < tuple_count)) {
+      uint64_t hash = hash_word(tuples[i * word_count + top] & key_mask, seed);
+      prefetch(bins[i % AHEAD] = bin_of(all_bins, bin_count, hash));
     }
   }
   return end;
