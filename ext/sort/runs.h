@@ -1,6 +1,6 @@
 /* Sorted runs on disk, all in one temporary file, and their merge.
  *
- * The merge has no heap, and does not compare record with record. Each run offers its next few
+ * The merge has no heap, and does not compare row with row. Each run offers its next few
  * pages, and the lowest of their last keys is the ceiling. What lies under it, from every run,
  * becomes one task, which the usual sort puts in order on any thread:
  *
@@ -9,30 +9,28 @@
 #pragma once
 
 #include "base/spool.h"
-#include "sort/task.h"
+#include "sort/pages.h"
 
-/* A run is a series of pages: a 32-bit size, then that many bytes of whole records. */
+/* A run is a series of pages. */
 typedef struct {
   uint64_t start, end; /* in the file */
   size_t widest;       /* bytes in a record */
-  unsigned level;      /* how many merges its records have been through */
+  unsigned level;      /* how many merges its rows have been through */
 } Run;
-
-/* Lays sorted records out as pages. */
-bool pages_from_entries(Context *context, Buffer *pages, const Entry *entries, size_t entry_count);
 
 /* Zero-initialised is empty. */
 typedef struct {
   const Spool *file;
+  const TupleScheme *widest;
   Buffer readers;
-  Buffer floor; /* the last task's ceiling, a sort key */
+  Buffer floor, ceiling; /* of the last task, as sort keys */
 } Merge;
 
-/* The runs are in input order. */
-bool merge_open(Context *context, Merge *merge, const Spool *file, const Run *runs,
-                size_t run_count);
+/* The runs are in input order. `widest` is as for read_page. */
+bool merge_open(Context *context, Merge *merge, const Spool *file, const TupleScheme *widest,
+                const Run *runs, size_t run_count);
 
-/* Gives the task the next records in order. False at the end or on failure. */
+/* Gives the task the next rows in order. False at the end or on failure. */
 bool merge_claim(Context *context, Merge *merge, SortTask *task);
 
 /* Leaves it empty. */

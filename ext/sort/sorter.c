@@ -54,15 +54,13 @@ static bool claim_for_pass(void *sorter, void *slot) {
 static bool sort_and_trim(void *owner, void *slot) {
   const Sorter *sorter = owner;
   SortTask *task = &((PassSlot *)slot)->task;
-  if (!task_sort(sorter->context, task)) return false;
+  if (!task_sort_as_stored(sorter->context, task)) return false;
   return !sorter->pruning.trim || sorter->pruning.trim(sorter->pruning.self, task, NULL);
 }
 
 static bool copy_to_pages(void *sorter, void *slot_pointer) {
   PassSlot *slot = slot_pointer;
-  return pages_from_entries(((Sorter *)sorter)->context, &slot->pages,
-                            ITEMS(slot->task.entries, Entry),
-                            ITEM_COUNT(slot->task.entries, Entry));
+  return pages_from_task(((Sorter *)sorter)->context, &slot->pages, &slot->task);
 }
 
 static bool write_pages(void *owner, void *slot) {
@@ -114,11 +112,16 @@ static size_t runs_through_level(const Sorter *sorter, size_t least) {
   return found;
 }
 
+static bool open_newest_runs(Sorter *sorter, size_t run_count) {
+  return merge_open(sorter->context, &sorter->merge, &sorter->file, sorter->storage.scheme,
+                    newest_runs(sorter, run_count), run_count);
+}
+
 static bool merge_newest_runs(Sorter *sorter, size_t run_count) {
   const Run *runs = newest_runs(sorter, run_count);
   Run first = runs[0], last = runs[run_count - 1], merged = {.level = first.level + 1};
   for (size_t i = 0; i < run_count; i++) merged.widest = greater(merged.widest, runs[i].widest);
-  if (!merge_open(sorter->context, &sorter->merge, &sorter->file, runs, run_count)) return false;
+  if (!open_newest_runs(sorter, run_count)) return false;
   sorter->runs.size -= run_count * sizeof(Run);
   if (!write_run(sorter, merged)) return false;
   merge_free(sorter->context, &sorter->merge);
@@ -254,9 +257,7 @@ bool sorter_rewind(Sorter *sorter) {
   if (!sorter->input_ended && !end_sorter_input(sorter)) return false;
   store_rewind(&sorter->store);
   merge_free(context, &sorter->merge);
-  if (!sorter->runs.size) return true;
-  return merge_open(context, &sorter->merge, &sorter->file, ITEMS(sorter->runs, Run),
-                    ITEM_COUNT(sorter->runs, Run));
+  return !sorter->runs.size || open_newest_runs(sorter, ITEM_COUNT(sorter->runs, Run));
 }
 
 void sorter_free(Sorter *sorter) {

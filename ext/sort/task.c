@@ -112,12 +112,15 @@ static bool sort_task_tuples(Context *context, SortTask *task) {
 
 bool task_sort_as_stored(Context *context, SortTask *task) {
   const TaskSlice *slices = ITEMS(task->slices, TaskSlice);
-  size_t slice_count = ITEM_COUNT(task->slices, TaskSlice), tuple_slices = 0;
-  for (size_t i = 0; i < slice_count; i++) tuple_slices += slices[i].scheme != NULL;
-  task->scheme = tuple_slices && tuple_slices == slice_count ? slices->scheme : NULL;
+  bool has_tuples = false, has_one_form = true;
+  for (size_t i = 0; i < ITEM_COUNT(task->slices, TaskSlice); i++) {
+    has_tuples |= slices[i].scheme != NULL;
+    has_one_form &= slices[i].scheme == slices->scheme;
+  }
+  task->scheme = has_tuples && has_one_form ? slices->scheme : NULL;
   task->entries.size = 0;
   bool sorted = task->scheme ? sort_task_tuples(context, task)
-                             : make_task_entries(context, task, tuple_slices) &&
+                             : make_task_entries(context, task, has_tuples) &&
                                    sort_records(context, &task->entries, task->shared, &task->spare,
                                                 &task->scratch);
   task->slices.size = 0;

@@ -24,8 +24,7 @@ typedef struct {
   Encoder encoder; /* has the records that tuples became */
 } SortTask;
 
-/* A task's slices of stored tuples all have one scheme. With NULL for that, the rows are records.
- */
+/* The rows are stored tuples, or records if the scheme is NULL. */
 bool task_add_rows(Context *context, SortTask *task, Slice slice, const TupleScheme *scheme);
 
 static inline bool task_add_slice(Context *context, SortTask *task, Slice records) {
@@ -33,7 +32,7 @@ static inline bool task_add_slice(Context *context, SortTask *task, Slice record
 }
 
 /* Both sort the slices, stably, and forget them. The first always gives entries. The second gives
- * tuples unless some row is a record. */
+ * tuples if all the rows are of one scheme. */
 bool task_sort(Context *context, SortTask *task);
 bool task_sort_as_stored(Context *context, SortTask *task);
 

@@ -103,8 +103,8 @@ static bool fill_cells(Context *context, TupleSplitters *splitters, size_t end, 
 }
 
 /* The table is for the splitters from `first` to before `end`. It ends with one more cell. */
-static bool fill_table(Context *context, TupleSplitters *splitters, const CellTable *table,
-                       size_t first, size_t end) {
+static bool fill_cell_table(Context *context, TupleSplitters *splitters, const CellTable *table,
+                            size_t first, size_t end) {
   for (size_t i = first; i < end; i++) {
     size_t cell = cell_of(table, splitter_top_word(splitters, i));
     bool is_inside = !starts_cell(splitters, table, i);
@@ -124,7 +124,7 @@ static bool add_finer_table(Context *context, TupleSplitters *splitters, size_t 
   CellTable *table = ITEMS(splitters->finer, CellTable) + first;
   *table = (CellTable){(least - lesser(least, width)) & -width, most + lesser(~most, width),
                        (uint32_t)ITEM_COUNT(splitters->cells, uint16_t), shift};
-  return fill_table(context, splitters, table, first, end);
+  return fill_cell_table(context, splitters, table, first, end);
 }
 
 /* The first table may be as large as the budget allows, if few of its cells are in use and so in
@@ -151,7 +151,7 @@ static bool build_cell_tables(Context *context, TupleSplitters *splitters, unsig
     return false;
   CellTable table = {.most = UINT64_MAX, .shift = 64 - cell_bits};
   splitters->shift = table.shift;
-  if (!fill_table(context, splitters, &table, 0, total)) return false;
+  if (!fill_cell_table(context, splitters, &table, 0, total)) return false;
   if (!buffer_push(context, &splitters->finer, total * sizeof(CellTable))) return false;
   for (size_t first = 0, end; first < total; first = end) {
     size_t cell = cell_of(&table, splitter_top_word(splitters, first));
