@@ -58,8 +58,7 @@ typedef enum { COUNTERS(COUNTER_IDENTIFIER) COUNTER_COUNT } Counter;
 typedef struct {
   Latch latch; /* guards the list and its slabs */
   struct Slab *newest;
-  size_t added; /* since they were opened */
-  _Atomic bool are_open;
+  size_t added; /* in this job */
 } Slabs;
 
 struct Context {
@@ -76,6 +75,7 @@ struct Context {
   Progress progress;
   struct Pool *pool; /* see pool.h; NULL while no pipeline needs it */
   unsigned pool_holders;
+  _Atomic bool is_long; /* its pool has had enough work for more threads */
   Slabs slabs;
   struct Errands *errands;   /* NULL unless a worker may need the caller: see errand.h */
   struct Spares *spares;     /* see memory.h; usually NULL */

@@ -194,6 +194,7 @@ void *pipeline_vacant(Pipeline *pipeline) {
   Unit *unit = pipeline->lent = vacant_unit(pipeline);
   if (unit) unit->phase = UNIT_BUSY;
   if (unit) unit->was_used = true;
+  if (!unit) pipeline->context->is_long = true;
   pool_unlock(pipeline->pool);
   return unit ? slot_of(pipeline, unit) : NULL;
 }

@@ -143,7 +143,7 @@ static void *run_helper(void *argument) {
 /* A system that refuses a thread is not asked again, and the job goes on with those that it has. */
 void pool_grow(Pool *pool) {
   Context *context = pool->context;
-  slabs_open(context);
+  context->is_long = true;
   if (pool->asleep || pool->helper_count == pool->helpers_most) return;
   context_bind_to_process(context);
   context_temp_folder(context);
@@ -186,6 +186,7 @@ static void unlock_or_free(Pool *pool) {
   os_threads_free(pool->threads);
   for (unsigned i = 0; i < pool->helper_count; i++) os_threads_free(pool->helpers[i].alarm);
   context->pool = NULL;
+  context->is_long = false;
   slabs_close(context);
   release(context, pool);
 }

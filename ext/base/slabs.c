@@ -47,7 +47,7 @@ static void *take_from_new_slab(Context *context, size_t size, Slab **slab) {
 
 void *slab_take(Context *context, size_t size, Slab **slab) {
   Slabs *slabs = &context->slabs;
-  if (!slabs->are_open) return NULL;
+  if (!context->is_long) return NULL;
   void *piece = NULL;
   latch_close(&slabs->latch);
   *slab = slabs->newest;
@@ -76,13 +76,10 @@ void slab_give_back(Context *context, Slab *slab, const void *piece, size_t size
   latch_close(&slabs->latch);
   slab->vacant |= units_of((size_t)((const uint8_t *)piece - (uint8_t *)slab) / SLAB_UNIT, size);
   latch_open(&slabs->latch);
-  if (!slabs->are_open) free_empty_slabs(context);
+  if (!context->is_long) free_empty_slabs(context);
 }
 
-void slabs_open(Context *context) { context->slabs.are_open = true; }
-
 void slabs_close(Context *context) {
-  context->slabs.are_open = false;
   context->slabs.added = 0;
   free_empty_slabs(context);
 }

@@ -11,9 +11,8 @@ typedef struct Slab Slab;
 /* A piece of a slab is a whole count of units, and a slab holds two of the largest. */
 enum { SLAB_UNIT = 32 << 10, SLAB_PIECE_MOST = 31 * SLAB_UNIT };
 
-/* Slabs pay only in a job of some size, so none is made before the first call or after the second.
- * The second frees those that are empty. No other thread may be running then. */
-void slabs_open(Context *context);
+/* Slabs are made only while the job `is_long`. Afterwards this frees those that are empty, and any
+ * other goes with its last piece. No other thread may be running by then. */
 void slabs_close(Context *context);
 
 /* NULL, and no failure, if the job has all the slabs that it may. Any thread may call these two. */

@@ -29,6 +29,7 @@ bool sorting_open(Sorting *sorting, Context *context, const Shape *shape, const 
   CodecOptions options = {.skips_nulls = !listing->keep_nulls,
                           .keeps_first_order = listing->gap,
                           .ranked = shape_needs_host(shape),
+                          .allows_ranks = !pruning.trim,
                           .allows_tuples = !pruning.trim || selects_tuples(shape, listing)};
   intake->codec = codec_new(context, shape, options);
   intake->ranker = options.ranked ? ranker_new(context, shape) : NULL;

@@ -25,6 +25,7 @@ typedef struct {
   bool skips_nulls;       /* a row whose one value is NULL is unlisted */
   bool keeps_first_order; /* as the last field */
   bool ranked;            /* terms with a host's collation have stand-ins */
+  bool allows_ranks;      /* the order of tuples is not needed until they are sorted */
   bool allows_tuples;     /* rows may be sorted as tuples, if they suit those */
 } CodecOptions;
 

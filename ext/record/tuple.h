@@ -12,6 +12,7 @@
 #pragma once
 
 #include "record/codec.h"
+#include "record/intern.h"
 
 enum {
   TUPLE_WORDS_MAX = 4,
@@ -26,6 +27,7 @@ enum {
 typedef enum {
   FIELD_DIGITS, /* text that is a plain number, such as -12.50; its code has four bits a byte */
   FIELD_TEXT,
+  FIELD_INTERNED, /* text by its id, and for a term by its rank too */
   FIELD_INTEGER,
   FIELD_REAL,
   /* These two keep a text's Value alone, so they cannot give the cell back. */
@@ -62,7 +64,9 @@ typedef struct {
   size_t prefix_size;
   uint8_t prefix[PREFIX_MAX + 16];
 
-  int64_t least, most;         /* of a number's codes */
+  InternTable *interned; /* the first scheme owns it */
+
+  int64_t least, most;         /* of a number's codes, or of ids */
   unsigned scale, least_scale; /* digits after the point */
   bool is_signed;              /* a DIGITS may have a minus */
 
@@ -70,7 +74,8 @@ typedef struct {
   size_t placeholder_count, placeholders_before; /* the ordinary cells */
   BitRange choice;                               /* among those */
 
-  /* TEXT has one for each eight bytes. DIGITS has a second for the bytes that it was padded by. */
+  /* TEXT has one for each eight bytes. DIGITS has a second for the bytes that it was padded by.
+   * INTERNED has the rank, and then the id. */
   BitRange ranges[TEXT_WORDS_MAX];
 } TupleField;
 
@@ -84,6 +89,7 @@ typedef struct TupleScheme {
   size_t stored_size; /* bytes: see tuple_storage.h */
   unsigned key_bits, sort_bits;
   uint64_t key_mask[TUPLE_WORDS_MAX], sort_mask[TUPLE_WORDS_MAX];
+  bool has_ranks; /* then tuples that were not sorted together cannot be compared */
   /* Lists skip the rows that have these bits under this mask, where the value is NULL. */
   bool has_unlisted;
   uint64_t unlisted[TUPLE_WORDS_MAX], unlisted_mask[TUPLE_WORDS_MAX];
@@ -94,6 +100,10 @@ typedef struct TupleScheme {
 
 static inline size_t tuple_size(const TupleScheme *scheme) {
   return scheme->word_count * sizeof(uint64_t);
+}
+
+static inline bool field_has_any_text(const TupleField *field) {
+  return field->kind == FIELD_TEXT || field->kind == FIELD_INTERNED;
 }
 
 static inline bool field_gives_cell(const TupleField *field) {

@@ -193,7 +193,8 @@ bool number_codes(const TupleField *field, FieldCells from, uint64_t *codes, uin
   case FIELD_REAL: return stored_number_codes(CELL_REAL, from, codes);
   case FIELD_TIME: return from.values && time_codes(field, from, codes);
   case FIELD_AMOUNT: return from.values && amount_codes(field, from, codes);
-  case FIELD_TEXT: break;
+  case FIELD_TEXT:
+  case FIELD_INTERNED: break;
   }
   return false;
 }

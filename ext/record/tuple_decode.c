@@ -138,6 +138,12 @@ static Cell *decode_stored_numbers(const TupleField *field, Strip strip, Cell *c
   return cells;
 }
 
+static void decode_interned(const TupleField *field, Strip strip, Cell *cells) {
+  uint64_t ids[TUPLE_STRIP];
+  read_codes(strip, field->ranges[1], false, 0, ids);
+  find_interned(field->interned, ids, strip.count, cells);
+}
+
 static Value time_of_code(int64_t code, unsigned scale) {
   int64_t units_a_second = (int64_t)powers_of_ten[scale], units = code % units_a_second;
   bool borrows = units < 0;
@@ -185,6 +191,7 @@ Cell *decode_field(const TupleScheme *scheme, TupleDecoder *decoder, const Tuple
   Value *values = NULL;
   switch (field->kind) {
   case FIELD_TEXT: decode_texts(field, strip, slots, cells); break;
+  case FIELD_INTERNED: decode_interned(field, strip, cells); break;
   case FIELD_DIGITS: decode_digits(field, strip, slots, cells); break;
   case FIELD_INTEGER:
   case FIELD_REAL: decode_stored_numbers(field, strip, cells); break;

@@ -55,10 +55,15 @@ static bool have_prefix(const TupleField *field, FieldCells from) {
 
 static bool starts_a_word(uint8_t byte) { return byte > '9' || byte == '/'; }
 
-static bool are_words(const TupleField *field, FieldCells from) {
-  bool are_all = true;
+static bool have_no_other_values(FieldCells from) {
+  bool have_none = true;
   for (size_t row = 0; from.values && row < from.count; row++)
-    are_all &= value_type(&from.values[row]) == VALUE_TEXT;
+    have_none &= value_type(&from.values[row]) == VALUE_TEXT;
+  return have_none;
+}
+
+static bool are_words(const TupleField *field, FieldCells from) {
+  bool are_all = have_no_other_values(from);
   if (field->prefix_size ? starts_a_word(*field->prefix) : field->lowest > '9') return are_all;
   for (size_t row = 0; row < from.count; row++) are_all &= cannot_be_number(&from.cells[row]);
   return are_all;
@@ -104,8 +109,18 @@ static bool encode_texts(const TupleField *field, FieldCells from, Planes planes
          deposit_texts(planes, field, from, sizes) && (!field->is_word || are_words(field, from));
 }
 
+_Static_assert((int)TUPLE_STRIP <= (int)INTERNED_AT_ONCE, "a strip is interned in one call");
+
+static bool encode_interned(const TupleField *field, FieldCells from, Planes planes) {
+  uint64_t sizes[TUPLE_STRIP], ids[TUPLE_STRIP];
+  return text_sizes(from, field->shortest, field->longest, sizes) && have_no_other_values(from) &&
+         intern_texts(field->interned, from.cells, from.count, ids) &&
+         deposit_numbers(planes, field->ranges[1], ids, from.count, 0, (uint64_t)field->most, 0);
+}
+
 static bool encode_ordinary_cells(const TupleField *field, FieldCells from, Planes planes) {
   if (!field->has_limits) return false;
+  if (field->kind == FIELD_INTERNED) return encode_interned(field, from, planes);
   return (field->kind == FIELD_TEXT ? encode_texts : encode_numbers)(field, from, planes);
 }
 

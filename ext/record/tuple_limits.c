@@ -53,6 +53,45 @@ static size_t widen_text_field(TupleField *field, FieldCells from) {
   return taken;
 }
 
+/* Under `auto`, a text with no Value sorts by itself alone, but an empty one ties with NULL. */
+static bool may_be_interned(const TupleField *field, const Cell *cell, const Value *value) {
+  return cell->type == CELL_TEXT && cell->size <= INTERNED_SIZE_MAX &&
+         cell->size >= field->is_auto && (!value || value_type(value) == VALUE_TEXT);
+}
+
+static size_t widen_interned_field(TupleField *field, FieldCells from) {
+  size_t taken = 0;
+  for (size_t i = 0; i < from.count; i++) {
+    if (!may_be_interned(field, &from.cells[i], from.values ? &from.values[i] : NULL)) continue;
+    taken++;
+    size_t size = from.cells[i].size;
+    if (size > field->longest) field->longest = lesser(size + size / 4, INTERNED_SIZE_MAX);
+  }
+  size_t last_id = (field->interned ? settle_interned(field->interned) : 0) + from.count;
+  if (last_id > (uint64_t)field->most)
+    field->most = (int64_t)bit_mask(bit_length(lesser(4 * last_id, INTERNED_MAX - 1)));
+  field->shortest = field->is_auto;
+  field->has_limits = true;
+  return taken;
+}
+
+bool spell_out_field(TupleField *field) {
+  InternTable *interned = field->interned;
+  size_t last_id = settle_interned(interned);
+  field->kind = FIELD_TEXT;
+  field->is_word = field->term && collates_numbers(field->term->collation);
+  if (field->term && !field->is_word && field->term->collation != COLLATE_BINARY) return false;
+  field->interned = NULL;
+  field->has_limits = false;
+  field->longest = 0;
+  for (uint64_t id = 1; id <= last_id; id++) {
+    Cell text;
+    find_interned(interned, &id, 1, &text);
+    if (!widen_text_field(field, (FieldCells){&text, .count = 1})) return false;
+  }
+  return true;
+}
+
 /* False if the field's codes would no longer fit. */
 static bool raise_scale(TupleField *field, unsigned scale) {
   if (scale <= field->scale) return true;
@@ -178,15 +217,17 @@ size_t widen_field(TupleField *field, RowRange rows) {
   PaddedCells others;
   FieldCells from = admit_placeholders(field, field_cells(field, rows), &others);
   TupleField widened = *field;
-  size_t taken =
-      (field->kind == FIELD_TEXT ? widen_text_field : widen_number_field)(&widened, from);
+  size_t taken = field->kind == FIELD_TEXT       ? widen_text_field(&widened, from)
+                 : field->kind == FIELD_INTERNED ? widen_interned_field(&widened, from)
+                                                 : widen_number_field(&widened, from);
   if (taken) *field = widened;
   return rows.count - from.count + taken;
 }
 
 bool have_same_limits(const TupleField *a, const TupleField *b) {
-  return a->shortest == b->shortest && a->longest == b->longest && a->lowest == b->lowest &&
-         a->highest == b->highest && a->prefix_size == b->prefix_size && a->least == b->least &&
-         a->most == b->most && a->scale == b->scale && a->least_scale == b->least_scale &&
-         a->is_signed == b->is_signed && a->placeholder_count == b->placeholder_count;
+  return a->kind == b->kind && a->shortest == b->shortest && a->longest == b->longest &&
+         a->lowest == b->lowest && a->highest == b->highest && a->prefix_size == b->prefix_size &&
+         a->least == b->least && a->most == b->most && a->scale == b->scale &&
+         a->least_scale == b->least_scale && a->is_signed == b->is_signed &&
+         a->placeholder_count == b->placeholder_count;
 }

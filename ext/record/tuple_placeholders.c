@@ -13,7 +13,7 @@ ALWAYS_INLINE bool is_placeholder(const Placeholder *placeholder, const Cell *ce
 static bool may_be_placeholder(const TupleField *field, const Cell *cell, const Value *value) {
   if (cell->type == CELL_NULL) return true;
   if (cell->type != CELL_TEXT || cell->size > PLACEHOLDER_SIZE_MAX) return false;
-  if (field->kind == FIELD_TEXT && field->term) return field->is_auto && !cell->size;
+  if (field_has_any_text(field) && field->term) return field->is_auto && !cell->size;
   return is_missing_mark(cell) && (!value || value_type(value) >= VALUE_TEXT);
 }
 
@@ -28,7 +28,7 @@ static int compare_as_term(const TermKey *term, Cell a, Cell b) {
 /* A time is on the same side of any placeholder as a number. */
 static bool precedes_ordinary_cells(const TupleField *field, const Cell *cell) {
   static const uint8_t word[1 + SLACK] = "a";
-  Cell ordinary = field->kind == FIELD_TEXT ? text_cell(word, 1) : (Cell){.type = CELL_INTEGER};
+  Cell ordinary = field_has_any_text(field) ? text_cell(word, 1) : (Cell){.type = CELL_INTEGER};
   return field->term && compare_as_term(field->term, *cell, ordinary) < 0;
 }
 

@@ -4,6 +4,45 @@
 #include "record/tuple_limits.h"
 #include "record/tuple_placeholders.h"
 
+static void size_ranges(TupleField *field) {
+  memset(field->ranges, 0, sizeof field->ranges);
+  field->choice = (BitRange){.count = bit_length(field->placeholder_count)};
+  if (field->kind == FIELD_INTERNED) {
+    field->ranges[1].count = bit_length((uint64_t)field->most);
+    field->ranges[0].count = field->term ? field->ranges[1].count : 0;
+    return;
+  }
+  if (field->kind != FIELD_TEXT) {
+    field->ranges[0].count = bit_length((uint64_t)field->most - (uint64_t)field->least);
+    if (field->kind == FIELD_DIGITS)
+      field->ranges[1].count =
+          bit_length(fraction_size(field->scale) - fraction_size(field->least_scale));
+    return;
+  }
+  for (size_t word = 0; word < text_word_count(field); word++) {
+    size_t byte_count = lesser(field->longest - field->prefix_size - 8 * word, 8);
+    field->ranges[word].count = (unsigned)byte_count * bits_a_byte(field);
+  }
+}
+
+static size_t count_field_bits(TupleField *field) {
+  size_ranges(field);
+  size_t bit_count = field->choice.count;
+  for (size_t i = 0; i < TEXT_WORDS_MAX; i++) bit_count += field->ranges[i].count;
+  return bit_count;
+}
+
+static TupleField field_of_kind(FieldKind kind, uint32_t column, const TermKey *term) {
+  if (!term) return (TupleField){.kind = kind, .column = column};
+  return (TupleField){.kind = kind,
+                      .column = column,
+                      .term = term,
+                      .descending = term->flip,
+                      .is_auto = term->collation == COLLATE_AUTO,
+                      .is_lowered = kind == FIELD_TEXT && term->collation == COLLATE_NOCASE,
+                      .is_word = kind == FIELD_TEXT && collates_numbers(term->collation)};
+}
+
 /* Of the kinds that suit the term, the one that takes the most rows. With no term, the cells are
  * only carried. Returns how many rows that is. */
 static size_t choose_field(TupleField *chosen, uint32_t column, const TermKey *term,
@@ -21,13 +60,7 @@ static size_t choose_field(TupleField *chosen, uint32_t column, const TermKey *t
   size_t most_taken = 0;
   for (size_t kind = 0; kind < COUNT_OF(suits) && most_taken < rows.count; kind++) {
     if (!suits[kind]) continue;
-    TupleField field = {.kind = (FieldKind)kind,
-                        .column = column,
-                        .term = term,
-                        .descending = term && term->flip,
-                        .is_auto = is_auto,
-                        .is_lowered = is_lowered && kind == FIELD_TEXT,
-                        .is_word = reads_numbers && kind == FIELD_TEXT};
+    TupleField field = field_of_kind((FieldKind)kind, column, term);
     size_t taken = widen_field(&field, rows);
     if (taken > most_taken) *chosen = field;
     most_taken = greater(most_taken, taken);
@@ -35,47 +68,49 @@ static size_t choose_field(TupleField *chosen, uint32_t column, const TermKey *t
   return most_taken;
 }
 
+typedef struct {
+  TupleScheme scheme;
+  RowRange rows;
+  bool may_intern;
+} SchemeChoice;
+
 /* A few odd rows among the first do not rule tuples out. */
-static bool add_tuple_field(TupleScheme *scheme, uint32_t column, const TermKey *term,
-                            RowRange rows) {
-  if (scheme->field_count == TUPLE_FIELDS_MAX) return false;
-  size_t taken = choose_field(&scheme->fields[scheme->field_count++], column, term, rows);
+static bool takes_enough(size_t taken, RowRange rows) {
   return taken >= rows.count - rows.count / 32;
 }
 
-static bool keep_cells(TupleScheme *scheme, uint32_t column, RowRange rows) {
-  return field_of_column(scheme, column) || add_tuple_field(scheme, column, NULL, rows);
+/* Looking a text up costs about as much as one more word in its tuple. */
+static bool add_tuple_field(SchemeChoice *choice, uint32_t column, const TermKey *term) {
+  TupleScheme *scheme = &choice->scheme;
+  if (scheme->field_count == TUPLE_FIELDS_MAX) return false;
+  TupleField *field = &scheme->fields[scheme->field_count++];
+  bool fits = takes_enough(choose_field(field, column, term, choice->rows), choice->rows);
+  bool is_long = field->kind == FIELD_TEXT && !field->is_lowered && count_field_bits(field) > 64;
+  bool may_intern = choice->may_intern && (!term || scheme->codec->options.allows_ranks);
+  if (!may_intern || (fits && !is_long)) return fits;
+  TupleField interned = field_of_kind(FIELD_INTERNED, column, term);
+  if (!takes_enough(widen_field(&interned, choice->rows), choice->rows)) return fits;
+  *field = interned;
+  return true;
 }
 
-static bool choose_tuple_fields(TupleScheme *scheme, RowRange rows) {
+static bool keep_cells(SchemeChoice *choice, uint32_t column) {
+  return field_of_column(&choice->scheme, column) || add_tuple_field(choice, column, NULL);
+}
+
+static bool choose_tuple_fields(SchemeChoice *choice) {
+  const TupleScheme *scheme = &choice->scheme;
   const Shape *shape = scheme->codec->shape;
   const TermKey *terms = scheme->codec->terms;
   for (size_t i = 0; i < shape_term_count(shape); i++)
-    if (!add_tuple_field(scheme, terms[i].column, &terms[i], rows)) return false;
+    if (!add_tuple_field(choice, terms[i].column, &terms[i])) return false;
   for (size_t i = 0; i < shape->key_count; i++)
-    if (!keep_cells(scheme, shape->keys[i].column, rows)) return false;
+    if (!keep_cells(choice, shape->keys[i].column)) return false;
   for (size_t i = 0; i < shape->value_count; i++)
-    if (!keep_cells(scheme, shape->values[i], rows)) return false;
+    if (!keep_cells(choice, shape->values[i])) return false;
   for (size_t column = shape->width; column < shape_sorted_width(shape); column++)
-    if (!keep_cells(scheme, (uint32_t)column, rows)) return false;
-  return !scheme->codec->options.keeps_first_order ||
-         keep_cells(scheme, shape->orders[0].column, rows);
-}
-
-static void count_field_bits(TupleField *field) {
-  memset(field->ranges, 0, sizeof field->ranges);
-  field->choice = (BitRange){.count = bit_length(field->placeholder_count)};
-  if (field->kind != FIELD_TEXT) {
-    field->ranges[0].count = bit_length((uint64_t)field->most - (uint64_t)field->least);
-    if (field->kind == FIELD_DIGITS)
-      field->ranges[1].count =
-          bit_length(fraction_size(field->scale) - fraction_size(field->least_scale));
-    return;
-  }
-  for (size_t word = 0; word < text_word_count(field); word++) {
-    size_t byte_count = lesser(field->longest - field->prefix_size - 8 * word, 8);
-    field->ranges[word].count = (unsigned)byte_count * bits_a_byte(field);
-  }
+    if (!keep_cells(choice, (uint32_t)column)) return false;
+  return !scheme->codec->options.keeps_first_order || keep_cells(choice, shape->orders[0].column);
 }
 
 static void place_range(BitRange *range, unsigned *top) {
@@ -100,6 +135,7 @@ static void set_top_bits(uint64_t *mask, size_t word_count, unsigned bit_count) 
 
 static size_t size_in_record(const TupleField *field) {
   if (field->kind == FIELD_TEXT) return field->longest - !!field->term * field->prefix_size + 2;
+  if (field->kind == FIELD_INTERNED) return field->longest + PACKED_OVERHEAD;
   if (field->kind != FIELD_DIGITS) return PACKED_OVERHEAD;
   return (field->longest + fraction_size(field->scale)) / (1 + !!field->term) + 2;
 }
@@ -122,10 +158,10 @@ static bool lay_out_fields(TupleScheme *scheme) {
   TupleField *fields = scheme->fields;
   size_t bit_count = 0;
   scheme->record_size = RECORD_HEADER;
+  scheme->has_ranks = false;
   for (TupleField *field = fields; field < fields + scheme->field_count; field++) {
-    count_field_bits(field);
-    bit_count += field->choice.count;
-    for (size_t i = 0; i < TEXT_WORDS_MAX; i++) bit_count += field->ranges[i].count;
+    bit_count += count_field_bits(field);
+    scheme->has_ranks |= field->kind == FIELD_INTERNED && field->term;
     scheme->record_size += size_in_record(field);
   }
   scheme->word_count = greater(round_up(bit_count, 64) / 64, 1);
@@ -156,8 +192,25 @@ TupleScheme *tuple_scheme_new(Context *context, Codec *codec, RowRange rows) {
       shape->width > TUPLE_FIELDS_MAX)
     return NULL;
   if (shape->has_states && !shape->state_word_count) return NULL;
-  TupleScheme scheme = {.codec = codec};
-  return choose_tuple_fields(&scheme, rows) ? keep_scheme(context, &scheme) : NULL;
+  SchemeChoice choice = {{.codec = codec}, rows, .may_intern = context->is_long};
+  TupleScheme *scheme = choose_tuple_fields(&choice) ? keep_scheme(context, &choice.scheme) : NULL;
+  for (size_t i = 0; scheme && i < scheme->field_count; i++)
+    if (scheme->fields[i].kind == FIELD_INTERNED)
+      scheme->fields[i].interned = intern_table_new(context);
+  if (!failed(context)) return scheme;
+  tuple_scheme_free(context, scheme);
+  return NULL;
+}
+
+/* The whole scheme must still fit a tuple. */
+static void replace_closed_table(TupleScheme *scheme, size_t index) {
+  InternTable *interned = scheme->fields[index].interned;
+  if (!interned || !intern_table_needs_replacing(interned)) return;
+  TupleScheme replaced = *scheme;
+  if (spell_out_field(&replaced.fields[index]) && lay_out_fields(&replaced))
+    *scheme = replaced;
+  else
+    intern_table_must_stay(interned);
 }
 
 TupleScheme *tuple_scheme_widen(Context *context, TupleScheme *narrower, RowRange rows) {
@@ -166,6 +219,7 @@ TupleScheme *tuple_scheme_widen(Context *context, TupleScheme *narrower, RowRang
   scheme.generation++;
   bool is_wider = false;
   for (size_t i = 0; i < scheme.field_count; i++) {
+    replace_closed_table(&scheme, i);
     widen_field(&scheme.fields[i], rows);
     is_wider |= !have_same_limits(&scheme.fields[i], &narrower->fields[i]);
   }
@@ -173,10 +227,15 @@ TupleScheme *tuple_scheme_widen(Context *context, TupleScheme *narrower, RowRang
 }
 
 void tuple_scheme_free(Context *context, TupleScheme *scheme) {
-  for (TupleScheme *narrower; scheme; scheme = narrower) {
-    narrower = scheme->narrower;
-    release(context, scheme);
-  }
+  for (size_t i = 0; scheme && !scheme->narrower && i < scheme->field_count; i++)
+    intern_table_free(scheme->fields[i].interned);
+  release(context, scheme);
+}
+
+void settle_scheme_texts(const TupleScheme *scheme) {
+  while (scheme && scheme->narrower) scheme = scheme->narrower;
+  for (size_t i = 0; scheme && i < scheme->field_count; i++)
+    if (scheme->fields[i].interned) settle_interned(scheme->fields[i].interned);
 }
 
 static bool is_plain_range(uint8_t lowest, uint8_t highest, uint8_t special) {
@@ -195,6 +254,7 @@ bool field_is_plain(const TupleField *field, uint8_t special) {
     if (!placeholder->size || !are_plain_bytes(placeholder->bytes, placeholder->size, special))
       return false;
   }
+  if (field->kind == FIELD_INTERNED) return false;
   if (field->kind != FIELD_TEXT) return is_plain_range('-', '9', special);
   if (!are_plain_bytes(field->prefix, field->prefix_size, special)) return false;
   return field->shortest && is_plain_range(field->lowest, field->highest, special);

@@ -10,8 +10,11 @@
 TupleScheme *tuple_scheme_new(Context *context, Codec *codec, RowRange rows);
 TupleScheme *tuple_scheme_widen(Context *context, TupleScheme *narrower, RowRange rows);
 
-/* Frees the narrower ones too. Accepts NULL. */
+/* Leaves any narrower ones. Accepts NULL. */
 void tuple_scheme_free(Context *context, TupleScheme *scheme);
+
+/* Call it before tuples of this scheme or a narrower one are decoded. Accepts NULL. */
+void settle_scheme_texts(const TupleScheme *scheme);
 
 /* Whether no cell of the field can be empty, or hold a blank, a control byte, a quote or `special`.
  * False may just mean that the scheme cannot tell. */

@@ -36,7 +36,7 @@ static void find_odd_texts(const Cell *texts, size_t row_count, uint8_t special,
 
 static size_t longest_text(const TupleField *field) {
   const int64_t sixteen_digits = 1000000000000000;
-  if (field->kind == FIELD_TEXT) return field->longest;
+  if (field_has_any_text(field)) return field->longest;
   if (field->kind == FIELD_DIGITS) return field->longest + fraction_size(field->scale);
   bool is_short = field->kind == FIELD_INTEGER && field->least > -sixteen_digits &&
                   field->most < sixteen_digits;
@@ -48,7 +48,7 @@ void read_field_strip(const Host *host, const TupleScheme *scheme, TupleDecoder 
                       const FieldStyle *style, FieldStrip *strip, bool *odd) {
   const TupleField *field = field_of_column(scheme, column);
   strip->cells = strip->texts = decode_field(scheme, decoder, field, tuples, tuple_count);
-  strip->is_text = field->kind == FIELD_TEXT || field->kind == FIELD_DIGITS;
+  strip->is_text = field_has_any_text(field) || field->kind == FIELD_DIGITS;
   strip->longest = greater(longest_text(field), PLACEHOLDER_SIZE_MAX);
   if (!style) return;
   uint8_t special = style->json ? '\\' : style->special;

@@ -88,7 +88,7 @@ static void offer_scheme(Storage *storage, TupleScheme *old, TupleScheme *offere
   if (atomic_compare_exchange_strong(&storage->scheme, &old, offered))
     storage->recent_misfits = 0;
   else
-    release(storage->context, offered);
+    tuple_scheme_free(storage->context, offered);
 }
 
 static bool write_strip(const BatchWrite *write, RowRange rows) {
@@ -168,5 +168,8 @@ void block_writer_free(Context *context, BlockWriter *writer) {
 void storage_free(Storage *storage) {
   segments_trim(storage->context, &storage->segments);
   cutoffs_replace(storage->context, &storage->cutoffs, NULL);
-  tuple_scheme_free(storage->context, storage->scheme);
+  for (TupleScheme *scheme = storage->scheme, *narrower; scheme; scheme = narrower) {
+    narrower = scheme->narrower;
+    tuple_scheme_free(storage->context, scheme);
+  }
 }

@@ -15,7 +15,8 @@ size_t task_tuple_count(const Context *context, const TupleScheme *scheme) {
   size_t size = task_size(context);
   size_t weight = SIZE_OR_TINY(greater(size, thread_share(context) / 288), size);
   size_t affordable = weight / (scheme->record_size + ENTRY_WEIGHT);
-  return greater(lesser(size / (2 * tuple_size(scheme)), affordable), 2);
+  size_t cached = size / greater(2 * tuple_size(scheme), scheme->record_size / 2);
+  return greater(lesser(cached, affordable), 2);
 }
 
 static size_t usual_buckets_most(const Context *context) {

@@ -55,6 +55,8 @@ static bool sort_and_trim(void *owner, void *slot) {
   const Sorter *sorter = owner;
   SortTask *task = &((PassSlot *)slot)->task;
   if (!task_sort_as_stored(sorter->context, task)) return false;
+  if (task->scheme && task->scheme->has_ranks && !task_make_entries(sorter->context, task))
+    return false;
   return !sorter->pruning.trim || sorter->pruning.trim(sorter->pruning.self, task, NULL);
 }
 

@@ -2,7 +2,9 @@
 #include "sort/store.h"
 
 #include "base/pipeline.h"
+#include "record/tuple_scheme.h"
 #include "sort/convert.h"
+#include "sort/interned_ranks.h"
 
 /* A thread's tasks, with their lists, take this many times the weight of one. */
 enum { HELD_FOR_A_BUCKET = 15 };
@@ -28,7 +30,9 @@ static bool makes_one_task(const Context *context, const Tally *tally) {
 
 bool store_split(Storage *storage, Store *store) {
   Context *context = storage->context;
+  settle_scheme_texts(storage->scheme);
   if (!convert_blocks(storage, &store->blocks)) return false;
+  if (!rank_interned_terms(context, &store->blocks)) return false;
   if (makes_one_task(context, &store->blocks.tally)) return true;
   return buckets_choose(context, &store->buckets, &store->blocks) &&
          scatter_blocks(context, &storage->segments, &store->buckets, &store->blocks,

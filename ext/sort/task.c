@@ -128,7 +128,10 @@ bool task_sort_as_stored(Context *context, SortTask *task) {
 }
 
 bool task_sort(Context *context, SortTask *task) {
-  if (!task_sort_as_stored(context, task)) return false;
+  return task_sort_as_stored(context, task) && task_make_entries(context, task);
+}
+
+bool task_make_entries(Context *context, SortTask *task) {
   if (!task->scheme) return true;
   Records *records = &task->encoder.records;
   records_clear(records);

@@ -36,6 +36,9 @@ static inline bool task_add_slice(Context *context, SortTask *task, Slice record
 bool task_sort(Context *context, SortTask *task);
 bool task_sort_as_stored(Context *context, SortTask *task);
 
+/* Turns sorted tuples into entries. */
+bool task_make_entries(Context *context, SortTask *task);
+
 static inline size_t task_row_count(const SortTask *task) {
   return task->scheme ? task->tuples.size / tuple_size(task->scheme)
                       : ITEM_COUNT(task->entries, Entry);
