@@ -29,10 +29,11 @@ typedef struct Edition {
 
 struct InternTable {
   Context *context;
-  uint64_t seed;
+  uint64_t seeds[2];
   Edition *_Atomic newest;
   _Atomic bool is_closed, must_stay;
-  OsThreads *lock; /* guards the rest */
+  _Atomic bool has_byte[256]; /* byte 0 also stands for a text that is empty or starts blank */
+  OsThreads *lock;            /* guards the rest */
   size_t last_id, unit_count;
   uint64_t lookups; /* in the calls that added any text */
 };
@@ -46,23 +47,21 @@ static size_t units_for(size_t size) {
   return (offsetof(InternUnit, text) + round_up(greater(size, 1), 16)) / sizeof(InternUnit) + 1;
 }
 
-ALWAYS_INLINE uint64_t hash_text(Cell text, uint64_t seed) {
-  if (text.size > 16) return hash_bytes(text.bytes, text.size, seed);
+ALWAYS_INLINE uint32_t hash_text(Cell text, const uint64_t seeds[2]) {
+  if (text.size > 16) return (uint32_t)hash_bytes(text.bytes, text.size, seeds[0]);
   Bytes16 bytes = load16(text.bytes) & first_lanes(text.size);
-  return hash_word(load64((const uint8_t *)&bytes + 8), hash_word(load64(&bytes), seed));
+  return hash_two_words(seeds, load64(&bytes), load64((const uint8_t *)&bytes + 8));
 }
 
-ALWAYS_INLINE size_t first_pair(const Edition *edition, uint64_t hash) {
-  return (size_t)((hash >> 32) * 2 * edition->ids_most >> 32);
+ALWAYS_INLINE size_t first_pair(const Edition *edition, uint32_t hash) {
+  return (size_t)((uint64_t)hash * 2 * edition->ids_most >> 32);
 }
 
 /* It is never 0, so no vacant slot has it. */
-ALWAYS_INLINE uint32_t tag_of(uint64_t hash) {
-  return ((uint32_t)hash >> PLACE_BITS | 1) << PLACE_BITS;
-}
+ALWAYS_INLINE uint32_t tag_of(uint32_t hash) { return (hash | 1) << PLACE_BITS; }
 
 /* Of the slot that has this hash's tag. If neither has, it is the entry of id 0. */
-ALWAYS_INLINE const InternUnit *entry_in(const Edition *edition, uint64_t pair, uint64_t hash) {
+ALWAYS_INLINE const InternUnit *entry_in(const Edition *edition, uint64_t pair, uint32_t hash) {
   uint32_t place = (uint32_t)lesser((uint32_t)pair ^ tag_of(hash), (pair >> 32) ^ tag_of(hash));
   return edition->units + (place >> PLACE_BITS ? 0 : place);
 }
@@ -74,7 +73,7 @@ ALWAYS_INLINE uint32_t id_if_same(const InternUnit *entry, Cell text) {
 }
 
 /* 0 if it is not there. */
-static uint32_t search_edition(const Edition *edition, Cell text, uint64_t hash) {
+static uint32_t search_edition(const Edition *edition, Cell text, uint32_t hash) {
   for (size_t at = first_pair(edition, hash);; at = (at + 1) % (2 * edition->ids_most)) {
     uint64_t pair = atomic_load_explicit(&edition->pairs[at], memory_order_acquire);
     for (int half = 0; half < 2; half++, pair >>= 32) {
@@ -85,7 +84,7 @@ static uint32_t search_edition(const Edition *edition, Cell text, uint64_t hash)
   }
 }
 
-static void fill_slot(Edition *edition, uint64_t hash, uint32_t place) {
+static void fill_slot(Edition *edition, uint32_t hash, uint32_t place) {
   size_t at = first_pair(edition, hash);
   while (edition->pairs[at] >> 32) at = (at + 1) % (2 * edition->ids_most);
   uint64_t pair = edition->pairs[at], slot = tag_of(hash) | place;
@@ -110,16 +109,17 @@ static bool publish_edition(InternTable *table, size_t ids_most, size_t units_mo
   if (old) memcpy(edition->units, old->units, table->unit_count * sizeof(InternUnit));
   for (size_t id = 1; old && id <= table->last_id; id++) {
     uint32_t place = edition->places[id] = old->places[id];
-    fill_slot(edition, hash_text(text_of_entry(edition->units + place), table->seed), place);
+    fill_slot(edition, hash_text(text_of_entry(edition->units + place), table->seeds), place);
   }
   atomic_store_explicit(&table->newest, edition, memory_order_release);
   return true;
 }
 
-/* Among n lookups of D texts at random, about n * n / 2D are repeats. */
+/* Among n lookups of D texts at random, about n * n / 2D are repeats. Texts are added one at a
+ * time, so a table is given up if it looks set to be even half full. */
 static bool has_too_many_texts(const InternTable *table) {
   uint64_t known = table->last_id, repeats = table->lookups - known;
-  return known >= SIZE_OR_TINY(INTERNED_ON_TRIAL, 40) && known * known > 2 * repeats * INTERNED_MAX;
+  return known >= SIZE_OR_TINY(INTERNED_ON_TRIAL, 40) && known * known > repeats * INTERNED_MAX;
 }
 
 /* False if the table has to close, or on failure. */
@@ -136,8 +136,14 @@ static bool make_room_for_text(InternTable *table, size_t size) {
          publish_edition(table, ids_most, units_most);
 }
 
+static void note_bytes(InternTable *table, Cell text) {
+  if (!text.size || *text.bytes == ' ') table->has_byte[0] = true;
+  for (size_t i = 0; i < text.size; i++)
+    atomic_store_explicit(&table->has_byte[text.bytes[i]], true, memory_order_relaxed);
+}
+
 /* 0 if the table has closed. */
-static uint32_t add_text(InternTable *table, Cell text, uint64_t hash) {
+static uint32_t add_text(InternTable *table, Cell text, uint32_t hash) {
   if (table->is_closed || has_too_many_texts(table) || !make_room_for_text(table, text.size)) {
     table->is_closed = true;
     return 0;
@@ -149,11 +155,12 @@ static uint32_t add_text(InternTable *table, Cell text, uint64_t hash) {
   copy_short((uint8_t *)(edition->units + place) + offsetof(InternUnit, text), text.bytes,
              text.size);
   edition->places[id] = place;
+  note_bytes(table, text);
   fill_slot(edition, hash, place);
   return id;
 }
 
-static bool add_new_texts(InternTable *table, const Cell *texts, const uint64_t *hashes,
+static bool add_new_texts(InternTable *table, const Cell *texts, const uint32_t *hashes,
                           size_t text_count, uint64_t *ids) {
   bool has_all = true;
   os_threads_lock(table->lock);
@@ -168,14 +175,14 @@ static bool add_new_texts(InternTable *table, const Cell *texts, const uint64_t 
 }
 
 VECTORISED(bool, look_up_interned,
-           (const InternTable *table, const Cell *texts, size_t text_count, uint64_t *hashes,
+           (const InternTable *table, const Cell *texts, size_t text_count, uint32_t *hashes,
             uint64_t *ids),
            (table, texts, text_count, hashes, ids)) {
   const Edition edition = *atomic_load_explicit(&table->newest, memory_order_acquire);
   const InternUnit *entries[INTERNED_AT_ONCE];
-  uint64_t seed = table->seed;
+  const uint64_t seeds[] = {table->seeds[0], table->seeds[1]};
   for (size_t i = 0; i < text_count; i++) {
-    hashes[i] = hash_text(texts[i], seed);
+    hashes[i] = hash_text(texts[i], seeds);
     prefetch((const void *)&edition.pairs[first_pair(&edition, hashes[i])]);
   }
   for (size_t i = 0; i < text_count; i++) {
@@ -195,7 +202,7 @@ VECTORISED(bool, look_up_interned,
 }
 
 bool intern_texts(InternTable *table, const Cell *texts, size_t text_count, uint64_t *ids) {
-  uint64_t hashes[INTERNED_AT_ONCE];
+  uint32_t hashes[INTERNED_AT_ONCE];
   return look_up_interned(table, texts, text_count, hashes, ids) ||
          add_new_texts(table, texts, hashes, text_count, ids);
 }
@@ -216,6 +223,12 @@ size_t settle_interned(InternTable *table) {
   return last_id;
 }
 
+bool interned_texts_are_plain(const InternTable *table, uint8_t special) {
+  bool has_any = table->has_byte['"'] || table->has_byte[special];
+  for (size_t byte = 0; byte < ' '; byte++) has_any |= table->has_byte[byte];
+  return !has_any;
+}
+
 bool intern_table_needs_replacing(const InternTable *table) {
   return table->is_closed && !table->must_stay;
 }
@@ -225,8 +238,8 @@ void intern_table_must_stay(InternTable *table) { table->must_stay = true; }
 InternTable *intern_table_new(Context *context) {
   InternTable *table = allocate(context, sizeof *table);
   if (!table) return NULL;
-  *table = (InternTable){context, os_random_seed(), .lock = os_threads_new(0),
-                         .unit_count = units_for(0)};
+  *table = (InternTable){context, .lock = os_threads_new(0), .unit_count = units_for(0)};
+  make_two_seeds(table->seeds, os_random_seed());
   if (!table->lock) fail_as(context, STATUS_NO_MEMORY, "out of memory");
   if (table->lock && publish_edition(table, 16, 64)) return table;
   intern_table_free(table);

@@ -26,6 +26,9 @@ void find_interned(const InternTable *table, const uint64_t *ids, size_t id_coun
 /* The highest id. Call it before the texts up to there are read while others may still be added. */
 size_t settle_interned(InternTable *table);
 
+/* Whether none is empty, starts with a blank, or holds a control byte, a quote or `special`. */
+bool interned_texts_are_plain(const InternTable *table, uint8_t special);
+
 /* True once it has closed, until someone has found that nothing else can hold its texts. */
 bool intern_table_needs_replacing(const InternTable *table);
 void intern_table_must_stay(InternTable *table);

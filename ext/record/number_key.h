@@ -58,27 +58,61 @@ ALWAYS_INLINE uint8_t *put_short_number(uint8_t *key, Bytes16 digits, size_t who
   return key + 2 + digit_count / 2;
 }
 
-/* Packs the commonest forms: a minus, up to 15 digits, a point. Returns NULL for other text.
+/* Sixteen bytes of the text, without the one at `point`. */
+ALWAYS_INLINE Bytes16 drop_point(const uint8_t *text, size_t point) {
+  Bytes16 before = first_lanes(lesser(point, 16));
+  return (load16(text) & before) | (load16(text + 1) & ~before);
+}
+
+enum { LONG_NUMBER_MOST = 31 }; /* bytes */
+
+/* For the 17 digits or so that programs write of a REAL. It takes text of 16 bytes or more after
+ * any minus, and only in its plain form. */
+ALWAYS_INLINE uint8_t *pack_long_number(uint8_t *key, const uint8_t *text, size_t size,
+                                        uint64_t flip) {
+  if (size > LONG_NUMBER_MOST) return NULL;
+  Bytes16 head = load16(text), tail = load16(text + 16);
+  uint32_t others = ~(lane_bits(digit_lanes(head)) | lane_bits(digit_lanes(tail)) << 16);
+  others &= (1U << size) - 1;
+  size_t whole = (size_t)__builtin_ctz(others | 1U << size), digit_count = size;
+  if (text[0] == '0' && whole > 1) return NULL;
+  if (others) {
+    bool is_plain = whole && whole + 1 < size && text[whole] == '.' && text[size - 1] != '0';
+    if (!is_plain || others & (others - 1)) return NULL;
+    head = drop_point(text, whole);
+    tail = drop_point(text + 16, whole - lesser(whole, 16));
+    digit_count--;
+  }
+  size_t zeros = first_clear((Bytes16)(head == '0')), head_count = lesser(digit_count, 16);
+  if (digit_count > zeros + LEADING_DIGITS) return NULL; /* its key may need a mark */
+  put_short_number(key, head, whole, head_count, flip);
+  store64(key + 9, pack_digits(tail, digit_count - head_count) ^ flip);
+  return key + 2 + digit_count / 2;
+}
+
+/* Packs the commonest forms: a minus, digits, a point. Returns NULL for other text.
  * Clears `*plain` if formatting the key would not give this text back. */
 ALWAYS_INLINE uint8_t *pack_short_number(uint8_t *key, const uint8_t *text, size_t size,
                                          uint64_t flip, bool *plain) {
   bool negative = text[0] == '-';
   text += negative;
   size_t digit_count = size - negative;
-  if (digit_count - 1 >= 15) return NULL;
+  flip ^= -(uint64_t)negative;
+  if (digit_count - 1 >= 15)
+    return digit_count ? pack_long_number(key, text, digit_count, flip) : NULL;
   Bytes16 digits = load16(text);
   size_t whole = digit_count;
   if (UNLIKELY(first_non_digit(digits) < digit_count)) {
     whole = first_non_digit(digits);
     if (whole == 0 || text[whole] != '.') return NULL;
-    digits = (digits & first_lanes(whole)) | (load16(text + 1) & ~first_lanes(whole));
+    digits = drop_point(text, whole);
     if (first_non_digit(digits) < --digit_count) return NULL;
     size_t given = digit_count;
     while (text[digit_count] == '0') digit_count--;
     if (digit_count < given || given == whole) *plain = false;
   }
   if (UNLIKELY(text[0] == '0') && (whole > 1 || (negative && digit_count == 1))) return NULL;
-  return put_short_number(key, digits, whole, digit_count, flip ^ -(uint64_t)negative);
+  return put_short_number(key, digits, whole, digit_count, flip);
 }
 
 /* A number below 10^8 with each digit in a half byte, so that 1234 is 0x1234. Each half of the word
@@ -161,11 +195,16 @@ ALWAYS_INLINE uint8_t *format_number_key(uint8_t *text, const uint8_t *key, uint
   uint64_t undo = magnitude_flip(key), packed = load64(key + 1) ^ undo;
   unsigned whole = (uint8_t)(key[0] ^ undo) - NUMBER_TAG, digit_count = packed_digit_count(packed);
   text = format_first_digits(text, key, flip);
-  if (UNLIKELY(digit_count == 16)) return format_long_magnitude(text, key);
+  uint64_t tail = load64(key + 9) ^ undo;
+  if (UNLIKELY(digit_count == 16)) {
+    digit_count += packed_digit_count(tail);
+    if (digit_count > LEADING_DIGITS || whole > 15) return format_long_magnitude(text, key);
+  }
   if (digit_count <= whole) return text + digit_count;
   text[whole] = '.';
   store16(text + whole + 1,
           unpack_digits(__builtin_bswap64(__builtin_bswap64(packed) << 4 * whole)));
+  if (UNLIKELY(digit_count > 16)) store16(text + 17, unpack_digits(tail));
   return text + digit_count + 1;
 }
 

@@ -254,7 +254,7 @@ bool field_is_plain(const TupleField *field, uint8_t special) {
     if (!placeholder->size || !are_plain_bytes(placeholder->bytes, placeholder->size, special))
       return false;
   }
-  if (field->kind == FIELD_INTERNED) return false;
+  if (field->kind == FIELD_INTERNED) return interned_texts_are_plain(field->interned, special);
   if (field->kind != FIELD_TEXT) return is_plain_range('-', '9', special);
   if (!are_plain_bytes(field->prefix, field->prefix_size, special)) return false;
   return field->shortest && is_plain_range(field->lowest, field->highest, special);

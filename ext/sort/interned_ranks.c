@@ -39,7 +39,7 @@ static void note_ranks(const SortTask *sorted, uint32_t *ranks) {
   }
 }
 
-static bool rank_texts(Ranking *ranking, size_t last_id) {
+static bool rank_interned_texts(Ranking *ranking, size_t last_id) {
   Context *context = ranking->context;
   Records records = {0};
   SortTask task = {.shared = sizeof(uint64_t)};
@@ -98,7 +98,7 @@ static bool rank_field(Context *context, Blocks *blocks, const TupleField *field
                        .slot_size = sizeof(BlockStretch),
                        .claim = claim_blocks_to_rank,
                        .stages = {{.run = fill_claimed_ranks}}};
-  bool ranked = rank_texts(&ranking, last_id) && pipeline_run(context, &spec);
+  bool ranked = rank_interned_texts(&ranking, last_id) && pipeline_run(context, &spec);
   buffer_free(context, &ranking.ranks);
   return ranked;
 }

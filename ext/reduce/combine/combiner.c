@@ -124,8 +124,8 @@ static void preview_for_next(void *combiner, const Cell *row) {
 /* The partition column goes with the key, though no group shows it. */
 static KeyPacker plan_key_packer(const Shape *shape, const Reduction *reduction,
                                  KeyColumn *columns) {
-  KeyPacker packer = {.columns = columns, .seeds = {hash_word(os_random_seed(), 0) | 1}};
-  packer.seeds[1] = hash_word(packer.seeds[0], 0) | 1;
+  KeyPacker packer = {.columns = columns};
+  make_two_seeds(packer.seeds, os_random_seed());
   for (size_t i = 0; i < shape->key_count; i++) {
     unsigned plain_types = 1U << CELL_TEXT | 1U << CELL_BLOB | 1U << CELL_NULL;
     if (reduction->integer_keys[i]) plain_types |= 1U << CELL_INTEGER;

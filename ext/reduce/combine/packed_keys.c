@@ -61,14 +61,8 @@ ALWAYS_INLINE KeyPiece cell_piece(const Cell *cell, unsigned *types) {
   return (KeyPiece){.size = SHORT_KEY_MAX + 1};
 }
 
-/* The high half of the sum depends on every bit, so it becomes the low half of the next factor. */
-ALWAYS_INLINE uint32_t hash_key_words(const uint64_t seeds[2], uint64_t low, uint64_t high) {
-  uint64_t sum = low * seeds[0] + high * seeds[1];
-  return (uint32_t)((sum >> 32 | sum << 32) * 0x9E3779B97F4A7C15U >> 32);
-}
-
 uint32_t hash_packed_key(const KeyPacker *packer, PackedKey key) {
-  return hash_key_words(packer->seeds, key.low, key_is_long(key) ? 0 : key.high);
+  return hash_two_words(packer->seeds, key.low, key_is_long(key) ? 0 : key.high);
 }
 
 /* The last column also hashes the keys. Returns whether any of them is long by now. */
@@ -88,7 +82,7 @@ ALWAYS_INLINE bool append_key_column(const KeyPacker *packer, const KeyColumn *c
     keys[i].high = key.high;
     sizes[i] = key.size;
     sizes_seen |= key.size;
-    if (is_last) hashes[i] = hash_key_words(seeds, key.low, key.high);
+    if (is_last) hashes[i] = hash_two_words(seeds, key.low, key.high);
   }
   list->may_be_respelled |= (types & ~column->plain_types) != 0;
   return sizes_seen > SHORT_KEY_MAX;
