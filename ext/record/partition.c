@@ -5,9 +5,13 @@
 
 enum { REPLACEMENT_CHARACTER = 0xFFFD, FIRST_SUPPLEMENTARY = 0x10000 };
 
-/* Text.hashCode takes each byte as signed. */
-static uint32_t hash_as_hadoop_text(uint32_t hash, const Cell *text) {
-  for (size_t i = 0; i < text->size; i++) hash = 31 * hash + (uint32_t)(int8_t)text->bytes[i];
+/* Text.hashCode takes each byte as signed. Four steps at once do not wait for each other. */
+ALWAYS_INLINE uint32_t hash_as_hadoop_text(uint32_t hash, const Cell *text) {
+  const int8_t *at = (const int8_t *)text->bytes, *end = at + text->size;
+  for (; end - at >= 4; at += 4)
+    hash = 31U * 31 * 31 * 31 * hash +
+           (uint32_t)(31 * 31 * 31 * at[0] + 31 * 31 * at[1] + 31 * at[2] + at[3]);
+  for (; at < end; at++) hash = 31 * hash + (uint32_t)*at;
   return hash;
 }
 
@@ -25,17 +29,31 @@ static uint32_t hash_as_java_string(uint32_t hash, const Cell *text) {
   return hash;
 }
 
-uint32_t part_by_hash(const Partitioning *partitioning, const Cell *key, size_t cell_count) {
+/* `hash` is that of the key's earlier cells, if it has any. */
+ALWAYS_INLINE uint32_t hash_key_cell(bool java, uint32_t hash, const Cell *cell, bool is_first) {
   /* Whatever this SQLite prints, so that a stored part number holds on every version. */
   static const Host portable = {.real_digits = PORTABLE_DIGITS};
+  uint8_t number[NUMBER_TEXT_MAX];
+  Cell text = LIKELY(cell->type == CELL_TEXT) ? *cell : cell_as_text(&portable, cell, number);
+  if (!is_first) hash = 31 * hash + '\t';
+  return java ? hash_as_java_string(hash, &text) : hash_as_hadoop_text(hash, &text);
+}
+
+void parts_by_hash(const Partitioning *partitioning, const Cell *const *keys, size_t key_count,
+                   size_t row_count, uint64_t *parts) {
+  bool java = partitioning->partitioner == PARTITION_JAVA;
+  uint32_t part_count = partitioning->parts;
+  for (size_t row = 0; row < row_count; row++) {
+    uint32_t hash = java ? 0 : 1;
+    for (size_t i = 0; i < key_count; i++) hash = hash_key_cell(java, hash, keys[i] + row, !i);
+    parts[row] = (hash & INT32_MAX) % part_count;
+  }
+}
+
+uint32_t part_by_hash(const Partitioning *partitioning, const Cell *key, size_t cell_count) {
   bool java = partitioning->partitioner == PARTITION_JAVA;
   uint32_t hash = java ? 0 : 1;
-  for (size_t i = 0; i < cell_count; i++) {
-    uint8_t number[NUMBER_TEXT_MAX];
-    Cell text = key[i].type == CELL_TEXT ? key[i] : cell_as_text(&portable, &key[i], number);
-    if (i > 0) hash = 31 * hash + '\t';
-    hash = java ? hash_as_java_string(hash, &text) : hash_as_hadoop_text(hash, &text);
-  }
+  for (size_t i = 0; i < cell_count; i++) hash = hash_key_cell(java, hash, &key[i], !i);
   return (hash & INT32_MAX) % partitioning->parts;
 }
 

@@ -21,6 +21,10 @@ static inline bool partitions_by_hash(const Partitioning *partitioning) {
 /* The part of a key of `cell_count` columns, under PARTITION_HADOOP or PARTITION_JAVA. */
 uint32_t part_by_hash(const Partitioning *partitioning, const Cell *key, size_t cell_count);
 
+/* The same for some rows, from an array of cells for each column of the key. */
+void parts_by_hash(const Partitioning *partitioning, const Cell *const *keys, size_t key_count,
+                   size_t row_count, uint64_t *parts);
+
 /* The part that a source's own cell names. */
 bool part_from_cell(Context *context, const Partitioning *partitioning, const Cell *cell,
                     uint32_t *part);

@@ -87,6 +87,7 @@ typedef struct TupleScheme {
   unsigned generation;          /* how many are narrower */
   size_t word_count;
   size_t stored_size; /* bytes: see tuple_storage.h */
+  BitRange part;      /* at the very top, and within the key */
   unsigned key_bits, sort_bits;
   uint64_t key_mask[TUPLE_WORDS_MAX], sort_mask[TUPLE_WORDS_MAX];
   bool has_ranks; /* then tuples that were not sorted together cannot be compared */
@@ -116,6 +117,12 @@ static inline const TupleField *field_of_column(const TupleScheme *scheme, uint3
     if (scheme->fields[i].column == column && field_gives_cell(&scheme->fields[i]))
       return &scheme->fields[i];
   return NULL;
+}
+
+/* A part has fewer than 64 bits, so it lies in the top word. */
+static inline uint32_t tuple_part(const TupleScheme *scheme, const uint64_t *tuple) {
+  return (uint32_t)(tuple[scheme->word_count - 1] >> scheme->part.low % 64 &
+                    bit_mask(scheme->part.count));
 }
 
 /* For one tuple, whose bits there are clear. */

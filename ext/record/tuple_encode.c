@@ -144,12 +144,22 @@ static bool encode_field(const TupleField *field, RowRange rows, Planes planes) 
   return deposit_numbers(planes, field->choice, found.choices, from.count, 0, PLACEHOLDERS_MAX, 0);
 }
 
+static void encode_parts(const TupleScheme *scheme, RowRange rows, Planes planes) {
+  const Shape *shape = scheme->codec->shape;
+  const Cell *keys[TUPLE_FIELDS_MAX];
+  uint64_t parts[TUPLE_STRIP] = {0};
+  for (size_t i = 0; i < shape->key_count; i++) keys[i] = range_cells(rows, shape->keys[i].column);
+  parts_by_hash(&shape->partitioning, keys, shape->key_count, rows.count, parts);
+  deposit_numbers(planes, scheme->part, parts, rows.count, 0, 0, 0);
+}
+
 ALWAYS_INLINE bool encode_words(const TupleScheme *scheme, RowRange rows, uint64_t *restrict tuples,
                                 size_t word_count) {
   Planes planes;
   memset(planes, 0, word_count * sizeof *planes);
   for (size_t i = 0; i < scheme->field_count; i++)
     if (!encode_field(&scheme->fields[i], rows, planes)) return false;
+  if (scheme->part.count) encode_parts(scheme, rows, planes);
   if (word_count == 1) return memcpy(tuples, planes, rows.count * sizeof *tuples) != NULL;
 #pragma GCC unroll 4
   for (size_t row = 0; row < rows.count; row++)

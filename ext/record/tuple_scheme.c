@@ -156,8 +156,8 @@ static void find_unlisted_bits(TupleScheme *scheme) {
 /* False if the fields need too many bits. */
 static bool lay_out_fields(TupleScheme *scheme) {
   TupleField *fields = scheme->fields;
-  size_t bit_count = 0;
-  scheme->record_size = RECORD_HEADER;
+  size_t bit_count = scheme->part.count;
+  scheme->record_size = RECORD_HEADER + scheme->codec->part_size;
   scheme->has_ranks = false;
   for (TupleField *field = fields; field < fields + scheme->field_count; field++) {
     bit_count += count_field_bits(field);
@@ -168,6 +168,8 @@ static bool lay_out_fields(TupleScheme *scheme) {
   scheme->stored_size = greater(round_up(bit_count, 8) / 8, 1);
   if (scheme->word_count > TUPLE_WORDS_MAX) return false;
   unsigned all = 64 * (unsigned)scheme->word_count, top = all;
+  place_range(&scheme->part, &top);
+  scheme->key_bits = all - top;
   for (size_t i = 0; i < scheme->field_count; i++) {
     place_ranges(&fields[i], true, &top);
     if (i < scheme->codec->shape->key_count) scheme->key_bits = all - top;
@@ -180,6 +182,18 @@ static bool lay_out_fields(TupleScheme *scheme) {
   return true;
 }
 
+/* Any other key is first given its one spelling, which only a record has: see part_key.c. */
+static bool keys_hash_as_they_stand(const TupleScheme *scheme) {
+  const Codec *codec = scheme->codec;
+  for (size_t i = 0; scheme->part.count && i < codec->shape->key_count; i++) {
+    const TupleField *field = &scheme->fields[i];
+    bool is_integer = field->kind == FIELD_INTEGER && codec->hashed_number_types[i] == CELL_INTEGER;
+    if (field->term->collation != COLLATE_BINARY || !(is_integer || field_has_any_text(field)))
+      return false;
+  }
+  return true;
+}
+
 static TupleScheme *keep_scheme(Context *context, TupleScheme *scheme) {
   TupleScheme *kept = lay_out_fields(scheme) ? allocate(context, sizeof *kept) : NULL;
   if (kept) *kept = *scheme;
@@ -188,12 +202,14 @@ static TupleScheme *keep_scheme(Context *context, TupleScheme *scheme) {
 
 TupleScheme *tuple_scheme_new(Context *context, Codec *codec, RowRange rows) {
   const Shape *shape = codec->shape;
-  if (codec_has_parts(codec) || codec->options.ranked || !codec->term_count ||
-      shape->width > TUPLE_FIELDS_MAX)
+  if (shape->partitioning.partitioner == PARTITION_COLUMN || codec->options.ranked ||
+      !codec->term_count || shape->width > TUPLE_FIELDS_MAX)
     return NULL;
   if (shape->has_states && !shape->state_word_count) return NULL;
   SchemeChoice choice = {{.codec = codec}, rows, .may_intern = context->is_long};
-  TupleScheme *scheme = choose_tuple_fields(&choice) ? keep_scheme(context, &choice.scheme) : NULL;
+  if (codec->part_size) choice.scheme.part.count = bit_length(shape->partitioning.parts - 1);
+  if (!choose_tuple_fields(&choice) || !keys_hash_as_they_stand(&choice.scheme)) return NULL;
+  TupleScheme *scheme = keep_scheme(context, &choice.scheme);
   for (size_t i = 0; scheme && i < scheme->field_count; i++)
     if (scheme->fields[i].kind == FIELD_INTERNED)
       scheme->fields[i].interned = intern_table_new(context);

@@ -253,6 +253,7 @@ static bool select_tuple_pieces(Selector *selector, GroupedTask *grouped) {
   uint64_t room = selector->listing->limit - selector->listed;
   if (room < first->count) shorten_first_piece(&grouped->task, first, (size_t)room);
   if (last > first) start_group(selector);
+  selector->part = last->part;
   selector->listed += last->count;
   selector->items_before = selector->listed;
   selector->rows_before += task_row_count(&grouped->task);

@@ -85,6 +85,8 @@ bool find_tuple_pieces(Context *context, SortTask *task, uint64_t limit, Buffer 
       task->scheme->has_unlisted
           ? WITH_WORD_COUNT(task->scheme, keep_listed_rows, task, end, group_count, limit, piece)
           : keep_first_rows(task, end, group_count, limit, piece);
+  for (size_t i = 0; task->scheme->part.count && i < group_count; i++)
+    piece[i].part = tuple_part(task->scheme, task_tuple(task, piece[i].first_row));
   task->tuples.size = kept * tuple_size(task->scheme);
   return show_edge_keys(context, task, piece, piece + group_count - 1);
 }
