@@ -37,7 +37,7 @@ def at_ten_million(*cases: Case) -> list[Case]:
     return [replace(case, rows=10 * MILLION) for case in cases]
 
 
-def race(name: str, title: str, job: Job, aim: float = 3) -> Case:
+def race(name: str, title: str, job: Job, aim: float = 4) -> Case:
     def field(data: Data) -> list[Contender]:
         rivals = [peers.duckdb(job, data), peers.clickhouse(job, data), peers.polars(job, data)]
         return [peers.secsort(job, data), *rivals]
@@ -188,14 +188,14 @@ WINDOW = Queries(
 
 GROUPS = {
     "race": at_ten_million(
-        also_small(race("ints", "100 integers a key", Job("ints"), 5)),
-        race("few", "100 keys", Job("few", "ii"), 5),
-        race("many", "2 values a key", Job("many"), 5),
-        race("skew", "hot keys, long prefix", Job("skew"), 5),
-        race("text", "100 words a key", Job("text", "ss"), 5),
-        race("events", "pages in time order", EVENTS, 5),
-        race("top3", "top 3 for each key", Job("ints", "si", "desc, limit=3", TOP_THREE), 5),
-        race("flow", "whole rows by total", FLOW, 5),
+        also_small(race("ints", "100 integers a key", Job("ints"), 6)),
+        race("few", "100 keys", Job("few", "ii"), 6),
+        race("many", "2 values a key", Job("many"), 6),
+        race("skew", "hot keys, long prefix", Job("skew"), 6),
+        race("text", "100 words a key", Job("text", "ss"), 6),
+        race("events", "pages in time order", EVENTS, 6),
+        race("top3", "top 3 for each key", Job("ints", "si", "desc, limit=3", TOP_THREE), 6),
+        race("flow", "whole rows by total", FLOW, 6),
     ),
     "shapes": [
         race("decimals", "decimals", Job("decimals", "sd", lists=TWO_PLACES)),
@@ -205,6 +205,7 @@ GROUPS = {
         spelled("money", "money", "replace(c2[2:], ',', '')::DECIMAL(9,2)"),
         race("uuid", "UUID keys", Job("uuid")),
         race("chinese", "Chinese keys", Job("chinese")),
+        race("urls", "URL keys", Job("urls")),
         race("wide", "200-byte values", Job("wide", "ss")),
         race("twokeys", "two-column keys", TWO_KEYS),
         race("sorted", "sorted input", Job("sorted")),

@@ -117,6 +117,19 @@ static void chinese(const Row *row) {
   put_last_number(row->a);
 }
 
+/* Addresses of about 60 bytes as keys. */
+static void urls(const Row *row) {
+  uint64_t id = key_of(row, 100);
+  fputs("https://", stdout);
+  put_word(id % 300);
+  fputs(".example.com", stdout);
+  for (uint64_t level = 1; level <= 3; level++) {
+    putchar('/');
+    put_word(id * 4 + level);
+  }
+  put_last_number(row->a);
+}
+
 /* Values of 200 bytes. */
 static void wide(const Row *row) {
   put_key(row);
@@ -265,13 +278,14 @@ static void web_log(const Row *row) {
 static const struct {
   const char *name;
   void (*put)(const Row *row);
-} shapes[] = {
-    SHAPE(ints),      SHAPE(few),      SHAPE(many),     SHAPE(skew),        SHAPE(text),
-    SHAPE(events),    SHAPE(flow),     SHAPE(decimals), SHAPE(timestamps),  SHAPE(uuid),
-    SHAPE(chinese),   SHAPE(wide),     SHAPE(twokeys),  SHAPE(sorted),      SHAPE(reversed),
-    SHAPE(equal),     SHAPE(giant),    SHAPE(na),       SHAPE(quoted),      SHAPE(columns),
-    SHAPE(clustered), SHAPE(versions), SHAPE(names),    SHAPE(g1),          SHAPE(calls),
-    SHAPE(offsets),   SHAPE(us_dates), SHAPE(money),    SHAPE(json_events), SHAPE(web_log)};
+} shapes[] = {SHAPE(ints),        SHAPE(few),      SHAPE(many),     SHAPE(skew),
+              SHAPE(text),        SHAPE(events),   SHAPE(flow),     SHAPE(decimals),
+              SHAPE(timestamps),  SHAPE(uuid),     SHAPE(chinese),  SHAPE(wide),
+              SHAPE(twokeys),     SHAPE(sorted),   SHAPE(reversed), SHAPE(equal),
+              SHAPE(giant),       SHAPE(na),       SHAPE(quoted),   SHAPE(columns),
+              SHAPE(clustered),   SHAPE(versions), SHAPE(names),    SHAPE(g1),
+              SHAPE(calls),       SHAPE(offsets),  SHAPE(us_dates), SHAPE(money),
+              SHAPE(json_events), SHAPE(web_log),  SHAPE(urls)};
 
 enum { SHAPE_COUNT = sizeof shapes / sizeof *shapes };
 
