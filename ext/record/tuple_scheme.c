@@ -1,36 +1,8 @@
-/* Chooses each field's kind, and lays the fields out from the top of the tuple down. */
+/* Chooses each field's kind, and keeps the chain of ever wider schemes. */
 #include "record/tuple_scheme.h"
 
+#include "record/tuple_layout.h"
 #include "record/tuple_limits.h"
-#include "record/tuple_placeholders.h"
-
-static void size_ranges(TupleField *field) {
-  memset(field->ranges, 0, sizeof field->ranges);
-  field->choice = (BitRange){.count = bit_length(field->placeholder_count)};
-  if (field->kind == FIELD_INTERNED) {
-    field->ranges[1].count = bit_length((uint64_t)field->most);
-    field->ranges[0].count = field->term ? field->ranges[1].count : 0;
-    return;
-  }
-  if (field->kind != FIELD_TEXT) {
-    field->ranges[0].count = bit_length((uint64_t)field->most - (uint64_t)field->least);
-    if (field->kind == FIELD_DIGITS)
-      field->ranges[1].count =
-          bit_length(fraction_size(field->scale) - fraction_size(field->least_scale));
-    return;
-  }
-  for (size_t word = 0; word < text_word_count(field); word++) {
-    size_t byte_count = lesser(field->longest - field->prefix_size - 8 * word, 8);
-    field->ranges[word].count = (unsigned)byte_count * bits_a_byte(field);
-  }
-}
-
-static size_t count_field_bits(TupleField *field) {
-  size_ranges(field);
-  size_t bit_count = field->choice.count;
-  for (size_t i = 0; i < TEXT_WORDS_MAX; i++) bit_count += field->ranges[i].count;
-  return bit_count;
-}
 
 static TupleField field_of_kind(FieldKind kind, uint32_t column, const TermKey *term) {
   if (!term) return (TupleField){.kind = kind, .column = column};
@@ -113,75 +85,6 @@ static bool choose_tuple_fields(SchemeChoice *choice) {
   return !scheme->codec->options.keeps_first_order || keep_cells(choice, shape->orders[0].column);
 }
 
-static void place_range(BitRange *range, unsigned *top) {
-  if (!range->count) return;
-  *top -= range->count;
-  range->low = *top;
-}
-
-/* Gives bits from `*top` down to the field's ranges that count in the order, or to its others. */
-static void place_ranges(TupleField *field, bool in_order, unsigned *top) {
-  if ((field->term != NULL) == in_order) place_range(&field->choice, top);
-  for (size_t i = 0; i < TEXT_WORDS_MAX; i++) {
-    bool counts_in_order = field->term && (field->kind == FIELD_TEXT || i == 0);
-    if (counts_in_order == in_order) place_range(&field->ranges[i], top);
-  }
-}
-
-static void set_top_bits(uint64_t *mask, size_t word_count, unsigned bit_count) {
-  for (size_t word = word_count; word--; bit_count -= (unsigned)lesser(bit_count, 64))
-    mask[word] = ~bit_mask(64 - (unsigned)lesser(bit_count, 64));
-}
-
-static size_t size_in_record(const TupleField *field) {
-  if (field->kind == FIELD_TEXT) return field->longest - !!field->term * field->prefix_size + 2;
-  if (field->kind == FIELD_INTERNED) return field->longest + PACKED_OVERHEAD;
-  if (field->kind != FIELD_DIGITS) return PACKED_OVERHEAD;
-  return (field->longest + fraction_size(field->scale)) / (1 + !!field->term) + 2;
-}
-
-static void find_unlisted_bits(TupleScheme *scheme) {
-  memset(scheme->unlisted, 0, sizeof scheme->unlisted);
-  memset(scheme->unlisted_mask, 0, sizeof scheme->unlisted_mask);
-  if (!scheme->codec->options.skips_nulls) return;
-  const TupleField *field = field_of_column(scheme, scheme->codec->shape->values[0]);
-  for (size_t i = 0; i < field->placeholder_count; i++) {
-    if (field->placeholders[i].type != CELL_NULL) continue;
-    scheme->has_unlisted = true;
-    set_tuple_bits(scheme->unlisted, field->choice, placeholder_choice(field, i));
-    set_tuple_bits(scheme->unlisted_mask, field->choice, bit_mask(field->choice.count));
-  }
-}
-
-/* False if the fields need too many bits. */
-static bool lay_out_fields(TupleScheme *scheme) {
-  TupleField *fields = scheme->fields;
-  size_t bit_count = scheme->part.count;
-  scheme->record_size = RECORD_HEADER + scheme->codec->part_size;
-  scheme->has_ranks = false;
-  for (TupleField *field = fields; field < fields + scheme->field_count; field++) {
-    bit_count += count_field_bits(field);
-    scheme->has_ranks |= field->kind == FIELD_INTERNED && field->term;
-    scheme->record_size += size_in_record(field);
-  }
-  scheme->word_count = greater(round_up(bit_count, 64) / 64, 1);
-  scheme->stored_size = greater(round_up(bit_count, 8) / 8, 1);
-  if (scheme->word_count > TUPLE_WORDS_MAX) return false;
-  unsigned all = 64 * (unsigned)scheme->word_count, top = all;
-  place_range(&scheme->part, &top);
-  scheme->key_bits = all - top;
-  for (size_t i = 0; i < scheme->field_count; i++) {
-    place_ranges(&fields[i], true, &top);
-    if (i < scheme->codec->shape->key_count) scheme->key_bits = all - top;
-  }
-  scheme->sort_bits = all - top;
-  for (size_t i = 0; i < scheme->field_count; i++) place_ranges(&fields[i], false, &top);
-  set_top_bits(scheme->key_mask, scheme->word_count, scheme->key_bits);
-  set_top_bits(scheme->sort_mask, scheme->word_count, scheme->sort_bits);
-  find_unlisted_bits(scheme);
-  return true;
-}
-
 /* Any other key is first given its one spelling, which only a record has: see part_key.c. */
 static bool keys_hash_as_they_stand(const TupleScheme *scheme) {
   const Codec *codec = scheme->codec;
@@ -252,26 +155,4 @@ void settle_scheme_texts(const TupleScheme *scheme) {
   while (scheme && scheme->narrower) scheme = scheme->narrower;
   for (size_t i = 0; scheme && i < scheme->field_count; i++)
     if (scheme->fields[i].interned) settle_interned(scheme->fields[i].interned);
-}
-
-static bool is_plain_range(uint8_t lowest, uint8_t highest, uint8_t special) {
-  return lowest > '"' && (special < lowest || special > highest);
-}
-
-static bool are_plain_bytes(const uint8_t *bytes, size_t size, uint8_t special) {
-  for (size_t i = 0; i < size; i++)
-    if (!is_plain_range(bytes[i], bytes[i], special)) return false;
-  return true;
-}
-
-bool field_is_plain(const TupleField *field, uint8_t special) {
-  for (size_t i = 0; i < field->placeholder_count; i++) {
-    const Placeholder *placeholder = &field->placeholders[i];
-    if (!placeholder->size || !are_plain_bytes(placeholder->bytes, placeholder->size, special))
-      return false;
-  }
-  if (field->kind == FIELD_INTERNED) return interned_texts_are_plain(field->interned, special);
-  if (field->kind != FIELD_TEXT) return is_plain_range('-', '9', special);
-  if (!are_plain_bytes(field->prefix, field->prefix_size, special)) return false;
-  return field->shortest && is_plain_range(field->lowest, field->highest, special);
 }

@@ -15,7 +15,3 @@ void tuple_scheme_free(Context *context, TupleScheme *scheme);
 
 /* Call it before tuples of this scheme or a narrower one are decoded. Accepts NULL. */
 void settle_scheme_texts(const TupleScheme *scheme);
-
-/* Whether no cell of the field can be empty, start with a blank, or hold a control byte, a quote or
- * `special`. False may just mean that the scheme cannot tell. */
-bool field_is_plain(const TupleField *field, uint8_t special);

@@ -1,7 +1,6 @@
 /* The limits of most fields show that all their cells are plain. */
 #include "record/tuple_text.h"
 
-#include "record/tuple_scheme.h"
 #include "value/quote.h"
 
 #include <math.h>
@@ -26,6 +25,30 @@ static void write_reals(const Host *host, FieldStrip *strip, size_t row_count, b
     }
     text = format_reals(host, reals, total, ',', text, strip->number_texts + first);
   }
+}
+
+static bool is_plain_range(uint8_t lowest, uint8_t highest, uint8_t special) {
+  return lowest > '"' && (special < lowest || special > highest);
+}
+
+static bool are_plain_bytes(const uint8_t *bytes, size_t size, uint8_t special) {
+  for (size_t i = 0; i < size; i++)
+    if (!is_plain_range(bytes[i], bytes[i], special)) return false;
+  return true;
+}
+
+/* Whether no cell of the field can be empty, start with a blank, or hold a control byte, a quote or
+ * `special`. False may just mean that the scheme cannot tell. */
+static bool field_is_plain(const TupleField *field, uint8_t special) {
+  for (size_t i = 0; i < field->placeholder_count; i++) {
+    const Placeholder *placeholder = &field->placeholders[i];
+    if (!placeholder->size || !are_plain_bytes(placeholder->bytes, placeholder->size, special))
+      return false;
+  }
+  if (field->kind == FIELD_INTERNED) return interned_texts_are_plain(field->interned, special);
+  if (field->kind != FIELD_TEXT) return is_plain_range('-', '9', special);
+  if (!are_plain_bytes(field->prefix, field->prefix_size, special)) return false;
+  return field->shortest && is_plain_range(field->lowest, field->highest, special);
 }
 
 static void find_odd_texts(const Cell *texts, size_t row_count, uint8_t special, bool *odd) {
