@@ -1,5 +1,5 @@
 /* A row of units has nothing that could be data. Its only text stands over columns that otherwise
- * hold numbers or times alone:
+ * hold numbers or times alone. Since ND, ERR or TRUE may stand there too, a unit must be known:
  *
  *   site,time,depth
  *   ,UTC,m
@@ -43,7 +43,8 @@ static const uint8_t *pass_units(const Dialect *dialect, Sample rest, const File
         is_digit(cells[i].bytes[0]) || (cells[i].size > 1 && cells[i].bytes[0] == '<');
     if (is_number_or_time(kind) || has_figure || is_placeholder_word(&cells[i])) return rest.text;
     if (!column_has_only_values(dialect, below, i, options)) return rest.text;
-    has_unit |= i > 0; /* a word in the first column alone may be a rare key */
+    /* A word in the first column alone may be a rare key. */
+    has_unit |= i > 0 && starts_with_unit(&cells[i]);
   }
   return has_unit ? row.next : rest.text;
 }

@@ -2,6 +2,7 @@
 #include "source/csv/guess/vocabulary.h"
 
 #include "base/text.h"
+#include "source/io/lines.h"
 
 enum { USUAL_WORD_MAX = 16 };
 
@@ -34,6 +35,15 @@ static const char usual_words[] =
 
 static const char placeholder_words[] =
     " absent dnf dns pending tba tbc tbd unavailable undefined unknown withheld ";
+
+/* It leaves out letters that tables also put in place of a number, such as x and D. */
+static const char unit_words[] =
+    " m mm cm km nm um ft in inch inches mi miles meter meters metre metres ha acres l ml ul"
+    " g kg mg ug ng t lb lbs oz tons tonnes grams s ms us ns sec secs seconds min mins minutes"
+    " h hr hrs hours days weeks months yr years utc gmt yyyy yy dd hh ts c f k deg degc degf degree"
+    " degrees celsius kelvin rad v mv kv volts ma amps ohm w kw mw wh kwh mwh j kj mj kcal hz khz"
+    " mhz rpm db pa hpa kpa mpa bar mbar psi mmhg dbar mph kph kmh kt knots bpm mol mmol umol ppm"
+    " ppb psu ntu lux pct percent count counts pcs bytes kb mb gb usd eur gbp thousands millions ";
 
 static bool is_listed_word(const char *list, const uint8_t *word, size_t size) {
   char spaced[USUAL_WORD_MAX + 3] = " ";
@@ -70,6 +80,17 @@ UsualWords usual_words_in(const Cell *cell) {
 
 bool is_placeholder_word(const Cell *cell) {
   return is_listed_word(placeholder_words, cell->bytes, cell->size);
+}
+
+bool starts_with_unit(const Cell *cell) {
+  static const char *const signs[] = {"%", "‰", "°", "℃", "µ", "μ", "Ω", "$", "€", "£", "¥"};
+  const uint8_t *word = cell->bytes, *end = word + cell->size;
+  while (word < end && (*word == ' ' || *word == '(' || *word == '[')) word++;
+  for (size_t i = 0; word < end && i < COUNT_OF(signs); i++)
+    if (line_begins(word, signs[i])) return true;
+  const uint8_t *at = word;
+  while (at < end && is_letter(*at)) at++;
+  return is_listed_word(unit_words, word, (size_t)(at - word));
 }
 
 bool starts_with_usual_letters(const Cell *row, size_t width) {
