@@ -143,7 +143,7 @@ static bool keep_header_line(Input *input, CsvFile *file) {
   if (!line) return false;
   for (size_t from = 0, to = 0; from < size; from++)
     if (layout->header[from] != '"') line[to++] = (char)layout->header[from];
-  file->header_line = header_line(line, &first);
+  file->header_line = header_line(line, &first, layout->header_is_unlike_data);
   return true;
 }
 

@@ -12,6 +12,7 @@ typedef struct {
 typedef struct {
   const char *text;       /* without its quotes; NULL if there is none to look for */
   LineStart bare, quoted; /* by how its first name may be written */
+  bool case_counts;
 } HeaderLine;
 
 static inline bool repeats_header(const HeaderLine *header, const uint8_t *line) {
@@ -20,7 +21,9 @@ static inline bool repeats_header(const HeaderLine *header, const uint8_t *line)
   for (line = pass_byte_order_mark(line);; line++, name++) {
     while (*line == '"' || *line == ' ') line++;
     while (*name == ' ') name++;
-    if (!*name || lower_ascii(*line) != lower_ascii(*name)) return !*name && is_line_end(*line);
+    if (!*name) return is_line_end(*line);
+    if (header->case_counts ? *line != *name : lower_ascii(*line) != lower_ascii(*name))
+      return false;
   }
 }
 
@@ -33,15 +36,16 @@ static inline LineStart line_start(const char *text, size_t size) {
   return start;
 }
 
-/* `first` is the header's first cell. */
-static inline HeaderLine header_line(const char *text, const Cell *first) {
+/* `first` is the header's first cell. Among rows of only text, A,B is likely data under a,b. */
+static inline HeaderLine header_line(const char *text, const Cell *first, bool is_unlike_data) {
   char quoted[sizeof(uint64_t) + 2] = "\"";
   size_t size = 0;
   for (; size < lesser(first->size, sizeof(uint64_t)) && first->bytes[size] != '"'; size++)
     quoted[1 + size] = (char)first->bytes[size];
   quoted[1 + size] = '"';
   return (HeaderLine){text, line_start(text, lesser(size + 1, strlen(text))),
-                      line_start(quoted, size + 2)};
+                      line_start(quoted, size + 2),
+                      .case_counts = first->size == 1 && !is_unlike_data};
 }
 
 typedef enum { HEADER_NONE, HEADER_BARE, HEADER_BARE_OR_QUOTED } HeaderForms;
