@@ -229,15 +229,29 @@ bool take_month(const uint8_t **at, unsigned *month, bool *english) {
   return false;
 }
 
-/* The size of a name such as ET or CHADT, which is two to five capitals that end in T, or such as
- * Asia/Hong_Kong. 0 for any other text. */
+/* Three or four capitals that end in T, or one of a few that are shorter or longer. Words such as
+ * FT and START follow times too. */
+static bool is_zone_abbreviation(const uint8_t *at, size_t size) {
+  if (size < 2 || size > 5 || at[size - 1] != 'T') return false;
+  if (size == 2) return strchr("ECMP", at[0]) != NULL;
+  return size < 5 || at[3] == 'S' || at[3] == 'D';
+}
+
+/* The size of a name such as ET, CHADT or Asia/Hong_Kong. 0 for any other text. */
 static size_t size_of_zone_name(const uint8_t *at) {
-  size_t capitals = 0, size = 0;
+  static const char *const areas[] = {
+      "africa/", "america/", "antarctica/", "arctic/", "asia/", "atlantic/", "australia/",
+      "europe/", "indian/",  "pacific/",    "etc/",    "us/",   "canada/"};
+  size_t capitals = 0;
   while (at[capitals] >= 'A' && at[capitals] <= 'Z') capitals++;
-  while (is_letter(at[size]) || at[size] == '/' || at[size] == '_') size++;
-  if (capitals >= 2 && capitals <= 5 && at[capitals - 1] == 'T') return capitals;
-  const uint8_t *slash = memchr(at, '/', size);
-  return capitals && slash && slash - at > 1 && is_letter(slash[1]) ? size : 0;
+  if (is_zone_abbreviation(at, capitals)) return capitals;
+  for (size_t i = 0; capitals && i < COUNT_OF(areas); i++) {
+    const uint8_t *end = at;
+    if (!take_text(&end, areas[i]) || !is_letter(*end)) continue;
+    while (is_letter(*end) || *end == '/' || *end == '_') end++;
+    return (size_t)(end - at);
+  }
+  return 0;
 }
 
 bool take_zone_name(const uint8_t **at, int *offset, uint8_t *unknown_zone) {
