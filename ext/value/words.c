@@ -6,6 +6,8 @@
 
 /* ---- Tidying */
 
+enum { EN_DASH = 0x2013 }; /* a minus, but for the open end of a range, as in 2019– */
+
 /* The ASCII character that this one stands for, or 0. */
 static uint8_t ascii_equivalent(uint32_t character) {
   enum { FULL_WIDTH_FIRST = 0xFF01, FULL_WIDTH_LAST = 0xFF5E };
@@ -17,7 +19,7 @@ static uint8_t ascii_equivalent(uint32_t character) {
   case 0x202F: /* narrow no-break space */
   case 0x3000: /* ideographic space */ return ' ';
   case 0x2019: /* the apostrophe of Swiss thousands */ return '\'';
-  case 0x2013: /* en dash */
+  case EN_DASH:
   case 0x2212: return '-';
   default: return 0;
   }
@@ -45,7 +47,8 @@ bool tidy_text(const uint8_t *text, size_t size, TidyText *tidy) {
     const uint8_t *character = at;
     uint32_t code = utf8_next(&at, end);
     if (code == 0x200E || code == 0x200F) continue; /* marks of direction, which do not show */
-    uint8_t ascii = ascii_equivalent(code);
+    bool is_open_range = code == EN_DASH && at == end && to > tidy->bytes && is_digit(to[-1]);
+    uint8_t ascii = is_open_range ? 0 : ascii_equivalent(code);
     if (ascii)
       *to++ = ascii;
     else
