@@ -15,6 +15,7 @@
 #include "job/few_rows.h"
 #include "job/frame_rows.h"
 #include "job/job.h"
+#include "job/mixed_units.h"
 #include "reduce/window.h"
 
 /* Up to here, asking the host about each pair is cheaper than having it rank them. */
@@ -291,11 +292,22 @@ static bool rival_agrees(Frame *frame, bool final) {
          doubts_refuse(&frame->doubts);
 }
 
+/* Units may be parted by an earlier order term, or have left the frame. To look at all of a large
+ * window for each of its rows would take quadratic time, so that one is refused unseen. */
+static bool check_frame_units(Frame *frame, bool final) {
+  enum { RECHECKED_ROWS_MAX = 1000 };
+  Clues clashing = doubts_clashing_units(&frame->doubts);
+  if (!clashing) return true;
+  FrameRows *rows = &frame->rows;
+  bool looks = final || !frame->has_listed || rows->end - rows->first <= RECHECKED_ROWS_MAX;
+  if (looks && !find_mixed_units(frame->context, frame->shape, rows, &clashing)) return false;
+  return !clashing || doubts_refuse_units(&frame->doubts, clashing);
+}
+
 static bool make_undoubted_list(Frame *frame, bool final) {
   if (!make_list(frame, final)) return false;
   if (LIKELY(!frame->doubts.sites.size)) return true;
-  Clues clashing = doubts_clashing_units(&frame->doubts);
-  if (clashing) return doubts_refuse_units(&frame->doubts, clashing);
+  if (!check_frame_units(frame, final)) return false;
   bool changed = false;
   size_t reading_count = doubts_choose(&frame->doubts, frame->reading, &changed);
   if (!reading_count) return doubts_refuse(&frame->doubts);

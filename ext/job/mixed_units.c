@@ -14,7 +14,8 @@ typedef struct {
 } UnitSlot;
 
 typedef struct {
-  const Plan *plan;
+  const Shape *shape;
+  const WantedColumn *wanted; /* NULL if there is no reducer */
   UnitSlot *slots;
   size_t slot_count;
   uint64_t scan, scan_count;
@@ -49,12 +50,12 @@ static void gather_units(UnitCheck *check, uint64_t set, uint32_t column, const 
 }
 
 static void gather_row_units(UnitCheck *check, const Column *columns, size_t row) {
-  const Shape *shape = &check->plan->shape;
+  const Shape *shape = check->shape;
   uint64_t set = 0;
   for (size_t i = 0; i < shape->key_count; i++)
     set = hash_cell(&columns[shape->keys[i].column].cells[row], set);
-  for (uint32_t i = 0; i < shape->width; i++)
-    if (check->plan->wanted[i].needs_values) gather_units(check, set, i, &columns[i].cells[row]);
+  for (uint32_t i = 0; check->wanted && i < shape->width; i++)
+    if (check->wanted[i].needs_values) gather_units(check, set, i, &columns[i].cells[row]);
   for (const Term *term = shape->orders; term < shape->orders + shape->order_count; term++) {
     const Cell *cell = &columns[term->column].cells[row];
     if (term->collation == COLLATE_AUTO) gather_units(check, set, term->column, cell);
@@ -82,28 +83,87 @@ static void free_checked_chunk(void *self, void *state) {
   (void)state;
 }
 
+/* Hands all the rows to the consumer. */
+typedef bool UnitScan(void *self, const Consumer *consumer);
+
+/* Sets `check->clashing`. */
+static bool run_unit_check(Context *context, UnitCheck *check, uint64_t row_count, UnitScan *scan,
+                           void *self) {
+  uint64_t enough = 2 * row_count * check->shape->width;
+  size_t affordable = context->options.memory / SHARE_OF_MEMORY / sizeof(UnitSlot);
+  check->slot_count = SLOTS_TRIED_MAX + (enough < affordable ? (size_t)enough : affordable);
+  check->scan_count = 1;
+  Consumer consumer = {check, .take = gather_batch_units, .end_chunk = end_checked_chunk,
+                       .free_state = free_checked_chunk};
+  while (check->scan < check->scan_count && !check->clashing) {
+    check->slots = allocate_zeroed(context, check->slot_count * sizeof(UnitSlot));
+    if (!check->slots) return false;
+    bool scanned = scan(self, &consumer);
+    release(context, check->slots);
+    if (!scanned) return false;
+    check->scan++;
+    if (!check->is_full) continue;
+    check->is_full = false;
+    check->scan = 0;
+    check->scan_count *= 4;
+  }
+  return true;
+}
+
+/* ---- The rows of a job */
+
+typedef struct {
+  Context *context;
+  const Plan *plan;
+  Source *source, *values;
+} SourceRescan;
+
+static bool rescan_source(void *self, const Consumer *consumer) {
+  const SourceRescan *rescan = self;
+  const Plan *plan = rescan->plan;
+  value_source_repeat(rescan->values);
+  return source_scan(rescan->context, rescan->source, plan->wanted, plan->shape.width, consumer);
+}
+
 bool check_mixed_units(Context *context, const Plan *plan, Source *source, Source *values) {
   if (!value_source_clashing_units(values)) return true;
-  uint64_t enough = 2 * context->counters[COUNT_ROWS_READ] * plan->shape.width;
-  size_t affordable = context->options.memory / SHARE_OF_MEMORY / sizeof(UnitSlot);
-  UnitCheck check = {.plan = plan, .scan_count = 1};
-  check.slot_count = SLOTS_TRIED_MAX + (enough < affordable ? (size_t)enough : affordable);
-  Consumer consumer = {&check, .take = gather_batch_units, .end_chunk = end_checked_chunk,
-                       .free_state = free_checked_chunk};
-  while (check.scan < check.scan_count && !check.clashing) {
-    check.slots = allocate_zeroed(context, check.slot_count * sizeof(UnitSlot));
-    if (!check.slots) return false;
-    value_source_repeat(values);
-    bool scanned = source_scan(context, source, plan->wanted, plan->shape.width, &consumer);
-    release(context, check.slots);
-    if (!scanned) return false;
-    check.scan++;
-    if (!check.is_full) continue;
-    check.is_full = false;
-    check.scan = 0;
-    check.scan_count *= 4;
-  }
+  UnitCheck check = {.shape = &plan->shape, .wanted = plan->wanted};
+  SourceRescan rescan = {context, plan, source, values};
+  if (!run_unit_check(context, &check, context->counters[COUNT_ROWS_READ], rescan_source, &rescan))
+    return false;
   /* A computed cell may have a unit that no column has. */
   Clues clashing = check.clashing & value_source_clashing_units(values);
   return !clashing || value_source_refuse_units(values, clashing);
+}
+
+/* ---- The rows of secsort_group */
+
+typedef struct {
+  FrameRows *rows;
+  BatchBuilder builder;
+  const Consumer *consumer;
+} FrameRescan;
+
+static bool hand_on_frame_row(void *self, const uint8_t *row, uint64_t number) {
+  (void)number;
+  FrameRescan *rescan = self;
+  Batch batch = builder_batch(&rescan->builder, 1);
+  batch_from_rows(&rescan->builder, row, 1);
+  return rescan->consumer->take(rescan->consumer->self, NULL, &batch);
+}
+
+static bool rescan_frame(void *self, const Consumer *consumer) {
+  FrameRescan *rescan = self;
+  rescan->consumer = consumer;
+  return frame_rows_replay(rescan->rows, false, hand_on_frame_row, rescan);
+}
+
+bool find_mixed_units(Context *context, const Shape *shape, FrameRows *rows, Clues *clashing) {
+  UnitCheck check = {.shape = shape};
+  FrameRescan rescan = {.rows = rows};
+  bool checked = batch_reserve(context, &rescan.builder, shape->width, 1) &&
+                 run_unit_check(context, &check, rows->end - rows->first, rescan_frame, &rescan);
+  buffer_free(context, &rescan.builder.memory);
+  *clashing &= check.clashing;
+  return checked;
 }
