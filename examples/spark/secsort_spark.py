@@ -246,6 +246,9 @@ class Job:
         reading = self.reading
         try:
             if start > 0:
+                # No task knows whether its last row is the file's, so it might drop data.
+                if words(reading, "footer") & {"skip", "'skip'"}:
+                    raise JobError(f"secsort: {file} is split, so drop its footer with where=")
                 reading = reading | {"skip": "0", "header": "no"}
             elif reading["header"] == "yes":
                 names = list(peek("secsort_read", split, reading)[0])

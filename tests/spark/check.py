@@ -214,6 +214,11 @@ class OnCluster(Scratch):
             self.run_job(self.prepared("partitions=2"))
         self.assertEqual([*self.dest.glob("_SUCCESS"), *self.dest.glob("part-*")], [])
 
+    def test_no_split_drops_its_last_row_as_a_footer(self) -> None:
+        self.given(b"Total\t1\n" * 10_000)
+        with self.assertRaisesRegex(Exception, "drop its footer with where="):
+            self.run_job(self.prepared("header=no, footer=skip"))
+
     def test_what_would_differ_is_refused(self) -> None:
         self.given(b"a,1\nb,2\n")
         for options, cause in {
