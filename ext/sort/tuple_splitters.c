@@ -141,7 +141,8 @@ static unsigned first_cell_bits(const Context *context, const TupleSplitters *sp
   size_t affordable = bit_length(lesser(context->options.memory / 256, 1 << 19)) - 1;
   size_t most = lesser(splitter_bits + BITS_A_SPLITTER_MOST, affordable);
   for (size_t used = cuts[0]; bits < most && used <= USED_CELLS_MOST; used += cuts[bits]) bits++;
-  return (unsigned)clamp(bits, lesser(splitter_bits + BITS_A_SPLITTER_LEAST, FINER_BITS_MAX), most);
+  size_t least = lesser(splitter_bits + BITS_A_SPLITTER_LEAST, FINER_BITS_MAX);
+  return (unsigned)greater(clamp(bits, least, most), 1);
 }
 
 static bool build_cell_tables(Context *context, TupleSplitters *splitters, unsigned cell_bits) {
