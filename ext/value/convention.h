@@ -50,12 +50,12 @@ enum {
   CLUE_DOUBTFUL_MONTH = 1 << 13,        /* Mar-24 */
   CLUE_DOUBTFUL_CLOCK = 1 << 14,        /* 9:05 */
   CLUE_SHORT_YEAR = 1 << 15,            /* 05/03/14 or 14.03.24, whose year is last by custom */
-  CLUE_LATE_MONTH = 1 << 16,            /* a log's time without a year, in September to December */
+  CLUE_LATE_MONTH = 1 << 16,            /* a log's time without a year, in October to December */
   /* A cell with none of those means the same under every convention. */
   CLUES_OF_DOUBT = 2 * CLUE_LATE_MONTH - CLUE_DOUBTFUL_POINT,
 
-  CLUE_EARLY_MONTH = 1 << 17,          /* such a time in January to April */
-  CLUE_MIDDLE_MONTH = 1 << 18,         /* or in May to August */
+  CLUE_EARLY_MONTH = 1 << 17,          /* such a time in January or February */
+  CLUE_MIDDLE_MONTH = 1 << 18,         /* or in March to September */
   CLUE_POINT_BEFORE_CURRENCY = 1 << 19 /* 1.234 €, along with CLUE_DOUBTFUL_POINT */
 };
 

@@ -232,9 +232,11 @@ static bool read_clock_and_year(const uint8_t *at, const DateText *text, Convent
   TimeField month = text->fields[!month_first], day = text->fields[month_first];
   CalendarDate date;
   if (*at || !month.english || !make_date(year, month, day, &date)) return false;
-  static const Clues thirds_of_year[] = {CLUE_EARLY_MONTH, CLUE_MIDDLE_MONTH, CLUE_LATE_MONTH};
+  enum { FEBRUARY = 2, OCTOBER = 10 };
+  Clues season = date.month <= FEBRUARY ? CLUE_EARLY_MONTH : CLUE_MIDDLE_MONTH;
+  if (date.month >= OCTOBER) season = CLUE_LATE_MONTH;
   *clues = clue_of_unknown_zone(clock.unknown_zone);
-  if (!has_year) *clues |= CLUE_NO_YEAR | thirds_of_year[(date.month - 1) / 4];
+  if (!has_year) *clues |= CLUE_NO_YEAR | season;
   if (*clues & CLUE_LATE_MONTH && convention.year_turns) date.year--;
   return time_on_date(&clock, date, value);
 }
