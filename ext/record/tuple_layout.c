@@ -58,6 +58,18 @@ static size_t size_in_record(const TupleField *field) {
   return (field->longest + fraction_size(field->scale)) / (1 + !!field->term) + 2;
 }
 
+size_t size_as_records(const TupleScheme *scheme, RowRange rows) {
+  size_t size = rows.count * scheme->record_size;
+  for (size_t i = 0; i < scheme->field_count; i++) {
+    const TupleField *field = &scheme->fields[i];
+    if (field->kind != FIELD_INTERNED) continue;
+    const Cell *cells = range_cells(rows, field->column);
+    size -= rows.count * field->longest;
+    for (size_t row = 0; row < rows.count; row++) size += cells[row].size;
+  }
+  return size;
+}
+
 static void find_unlisted_bits(TupleScheme *scheme) {
   memset(scheme->unlisted, 0, sizeof scheme->unlisted);
   memset(scheme->unlisted_mask, 0, sizeof scheme->unlisted_mask);

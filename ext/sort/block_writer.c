@@ -2,6 +2,7 @@
 #include "sort/block_writer.h"
 
 #include "record/tuple_encode.h"
+#include "record/tuple_layout.h"
 #include "record/tuple_scheme.h"
 #include "record/tuple_storage.h"
 
@@ -32,11 +33,11 @@ static bool finish_block(const BatchWrite *write) {
     records = cut_off_records(context, cutoffs, records, &writer->passed);
   cutoffs_return(context, cutoffs);
   Segments *segments = &storage->segments;
-  bool added =
-      records && blocks_add_records(context, segments, &writer->blocks, records) &&
-      blocks_add_tuples(context, segments, &writer->blocks, writer->scheme, &writer->tuples);
+  bool added = records && blocks_add_records(context, segments, &writer->blocks, records) &&
+               blocks_add_tuples(context, segments, &writer->blocks, writer->scheme,
+                                 &writer->tuples, writer->expanded_size);
   records_clear(&writer->encoder.records);
-  writer->tuples.size = 0;
+  writer->tuples.size = writer->expanded_size = 0;
   return added;
 }
 
@@ -58,6 +59,7 @@ static bool write_as_tuples(const BatchWrite *write, const TupleScheme *scheme, 
   if (writer->encoder.records.count && !finish_block(write)) return false;
   writer->scheme = scheme;
   writer->has_unlisted |= scheme->has_unlisted;
+  writer->expanded_size += size_as_records(scheme, rows);
   tuples->size += size;
   return true;
 }

@@ -31,6 +31,7 @@ typedef struct {
   /* The rows of the next block: tuples or records, never both. */
   const TupleScheme *scheme;
   Buffer tuples;
+  size_t expanded_size; /* see Block */
   Encoder encoder;
   Records passed;
 } BlockWriter;

@@ -13,6 +13,7 @@ Tally tally_sum(const Tally *a, const Tally *b) {
                  .record_blocks = a->record_blocks + b->record_blocks,
                  .tuple_count = a->tuple_count + b->tuple_count,
                  .tuple_bytes = a->tuple_bytes + b->tuple_bytes,
+                 .expanded_bytes = a->expanded_bytes + b->expanded_bytes,
                  .footprint = a->footprint + b->footprint,
                  .widest_record = greater(a->widest_record, b->widest_record),
                  .widest_scheme = wider_scheme(a->widest_scheme, b->widest_scheme)};
@@ -35,7 +36,7 @@ const TupleScheme *tally_scheme(const Context *context, const Tally *tally) {
 
 uint64_t tally_growth(const Context *context, const Tally *tally) {
   const TupleScheme *scheme = tally_scheme(context, tally);
-  uint64_t size = scheme ? tally->tuple_count * scheme->stored_size : tuples_as_records(tally);
+  uint64_t size = scheme ? tally->tuple_count * scheme->stored_size : tally->expanded_bytes;
   return size > tally->tuple_bytes ? size - tally->tuple_bytes : 0;
 }
 
@@ -44,6 +45,7 @@ bool blocks_take_one(Context *context, Blocks *to, Block *block) {
   Tally *tally = &to->tally;
   *(block->scheme ? &tally->tuple_count : &tally->record_count) += block->count;
   *(block->scheme ? &tally->tuple_bytes : &tally->record_bytes) += block->size;
+  tally->expanded_bytes += block->expanded_size;
   tally->record_blocks += !block->scheme;
   tally->footprint += block->size + SLACK + sizeof *block;
   tally->widest_scheme = wider_scheme(tally->widest_scheme, block->scheme);
@@ -77,10 +79,13 @@ bool blocks_add_records(Context *context, Segments *segments, Blocks *blocks,
 }
 
 bool blocks_add_tuples(Context *context, Segments *segments, Blocks *blocks,
-                       const TupleScheme *scheme, const Buffer *tuples) {
+                       const TupleScheme *scheme, const Buffer *tuples, size_t expanded_size) {
   if (!tuples->size) return true;
   size_t tuple_count = tuples->size / tuple_size(scheme);
-  Block block = {.size = tuple_count * scheme->stored_size, .count = tuple_count, .scheme = scheme};
+  Block block = {.size = tuple_count * scheme->stored_size,
+                 .count = tuple_count,
+                 .expanded_size = lesser(expanded_size, tuple_count * scheme->record_size),
+                 .scheme = scheme};
   uint8_t *stored = add_block(context, segments, blocks, block);
   if (stored) store_tuples(scheme, stored, ITEMS(*tuples, uint64_t), tuple_count);
   return stored != NULL;

@@ -28,7 +28,8 @@ static bool keep_task_rows(Storage *storage, TrimSlot *slot) {
   Context *context = storage->context;
   const SortTask *task = &slot->task;
   if (task->scheme)
-    return blocks_add_tuples(context, &storage->segments, &slot->kept, task->scheme, &task->tuples);
+    return blocks_add_tuples(context, &storage->segments, &slot->kept, task->scheme, &task->tuples,
+                             SIZE_MAX);
   records_clear(&slot->records);
   for (size_t i = 0; i < task_row_count(task); i++)
     if (!records_append(context, &slot->records, ITEMS(task->entries, Entry)[i].record))
