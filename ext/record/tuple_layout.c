@@ -51,8 +51,10 @@ static void set_top_bits(uint64_t *mask, size_t word_count, unsigned bit_count) 
     mask[word] = ~bit_mask(64 - (unsigned)lesser(bit_count, 64));
 }
 
-static size_t size_in_record(const TupleField *field) {
-  if (field->kind == FIELD_TEXT) return field->longest - !!field->term * field->prefix_size + 2;
+/* A record leaves out the prefix of any term. But tasks are cut by this size too, and their lists
+ * have each item whole, so only a key's prefix goes uncounted. */
+static size_t size_in_record(const TupleField *field, bool is_key) {
+  if (field->kind == FIELD_TEXT) return field->longest - (is_key ? field->prefix_size : 0) + 2;
   if (field->kind == FIELD_INTERNED) return field->longest + PACKED_OVERHEAD;
   if (field->kind != FIELD_DIGITS) return PACKED_OVERHEAD;
   return (field->longest + fraction_size(field->scale)) / (1 + !!field->term) + 2;
@@ -91,7 +93,7 @@ bool lay_out_fields(TupleScheme *scheme) {
   for (TupleField *field = fields; field < fields + scheme->field_count; field++) {
     bit_count += count_field_bits(field);
     scheme->has_ranks |= field->kind == FIELD_INTERNED && field->term;
-    scheme->record_size += size_in_record(field);
+    scheme->record_size += size_in_record(field, field < fields + scheme->codec->shape->key_count);
   }
   scheme->word_count = greater(round_up(bit_count, 64) / 64, 1);
   scheme->stored_size = greater(round_up(bit_count, 8) / 8, 1);
