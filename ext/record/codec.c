@@ -61,8 +61,13 @@ static void choose_fields(Codec *codec) {
 
 void codec_learn(Codec *codec, const Batch *batch) {
   enum { LEARNED_ROWS_MAX = 256 };
-  for (TermKey *term = codec->terms; term < codec->terms + codec->term_count; term++)
+  /* Tasks are cut by the size of their records, so the results may not be far longer than those. */
+  uint32_t prefix_room = 2 * PREFIX_MAX;
+  for (TermKey *term = codec->terms; term < codec->terms + codec->term_count; term++) {
     term_learn(term, &batch->columns[term->column], lesser(batch->row_count, LEARNED_ROWS_MAX));
+    term->prefix_size = (uint32_t)lesser(term->prefix_size, prefix_room);
+    prefix_room -= term->prefix_size;
+  }
   choose_fields(codec);
 }
 
