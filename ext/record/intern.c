@@ -31,7 +31,7 @@ struct InternTable {
   Context *context;
   uint64_t seeds[2];
   Edition *_Atomic newest;
-  _Atomic bool is_closed, must_stay;
+  _Atomic bool is_closed, is_kept;
   _Atomic bool has_byte[256]; /* byte 0 also stands for a text that is empty or starts blank */
   OsThreads *lock;            /* guards the rest */
   size_t last_id, unit_count;
@@ -230,10 +230,10 @@ bool interned_texts_are_plain(const InternTable *table, uint8_t special) {
 }
 
 bool intern_table_needs_replacing(const InternTable *table) {
-  return table->is_closed && !table->must_stay;
+  return table->is_closed && !table->is_kept;
 }
 
-void intern_table_must_stay(InternTable *table) { table->must_stay = true; }
+void intern_table_keep_closed(InternTable *table) { table->is_kept = true; }
 
 InternTable *intern_table_new(Context *context) {
   InternTable *table = allocate(context, sizeof *table);

@@ -31,4 +31,4 @@ bool interned_texts_are_plain(const InternTable *table, uint8_t special);
 
 /* True once it has closed, until someone has found that nothing else can hold its texts. */
 bool intern_table_needs_replacing(const InternTable *table);
-void intern_table_must_stay(InternTable *table);
+void intern_table_keep_closed(InternTable *table);

@@ -75,7 +75,7 @@ static size_t widen_interned_field(TupleField *field, FieldCells from) {
   return taken;
 }
 
-bool spell_out_field(TupleField *field) {
+bool stop_interning(TupleField *field) {
   InternTable *interned = field->interned;
   size_t last_id = settle_interned(interned);
   field->kind = FIELD_TEXT;

@@ -11,6 +11,6 @@ size_t widen_field(TupleField *field, RowRange rows);
 
 /* Turns an INTERNED field whose table has closed into TEXT that takes all its texts. If there is no
  * such field, this one is of no more use. */
-bool spell_out_field(TupleField *field);
+bool stop_interning(TupleField *field);
 
 bool have_same_limits(const TupleField *a, const TupleField *b);

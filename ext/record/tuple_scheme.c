@@ -126,10 +126,10 @@ static void replace_closed_table(TupleScheme *scheme, size_t index) {
   InternTable *interned = scheme->fields[index].interned;
   if (!interned || !intern_table_needs_replacing(interned)) return;
   TupleScheme replaced = *scheme;
-  if (spell_out_field(&replaced.fields[index]) && lay_out_fields(&replaced))
+  if (stop_interning(&replaced.fields[index]) && lay_out_fields(&replaced))
     *scheme = replaced;
   else
-    intern_table_must_stay(interned);
+    intern_table_keep_closed(interned);
 }
 
 TupleScheme *tuple_scheme_widen(Context *context, TupleScheme *narrower, RowRange rows) {
