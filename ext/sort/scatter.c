@@ -107,6 +107,9 @@ static bool scatter_claimed(void *owner, void *unit) {
     filled[i] = total;
     total += bucket_size + BUCKET_GAP;
   }
+  /* Another core may still have this segment in its cache. Taking the lines from it in order is
+   * several times faster than taking them as the rows fall. */
+  memset(to, 0, scattered->size);
   buckets = ITEMS(slot->buckets, uint16_t);
   for (Block *block = first; block < end; buckets += block++->count) {
     if (block->scheme)
