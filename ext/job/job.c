@@ -188,9 +188,9 @@ static bool start_tasks(Job *job, Sink *sink) {
   return job->tasks != NULL;
 }
 
-static const Output *next_job_output(void *self) {
+static Output *next_job_output(void *self) {
   Job *job = self;
-  const Output *output = job->tasks ? pipeline_next(job->tasks) : NULL; /* a slot starts with it */
+  Output *output = job->tasks ? pipeline_next(job->tasks) : NULL; /* a slot starts with it */
   if (output) return output;
   if (job->tasks && !failed(job->context)) job->context->progress.done = UINT64_MAX;
   stop_tasks(job);

@@ -42,7 +42,7 @@ static bool digest_open_row(Sink *sink) {
   return true;
 }
 
-static bool digest_head(Sink *sink, const Output *output) {
+static bool digest_head(Sink *sink, Output *output) {
   bool ended = false;
   return sink_join_head(sink, output, &ended) && (!ended || digest_open_row(sink));
 }

@@ -14,9 +14,9 @@ typedef struct {
 typedef struct {
   Sink sink;
   /* The next output, which lasts until the next call. NULL at the end or on failure. */
-  const Output *(*next_output)(void *self);
+  Output *(*next_output)(void *self);
   void *self;
-  const Output *output;
+  Output *output;
   bool rows_are_next;      /* the output's own rows, after the joined row */
   const uint8_t *at, *end; /* packed rows that are still to be read */
   Cell *cells;

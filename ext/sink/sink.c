@@ -1,6 +1,7 @@
 /* Builds rows from a task's pieces, and joins those of a group that spans tasks. */
 #include "sink/sink.h"
 
+#include "base/sizes.h"
 #include "sink/tuples.h"
 
 static size_t sink_key_count(const Sink *sink) { return sink->codec->shape->key_count; }
@@ -178,10 +179,20 @@ bool sink_format_task(const Sink *sink, const GroupedTask *grouped, Output *outp
   return !tail || make_fragment(sink, output, task, tail, &output->tail);
 }
 
-static bool add_fragment(Sink *sink, const Fragment *fragment) {
-  const Buffer *text = &fragment->row.bytes;
+/* A writer leaves the open row empty, so most of a giant group's text need not be copied in order.
+ * A large buffer stays, or each output would come to have one. */
+static bool move_to_open_row(Sink *sink, Buffer *text) {
+  Buffer open = sink->open.row.bytes;
+  if (open.size || !text->size || open.capacity > 2 * task_size(sink->context))
+    return buffer_append(sink->context, &sink->open.row.bytes, text->bytes, text->size);
+  sink->open.row.bytes = *text;
+  *text = open;
+  return true;
+}
+
+static bool add_fragment(Sink *sink, Fragment *fragment) {
   sink->open.item_count += fragment->item_count;
-  if (!buffer_append(sink->context, &sink->open.row.bytes, text->bytes, text->size)) return false;
+  if (!move_to_open_row(sink, &fragment->row.bytes)) return false;
   if (sink_list_count(sink) && !sink->kind->list_grew(sink)) return false;
   return joiner_add(&sink->joiner, &fragment->partials);
 }
@@ -208,13 +219,13 @@ static bool end_open_row(Sink *sink) {
   return sink->format->end_row(sink, &open->row.bytes, open->item_count, open->part);
 }
 
-bool sink_join_head(Sink *sink, const Output *output, bool *ended) {
+bool sink_join_head(Sink *sink, Output *output, bool *ended) {
   if (output && output->head.present && !add_fragment(sink, &output->head)) return false;
   *ended = sink->open.present && (!output || output->tail.present);
   return !*ended || end_open_row(sink);
 }
 
-bool sink_open_tail(Sink *sink, const Output *output) {
+bool sink_open_tail(Sink *sink, Output *output) {
   Fragment *open = &sink->open;
   if (!output->tail.present) return true;
   open->present = true;

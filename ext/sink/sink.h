@@ -107,8 +107,8 @@ bool sink_format_task(const Sink *sink, const GroupedTask *grouped, Output *outp
 /* Call these two for each output, in order. The first joins its head to the open row, and sets
  * `*ended` if that finishes the row, which is then in `open.row` until the second call. After the
  * last output, call the first with NULL. */
-bool sink_join_head(Sink *sink, const Output *output, bool *ended);
-bool sink_open_tail(Sink *sink, const Output *output);
+bool sink_join_head(Sink *sink, Output *output, bool *ended);
+bool sink_open_tail(Sink *sink, Output *output);
 
 /* The other way to fill an output: appends finished rows. The batch has the sink's columns, and
  * then each row's n and part as INTEGERs. A list is its text, a SpooledList, or NULL. Any thread.

@@ -122,7 +122,7 @@ static bool take_span(Writer *writer, const Output *output, const Span *span) {
   return sink_pass_spooled_list(&writer->sink, span) && emit_open_row(writer);
 }
 
-static bool take_head(Sink *sink, const Output *output) {
+static bool take_head(Sink *sink, Output *output) {
   bool ended = false;
   if (!sink_join_head(sink, output, &ended)) return false;
   return !ended || emit_open_row((Writer *)sink);
