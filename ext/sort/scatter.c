@@ -108,8 +108,8 @@ static bool scatter_claimed(void *owner, void *unit) {
     total += bucket_size + BUCKET_GAP;
   }
   /* Another core may still have this segment in its cache. Taking the lines from it in order is
-   * several times faster than taking them as the rows fall. */
-  memset(to, 0, scattered->size);
+   * several times faster than taking them as short rows fall. */
+  if (scattered->size < scattered->count * 2 * CACHE_LINE) memset(to, 0, scattered->size);
   buckets = ITEMS(slot->buckets, uint16_t);
   for (Block *block = first; block < end; buckets += block++->count) {
     if (block->scheme)
