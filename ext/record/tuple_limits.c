@@ -42,12 +42,24 @@ static bool admit_text(TupleField *field, const Cell *cell, const Value *value) 
   return true;
 }
 
+/* A prefix that has lost a digit will probably lose the next few too, as in a sorted file. */
+static void admit_counting_digits(TupleField *field) {
+  enum { DIGITS_MOST = 4 };
+  size_t least = field->longest - lesser(field->longest, 8 * text_word_count(field));
+  for (size_t i = 0; i < DIGITS_MOST && field->prefix_size > least; i++) {
+    if (!is_digit(field->prefix[field->prefix_size - 1])) return;
+    admit_bytes(field, &field->prefix[--field->prefix_size], 1);
+  }
+}
+
 static size_t widen_text_field(TupleField *field, FieldCells from) {
   LoweredCells lowered;
   if (field->is_lowered) from.cells = lower_cells(from, &lowered);
+  size_t old_prefix_size = field->prefix_size;
   size_t taken = 0;
   for (size_t i = 0; i < from.count; i++)
     taken += admit_text(field, &from.cells[i], from.values ? &from.values[i] : NULL);
+  if (field->prefix_size < old_prefix_size) admit_counting_digits(field);
   admit_whole_class(field, '0', '9');
   admit_whole_class(field, 'a', 'z');
   return taken;
