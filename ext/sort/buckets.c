@@ -32,7 +32,7 @@ static bool choose_for_records(Context *context, Buckets *buckets, const Blocks 
   for (size_t i = 0; i < ITEM_COUNT(blocks->sample, const uint8_t *); i++) {
     const uint8_t *record = ITEMS(blocks->sample, const uint8_t *)[i];
     if (i % step && record_size(record) <= sample.entry_weight) continue;
-    if (!task_add_slice(context, task, (Slice){record, record + record_size(record)})) return false;
+    if (!task_add_record(context, task, record)) return false;
   }
   task->in_place = true;
   if (!task_sort(context, task)) return false;
@@ -73,24 +73,40 @@ static bool copy_splitters(Context *context, Buckets *buckets, SortTask *task) {
   return splitters_finish(context, &buckets->of_records);
 }
 
+/* The even cuts make up to four buckets for three steps, and the misfits may have the rest. */
+static bool choose_around_misfits(Context *context, Buckets *buckets, const Misfits *misfits,
+                                  TupleSample sample, SortTask *task) {
+  const TupleScheme *scheme = task->scheme;
+  size_t most = most_buckets(context, context->options.threads);
+  size_t spare = most - lesser(sample.count / sample.step * 4 / 3 + 2, most);
+  bool *cuts = allocate_zeroed(context, sample.count);
+  bool chosen = cuts && task_make_entries(context, task);
+  if (chosen) misfits_mark_cuts(misfits, ITEMS(task->entries, Entry), sample.count, spare, cuts);
+  sample.cuts = cuts;
+  chosen = chosen && tuple_splitters_choose(context, &buckets->of_tuples, scheme, &sample);
+  release(context, cuts);
+  return chosen && copy_splitters(context, buckets, task);
+}
+
 static bool choose_for_tuples(Context *context, Buckets *buckets, const Blocks *blocks,
-                              SortTask *task) {
+                              const Misfits *misfits, SortTask *task) {
   const TupleScheme *scheme = blocks->tally.widest_scheme;
   size_t bucket_rows = greater(task_tuple_count(context, scheme),
                                (size_t)blocks->tally.tuple_count / usual_buckets_most(context));
   size_t stride = greater(bucket_rows / MARKS_PER_TASK, 1);
   if (!sample_tuples(context, blocks, stride, task) || !task_sort_as_stored(context, task))
     return false;
-  TupleSample sample = {ITEMS(task->tuples, uint64_t), task_row_count(task), bucket_rows / stride,
-                        .may_round = !blocks->tally.record_count};
-  if (!tuple_splitters_choose(context, &buckets->of_tuples, scheme, &sample)) return false;
-  return !blocks->tally.record_count || copy_splitters(context, buckets, task);
+  TupleSample sample = {ITEMS(task->tuples, uint64_t), task_row_count(task),
+                        .step = bucket_rows / stride};
+  return misfits->list.size ? choose_around_misfits(context, buckets, misfits, sample, task)
+                            : tuple_splitters_choose(context, &buckets->of_tuples, scheme, &sample);
 }
 
-bool buckets_choose(Context *context, Buckets *buckets, Blocks *blocks) {
+bool buckets_choose(Context *context, Buckets *buckets, Blocks *blocks, const Misfits *misfits) {
   SortTask task = {0};
-  bool chosen = blocks->tally.tuple_count ? choose_for_tuples(context, buckets, blocks, &task)
-                                          : choose_for_records(context, buckets, blocks, &task);
+  bool chosen = blocks->tally.tuple_count
+                    ? choose_for_tuples(context, buckets, blocks, misfits, &task)
+                    : choose_for_records(context, buckets, blocks, &task);
   task_free(context, &task);
   buffer_free(context, &blocks->sample);
   return chosen;

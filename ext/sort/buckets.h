@@ -1,7 +1,7 @@
 /* Cuts the order of some rows into buckets, each of which makes about one task. */
 #pragma once
 
-#include "sort/blocks.h"
+#include "sort/misfits.h"
 #include "sort/splitters.h"
 #include "sort/tuple_splitters.h"
 
@@ -18,7 +18,7 @@ size_t most_buckets(const Context *context, size_t threads);
 size_t task_tuple_count(const Context *context, const TupleScheme *scheme);
 
 /* Any tuples are in one scheme. It uses up the blocks' sample. */
-bool buckets_choose(Context *context, Buckets *buckets, Blocks *blocks);
+bool buckets_choose(Context *context, Buckets *buckets, Blocks *blocks, const Misfits *misfits);
 
 static inline size_t count_buckets(const Buckets *buckets) {
   return greater(bucket_count(&buckets->of_records), tuple_bucket_count(&buckets->of_tuples));

@@ -9,6 +9,7 @@ typedef struct {
   Segments *segments;
   const Buckets *buckets;
   Block *blocks;
+  Misfit *misfits;
   Scattered *next, *end;
 } Scatter;
 
@@ -21,19 +22,28 @@ static size_t room_for_buckets(size_t bucket_count) {
   return bucket_count * BUCKET_GAP + (bucket_count + 2) * sizeof(uint32_t);
 }
 
+static bool has_misfits(const Buckets *buckets, const Block *block) {
+  return block->scheme != buckets->of_tuples.scheme;
+}
+
 static bool plan_scatter(Context *context, const Buckets *buckets, const Blocks *blocks,
-                         Buffer *scattered) {
+                         Misfit *misfits, Buffer *scattered) {
   size_t full = segment_capacity(context);
   size_t most = full - lesser(room_for_buckets(count_buckets(buckets)), full / 2);
   Scattered *last = NULL;
-  for (size_t i = 0; i < ITEM_COUNT(blocks->list, Block); i++) {
+  for (size_t i = 0, misfit_count = 0; i < ITEM_COUNT(blocks->list, Block); i++) {
     const Block *block = ITEMS(blocks->list, Block) + i;
-    if (!last || last->scheme != block->scheme || last->size + block->size > most) {
+    if (!last || last->size + block->size > most) {
       last = buffer_push(context, scattered, sizeof *last);
       if (!last) return false;
-      *last = (Scattered){.first_block = i, .scheme = block->scheme};
+      *last = (Scattered){.first_block = i, .first_misfit = misfit_count};
     }
     last->block_count++;
+    if (has_misfits(buckets, block)) {
+      for (size_t end = misfit_count + block->count; misfit_count < end; misfit_count++)
+        misfits[misfit_count].scattered = ITEM_COUNT(*scattered, Scattered) - 1;
+      continue;
+    }
     last->size += block->size;
     last->count += block->count;
   }
@@ -73,12 +83,28 @@ ALWAYS_INLINE void scatter_tuples(const Block *block, const uint16_t *restrict b
   }
 }
 
+static void scatter_block(const Block *block, const uint16_t *buckets, uint8_t *to,
+                          uint32_t *filled) {
+  if (block->scheme)
+    WITH_WORD_COUNT(block->scheme, scatter_tuples, block, buckets, to, filled);
+  else
+    scatter_records(block, buckets, to, filled);
+}
+
 static void classify_block(const Buckets *buckets, const Block *block, uint16_t *found,
                            uint32_t *sizes) {
   if (block->scheme)
     tuple_splitters_classify(&buckets->of_tuples, block->bytes, block->count, found, sizes);
   else
     splitters_classify(&buckets->of_records, block->bytes, block->count, found, sizes);
+}
+
+static void place_misfits(const Buckets *buckets, const Block *block, Misfit *misfit,
+                          const uint8_t *to, const uint32_t *filled) {
+  for (const Misfit *end = misfit + block->count; misfit < end; misfit++) {
+    misfit->bucket = bucket_of_record(&buckets->of_records, misfit->record);
+    misfit->place = to + filled[misfit->bucket];
+  }
 }
 
 static bool scatter_claimed(void *owner, void *unit) {
@@ -100,8 +126,11 @@ static bool scatter_claimed(void *owner, void *unit) {
   uint32_t *filled = starts + 1, total = 0;
   memset(starts, 0, (bucket_count + 1) * sizeof *starts);
   uint16_t *buckets = ITEMS(slot->buckets, uint16_t);
-  for (const Block *block = first; block < end; buckets += block++->count)
+  for (const Block *block = first; block < end; block++) {
+    if (has_misfits(scatter->buckets, block)) continue;
     classify_block(scatter->buckets, block, buckets, filled);
+    buckets += block->count;
+  }
   for (size_t i = 0; i < bucket_count; i++) {
     uint32_t bucket_size = filled[i];
     filled[i] = total;
@@ -111,11 +140,15 @@ static bool scatter_claimed(void *owner, void *unit) {
    * several times faster than taking them as short rows fall. */
   if (scattered->size < scattered->count * 2 * CACHE_LINE) memset(to, 0, scattered->size);
   buckets = ITEMS(slot->buckets, uint16_t);
-  for (Block *block = first; block < end; buckets += block++->count) {
-    if (block->scheme)
-      WITH_WORD_COUNT(block->scheme, scatter_tuples, block, buckets, to, filled);
-    else
-      scatter_records(block, buckets, to, filled);
+  size_t misfit = scattered->first_misfit;
+  for (Block *block = first; block < end; block++) {
+    if (has_misfits(scatter->buckets, block)) {
+      place_misfits(scatter->buckets, block, scatter->misfits + misfit, to, filled);
+      misfit += block->count;
+    } else {
+      scatter_block(block, buckets, to, filled);
+      buckets += block->count;
+    }
     segment_release(context, scatter->segments, block->segment);
     block->segment = NULL;
   }
@@ -130,9 +163,14 @@ static void free_scatter_slot(void *scatter, void *slot) {
 }
 
 bool scatter_blocks(Context *context, Segments *segments, const Buckets *buckets, Blocks *blocks,
-                    Buffer *scattered) {
-  if (!plan_scatter(context, buckets, blocks, scattered)) return false;
-  Scatter scatter = {context, segments, buckets, ITEMS(blocks->list, Block),
+                    Misfits *misfits, Buffer *scattered) {
+  if (!plan_scatter(context, buckets, blocks, ITEMS(misfits->list, Misfit), scattered))
+    return false;
+  Scatter scatter = {context,
+                     segments,
+                     buckets,
+                     ITEMS(blocks->list, Block),
+                     ITEMS(misfits->list, Misfit),
                      .next = ITEMS(*scattered, Scattered)};
   scatter.end = scatter.next + ITEM_COUNT(*scattered, Scattered);
   return pipeline_run(context, &(PipelineSpec){.owner = &scatter,

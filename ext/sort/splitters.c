@@ -199,7 +199,7 @@ ALWAYS_INLINE const uint8_t *classify_next(const Splitters *splitters, const uin
     if (UNLIKELY(undecided[bucket] == words[i]))
       bucket = classify_by_whole_key(splitters, record_sort_key(records[i]), bucket);
     buckets[i] = (uint16_t)bucket;
-    sizes[bucket] += (uint32_t)(records[i + 1] - records[i]);
+    if (sizes) sizes[bucket] += (uint32_t)(records[i + 1] - records[i]);
   }
   return records[total];
 }
@@ -211,6 +211,12 @@ void splitters_classify(const Splitters *splitters, const uint8_t *record, size_
     record = classify_next(splitters, record, SEARCHES_AT_ONCE, buckets + done, sizes);
   for (; done < record_count; done++)
     record = classify_next(splitters, record, 1, buckets + done, sizes);
+}
+
+size_t bucket_of_record(const Splitters *splitters, const uint8_t *record) {
+  uint16_t bucket;
+  classify_next(splitters, record, 1, &bucket, NULL);
+  return bucket;
 }
 
 bool bucket_has_one_key(const Splitters *splitters, size_t bucket) {

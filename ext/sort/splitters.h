@@ -51,6 +51,8 @@ bool splitters_finish(Context *context, Splitters *splitters);
 void splitters_classify(const Splitters *splitters, const uint8_t *record, size_t record_count,
                         uint16_t *buckets, uint32_t *sizes);
 
+size_t bucket_of_record(const Splitters *splitters, const uint8_t *record);
+
 /* Bytes that all sort keys in the bucket start with. */
 size_t bucket_shared_size(const Splitters *splitters, size_t bucket);
 bool bucket_has_one_key(const Splitters *splitters, size_t bucket);

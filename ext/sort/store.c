@@ -34,12 +34,17 @@ bool store_split(Storage *storage, Store *store) {
   if (!convert_blocks(storage, &store->blocks)) return false;
   if (!rank_interned_terms(context, &store->blocks)) return false;
   if (makes_one_task(context, &store->blocks.tally)) return true;
-  return buckets_choose(context, &store->buckets, &store->blocks) &&
-         scatter_blocks(context, &storage->segments, &store->buckets, &store->blocks,
-                        &store->scattered);
+  bool split = misfits_collect(context, &store->misfits, &store->blocks) &&
+               buckets_choose(context, &store->buckets, &store->blocks, &store->misfits) &&
+               scatter_blocks(context, &storage->segments, &store->buckets, &store->blocks,
+                              &store->misfits, &store->scattered);
+  misfits_sort(&store->misfits);
+  return split;
 }
 
-void store_rewind(Store *store) { store->next_bucket = store->next_slice = store->next_offset = 0; }
+void store_rewind(Store *store) {
+  store->next_bucket = store->next_slice = store->next_offset = store->next_misfit = 0;
+}
 
 /* Shortens the slice to the rows that `*allowed` weight covers, and takes theirs from it. */
 static Slice take_weight(const Context *context, Slice slice, const TupleScheme *scheme,
@@ -57,21 +62,36 @@ static Slice take_weight(const Context *context, Slice slice, const TupleScheme 
   return (Slice){slice.start, end};
 }
 
+/* NULL if there are no more in the slice where the next task starts. */
+static const Misfit *next_misfit_in_slice(const Store *store) {
+  if (store->next_misfit == ITEM_COUNT(store->misfits.list, Misfit)) return NULL;
+  const Misfit *misfit = ITEMS(store->misfits.list, Misfit) + store->next_misfit;
+  bool is_here = misfit->bucket == store->next_bucket && misfit->scattered == store->next_slice;
+  return is_here ? misfit : NULL;
+}
+
 static bool claim_from_bucket(Context *context, Store *store, SortTask *task) {
+  const TupleScheme *scheme = store->buckets.of_tuples.scheme;
   size_t bucket = store->next_bucket;
   bool divisible = holds_one_key(&store->buckets, bucket);
   ptrdiff_t allowed = (ptrdiff_t)task_size(context);
-  task->shared =
-      store->buckets.of_tuples.scheme ? 0 : bucket_shared_size(&store->buckets.of_records, bucket);
-  for (; store->next_slice < ITEM_COUNT(store->scattered, Scattered); store->next_slice++) {
-    const Scattered *scattered = ITEMS(store->scattered, Scattered) + store->next_slice;
-    Slice slice = bucket_slice(scattered, bucket);
+  task->shared = scheme ? 0 : bucket_shared_size(&store->buckets.of_records, bucket);
+  while (store->next_slice < ITEM_COUNT(store->scattered, Scattered)) {
+    Slice slice = bucket_slice(ITEMS(store->scattered, Scattered) + store->next_slice, bucket);
+    const Misfit *misfit = next_misfit_in_slice(store);
     slice.start += store->next_offset;
-    Slice taken = divisible ? take_weight(context, slice, scattered->scheme, &allowed) : slice;
-    if (!task_add_rows(context, task, taken, scattered->scheme)) return false;
+    if (misfit) slice.end = misfit->place;
+    Slice taken = divisible ? take_weight(context, slice, scheme, &allowed) : slice;
+    if (!task_add_rows(context, task, taken, scheme)) return false;
     store->next_offset += (size_t)(taken.end - taken.start);
     if (taken.end < slice.end) return true;
-    store->next_offset = 0;
+    if (misfit) {
+      if (!task_add_record(context, task, misfit->record)) return false;
+      store->next_misfit++;
+    } else {
+      store->next_slice++;
+      store->next_offset = 0;
+    }
   }
   store->next_slice = 0;
   store->next_bucket++;
@@ -138,6 +158,7 @@ void store_free(Context *context, Segments *segments, Store *store) {
     segment_release(context, segments, ITEMS(store->scattered, Scattered)[i].segment);
   buffer_free(context, &store->scattered);
   blocks_free(context, &store->blocks);
+  misfits_free(context, &store->misfits);
   buckets_free(context, &store->buckets);
   *store = (Store){0};
 }

@@ -9,8 +9,9 @@
 typedef struct {
   Blocks blocks;
   Buckets buckets;
-  Buffer scattered;                            /* empty if all the rows make one task */
-  size_t next_bucket, next_slice, next_offset; /* where the next task starts */
+  Buffer scattered; /* empty if all the rows make one task */
+  Misfits misfits;
+  size_t next_bucket, next_slice, next_offset, next_misfit; /* where the next task starts */
 } Store;
 
 /* Whether more rows would make its buckets too heavy for the budget, even for one thread. */

@@ -78,13 +78,13 @@ VECTORISED(bool, make_entries,
   return true;
 }
 
-static bool make_task_entries(Context *context, SortTask *task, bool has_tuples) {
+static bool make_task_entries(Context *context, SortTask *task, bool mixed) {
   const TaskSlice *slices = ITEMS(task->slices, TaskSlice);
   size_t slice_count = ITEM_COUNT(task->slices, TaskSlice);
-  if (has_tuples || (slice_count > 1 && !task->in_place)) {
-    Buffer *all = has_tuples ? &task->encoder.records.bytes : &task->copies;
-    bool gathered = has_tuples ? gather_as_records(context, task)
-                               : gather_slices(context, slices, slice_count, all);
+  if (mixed || (slice_count > 1 && !task->in_place)) {
+    Buffer *all = mixed ? &task->encoder.records.bytes : &task->copies;
+    bool gathered =
+        mixed ? gather_as_records(context, task) : gather_slices(context, slices, slice_count, all);
     return gathered && make_entries(context, task, all->bytes, all->size);
   }
   for (size_t i = 0; i < slice_count; i++)
@@ -110,17 +110,33 @@ static bool sort_task_tuples(Context *context, SortTask *task) {
   return true;
 }
 
-bool task_sort_as_stored(Context *context, SortTask *task) {
+static bool is_mixed(const SortTask *task) {
   const TaskSlice *slices = ITEMS(task->slices, TaskSlice);
-  bool has_tuples = false, has_one_form = true;
+  for (size_t i = 1; i < ITEM_COUNT(task->slices, TaskSlice); i++)
+    if (slices[i].scheme != slices->scheme) return true;
+  return false;
+}
+
+bool task_list_origins(Context *context, const SortTask *task, Buffer *origins) {
+  origins->size = 0;
+  if (!is_mixed(task)) return true;
   for (size_t i = 0; i < ITEM_COUNT(task->slices, TaskSlice); i++) {
-    has_tuples |= slices[i].scheme != NULL;
-    has_one_form &= slices[i].scheme == slices->scheme;
+    const TaskSlice *slice = ITEMS(task->slices, TaskSlice) + i;
+    for (const uint8_t *row = slice->bytes; row < slice->bytes + slice->size;) {
+      const uint8_t *tuple = slice->scheme ? row : NULL;
+      if (!buffer_append(context, origins, &tuple, sizeof tuple)) return false;
+      row += tuple ? slice->scheme->stored_size : record_size(row);
+    }
   }
-  task->scheme = has_tuples && has_one_form ? slices->scheme : NULL;
+  return true;
+}
+
+bool task_sort_as_stored(Context *context, SortTask *task) {
+  bool mixed = is_mixed(task);
+  task->scheme = task->slices.size && !mixed ? ITEMS(task->slices, TaskSlice)->scheme : NULL;
   task->entries.size = 0;
   bool sorted = task->scheme ? sort_task_tuples(context, task)
-                             : make_task_entries(context, task, has_tuples) &&
+                             : make_task_entries(context, task, mixed) &&
                                    sort_records(context, &task->entries, task->shared, &task->spare,
                                                 &task->scratch);
   task->slices.size = 0;

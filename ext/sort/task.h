@@ -31,6 +31,15 @@ static inline bool task_add_slice(Context *context, SortTask *task, Slice record
   return task_add_rows(context, task, records, NULL);
 }
 
+static inline bool task_add_record(Context *context, SortTask *task, const uint8_t *record) {
+  return task_add_slice(context, task, (Slice){record, record + record_size(record)});
+}
+
+/* Before the sort of a task that has rows of both forms, lists each row's stored tuple in input
+ * order, or NULL for a record. The sort leaves their records in that order in the encoder. For any
+ * other task the list is empty. */
+bool task_list_origins(Context *context, const SortTask *task, Buffer *origins);
+
 /* Both sort the slices, stably, and forget them. The first always gives entries. The second gives
  * tuples if all the rows are of one scheme. */
 bool task_sort(Context *context, SortTask *task);

@@ -55,6 +55,8 @@ static bool cut_at_tuple(Context *context, TupleSplitters *splitters, const Tupl
     end++;
   bool fills_bucket = end - first > sample->step;
   *at = fills_bucket ? end + sample->step / 2 : first + sample->step;
+  for (size_t i = end; sample->cuts && i < lesser(*at, sample->count); i++)
+    if (sample->cuts[i]) *at = i;
   if ((first || fills_bucket) && !add_tuple_splitter(context, splitters, tuple, false))
     return false;
   return !fills_bucket || add_tuple_splitter(context, splitters, tuple, true);
@@ -65,7 +67,7 @@ static bool cut_tuple_sample(Context *context, TupleSplitters *splitters,
   const TupleScheme *scheme = splitters->scheme;
   for (size_t at = 0; at < sample->count;) {
     uint64_t round[TUPLE_WORDS_MAX] = {0}, *top_word = &round[scheme->word_count - 1];
-    if (at && sample->may_round) *top_word = find_round_cut(scheme, sample, &at);
+    if (at && !sample->cuts) *top_word = find_round_cut(scheme, sample, &at);
     if (*top_word) at += sample->step;
     if (!(*top_word ? add_tuple_splitter(context, splitters, round, false)
                     : cut_at_tuple(context, splitters, sample, &at)))

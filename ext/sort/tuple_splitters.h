@@ -36,7 +36,9 @@ static inline bool tuple_bucket_has_one_key(const TupleSplitters *splitters, siz
 typedef struct {
   const uint64_t *tuples; /* sorted */
   size_t count, step;     /* a cut is due after each step */
-  bool may_round;         /* else each splitter is one of the tuples */
+  /* NULL, or for each tuple whether one more is due before it. Then no splitter is a round number:
+   * each is one of the tuples. */
+  const bool *cuts;
 } TupleSample;
 
 bool tuple_splitters_choose(Context *context, TupleSplitters *splitters, const TupleScheme *scheme,
