@@ -198,13 +198,15 @@ ALWAYS_INLINE uint8_t *format_number_key(uint8_t *text, const uint8_t *key, uint
   uint64_t tail = load64(key + 9) ^ undo;
   if (UNLIKELY(digit_count == 16)) {
     digit_count += packed_digit_count(tail);
-    if (digit_count > LEADING_DIGITS || whole > 15) return format_long_magnitude(text, key);
+    if (digit_count > LEADING_DIGITS || (whole > 15 && digit_count > whole))
+      return format_long_magnitude(text, key);
+    store16(text + 16, unpack_digits(tail));
   }
   if (digit_count <= whole) return text + digit_count;
   text[whole] = '.';
   store16(text + whole + 1,
           unpack_digits(__builtin_bswap64(__builtin_bswap64(packed) << 4 * whole)));
-  if (UNLIKELY(digit_count > 16)) store16(text + 17, unpack_digits(tail));
+  if (UNLIKELY(digit_count >= 16)) store16(text + 17, unpack_digits(tail));
   return text + digit_count + 1;
 }
 

@@ -71,11 +71,14 @@ ALWAYS_INLINE uint8_t *term_encode_real(uint8_t *key, const TermKey *term, doubl
   return pack_binary_real(key + 1, real, term->flip);
 }
 
-/* Tells most words, dates and paths from numbers by one byte. */
+/* Tells most words, dates, paths and hashes from numbers. */
 ALWAYS_INLINE bool cannot_be_number(const Cell *text) {
   if (UNLIKELY(!text->size)) return false;
   if (text->bytes[0] > '9' || text->bytes[0] == '/') return true;
-  size_t digit_count = first_non_digit(load16(text->bytes));
+  Bytes16 start = load16(text->bytes);
+  if (first_set((Bytes16)((start > '9') & ((start | 0x20) != 'e'))) < lesser(text->size, 16))
+    return true;
+  size_t digit_count = first_non_digit(start);
   uint8_t next = text->bytes[digit_count];
   return digit_count && digit_count < text->size && next > ' ' && !is_digit(next) && next != '.' &&
          (next | 0x20) != 'e';

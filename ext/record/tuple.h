@@ -58,7 +58,8 @@ typedef struct {
   bool is_word;    /* text that a term would sort elsewhere if it were a number */
 
   bool has_limits;
-  /* TEXT has these sizes with its prefix. DIGITS has them before its point, with its sign. */
+  /* TEXT has these sizes with its prefix. DIGITS has them before its point, the longest with its
+   * sign. Zeros fill it up to the shortest, as in 00501. */
   size_t shortest, longest;
   uint8_t lowest, highest; /* of the bytes after the prefix */
   size_t prefix_size;

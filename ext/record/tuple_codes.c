@@ -71,12 +71,12 @@ ALWAYS_INLINE Words strange_bytes(Words digits, uint64_t point) {
 ALWAYS_INLINE bool read_digits(const TupleField *field, FieldCells from, const uint64_t *sizes,
                                uint64_t *codes, bool is_long, bool is_signed) {
   uint64_t point_before = point_bits(field, false), point_last = point_bits(field, true);
-  uint64_t after_whole = fraction_size(field->scale);
+  uint64_t least_size = field->shortest + fraction_size(field->scale);
   Words strange = {0}, misfits = {0};
   for (size_t i = 0; i < from.count; i += WORD_LANES) {
     Words size = load_words(sizes + i), first = cell_words(from.cells + i, 0) ^ EACH_BYTE('0');
     Words negative = is_signed ? take_minus(&first) : (Words){0};
-    Words more_whole_digits = size - negative - after_whole - 1;
+    Words more_whole_digits = size - negative - least_size;
     Words leading_zero = ((first >> 8 * negative & 0xFF) - 1) & -more_whole_digits;
     AlignedDigits digits = align_to_end(first, from.cells + i, size, is_long);
     digits.last ^= point_last;

@@ -80,8 +80,8 @@ ALWAYS_INLINE void write_digits(const TupleField *field, Strip strip, uint8_t *s
   BitRange range = field->ranges[0], padding = field->ranges[1];
   uint64_t zeros_before = EACH_BYTE('0') ^ point_bits(field, false);
   uint64_t zeros_last = EACH_BYTE('0') ^ point_bits(field, true);
-  uint64_t least = (uint64_t)field->least, units_digit = UINT64_C(1)
-                                                         << 4 * fraction_size(field->scale);
+  uint64_t least = (uint64_t)field->least;
+  uint64_t always_shown = UINT64_C(1) << 4 * (field->shortest - 1 + fraction_size(field->scale));
   bool descending = field->descending;
   size_t stride = is_long ? 16 : 8;
   Words ends = (uintptr_t)slots + (Words){stride, 2 * stride, 3 * stride, 4 * stride};
@@ -89,7 +89,7 @@ ALWAYS_INLINE void write_digits(const TupleField *field, Strip strip, uint8_t *s
     Words code = extract_codes(strip, row, range, descending) + least;
     Words negative = is_signed ? top_bit_words(code) : (Words){0},
           digits = (code ^ negative) - negative;
-    Words shown = digits | units_digit;
+    Words shown = digits | always_shown;
     Words is_past_word = is_long ? top_bit_words(-(shown >> 32)) : (Words){0};
     Words size = highest_bits(choose_words(is_past_word, shown >> 32, shown)) / 4 + 1;
     size += (is_past_word & 8) - negative;

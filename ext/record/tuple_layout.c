@@ -57,7 +57,9 @@ static size_t size_in_record(const TupleField *field, bool is_key) {
   if (field->kind == FIELD_TEXT) return field->longest - (is_key ? field->prefix_size : 0) + 2;
   if (field->kind == FIELD_INTERNED) return field->longest + PACKED_OVERHEAD;
   if (field->kind != FIELD_DIGITS) return PACKED_OVERHEAD;
-  return (field->longest + fraction_size(field->scale)) / (1 + !!field->term) + 2;
+  size_t size = field->longest + fraction_size(field->scale);
+  if (!field->term) return size + 2;
+  return size / 2 + 2 + (field->shortest > 1 ? size + 1 + TERM_NUMBER_SIZE : 0);
 }
 
 size_t size_as_records(const TupleScheme *scheme, RowRange rows) {

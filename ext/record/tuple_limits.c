@@ -119,13 +119,31 @@ static bool raise_scale(TupleField *field, unsigned scale) {
   return true;
 }
 
+static bool may_be_digits(const Cell *cell) {
+  return cell->type == CELL_TEXT && cell->size && cell->size <= DIGITS_SIZE_MAX;
+}
+
+/* The width that zeros fill the cells up to, if that suits more of them than it rules out. */
+static size_t find_filled_width(FieldCells from) {
+  size_t all[DIGITS_SIZE_MAX + 1] = {0}, filled[DIGITS_SIZE_MAX + 1] = {0};
+  for (const Cell *cell = from.cells; cell < from.cells + from.count; cell++) {
+    if (!may_be_digits(cell)) continue;
+    size_t whole = lesser(first_non_digit(load16(cell->bytes)), cell->size);
+    all[whole]++;
+    filled[whole] += *cell->bytes == '0';
+  }
+  for (size_t width = 2, shorter = all[1]; width <= DIGITS_SIZE_MAX; shorter += all[width++])
+    if (filled[width] > shorter) return width;
+  return 1;
+}
+
 static bool admit_digits(TupleField *field, const Cell *cell, const Value *value) {
-  if (cell->type != CELL_TEXT || !cell->size || cell->size > DIGITS_SIZE_MAX) return false;
+  if (!may_be_digits(cell)) return false;
   bool negative = cell->bytes[0] == '-';
   const uint8_t *digits = cell->bytes + negative;
   size_t size = cell->size - negative, whole = lesser(first_non_digit(load16(digits)), size);
   unsigned scale = whole < size ? (unsigned)(size - whole - 1) : 0;
-  if (!whole || (whole > 1 && digits[0] == '0')) return false;
+  if (whole < field->shortest || (whole > field->shortest && digits[0] == '0')) return false;
   if (whole < size &&
       (digits[whole] != '.' || !scale || first_non_digit(load16(digits + whole + 1)) < scale))
     return false;
@@ -195,6 +213,7 @@ static void admit_range(TupleField *field, int64_t least, int64_t most) {
 static size_t widen_number_field(TupleField *field, FieldCells from) {
   PaddedCells taken, padded;
   size_t taken_count = 0;
+  if (field->kind == FIELD_DIGITS && !field->has_limits) field->shortest = find_filled_width(from);
   for (size_t i = 0; i < from.count; i++) {
     if (!admit_number(field, &from.cells[i], from.values ? &from.values[i] : NULL)) continue;
     if (from.values) taken.values[taken_count] = from.values[i];

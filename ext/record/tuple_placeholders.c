@@ -1,10 +1,10 @@
 /* A placeholder's place in the order comes from its key in a record, so the two forms agree. */
 #include "record/tuple_placeholders.h"
 
-/* The cell's bytes are looked at only if it is text of the placeholder's size. */
 ALWAYS_INLINE bool is_placeholder(const Placeholder *placeholder, const Cell *cell) {
   bool is_alike = (cell->type == placeholder->type) & (cell->size == placeholder->size);
-  const uint8_t *bytes = is_alike && placeholder->size ? cell->bytes : placeholder->bytes;
+  if (!placeholder->size) return is_alike;
+  const uint8_t *bytes = readable_bytes(cell);
   return is_alike &
          ((load64(bytes) & bit_mask(8 * placeholder->size)) == load64(placeholder->bytes));
 }

@@ -5,9 +5,11 @@
 #include "record/tuple_limits.h"
 
 static TupleField field_of_kind(FieldKind kind, uint32_t column, const TermKey *term) {
-  if (!term) return (TupleField){.kind = kind, .column = column};
+  size_t shortest = kind == FIELD_DIGITS;
+  if (!term) return (TupleField){.kind = kind, .column = column, .shortest = shortest};
   return (TupleField){.kind = kind,
                       .column = column,
+                      .shortest = shortest,
                       .term = term,
                       .descending = term->flip,
                       .is_auto = term->collation == COLLATE_AUTO,

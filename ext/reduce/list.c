@@ -1,4 +1,4 @@
-/* Separators, quoting and JSON. Plain items take the short way of record/format.h. */
+/* Separators, quoting and JSON. Plain items take the short way of record/field_text.h. */
 #include "reduce/list.h"
 
 #include "base/search.h"

@@ -27,6 +27,14 @@ static inline Cell text_cell(const void *bytes, uint64_t size) {
   return (Cell){.bytes = bytes, .size = (uint32_t)size, .type = CELL_TEXT};
 }
 
+/* Its bytes, or if it has none, some that may be read in their place. A column with gaps would
+ * defeat a branch, so this has none. */
+static inline const uint8_t *readable_bytes(const Cell *cell) {
+  static const uint8_t zeros[16];
+  const uint8_t *const choices[] = {zeros, cell->bytes};
+  return choices[cell->size != 0];
+}
+
 /* NULL or empty text. */
 static inline bool is_empty_cell(const Cell *cell) {
   return cell->type == CELL_NULL || (cell->type == CELL_TEXT && !cell->size);

@@ -230,18 +230,14 @@ ALWAYS_INLINE Bytes16 integer_lanes(Bytes16 text) {
   return digit_lanes(text) | (Bytes16)(text == minus_first);
 }
 
-/* Returns the first of four cells that are not all whole numbers of up to 15 bytes. */
+/* Returns the first of four cells that are not all whole numbers of up to 15 bytes, or NULLs. */
 ALWAYS_INLINE const Cell *pass_short_integers(const Cell *cell, const Cell *end) {
   for (; end - cell >= 4; cell += 4) {
-    uint64_t sizes = 0; /* any type but TEXT counts as a great size */
-#pragma GCC unroll 4
-    for (size_t i = 0; i < 4; i++)
-      sizes |= (cell[i].size | (uint64_t)cell[i].type << 32) ^ (uint64_t)CELL_TEXT << 32;
-    if (sizes > 15) break;
+    if ((cell[0].size | cell[1].size | cell[2].size | cell[3].size) > 15) break;
     Bytes16 others = {0};
 #pragma GCC unroll 4
     for (size_t i = 0; i < 4; i++)
-      others |= ~integer_lanes(load16(cell[i].bytes)) & first_lanes(cell[i].size);
+      others |= ~integer_lanes(load16(readable_bytes(&cell[i]))) & first_lanes(cell[i].size);
     if (lane_bits(others)) break;
   }
   return cell;

@@ -155,15 +155,15 @@ static bool is_empty_row(const Parse *parse, const uint16_t *starts) {
 }
 
 /* How many of the next `most` rows have a regular line end after their last cell, and are neither
- * empty nor the header. A row can be empty only if its last byte is a blank or a delimiter. */
+ * empty nor the header. A row can be empty only if its first byte is a blank or a delimiter. */
 ALWAYS_INLINE size_t count_well_ended(const Parse *parse, const uint16_t *starts, size_t most,
                                       HeaderForms forms) {
   const Layout *layout = parse->layout;
-  uint32_t mask = parse->ending == 1 ? 0xffff : 0xffffff;
-  uint32_t ending = parse->ending == 1 ? '\n' << 8 : '\r' << 8 | '\n' << 16;
+  uint32_t mask = parse->ending == 1 ? 0xff : 0xffff;
+  uint32_t ending = parse->ending == 1 ? '\n' : '\r' | '\n' << 8;
   uint8_t delimiter = (uint8_t)parse->dialect.delimiter[0];
   const uint16_t *ends = starts + layout->usual_width;
-  const uint8_t *tails = parse->window - 2;
+  const uint8_t *tails = parse->window - 1;
   size_t stride = parse->stride;
   /* Where rows end with a delimiter, one that has a cell after it is not regular. */
   size_t extra = layout->usual_width - layout->width;
@@ -175,9 +175,8 @@ ALWAYS_INLINE size_t count_well_ended(const Parse *parse, const uint16_t *starts
     if (forms && UNLIKELY(may_repeat_header(&parse->header, line, forms)) &&
         repeats_header(&parse->header, line))
       return rows;
-    uint32_t last = (load32(tails + *ends) & mask) ^ ending; /* a byte, if the line end is right */
-    if (LIKELY(last - '!' <= UINT8_MAX - '!' && last != delimiter)) continue;
-    if (last > UINT8_MAX || is_empty_row(parse, starts)) return rows;
+    if (UNLIKELY((load32(tails + *ends) & mask) != ending)) return rows;
+    if (UNLIKELY(*line <= ' ' || *line == delimiter) && is_empty_row(parse, starts)) return rows;
   }
   return most;
 }
