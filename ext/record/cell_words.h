@@ -31,6 +31,12 @@ ALWAYS_INLINE Words take_minus(Words *digits) {
   return negative;
 }
 
+/* Takes those words, and how many more digits each has before its point than the least. Sets the
+ * top bit of each that has too few, or that starts with a zero which it does not need. */
+ALWAYS_INLINE Words find_odd_wholes(Words digits, Words negative, Words more_digits) {
+  return more_digits | (((digits >> 8 * negative & 0xFF) - 1) & -more_digits);
+}
+
 /* Sets the top bit of each byte that is above its byte of `most`, where that is below 128. */
 ALWAYS_INLINE Words bytes_above(Words bytes, uint64_t most) {
   return (Words)((Bytes32)bytes | ((Bytes32)((Words){0} + most) - (Bytes32)bytes));

@@ -34,14 +34,23 @@ typedef uint16_t Pairs8 __attribute__((vector_size(16)));
 
 ALWAYS_INLINE size_t first_non_digit(Bytes16 text) { return first_clear(digit_lanes(text)); }
 
-ALWAYS_INLINE uint64_t pack_digits(Bytes16 text, size_t digit_count) {
-  Pairs8 pairs = (Pairs8)((text - ('0' - 1)) & first_lanes(digit_count));
+/* Sixteen bytes of four bits each, as eight bytes in the same order, and back. */
+ALWAYS_INLINE uint64_t pack_half_bytes(Bytes16 bytes) {
+  Pairs8 pairs = (Pairs8)bytes;
   return (uint64_t) __builtin_convertvector(pairs << 4 | pairs >> 8, Bytes8);
 }
 
-ALWAYS_INLINE Bytes16 unpack_digits(uint64_t packed) {
+ALWAYS_INLINE Bytes16 unpack_half_bytes(uint64_t packed) {
   Pairs8 pairs = (Pairs8)widen_bytes(packed);
-  return (Bytes16)((pairs >> 4 | pairs << 8) & 0x0F0F) + ('0' - 1);
+  return (Bytes16)((pairs >> 4 | pairs << 8) & 0x0F0F);
+}
+
+ALWAYS_INLINE uint64_t pack_digits(Bytes16 text, size_t digit_count) {
+  return pack_half_bytes((text - ('0' - 1)) & first_lanes(digit_count));
+}
+
+ALWAYS_INLINE Bytes16 unpack_digits(uint64_t packed) {
+  return unpack_half_bytes(packed) + ('0' - 1);
 }
 
 /* The count of digits in a packed word that holds the closing 0, or else 16. */

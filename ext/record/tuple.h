@@ -19,6 +19,8 @@ enum {
   TUPLE_FIELDS_MAX = 12,
   TEXT_WORDS_MAX = 5, /* of a text's bytes after its prefix, eight in each */
   TEXT_SIZE_MAX = PREFIX_MAX + 8 * TEXT_WORDS_MAX,
+  NARROW_DIGITS_MAX = 16, /* bytes of a number whose code is one word */
+  DIGITS_SIZE_MAX = 31,
   PLACEHOLDERS_MAX = 3,
   PLACEHOLDER_SIZE_MAX = 8,
   TUPLE_STRIP = 128 /* rows that are encoded or decoded at a time */
@@ -75,8 +77,8 @@ typedef struct {
   size_t placeholder_count, placeholders_before; /* the ordinary cells */
   BitRange choice;                               /* among those */
 
-  /* TEXT has one for each eight bytes. DIGITS has a second for the bytes that it was padded by.
-   * INTERNED has the rank, and then the id. */
+  /* TEXT has one for each eight bytes. DIGITS has a second for the bytes that it was padded by,
+   * and if it is wide, a third for its low word. INTERNED has the rank, and then the id. */
   BitRange ranges[TEXT_WORDS_MAX];
 } TupleField;
 
@@ -145,6 +147,16 @@ static inline size_t text_word_count(const TupleField *field) {
 
 /* The point and the digits after it. */
 static inline size_t fraction_size(unsigned scale) { return scale + (scale > 0); }
+
+/* Of a DIGITS: the most bytes that a cell has, once it is padded to the scale. */
+static inline size_t digits_size(const TupleField *field) {
+  return field->longest + fraction_size(field->scale);
+}
+
+/* Such a field has no least and most code: see wide_digits.h. */
+static inline bool has_wide_digits(const TupleField *field) {
+  return field->kind == FIELD_DIGITS && digits_size(field) > NARROW_DIGITS_MAX;
+}
 
 /* Runs `call(arguments..., word_count)` with the count as a constant, so that its loops unroll. */
 #define WITH_WORD_COUNT(scheme, call, ...)                                                         \

@@ -76,8 +76,7 @@ ALWAYS_INLINE bool read_digits(const TupleField *field, FieldCells from, const u
   for (size_t i = 0; i < from.count; i += WORD_LANES) {
     Words size = load_words(sizes + i), first = cell_words(from.cells + i, 0) ^ EACH_BYTE('0');
     Words negative = is_signed ? take_minus(&first) : (Words){0};
-    Words more_whole_digits = size - negative - least_size;
-    Words leading_zero = ((first >> 8 * negative & 0xFF) - 1) & -more_whole_digits;
+    misfits |= find_odd_wholes(first, negative, size - negative - least_size);
     AlignedDigits digits = align_to_end(first, from.cells + i, size, is_long);
     digits.last ^= point_last;
     strange |= strange_bytes(digits.last, point_last);
@@ -87,7 +86,7 @@ ALWAYS_INLINE bool read_digits(const TupleField *field, FieldCells from, const u
       strange |= strange_bytes(digits.before, point_before);
       code |= squeeze_bytes(digits.before, 4) << 32;
     }
-    misfits |= more_whole_digits | leading_zero | (code - negative) | code; /* the third is -0 */
+    misfits |= (code - negative) | code; /* the first is -0 */
     store_words(codes + i, (code ^ -negative) + negative);
   }
   return !(any_lane(strange) & EACH_BYTE(0x80)) && !(any_lane(misfits) >> 63);
@@ -110,7 +109,7 @@ static bool pad_to_scale(const TupleField *field, FieldCells from, ScaledCells *
   static const char zeros[] = ".0000000000000000";
   size_t after_whole = fraction_size(field->scale);
   size_t most_padding = after_whole - fraction_size(field->least_scale);
-  bool fits = text_sizes(from, 1, field->longest + after_whole, paddings);
+  bool fits = text_sizes(from, 1, digits_size(field), paddings);
   for (size_t i = 0; fits && i < from.count; i++) {
     Bytes16 text = load16(from.cells[i].bytes);
     size_t size = from.cells[i].size, whole = lesser(first_set((Bytes16)(text == '.')), size);
@@ -123,13 +122,11 @@ static bool pad_to_scale(const TupleField *field, FieldCells from, ScaledCells *
   return fits;
 }
 
-/* Under another convention, 1.234 is not the number that its digits say. */
-static bool values_follow_points(const TupleField *field, FieldCells from,
-                                 const uint64_t *paddings) {
+bool values_follow_points(const TupleField *field, FieldCells from, const uint64_t *paddings) {
   bool follow = true;
   for (size_t i = 0; from.values && i < from.count; i++) {
     unsigned scale = field->scale - (paddings ? (unsigned)lesser(paddings[i], field->scale) : 0);
-    follow &= from.values[i].detail == fixed_value(0, scale).detail;
+    follow &= value_follows_point(&from.values[i], scale);
   }
   return follow;
 }
@@ -142,7 +139,7 @@ static bool digit_codes(const TupleField *field, FieldCells from, uint64_t *code
   bool is_padded = field->least_scale < field->scale;
   if (is_padded && !pad_to_scale(field, from, &scaled, paddings)) return false;
   if (is_padded) from.cells = scaled.cells;
-  return text_sizes(from, 1 + after_whole, field->longest + after_whole, sizes) &&
+  return text_sizes(from, 1 + after_whole, digits_size(field), sizes) &&
          read_digit_codes(field, from, sizes, codes) &&
          values_follow_points(field, from, is_padded ? paddings : NULL);
 }

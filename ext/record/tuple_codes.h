@@ -40,8 +40,17 @@ const Cell *lower_cells(FieldCells from, LoweredCells *lowered);
 bool text_sizes(FieldCells from, size_t shortest, size_t longest, uint64_t *sizes);
 
 /* False unless every cell is of the field's kind, size and scale; its range is not looked at. For
- * DIGITS of several scales, `paddings` gets the bytes that each cell lacks of the greatest. */
+ * narrow DIGITS of several scales, `paddings` gets the bytes that each cell lacks of the greatest.
+ */
 bool number_codes(const TupleField *field, FieldCells from, uint64_t *codes, uint64_t *paddings);
+
+/* Under another convention, 1.234 is not the number that its digits say. */
+static inline bool value_follows_point(const Value *value, unsigned scale) {
+  return value->detail == fixed_value(0, scale).detail || value_type(value) == VALUE_DECIMAL;
+}
+
+/* The same for the cells of a DIGITS. `paddings` is NULL if they all have its scale. */
+bool values_follow_points(const TupleField *field, FieldCells from, const uint64_t *paddings);
 
 /* A REAL's bits to its code, and back. */
 static inline uint64_t turn_real_bits(uint64_t bits) { return bits ^ -(bits >> 63) >> 1; }
@@ -57,6 +66,6 @@ static inline uint64_t point_bits(const TupleField *field, bool in_last_word) {
 /* Runs `call(arguments..., is_long, is_signed)` with those as constants: whether the text of a
  * DIGITS may take two words, and whether it may have a minus. */
 #define WITH_DIGITS_FORM(field, call, ...)                                                         \
-  ((field)->longest + fraction_size((field)->scale) > 8                                            \
+  (digits_size(field) > 8                                                                          \
        ? ((field)->is_signed ? call(__VA_ARGS__, true, true) : call(__VA_ARGS__, true, false))     \
        : ((field)->is_signed ? call(__VA_ARGS__, false, true) : call(__VA_ARGS__, false, false)))

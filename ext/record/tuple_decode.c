@@ -2,12 +2,12 @@
 #include "record/tuple_decode.h"
 
 #include "record/tuple_placeholders.h"
-
-enum { DIGITS_SLOT = 16 };
+#include "record/wide_digits.h"
 
 static size_t slot_size_for(const TupleField *field) {
   if (field->kind == FIELD_TEXT) return field->prefix_size + 8 * text_word_count(field);
-  return field->kind == FIELD_DIGITS ? DIGITS_SLOT : 0;
+  if (has_wide_digits(field)) return WIDE_DIGITS_SLOT;
+  return field->kind == FIELD_DIGITS ? NARROW_DIGITS_MAX : 0;
 }
 
 /* Where a field's slots start among the texts. A prefix is copied in whole vectors. */
@@ -128,6 +128,15 @@ static void read_number_codes(const TupleField *field, Strip strip, uint64_t *co
   read_codes(strip, field->ranges[0], field->descending, (uint64_t)field->least, codes);
 }
 
+static Cell *decode_wide_digits(const TupleField *field, Strip strip, uint8_t *slots, Cell *cells) {
+  WideCodes codes;
+  read_codes(strip, field->ranges[0], field->descending, 0, codes.high);
+  read_codes(strip, field->ranges[1], false, 0, codes.paddings);
+  read_codes(strip, field->ranges[2], field->descending, 0, codes.low);
+  write_wide_digits(field, &codes, strip.count, slots, cells);
+  return cells;
+}
+
 static Cell *decode_stored_numbers(const TupleField *field, Strip strip, Cell *cells) {
   uint64_t codes[TUPLE_STRIP];
   read_number_codes(field, strip, codes);
@@ -192,7 +201,9 @@ Cell *decode_field(const TupleScheme *scheme, TupleDecoder *decoder, const Tuple
   switch (field->kind) {
   case FIELD_TEXT: decode_texts(field, strip, slots, cells); break;
   case FIELD_INTERNED: decode_interned(field, strip, cells); break;
-  case FIELD_DIGITS: decode_digits(field, strip, slots, cells); break;
+  case FIELD_DIGITS:
+    (has_wide_digits(field) ? decode_wide_digits : decode_digits)(field, strip, slots, cells);
+    break;
   case FIELD_INTEGER:
   case FIELD_REAL: decode_stored_numbers(field, strip, cells); break;
   case FIELD_TIME:

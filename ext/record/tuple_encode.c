@@ -3,6 +3,7 @@
 #include "record/tuple_encode.h"
 
 #include "record/tuple_placeholders.h"
+#include "record/wide_digits.h"
 
 typedef uint64_t Planes[TUPLE_WORDS_MAX][TUPLE_STRIP];
 
@@ -40,6 +41,16 @@ static bool encode_numbers(const TupleField *field, FieldCells from, Planes plan
     deposit_numbers(planes, field->ranges[1], paddings, from.count, 0, 0, 0);
   return deposit_numbers(planes, field->ranges[0], codes, from.count, (uint64_t)field->least,
                          (uint64_t)field->most, flip_for(field, field->ranges[0]));
+}
+
+static bool encode_wide_digits(const TupleField *field, FieldCells from, Planes planes) {
+  WideCodes codes;
+  if (!read_wide_digits(field, from, &codes)) return false;
+  const BitRange *ranges = field->ranges;
+  deposit_numbers(planes, ranges[0], codes.high, from.count, 0, 0, flip_for(field, ranges[0]));
+  deposit_numbers(planes, ranges[2], codes.low, from.count, 0, 0, flip_for(field, ranges[2]));
+  if (ranges[1].count) deposit_numbers(planes, ranges[1], codes.paddings, from.count, 0, 0, 0);
+  return true;
 }
 
 static bool have_prefix(const TupleField *field, FieldCells from) {
@@ -121,6 +132,7 @@ static bool encode_interned(const TupleField *field, FieldCells from, Planes pla
 static bool encode_ordinary_cells(const TupleField *field, FieldCells from, Planes planes) {
   if (!field->has_limits) return false;
   if (field->kind == FIELD_INTERNED) return encode_interned(field, from, planes);
+  if (has_wide_digits(field)) return encode_wide_digits(field, from, planes);
   return (field->kind == FIELD_TEXT ? encode_texts : encode_numbers)(field, from, planes);
 }
 

@@ -13,6 +13,10 @@ static void size_ranges(TupleField *field) {
   }
   if (field->kind != FIELD_TEXT) {
     field->ranges[0].count = bit_length((uint64_t)field->most - (uint64_t)field->least);
+    if (has_wide_digits(field)) {
+      field->ranges[0].count = 4 * (unsigned)digits_size(field) + field->is_signed - 64;
+      field->ranges[2].count = 64;
+    }
     if (field->kind == FIELD_DIGITS)
       field->ranges[1].count =
           bit_length(fraction_size(field->scale) - fraction_size(field->least_scale));
@@ -41,7 +45,7 @@ static void place_range(BitRange *range, unsigned *top) {
 static void place_ranges(TupleField *field, bool in_order, unsigned *top) {
   if ((field->term != NULL) == in_order) place_range(&field->choice, top);
   for (size_t i = 0; i < TEXT_WORDS_MAX; i++) {
-    bool counts_in_order = field->term && (field->kind == FIELD_TEXT || i == 0);
+    bool counts_in_order = field->term && (field->kind == FIELD_TEXT || i != 1);
     if (counts_in_order == in_order) place_range(&field->ranges[i], top);
   }
 }
@@ -57,7 +61,7 @@ static size_t size_in_record(const TupleField *field, bool is_key) {
   if (field->kind == FIELD_TEXT) return field->longest - (is_key ? field->prefix_size : 0) + 2;
   if (field->kind == FIELD_INTERNED) return field->longest + PACKED_OVERHEAD;
   if (field->kind != FIELD_DIGITS) return PACKED_OVERHEAD;
-  size_t size = field->longest + fraction_size(field->scale);
+  size_t size = digits_size(field);
   if (!field->term) return size + 2;
   return size / 2 + 2 + (field->shortest > 1 ? size + 1 + TERM_NUMBER_SIZE : 0);
 }

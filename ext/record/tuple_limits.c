@@ -4,7 +4,7 @@
 
 #include "record/tuple_placeholders.h"
 
-enum { DIGITS_SIZE_MAX = 16, TIME_SCALE_MAX = 9 };
+enum { TIME_SCALE_MAX = 9 };
 
 static void admit_bytes(TupleField *field, const uint8_t *bytes, size_t size) {
   for (size_t i = 0; i < size; i++) {
@@ -123,12 +123,18 @@ static bool may_be_digits(const Cell *cell) {
   return cell->type == CELL_TEXT && cell->size && cell->size <= DIGITS_SIZE_MAX;
 }
 
+static size_t count_leading_digits(const uint8_t *text, size_t size) {
+  size_t digit_count = first_non_digit(load16(text));
+  if (digit_count == 16) digit_count += first_non_digit(load16(text + 16));
+  return lesser(digit_count, size);
+}
+
 /* The width that zeros fill the cells up to, if that suits more of them than it rules out. */
 static size_t find_filled_width(FieldCells from) {
   size_t all[DIGITS_SIZE_MAX + 1] = {0}, filled[DIGITS_SIZE_MAX + 1] = {0};
   for (const Cell *cell = from.cells; cell < from.cells + from.count; cell++) {
     if (!may_be_digits(cell)) continue;
-    size_t whole = lesser(first_non_digit(load16(cell->bytes)), cell->size);
+    size_t whole = count_leading_digits(cell->bytes, cell->size);
     all[whole]++;
     filled[whole] += *cell->bytes == '0';
   }
@@ -141,21 +147,33 @@ static bool admit_digits(TupleField *field, const Cell *cell, const Value *value
   if (!may_be_digits(cell)) return false;
   bool negative = cell->bytes[0] == '-';
   const uint8_t *digits = cell->bytes + negative;
-  size_t size = cell->size - negative, whole = lesser(first_non_digit(load16(digits)), size);
+  size_t size = cell->size - negative, whole = count_leading_digits(digits, size);
   unsigned scale = whole < size ? (unsigned)(size - whole - 1) : 0;
   if (whole < field->shortest || (whole > field->shortest && digits[0] == '0')) return false;
   if (whole < size &&
-      (digits[whole] != '.' || !scale || first_non_digit(load16(digits + whole + 1)) < scale))
+      (digits[whole] != '.' || !scale || count_leading_digits(digits + whole + 1, scale) < scale))
     return false;
-  if (value && value->detail != fixed_value(0, scale).detail) return false;
-  size_t longest = greater(field->longest, negative + whole);
-  if (longest + fraction_size((unsigned)greater(field->scale, scale)) > DIGITS_SIZE_MAX)
-    return false;
+  if (value && !value_follows_point(value, scale)) return false;
+  bool takes_sign_bit = size == NARROW_DIGITS_MAX && digits[0] >= '8'; /* so it counts as wide */
+  size_t longest = greater(field->longest, negative + whole + takes_sign_bit);
+  size_t padded_size = longest + fraction_size((unsigned)greater(field->scale, scale));
+  if (padded_size > DIGITS_SIZE_MAX) return false;
+  if (padded_size > NARROW_DIGITS_MAX) {
+    field->least = field->most = 0;
+    field->scale = (unsigned)greater(field->scale, scale);
+  }
   if (!raise_scale(field, scale)) return false;
   field->least_scale = field->longest ? (unsigned)lesser(field->least_scale, scale) : scale;
   field->longest = longest;
   field->is_signed |= negative;
   return true;
+}
+
+/* Programs print a REAL with 17 digits, and with up to three zeros between those and the point. */
+static void admit_printed_reals(TupleField *field) {
+  enum { SCALE_USUAL = 20, LONGEST_USUAL = 6 };
+  if (field->least_scale < field->scale && field->longest <= LONGEST_USUAL)
+    field->scale = (unsigned)greater(field->scale, SCALE_USUAL);
 }
 
 static bool admit_time(TupleField *field, const Value *value) {
@@ -180,8 +198,8 @@ static bool admit_number(TupleField *field, const Cell *cell, const Value *value
 
 /* The greatest code of any cell that has the field's size. */
 static int64_t greatest_code(const TupleField *field) {
-  size_t size = field->longest + fraction_size(field->scale);
-  if (field->kind != FIELD_DIGITS || size == DIGITS_SIZE_MAX) return INT64_MAX;
+  size_t size = digits_size(field);
+  if (field->kind != FIELD_DIGITS || size == NARROW_DIGITS_MAX) return INT64_MAX;
   return (int64_t)(UINT64_C(0x9999999999999999) & bit_mask(4 * (unsigned)size));
 }
 
@@ -220,6 +238,11 @@ static size_t widen_number_field(TupleField *field, FieldCells from) {
     taken.cells[taken_count++] = from.cells[i];
   }
   if (!taken_count) return 0;
+  if (has_wide_digits(field)) {
+    field->has_limits = true;
+    admit_printed_reals(field);
+    return taken_count;
+  }
   from =
       pad_cells((FieldCells){taken.cells, from.values ? taken.values : NULL, taken_count}, &padded);
   uint64_t codes[TUPLE_STRIP], paddings[TUPLE_STRIP];

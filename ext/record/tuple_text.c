@@ -60,7 +60,7 @@ static void find_odd_texts(const Cell *texts, size_t row_count, uint8_t special,
 static size_t longest_text(const TupleField *field) {
   const int64_t sixteen_digits = 1000000000000000;
   if (field_has_any_text(field)) return field->longest;
-  if (field->kind == FIELD_DIGITS) return field->longest + fraction_size(field->scale);
+  if (field->kind == FIELD_DIGITS) return digits_size(field);
   bool is_short = field->kind == FIELD_INTEGER && field->least > -sixteen_digits &&
                   field->most < sixteen_digits;
   return is_short ? 16 : NUMBER_TEXT_MAX;
