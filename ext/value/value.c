@@ -71,6 +71,17 @@ Decimal value_as_decimal(const Value *value, uint8_t digits[REAL_DIGITS_MAX]) {
   }
 }
 
+/* The quotient has ten bits more than a double, and its last also says whether anything remained.
+ * So the one rounding is the right one. */
+static double divide_long_units(int64_t units, uint64_t divisor) {
+  uint64_t magnitude = units < 0 ? -(uint64_t)units : (uint64_t)units;
+  unsigned shift = 63 + bit_length(divisor) - bit_length(magnitude);
+  unsigned __int128 dividend = (unsigned __int128)magnitude << shift;
+  uint64_t quotient = (uint64_t)(dividend / divisor);
+  quotient |= quotient * divisor != (uint64_t)dividend;
+  return copysign(ldexp((double)quotient, -(int)shift), (double)units);
+}
+
 double value_as_real(const Value *value) {
   const int64_t exact_max = INT64_C(1) << 53;
   ValueType type = value_type(value);
@@ -79,6 +90,8 @@ double value_as_real(const Value *value) {
   /* Both operands are exact, so the one rounding is the right one. */
   if (type == VALUE_FIXED && value->units >= -exact_max && value->units <= exact_max)
     return (double)value->units / (double)powers_of_ten[value_scale(value)];
+  if (type == VALUE_FIXED)
+    return divide_long_units(value->units, powers_of_ten[value_scale(value)]);
   uint8_t digits[REAL_DIGITS_MAX];
   Decimal decimal = value_as_decimal(value, digits);
   return decimal_to_real(&decimal);
