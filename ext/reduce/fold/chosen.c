@@ -5,16 +5,22 @@
  *
  * Equal values may be spelled in several ways, such as 1.5, 1.50 and $1.50. The order of the rows
  * must not decide among them, so the plainest wins, and then the first by its bytes. */
+#include "record/tuple_codes.h"
 #include "reduce/fold/result.h"
 #include "value/packed.h"
 
-/* A plain number's Value, with CHOSEN_PLAIN added to its detail. Otherwise the offset of a Copy. */
+/* A glance at the chosen cell, whose detail is the low bits of `form`. That is all of a plain
+ * number. Any other cell has a Copy, whose offset is the high bits. */
 typedef struct {
   uint64_t form;
   int64_t units;
 } Chosen;
 
-enum { CHOSEN_NONE = 0, CHOSEN_COPY = 1, CHOSEN_PLAIN = 8 };
+enum { CHOSEN_NONE = 0, CHOSEN_PLAIN = 8, CHOSEN_COPY = 1 << 9, COPY_OFFSET_SHIFT = 10 };
+
+_Static_assert((int)VALUE_EMPTY < CHOSEN_PLAIN &&
+                   (VALUE_SCALE_MAX + 1) << VALUE_TYPE_BITS <= CHOSEN_COPY,
+               "a glance's detail leaves the flags free");
 
 /* The packed cell follows, and then the digits of a VALUE_DECIMAL. */
 typedef struct {
@@ -49,20 +55,38 @@ static uint8_t *pack_spelling(uint8_t *to, const Contender *contender) {
 }
 
 /* The contender has its value already. */
-static const uint8_t *unpack_spelling(const uint8_t *from, Contender *contender) {
+ALWAYS_INLINE const uint8_t *unpack_spelling(const uint8_t *from, Contender *contender) {
   from = unpack_cell(from, &contender->cell);
   if (value_type(&contender->value) == VALUE_DECIMAL) contender->value.digits = from;
   return from + borrowed_digits(&contender->value);
 }
 
 static Copy *copy_of(const Accumulator *accumulator, const Chosen *chosen) {
-  return (Copy *)(void *)(accumulator->heap.bytes + chosen->units);
+  return (Copy *)(void *)(accumulator->heap.bytes + (chosen->form >> COPY_OFFSET_SHIFT));
 }
 
-static Contender chosen_contender(const Accumulator *accumulator, const Chosen *chosen) {
+/* Enough of a cell to show that it loses, most times. A VALUE_FIXED is its own glance. Of any other
+ * type, the units rise with the cells, though many cells may share them. */
+ALWAYS_INLINE Value glance_at(const Cell *cell, const Value *value) {
+  Value glance = bare_value(value_type(value));
+  if (value_type(value) == VALUE_FIXED) return *value;
+  if (value_type(value) == VALUE_TIME) glance.units = value->seconds;
+  if (value_type(value) == VALUE_TEXT && cell->type == CELL_TEXT)
+    glance.units = (int64_t)(leading_word(cell->bytes, cell->size) >> 1);
+  if (value_type(value) == VALUE_REAL) {
+    double real = value->real + 0.0; /* as -0.0 equals 0.0 */
+    glance.units = (int64_t)turn_real_bits(load64(&real));
+  }
+  return glance;
+}
+
+ALWAYS_INLINE Value chosen_glance(const Chosen *chosen) {
+  return (Value){.units = chosen->units, .detail = chosen->form & (CHOSEN_COPY - 1 - CHOSEN_PLAIN)};
+}
+
+ALWAYS_INLINE Contender chosen_contender(const Accumulator *accumulator, const Chosen *chosen) {
   if (chosen->form == CHOSEN_NONE) return (Contender){.value = bare_value(VALUE_EMPTY)};
-  if (chosen->form != CHOSEN_COPY)
-    return (Contender){.value = {.units = chosen->units, .detail = chosen->form - CHOSEN_PLAIN}};
+  if (chosen->form & CHOSEN_PLAIN) return (Contender){.value = chosen_glance(chosen)};
   Contender contender = {.value = copy_of(accumulator, chosen)->value};
   unpack_spelling(copy_of(accumulator, chosen)->bytes, &contender);
   return contender;
@@ -73,13 +97,16 @@ static bool choose(Accumulator *accumulator, Chosen *chosen, const Contender *co
     *chosen = (Chosen){contender->value.detail + CHOSEN_PLAIN, contender->value.units};
     return true;
   }
-  size_t room = contender_room(contender);
-  if (chosen->form != CHOSEN_COPY || copy_of(accumulator, chosen)->capacity < room) {
-    size_t capacity = room + room / 2, offset;
+  size_t room = contender_room(contender), offset = (size_t)(chosen->form >> COPY_OFFSET_SHIFT);
+  size_t capacity = chosen->form & CHOSEN_COPY ? copy_of(accumulator, chosen)->capacity : 0;
+  if (capacity < room) {
+    capacity = room + room / 2;
     if (!accumulator_allocate(accumulator, sizeof(Copy) + capacity, &offset)) return false;
-    *chosen = (Chosen){CHOSEN_COPY, (int64_t)offset};
-    copy_of(accumulator, chosen)->capacity = capacity;
   }
+  Value glance = glance_at(&contender->cell, &contender->value);
+  *chosen =
+      (Chosen){(uint64_t)offset << COPY_OFFSET_SHIFT | CHOSEN_COPY | glance.detail, glance.units};
+  copy_of(accumulator, chosen)->capacity = capacity;
   copy_of(accumulator, chosen)->value = contender->value;
   pack_spelling(copy_of(accumulator, chosen)->bytes, contender);
   return true;
@@ -145,8 +172,16 @@ static bool fold_chosen(Accumulator *accumulator, const uint32_t *groups, const 
   return true;
 }
 
-/* Most rows lose at a glance to a plain number of their own scale. The others are listed first,
- * since a branch on each row would often be guessed wrongly. `flip` reverses the order. */
+ALWAYS_INLINE bool loses_at_a_glance(const Chosen *chosen, const Column *column, size_t row,
+                                     int64_t flip) {
+  Value glance = glance_at(&column->cells[row], &column->values[row]), held = chosen_glance(chosen);
+  if (chosen->form == CHOSEN_NONE || value_type(&glance) != value_type(&held)) return false;
+  if (glance.detail == held.detail) return (glance.units ^ flip) > (held.units ^ flip);
+  return (compare_values(&glance, &held) ^ flip) > flip;
+}
+
+/* Most rows lose to a plain number of their own scale, or else at a glance. The others are listed
+ * first, since a branch on each row would often be guessed wrongly. `flip` reverses the order. */
 static bool fold_extremes(Accumulator *accumulator, const uint32_t *groups, const Column *column,
                           size_t row_count) {
   States states = accumulator->states;
@@ -160,7 +195,14 @@ static bool fold_extremes(Accumulator *accumulator, const uint32_t *groups, cons
     contending_count += (chosen->form != (value->detail | CHOSEN_PLAIN)) |
                         ((value->units ^ flip) < (chosen->units ^ flip));
   }
+  size_t left = 0;
   for (size_t i = 0; i < contending_count; i++) {
+    uint32_t row = contending[left] = contending[i];
+    left += !loses_at_a_glance(state_at(states, groups[row]), column, row, flip);
+  }
+  for (size_t i = 0; accumulator->heap.size && i < left; i++)
+    prefetch(copy_of(accumulator, state_at(states, groups[contending[i]])));
+  for (size_t i = 0; i < left; i++) {
     Contender contender = row_contender(column, contending[i]);
     if (!offer(accumulator, groups[contending[i]], &contender)) return false;
   }
@@ -172,10 +214,10 @@ static bool save_chosen(Accumulator *accumulator, size_t group, Buffer *bytes) {
   Contender contender = chosen_contender(accumulator, chosen);
   size_t room = 3 * SAVED_WORD_MAX + contender_room(&contender);
   if (!buffer_reserve(accumulator->context, bytes, room)) return false;
-  uint8_t *end = save_signed(buffer_end(bytes), (int64_t)chosen->form);
+  uint64_t form = chosen->form & CHOSEN_COPY ? CHOSEN_COPY : chosen->form;
+  uint8_t *end = save_signed(buffer_end(bytes), (int64_t)form);
   end = save_signed(end, borrowed_digits(&contender.value) ? 0 : contender.value.units);
-  if (chosen->form == CHOSEN_COPY)
-    end = pack_spelling(save_word(end, contender.value.detail), &contender);
+  if (form == CHOSEN_COPY) end = pack_spelling(save_word(end, contender.value.detail), &contender);
   buffer_end_at(bytes, end);
   return true;
 }
