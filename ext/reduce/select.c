@@ -224,6 +224,9 @@ static bool select_outer_groups(Selector *selector, GroupedTask *grouped) {
 bool find_groups(const Selector *selector, GroupedTask *grouped) {
   Context *context = selector->context;
   Buffer *ends = &grouped->group_ends;
+  bool needs_records =
+      grouped->task.scheme && selector->listing->distinct && !drop_repeated_tuples(&grouped->task);
+  if (needs_records && !task_make_entries(context, &grouped->task)) return false;
   if (grouped->task.scheme)
     return find_tuple_pieces(context, &grouped->task, selector->listing->limit, ends,
                              &grouped->pieces);
@@ -242,6 +245,13 @@ bool find_groups(const Selector *selector, GroupedTask *grouped) {
   return !selects_inner_groups_first(selector, grouped) || select_inner_groups(selector, grouped);
 }
 
+/* A task of tuples has no repeats within it, so only its first row and its last need be seen. */
+static bool see_edge_row(Selector *selector, const uint8_t *record, bool *repeat) {
+  *repeat = false;
+  if (!selector->listing->distinct || record_is_unlisted(record)) return true;
+  return is_repeat(&selector->filter, record, 0, repeat) && distinct_end_task(&selector->filter);
+}
+
 /* The pieces are made already, and only the first can depend on the task before. */
 static bool select_tuple_pieces(Selector *selector, GroupedTask *grouped) {
   Piece *first = ITEMS(grouped->pieces, Piece),
@@ -250,9 +260,16 @@ static bool select_tuple_pieces(Selector *selector, GroupedTask *grouped) {
       !selector->rows_before || !records_share_key(first->key_record, selector->last_record.bytes);
   if (first->opens) start_group(selector);
   first->items_before = selector->listed;
+  bool repeat;
+  if (!see_edge_row(selector, first->key_record, &repeat)) return false;
+  first->first += repeat;
+  first->count -= repeat;
   uint64_t room = selector->listing->limit - selector->listed;
   if (room < first->count) shorten_first_piece(&grouped->task, first, (size_t)room);
   if (last > first) start_group(selector);
+  if (task_row_count(&grouped->task) > 1 &&
+      !see_edge_row(selector, last_tuple_record(&grouped->task), &repeat))
+    return false;
   selector->part = last->part;
   selector->listed += last->count;
   selector->items_before = selector->listed;

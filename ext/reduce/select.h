@@ -21,9 +21,12 @@ typedef struct {
 /* For reducers, which see the rows that a list leaves out. Call it before find_groups. */
 bool keep_all_entries(Context *context, GroupedTask *grouped);
 
-/* Whether tasks of tuples can be selected as they are, with no look at any one row. */
+/* Whether tasks of tuples can be selected as they are, with no look at any one cell. */
 static inline bool selects_tuples(const Shape *shape, const Listing *listing) {
-  return listing->limit && !listing->gap && !listing->distinct && !listing->ties &&
+  if (listing->distinct &&
+      (listing->limit != UINT64_MAX || listing->reduction || !equal_values_always_tie(shape)))
+    return false;
+  return listing->limit && !listing->gap && !listing->ties &&
          shape->partitioning.partitioner != PARTITION_RANGE;
 }
 

@@ -24,17 +24,18 @@ ALWAYS_INLINE size_t find_tuple_ends(const SortTask *task, uint32_t *restrict en
   return found + 1;
 }
 
-static bool show_edge_keys(Context *context, SortTask *task, Piece *first, Piece *last) {
-  Records *records = &task->encoder.records;
-  records_clear(records);
-  if (!task_expand(context, task, task->scheme, task_tuple(task, first->first_row), 1))
-    return false;
-  size_t first_size = records->bytes.size;
-  if (!task_expand(context, task, task->scheme, task_tuple(task, last->first_row), 1)) return false;
-  last->key_record = records->bytes.bytes + first_size;
-  first->key_record = records->bytes.bytes;
+static bool make_edge_records(Context *context, SortTask *task, Piece *first, Piece *last) {
+  size_t rows[] = {task_row_count(task) - 1, first->first_row, last->first_row};
+  records_clear(&task->encoder.records);
+  for (size_t i = 0; i < COUNT_OF(rows); i++)
+    if (!task_expand(context, task, task->scheme, task_tuple(task, rows[i]), 1)) return false;
+  const uint8_t *record = last_tuple_record(task) + record_size(last_tuple_record(task));
+  last->key_record = record + record_size(record);
+  first->key_record = record;
   return true;
 }
+
+const uint8_t *last_tuple_record(const SortTask *task) { return task->encoder.records.bytes.bytes; }
 
 /* Both of these move the rows that stay to the front, and return how many those are. */
 static uint32_t keep_first_rows(SortTask *task, const uint32_t *ends, size_t group_count,
@@ -88,7 +89,30 @@ bool find_tuple_pieces(Context *context, SortTask *task, uint64_t limit, Buffer 
   for (size_t i = 0; task->scheme->part.count && i < group_count; i++)
     piece[i].part = tuple_part(task->scheme, task_tuple(task, piece[i].first_row));
   task->tuples.size = kept * tuple_size(task->scheme);
-  return show_edge_keys(context, task, piece, piece + group_count - 1);
+  return make_edge_records(context, task, piece, piece + group_count - 1);
+}
+
+ALWAYS_INLINE bool drop_repeats_of(SortTask *task, size_t word_count) {
+  static const uint64_t all_bits[TUPLE_WORDS_MAX] = {UINT64_MAX, UINT64_MAX, UINT64_MAX,
+                                                     UINT64_MAX};
+  uint64_t *next = task_tuple(task, 1), previous[TUPLE_WORDS_MAX], mask[TUPLE_WORDS_MAX];
+  const uint64_t *end = task_tuple(task, task_row_count(task));
+  copy_tuple(previous, task_tuple(task, 0), word_count);
+  copy_tuple(mask, task->scheme->sort_mask, word_count);
+  bool has_unlike_ties = false;
+  for (const uint64_t *tuple = next; tuple < end; tuple += word_count) {
+    bool is_new = !tuples_agree(tuple, previous, all_bits, word_count);
+    has_unlike_ties |= is_new & tuples_agree(tuple, previous, mask, word_count);
+    copy_tuple(previous, tuple, word_count);
+    copy_tuple(next, previous, word_count);
+    next += is_new * word_count;
+  }
+  buffer_end_at(&task->tuples, (const uint8_t *)next);
+  return !has_unlike_ties;
+}
+
+bool drop_repeated_tuples(SortTask *task) {
+  return WITH_WORD_COUNT(task->scheme, drop_repeats_of, task);
 }
 
 void shorten_first_piece(SortTask *task, Piece *piece, size_t row_count) {
