@@ -42,6 +42,8 @@ void progress_open(Progress *progress, ProgressMode mode) {
 }
 
 void progress_begin(Progress *progress, const char *activity, uint64_t total) {
+  progress->done = 0;
+  progress->total = total;
   if (progress->mode < PROGRESS_YES) return;
   /* Output starts once the input is read, and the bar would garble it. */
   if (progress->mode == PROGRESS_AUTO && progress->has_begun && progress->output_may_show) {
@@ -50,8 +52,6 @@ void progress_begin(Progress *progress, const char *activity, uint64_t total) {
   }
   progress->has_begun = true;
   progress->activity = activity;
-  progress->done = 0;
-  progress->total = total;
   if (progress->mode == PROGRESS_YES) draw_bar(progress);
 }
 

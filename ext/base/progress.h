@@ -1,4 +1,4 @@
-/* The bar that the `progress` option draws on standard error. */
+/* How far a stage has got, and the bar that the `progress` option draws of it on standard error. */
 #pragma once
 
 #include "base/bytes.h"
@@ -23,6 +23,12 @@ void progress_open(Progress *progress, ProgressMode mode);
 void progress_begin(Progress *progress, const char *activity, uint64_t total);
 void progress_draw(Progress *progress);
 void progress_end(Progress *progress);
+
+/* What a count will have grown to by the end of the stage. If that is unknown, it is the count. */
+static inline double progress_project(const Progress *progress, uint64_t so_far) {
+  uint64_t done = progress->done, total = progress->total;
+  return (double)so_far * (done && done < total ? (double)total / (double)done : 1);
+}
 
 static inline void progress_advance(Progress *progress, uint64_t amount) {
   atomic_fetch_add_explicit(&progress->done, amount, memory_order_relaxed);

@@ -2,7 +2,7 @@
  * thread would only fill the cache and the sort. So the threads then route their rows to tables
  * that they share, each of which is a shard of the keys.
  *
- * A table fills until it has its share of the budget, or shows that hardly any key comes twice. It
+ * A table fills until it has its share of the budget, or shows that few keys will come twice. It
  * then drains, a little with each batch, while rows pass it by. If it had not at least halved its
  * rows, its threads rest from combining for many times as many before they try again.
  *
@@ -27,16 +27,33 @@ static size_t table_share(const Context *context) {
  * awaited, in a thread's own table and twice over in all the shards together. */
 enum { KEYS_ON_TRIAL = 1 << 16 };
 
+/* Of K keys in random order, the first n bring about n² / 2K repeats. So those show what is to
+ * come. The table has one of `shard_count` like shares of the keys. */
+static double expected_keys(const StateTable *table, size_t shard_count) {
+  double key_count = (double)table->keys.count, repeats = (double)table->rows_folded - key_count;
+  return key_count * key_count * (double)shard_count / (2 * repeats + 1);
+}
+
+/* Entering millions of keys takes longer than sorting a few rows for each. So it waits until the
+ * input is known to be longer than that. */
+static bool has_too_many_keys(const Context *context, const StateTable *table, size_t shard_count) {
+  enum { KEYS_WORTH_A_TABLE = 2 << 20, ROWS_WORTH_A_KEY = 4 };
+  double keys = expected_keys(table, shard_count);
+  if (keys <= KEYS_WORTH_A_TABLE) return false;
+  return keys * ROWS_WORTH_A_KEY >
+         progress_project(&context->progress, context->counters[COUNT_ROWS_READ]);
+}
+
 /* `per_thread` is how many such tables there are for each thread. */
 static bool should_drain(const Context *context, const StateTable *table, size_t per_thread,
-                         size_t keys_on_trial) {
+                         size_t keys_on_trial, size_t shard_count) {
   size_t key_count = table->keys.count, size = state_table_size(table) * per_thread;
   if (size > SIZE_OR_TINY(table_share(context), 2600 * per_thread)) return true;
   if (size > SIZE_OR_TINY(chunk_size(context), SIZE_MAX) && context->held > spill_point(context))
     return true;
   /* Few keys that collect many numbers had better hand them on than outgrow the cache. */
   if (size > 8 * MB && size / per_thread / KB > key_count) return true;
-  return key_count > keys_on_trial && table->rows_folded - key_count < key_count / 512;
+  return key_count > keys_on_trial && has_too_many_keys(context, table, shard_count);
 }
 
 static size_t shards_per_thread(const Combining *shared) {
@@ -46,7 +63,8 @@ static size_t shards_per_thread(const Combining *shared) {
 
 static bool shard_should_drain(const Combining *shared, const StateTable *shard) {
   size_t keys_on_trial = greater(2 * KEYS_ON_TRIAL / shared->routing.shard_count, 2 * KB);
-  return should_drain(shared->folding.context, shard, shards_per_thread(shared), keys_on_trial);
+  return should_drain(shared->folding.context, shard, shards_per_thread(shared), keys_on_trial,
+                      shared->routing.shard_count);
 }
 
 /* The bytes that a table drains while this batch passes it by. They wait until its chunk ends. */
@@ -77,7 +95,7 @@ static bool fold_into_own(const Combining *shared, LocalCombiner *local, const B
   if (!fold_into_table(&shared->folding, own, batch, keys, ids, refusal)) return false;
   size_t per_thread = shared->routes ? 4 : 1;
   own->draining |=
-      should_drain(shared->folding.context, own, per_thread, KEYS_ON_TRIAL / per_thread);
+      should_drain(shared->folding.context, own, per_thread, KEYS_ON_TRIAL / per_thread, 1);
   return true;
 }
 
@@ -203,18 +221,16 @@ static bool tend_next_shard(const Combining *shared, LocalCombiner *local, void 
 
 /* ---- A batch */
 
-/* Whether the threads' own tables are on course to outgrow the cache together. Of K keys in random
- * order, n rows bring about n - n² / 2K distinct ones, so the early repeats show what is to come.
- */
+/* Whether the threads' own tables are on course to outgrow the cache together. */
 static bool has_many_keys(const Combining *shared, const StateTable *own) {
   if (!shared->routing.shard_count || !own->keys.count) return false;
-  uint64_t key_count = own->keys.count, repeats = own->rows_folded - key_count;
+  uint64_t key_count = own->keys.count;
   uint64_t key_size = sizeof(PackedKey) + own->states.row_size;
   const Context *context = shared->folding.context;
   size_t room = lesser(OWN_TABLES_MOST / shared->locals_in_use, table_share(context) / 8);
   uint64_t most = SIZE_OR_TINY(room / key_size, 2);
   if (key_count > most) return true;
-  return key_count > most / 8 && 2 * most * repeats < own->rows_folded * key_count;
+  return key_count > most / 8 && expected_keys(own, 1) > (double)most;
 }
 
 static bool combine_rows(Combining *shared, LocalCombiner *local, void *chunk, const Batch *batch,
