@@ -18,7 +18,7 @@ struct Job {
   const Shape *shape;
   const Listing *listing;
   Sorting sorting;
-  Combiner *combiner; /* NULL without reducers */
+  Combiner *combiner; /* NULL unless reducers fold before the sort */
   Consumer consumer;
   RowFeed feed;
   bool input_ended;
@@ -58,7 +58,7 @@ static bool open_intake(Job *job, const KeyFilter *filter) {
   sorting->intake.filter = filter;
   job->consumer = intake_consumer(&sorting->intake);
   job->feed = (RowFeed){.context = context, .consumer = &job->consumer, .width = job->shape->width};
-  if (!job->listing->reduction) return true;
+  if (!job->shape->has_states) return true;
   job->combiner = combiner_new(context, job->shape, job->listing->reduction, job->consumer);
   if (job->combiner) job->consumer = combiner_consumer(job->combiner);
   return job->combiner != NULL;

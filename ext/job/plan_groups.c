@@ -7,7 +7,7 @@
 #include "job/plan_groups.h"
 
 #include "base/names.h"
-#include "record/tuple.h"
+#include "job/plan_folding.h"
 #include "value/affinity.h"
 
 #include <stdlib.h>
@@ -254,7 +254,6 @@ uint32_t *plan_group_results(GroupPlanner *planner, Shape *shape, size_t *listed
   size_t plain_size = reducers->lists.size;
   uint32_t *columns = group_array(planner, plain_size + distinct->size, 1);
   if (!columns) return NULL;
-  shape->has_states = true;
   shape->values = columns;
   shape->value_count = ITEM_COUNT(reducers->lists, uint32_t);
   *listed_count = shape->value_count + ITEM_COUNT(*distinct, uint32_t);
@@ -269,11 +268,6 @@ bool order_matters(const GroupPlanner *planner) {
   for (size_t i = 0; i < ITEM_COUNT(reducers->calls, ReducerCall); i++)
     matters |= ITEMS(reducers->calls, ReducerCall)[i].reducer->order != IN_ANY_ORDER;
   return matters;
-}
-
-static void *keep_array(const GroupPlanner *planner, const Buffer *items) {
-  void *copy = group_array(planner, items->size, 1);
-  return copy && items->size ? memcpy(copy, items->bytes, items->size) : copy;
 }
 
 /* Whether the combiner's tables can give whole groups, and their keys break ties as in the key
@@ -349,15 +343,6 @@ static const bool *find_integer_keys(const GroupPlanner *planner, size_t key_cou
   return are_integers;
 }
 
-/* 0 unless a group's states are a few words, which a tuple may have room for. */
-static size_t count_state_words(const Reduction *reduction, const Shape *shape) {
-  if (!reduction->combines || has_collections(reduction)) return 0;
-  size_t word_count = 0;
-  for (size_t i = 0; i < reduction->accumulator_count; i++)
-    word_count += reduction->accumulators[i].kind->state_size / sizeof(uint64_t);
-  return shape->key_count + word_count < TUPLE_FIELDS_MAX ? word_count : 0;
-}
-
 bool plan_reduction(GroupPlanner *planner, Shape *shape, Listing *listing) {
   const ReducerScope *reducers = &planner->reducers;
   Reduction *reduction = planner->reduction;
@@ -367,9 +352,7 @@ bool plan_reduction(GroupPlanner *planner, Shape *shape, Listing *listing) {
   reduction->lists = lists;
   reduction->kinds = planner->kinds;
   reduction->value_count = planner->result_count - shape->key_count;
-  reduction->accumulators = keep_array(planner, &reducers->accumulators);
   reduction->accumulator_count = ITEM_COUNT(reducers->accumulators, AccumulatorSpec);
-  reduction->calls = keep_array(planner, &reducers->calls);
   reduction->call_count = ITEM_COUNT(reducers->calls, ReducerCall);
   reduction->limit = listing->limit;
   if (failed(reducers->scope->context)) return false;
@@ -377,12 +360,7 @@ bool plan_reduction(GroupPlanner *planner, Shape *shape, Listing *listing) {
   const char *problem = misplaced_option(reducers, shape);
   if (problem) return fail(reducers->scope->context, "%s", problem);
 
-  /* Range parts weigh the rows, so they need them all. */
-  reduction->combines = !shape->value_count && !shape->order_count &&
-                        shape->partitioning.partitioner != PARTITION_RANGE;
-  for (size_t i = 0; i < reduction->accumulator_count; i++)
-    reduction->combines &= reduction->accumulators[i].kind->combines;
-  shape->state_word_count = count_state_words(reduction, shape);
+  if (!plan_folding(reducers, reduction, shape)) return false;
   listing->reduction = reduction;
   if (!shape->value_count) {
     listing->limit = UINT64_MAX;

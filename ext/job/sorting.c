@@ -73,8 +73,6 @@ bool sorting_sort(const Sorting *sorting, GroupedTask *task) {
   if (!(sorting->gives_tuples ? task_sort_as_stored : task_sort)(context, &task->task))
     return false;
   task->row_count = task_row_count(&task->task);
-  bool has_lists_too = sorting->listing->reduction && sorting->shape->value_count;
-  if (has_lists_too && !keep_all_entries(context, task)) return false;
   return find_groups(&sorting->selector, task);
 }
 

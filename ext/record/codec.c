@@ -54,6 +54,8 @@ static void choose_fields(Codec *codec) {
   codec->field_count = codec->carried_count = codec->terms_shown = 0;
   for (size_t i = 0; i < terms; i++) codec->terms[i].gives_field = false;
   if (shape->has_states) codec->carried[codec->carried_count++] = (uint32_t)shape->width;
+  for (size_t i = 0; i < shape->argument_count; i++)
+    codec->carried[codec->carried_count++] = shape->arguments[i];
   for (size_t i = 0; i < keys; i++) add_field(codec, shape->keys[i].column, 0, keys);
   for (size_t i = 0; i < shape->value_count; i++) add_field(codec, shape->values[i], keys, terms);
   if (codec->options.keeps_first_order) add_field(codec, shape->orders[0].column, keys, terms);
@@ -73,7 +75,7 @@ void codec_learn(Codec *codec, const Batch *batch) {
 
 Codec *codec_new(Context *context, const Shape *shape, CodecOptions options) {
   size_t keys = shape->key_count, terms = keys + shape->order_count;
-  size_t fields = keys + shape->value_count + 2;
+  size_t fields = keys + shape->value_count + shape->argument_count + 2;
   size_t words = 2 * fields + keys;
   Codec *codec =
       allocate_zeroed(context, sizeof *codec + terms * sizeof(TermKey) + words * sizeof(uint32_t));

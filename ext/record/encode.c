@@ -187,7 +187,8 @@ static bool encode_as_pairs(Context *context, const Codec *codec, Encoder *encod
 
 static bool rows_are_pairs(const Codec *codec) {
   return codec->shape->key_count == 1 && codec->term_count == 2 && codec->carried_count <= 1 &&
-         !codec_has_parts(codec) && codec->terms[0].collation == COLLATE_BINARY;
+         !codec->shape->state_word_count && !codec_has_parts(codec) &&
+         codec->terms[0].collation == COLLATE_BINARY;
 }
 
 bool encode_part_of_batch(Context *context, Codec *codec, Encoder *encoder, const Batch *batch,

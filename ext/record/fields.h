@@ -20,6 +20,15 @@ ALWAYS_INLINE Cell record_state(const uint8_t *record) {
   return state;
 }
 
+/* They follow any state. Each goes to its own column, in this row of the builder. */
+ALWAYS_INLINE void read_arguments(const Shape *shape, const uint8_t *record, BatchBuilder *builder,
+                                  size_t row) {
+  const uint8_t *at = record_body(record) + record_sort_size(record);
+  if (shape->has_states) at = unpack_cell(at, &(Cell){0});
+  for (size_t i = 0; i < shape->argument_count; i++)
+    at = unpack_cell(at, builder_cells(builder, shape->arguments[i]) + row);
+}
+
 /* One thread's. Zero it, and call field_reader_prepare. */
 typedef struct {
   Context *context;

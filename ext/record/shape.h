@@ -35,6 +35,8 @@ typedef struct {
   size_t key_count, order_count;
   const uint32_t *values; /* columns of the batch */
   size_t value_count;
+  const uint32_t *arguments; /* columns that reducers fold after the sort */
+  size_t argument_count;
   Partitioning partitioning;
   bool has_states; /* the sort's batches have one more column, of saved states: see states.h */
   size_t state_word_count; /* the columns after that one */

@@ -82,6 +82,8 @@ static bool choose_tuple_fields(SchemeChoice *choice) {
     if (!keep_cells(choice, shape->keys[i].column)) return false;
   for (size_t i = 0; i < shape->value_count; i++)
     if (!keep_cells(choice, shape->values[i])) return false;
+  for (size_t i = 0; i < shape->argument_count; i++)
+    if (!keep_cells(choice, shape->arguments[i])) return false;
   for (size_t column = shape->width; column < shape_sorted_width(shape); column++)
     if (!keep_cells(choice, (uint32_t)column)) return false;
   return !scheme->codec->options.keeps_first_order || keep_cells(choice, shape->orders[0].column);

@@ -1,11 +1,10 @@
-/* Each row brings a saved state, which is merged into its group's. Plain lists are made from the
- * records themselves, so that they are selected and written as in a job without reducers. */
+/* Plain lists are made from the sorted rows themselves, so that they are selected and written as in
+ * a job without reducers. */
 #include "reduce/groups.h"
 
 #include "base/sizes.h"
 #include "record/field_columns.h"
 #include "reduce/fold/collection.h"
-#include "reduce/tuple_states.h"
 
 typedef struct {
   const uint8_t *key_record;
@@ -46,22 +45,48 @@ static bool begin_groups(const GroupReducer *reducer, Groups *groups, size_t gro
          accumulators_reset(&groups->lists, group_count);
 }
 
+static bool is_used_list(const GroupReducer *reducer, const ReducerCall *call) {
+  return call->reducer == &plain_list && call_is_used(reducer, call);
+}
+
+static bool list_task_tuples(const GroupReducer *reducer, const GroupedTask *task,
+                             TaskGroups *scratch) {
+  const Reduction *reduction = reducer->reduction;
+  TupleDecoder *decoder = &scratch->folder.decoder;
+  uint64_t used_lists = 0;
+  for (const ReducerCall *call = reduction->calls; call < reduction->calls + reduction->call_count;
+       call++)
+    if (is_used_list(reducer, call)) used_lists |= value_bit(call->accumulators[0]);
+  return !used_lists || (tuple_decoder_prepare(reducer->context, decoder, task->task.scheme) &&
+                         make_tuple_lists(reducer->context, reducer->list_style, &task->task, 0,
+                                          used_lists, decoder, &scratch->tuple_lists));
+}
+
+static bool add_to_list(Groups *groups, size_t value, size_t group, const void *text, size_t size) {
+  if (!size) return true;
+  uint8_t *end = collection_push(&groups->lists.items[value], group, size);
+  if (end) memcpy(end, text, size);
+  return end != NULL;
+}
+
 static bool fold_piece_lists(const GroupReducer *reducer, const GroupedTask *task,
                              const Piece *piece, TaskGroups *scratch, Groups *groups,
                              size_t group) {
   const Reduction *reduction = reducer->reduction;
+  const ListStyle *style = reducer->list_style;
+  bool has_tuples = task->task.scheme;
   Buffer *list = &scratch->list;
-  if (!field_reader_load(&scratch->reader, ITEMS(task->task.entries, Entry), piece)) return false;
+  if (!has_tuples && !field_reader_load(&scratch->reader, ITEMS(task->task.entries, Entry), piece))
+    return false;
   for (size_t i = 0; i < reduction->call_count; i++) {
-    const ReducerCall *call = &reduction->calls[i];
-    if (call->reducer != &plain_list || !call_is_used(reducer, call)) continue;
+    if (!is_used_list(reducer, &reduction->calls[i])) continue;
+    size_t value = reduction->calls[i].accumulators[0];
+    Cell items = has_tuples ? tuple_list_of(&scratch->tuple_lists, value, piece) : (Cell){0};
     list->size = 0;
-    if (!list_partial(reducer->list_style, &scratch->reader, call->accumulators[0], list))
-      return false;
-    if (!list->size) continue;
-    uint8_t *text = collection_push(&groups->lists.items[call->accumulators[0]], group, list->size);
-    if (!text) return false;
-    memcpy(text, list->bytes, list->size);
+    bool listed = has_tuples ? list_begin_item(reducer->context, style, piece->items_before, list)
+                             : list_partial(style, &scratch->reader, value, list);
+    if (!listed || !add_to_list(groups, value, group, list->bytes, list->size)) return false;
+    if (!add_to_list(groups, value, group, items.bytes, items.size)) return false;
   }
   return true;
 }
@@ -71,25 +96,15 @@ static bool fold_pieces(const GroupReducer *reducer, const GroupedTask *task, si
                         size_t piece_count, TaskGroups *scratch, Groups *groups) {
   if (!begin_groups(reducer, groups, piece_count)) return false;
   if (!piece_count) return true;
-  const Buffer *rows = task->all_entries.size ? &task->all_entries : &task->task.entries;
   GroupFacts *facts = ITEMS(groups->facts, GroupFacts);
   const Piece *pieces = ITEMS(task->pieces, Piece) + first;
   for (size_t i = 0; i < piece_count; i++)
     facts[i] = (GroupFacts){pieces[i].key_record, pieces[i].count, pieces[i].part};
-  if (task->task.scheme)
-    return merge_tuple_states(&task->task, pieces, &scratch->decoder, &groups->folded);
-  for (size_t group = 0; group < piece_count; group++) {
-    const Piece *piece = pieces + group;
-    bool is_last = first + group + 1 == ITEM_COUNT(task->pieces, Piece);
-    size_t end = is_last ? ITEM_COUNT(*rows, Entry) : piece[1].first_row;
-    for (size_t row = piece->first_row; row < end; row++) {
-      Cell state = record_state(ITEMS(*rows, Entry)[row].record);
-      if (state.size && !accumulators_merge(&groups->folded, group, state.bytes)) return false;
-    }
-    if (groups->lists.count && !fold_piece_lists(reducer, task, piece, scratch, groups, group))
+  for (size_t i = 0; groups->lists.count && i < piece_count; i++)
+    if (pieces[i].count && !fold_piece_lists(reducer, task, pieces + i, scratch, groups, i))
       return false;
-  }
-  return true;
+  return fold_sorted_rows(reducer->reduction, reducer->codec->shape, task, first, &scratch->folder,
+                          &groups->folded);
 }
 
 static bool has_head(const GroupedTask *task) {
@@ -101,6 +116,7 @@ bool fold_task_edges(const GroupReducer *reducer, const GroupedTask *task, TaskG
   size_t piece_count = ITEM_COUNT(task->pieces, Piece);
   bool has_tail = piece_count > has_head(task);
   if (!field_reader_prepare(&groups->reader, context, reducer->codec)) return false;
+  if (piece_count && task->task.scheme && !list_task_tuples(reducer, task, groups)) return false;
   if (!fold_pieces(reducer, task, 0, has_head(task), groups, &groups->head)) return false;
   if (!fold_pieces(reducer, task, piece_count - has_tail, has_tail, groups, &groups->tail))
     return false;
@@ -290,7 +306,8 @@ bool finish_task_groups(const GroupReducer *reducer, const GroupedTask *task, Ta
   for (size_t first = has_head(task); first + 1 < piece_count; first += most) {
     size_t group_count = lesser(most, piece_count - 1 - first);
     if (!fold_pieces(reducer, task, first, group_count, groups, &groups->inner)) return false;
-    if (has_tuples && !take_decoded_keys(reducer, &groups->inner, &groups->decoder)) return false;
+    if (has_tuples && !take_decoded_keys(reducer, &groups->inner, &groups->folder.decoder))
+      return false;
     if (!hand_on_groups(reducer, &groups->inner, groups, consumer, state)) return false;
   }
   return true;
@@ -312,7 +329,8 @@ void task_groups_free(Context *context, TaskGroups *groups) {
   free_groups(context, &groups->inner);
   free_groups(context, &groups->tail);
   field_reader_free(&groups->reader);
-  tuple_decoder_free(context, &groups->decoder);
+  row_folder_free(context, &groups->folder);
+  tuple_lists_free(context, &groups->tuple_lists);
   buffer_free(context, &groups->list);
   buffer_free(context, &groups->outputs);
   evaluator_free(context, &groups->evaluator);

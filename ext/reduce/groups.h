@@ -9,8 +9,8 @@
 #pragma once
 
 #include "expr/evaluate.h"
-#include "reduce/reduction.h"
-#include "reduce/select.h"
+#include "reduce/sorted_rows.h"
+#include "reduce/tuple_lists.h"
 #include "source/source.h"
 
 /* The states of some groups, and then their results. Zero-initialised is empty. */
@@ -43,7 +43,8 @@ typedef struct {
 typedef struct {
   Groups head, inner, tail; /* after the merge, the last is the group that this task ended */
   FieldReader reader;
-  TupleDecoder decoder;
+  RowFolder folder;
+  TupleLists tuple_lists;
   Buffer list, outputs;
   Evaluator evaluator;
 } TaskGroups;

@@ -36,6 +36,8 @@ static inline uint64_t most_items(const Listing *listing) {
 
 /* Bit i of `used_values` says that someone reads value i. The last bit stands for all later ones.
  */
+static inline uint64_t value_bit(size_t value) { return (uint64_t)1 << lesser(value, 63); }
+
 static inline bool value_is_used(uint64_t used_values, size_t value) {
-  return used_values >> lesser(value, 63) & 1;
+  return used_values & value_bit(value);
 }

@@ -28,9 +28,10 @@ typedef struct {
 enum { GROUP_SORTS_MAX = 2 };
 
 typedef struct Reduction {
-  /* The first counts rows. Their saved states travel in the last columns of the sort's batches. */
+  /* The first counts rows. The late ones come first, and fold the shape's arguments after the sort.
+   * The early ones fold before it, and their states travel in the last columns of its batches. */
   const AccumulatorSpec *accumulators;
-  size_t accumulator_count;
+  size_t accumulator_count, late_count;
   bool combines; /* nothing needs a group's rows one by one, or in their order */
   /* For each key, whether SQLite stores a whole REAL there as an INTEGER, so 1 never meets 1.0. */
   const bool *integer_keys;

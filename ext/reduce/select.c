@@ -21,18 +21,12 @@ VECTORISED(size_t, find_group_ends, (const Entry *entries, size_t total, uint32_
   return found + 1;
 }
 
-bool keep_all_entries(Context *context, GroupedTask *grouped) {
-  const Buffer *entries = &grouped->task.entries;
-  grouped->all_entries.size = 0;
-  return buffer_append(context, &grouped->all_entries, entries->bytes, entries->size);
-}
-
 void grouped_task_free(Context *context, GroupedTask *grouped) {
   task_free(context, &grouped->task);
   gaps_free(&grouped->gaps);
   buffer_free(context, &grouped->group_ends);
   buffer_free(context, &grouped->pieces);
-  buffer_free(context, &grouped->all_entries);
+  buffer_free(context, &grouped->all_rows);
 }
 
 Selector selector_for(Context *context, const Codec *codec, const Listing *listing) {
@@ -221,9 +215,21 @@ static bool select_outer_groups(Selector *selector, GroupedTask *grouped) {
   return select_group(selector, grouped, last);
 }
 
+/* Reducers also see the rows that a list leaves out. */
+static bool keep_all_rows(const Selector *selector, GroupedTask *grouped) {
+  const Listing *listing = selector->listing;
+  const Buffer *rows = grouped->task.scheme ? &grouped->task.tuples : &grouped->task.entries;
+  bool may_drop = looks_at_rows(selector) || listing->limit != UINT64_MAX ||
+                  (grouped->task.scheme && grouped->task.scheme->has_unlisted);
+  grouped->all_rows.size = 0;
+  return !listing->reduction || !may_drop ||
+         buffer_append(selector->context, &grouped->all_rows, rows->bytes, rows->size);
+}
+
 bool find_groups(const Selector *selector, GroupedTask *grouped) {
   Context *context = selector->context;
   Buffer *ends = &grouped->group_ends;
+  if (!keep_all_rows(selector, grouped)) return false;
   bool needs_records =
       grouped->task.scheme && selector->listing->distinct && !drop_repeated_tuples(&grouped->task);
   if (needs_records && !task_make_entries(context, &grouped->task)) return false;

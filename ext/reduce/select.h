@@ -15,11 +15,8 @@ typedef struct {
   Buffer group_ends; /* uint32_t: entries. A gap ends a group too. */
   Gaps gaps;
   Buffer pieces;
-  Buffer all_entries; /* empty, or the entries as they were before they were selected */
+  Buffer all_rows; /* empty, or the entries or tuples as they were before they were selected */
 } GroupedTask;
-
-/* For reducers, which see the rows that a list leaves out. Call it before find_groups. */
-bool keep_all_entries(Context *context, GroupedTask *grouped);
 
 /* Whether tasks of tuples can be selected as they are, with no look at any one cell. */
 static inline bool selects_tuples(const Shape *shape, const Listing *listing) {

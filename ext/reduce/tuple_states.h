@@ -1,11 +1,25 @@
-/* Merges the states in a task of sorted tuples, group by group. */
+/* Merges the states that sorted tuples carry: see record/states.h. */
 #pragma once
 
-#include "record/fields.h"
+#include "record/tuple_decode.h"
 #include "reduce/fold/accumulator.h"
-#include "sort/task.h"
 
-/* `folded` has an empty group for each piece, and TUPLE_STRIP at most. Afterwards the decoder has
- * the keys of those groups. */
-bool merge_tuple_states(const SortTask *task, const Piece *pieces, TupleDecoder *decoder,
-                        Accumulators *folded);
+/* The sorted rows of some neighbouring groups, listed or not. */
+typedef struct {
+  const TupleScheme *scheme; /* NULL for entries */
+  union {
+    const void *any;
+    const uint64_t *tuples;
+    const Entry *entries;
+  };
+  uint32_t first;
+  const uint32_t *ends; /* of each group */
+} GroupRows;
+
+static inline uint32_t group_start(const GroupRows *rows, size_t group) {
+  return group ? rows->ends[group - 1] : rows->first;
+}
+
+/* `folded` has up to TUPLE_STRIP groups, all empty, and may have no accumulators. The decoder is
+ * prepared, and is left with the groups' keys. */
+bool merge_tuple_states(const GroupRows *rows, TupleDecoder *decoder, Accumulators *folded);

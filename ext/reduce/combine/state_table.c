@@ -5,8 +5,9 @@
 
 static bool prepare_states(const Folding *folding, Accumulators *set) {
   const Reduction *reduction = folding->reduction;
-  return accumulators_prepare(folding->context, set, reduction->accumulators,
-                              reduction->accumulator_count);
+  return accumulators_prepare(folding->context, set,
+                              reduction->accumulators + reduction->late_count,
+                              reduction->accumulator_count - reduction->late_count);
 }
 
 static bool fold_batch(Accumulators *set, const Batch *batch, const uint32_t *groups,
@@ -14,7 +15,8 @@ static bool fold_batch(Accumulators *set, const Batch *batch, const uint32_t *gr
   const Accumulator *refusing = set->items;
   for (Accumulator *item = set->items; item < set->items + set->count; item++) {
     item->refused_row = SIZE_MAX;
-    const Column *column = item == set->items ? NULL : &batch->columns[item->spec->column];
+    bool has_column = item->spec->kind != &counts_of_rows;
+    const Column *column = has_column ? &batch->columns[item->spec->column] : NULL;
     if (!item->spec->kind->fold(item, groups, column, batch->row_count)) return false;
     if (item->refused_row < refusing->refused_row) refusing = item;
   }
