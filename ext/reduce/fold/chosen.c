@@ -112,9 +112,20 @@ static bool choose(Accumulator *accumulator, Chosen *chosen, const Contender *co
   return true;
 }
 
+/* The value was read from this text, so only its marks need be looked at. */
+static bool is_short_and_plain(const Cell *text, const Value *value) {
+  size_t start = value->units < 0, scale = value_scale(value);
+  size_t point = text->size - scale - (scale > 0);
+  if (text->size > sizeof(Bytes16) || point > text->size || point <= start) return false;
+  uint64_t marks = lane_bits((Bytes16)(load16(text->bytes) - '0' > 9)) & bit_mask(text->size);
+  return marks == (start | (uint64_t)(scale > 0) << point) && (!start || *text->bytes == '-') &&
+         (!scale || text->bytes[point] == '.') && (point == start + 1 || text->bytes[start] != '0');
+}
+
 static bool spells_plainly(const Cell *cell, const Value *value) {
   if (value_type(value) != VALUE_FIXED) return false;
   if (cell->type != CELL_TEXT) return cell->type == CELL_INTEGER && !value_scale(value);
+  if (is_short_and_plain(cell, value)) return true;
   Value plain = plain_number_value(cell);
   return plain.detail == value->detail && plain.units == value->units;
 }
@@ -163,11 +174,18 @@ static bool offer(Accumulator *accumulator, size_t group, const Contender *conte
   return choose(accumulator, chosen, contender);
 }
 
+/* For first and last. It starts from the wanted end, so that of a run of rows in one group, only
+ * one is offered. No group has two runs. */
 static bool fold_chosen(Accumulator *accumulator, const uint32_t *groups, const Column *column,
                         size_t row_count) {
+  bool backwards = accumulator->spec->kind == &last_cells;
+  size_t offered_to = SIZE_MAX;
   for (size_t i = 0; i < row_count; i++) {
-    Contender contender = row_contender(column, i);
-    if (!offer(accumulator, groups[i], &contender)) return false;
+    size_t row = backwards ? row_count - 1 - i : i;
+    if (groups[row] == offered_to) continue;
+    Contender contender = row_contender(column, row);
+    if (value_type(&contender.value) != VALUE_EMPTY) offered_to = groups[row];
+    if (!offer(accumulator, groups[row], &contender)) return false;
   }
   return true;
 }
@@ -236,18 +254,32 @@ static const uint8_t *merge_chosen(Accumulator *accumulator, size_t group, const
   return offer(accumulator, group, &contender) ? saved : NULL;
 }
 
+/* For two plain numbers of one scale. */
+ALWAYS_INLINE bool add_plain_extreme(Chosen *chosen, const Chosen *more, int64_t flip) {
+  if (chosen->form != more->form || more->form & CHOSEN_COPY) return more->form == CHOSEN_NONE;
+  chosen->units = (more->units ^ flip) < (chosen->units ^ flip) ? more->units : chosen->units;
+  return true;
+}
+
+static bool add_least(void *state, const void *more) { return add_plain_extreme(state, more, 0); }
+static bool add_greatest(void *state, const void *more) {
+  return add_plain_extreme(state, more, -1);
+}
+
 const AccumulatorKind least_cells = {.state_size = sizeof(Chosen),
                                      .combines = true,
                                      .reads = READS_CELLS | READS_VALUES,
                                      .fold = fold_extremes,
                                      .save = save_chosen,
-                                     .merge = merge_chosen};
+                                     .merge = merge_chosen,
+                                     .add = add_least};
 const AccumulatorKind greatest_cells = {.state_size = sizeof(Chosen),
                                         .combines = true,
                                         .reads = READS_CELLS | READS_VALUES,
                                         .fold = fold_extremes,
                                         .save = save_chosen,
-                                        .merge = merge_chosen};
+                                        .merge = merge_chosen,
+                                        .add = add_greatest};
 const AccumulatorKind first_cells = {
     .state_size = sizeof(Chosen), .fold = fold_chosen, .save = save_chosen, .merge = merge_chosen};
 const AccumulatorKind last_cells = {
