@@ -65,12 +65,14 @@ bool run_errand(Context *context, bool (*run)(Context *context, const void *argu
   Errand errand = {.run = run, .argument = argument};
   os_threads_lock(errands->lock);
   errand.next = errands->queue;
+  bool is_next = !errand.next;
   errands->queue = &errand;
   os_threads_unlock(errands->lock);
 
-  /* Most errands take less time than waking a thread does. */
+  /* Most errands take less time than waking a thread does. But if others are waiting too, the
+   * caller has enough to do meanwhile. */
   uint64_t until = os_microseconds() + ERRAND_SPIN_MICROSECONDS;
-  while (!errand.done && os_microseconds() < until) os_yield();
+  while (is_next && !errand.done && os_microseconds() < until) os_yield();
   os_threads_lock(errands->lock);
   while (!errand.done) os_threads_wait(errands->lock, false);
   os_threads_unlock(errands->lock);

@@ -5,12 +5,14 @@
 #include "expr/host_call.h"
 
 #include "base/errand.h"
+#include "base/sizes.h"
 #include "value/dictionary.h"
 #include "value/packed.h"
 
 enum {
-  MEMO_SIZE_MAX = 2 << 20,
-  MEMO_BUDGET_SHARE = 64, /* of a thread's memory, for all the memos of one evaluator */
+  MEMO_TRIAL_SIZE = 2 * MB,
+  MEMO_SIZE_MAX = 64 * MB,
+  MEMO_BUDGET_SHARE = 32, /* of a thread's memory, for all the memos of one evaluator */
   MEMO_REST_FACTOR = 32   /* rows without the memo, for each row in which it did not pay */
 };
 
@@ -58,9 +60,11 @@ static Memo *memo_for(Context *context, Buffer *memos, const Expr *node) {
 static void restart_if_full(Context *context, Memo *memo, size_t memo_count) {
   size_t share = context->options.memory / context->options.threads / MEMO_BUDGET_SHARE;
   size_t size = dictionary_footprint(&memo->inputs) + memo->answers.capacity + memo->text_size;
-  if (size <= lesser(share / memo_count, MEMO_SIZE_MAX)) return;
-  size_t rows_seen = memo->rows_seen;
-  bool has_paid = dictionary_count(&memo->inputs) < rows_seen / 2;
+  size_t rows_seen = memo->rows_seen, repeats = rows_seen - dictionary_count(&memo->inputs);
+  /* Even a few repeats among the first inputs show that most will be known in the end. */
+  size_t most = repeats > rows_seen / 64 ? MEMO_SIZE_MAX : MEMO_TRIAL_SIZE;
+  if (size <= lesser(share / memo_count, most)) return;
+  bool has_paid = repeats > rows_seen / 2;
   empty_memo(context, memo);
   if (!has_paid) memo->rows_to_rest = rows_seen * MEMO_REST_FACTOR;
 }
