@@ -34,12 +34,15 @@ static double expected_keys(const StateTable *table, size_t shard_count) {
   return key_count * key_count * (double)shard_count / (2 * repeats + 1);
 }
 
-/* Entering millions of keys takes longer than sorting a few rows for each. So it waits until the
- * input is known to be longer than that. */
-static bool has_too_many_keys(const Context *context, const StateTable *table, size_t shard_count) {
-  enum { KEYS_WORTH_A_TABLE = 2 << 20, ROWS_WORTH_A_KEY = 4 };
+/* Entering millions of keys takes longer than sorting a few rows for each. But fewer keys that come
+ * in a cycle, with some stray repeats, look the same at first. So doubtful cases get more time. */
+static bool has_too_many_keys(const Context *context, const StateTable *table, size_t keys_on_trial,
+                              size_t shard_count) {
+  enum { KEYS_WORTH_A_TABLE = 2 << 20, KEYS_BEYOND_DOUBT = 16 << 20, ROWS_WORTH_A_KEY = 4 };
+  if (table->keys.count <= keys_on_trial) return false;
+  bool had_long_trial = table->keys.count > 4 * keys_on_trial;
   double keys = expected_keys(table, shard_count);
-  if (keys <= KEYS_WORTH_A_TABLE) return false;
+  if (keys <= (had_long_trial ? KEYS_WORTH_A_TABLE : KEYS_BEYOND_DOUBT)) return false;
   return keys * ROWS_WORTH_A_KEY >
          progress_project(&context->progress, context->counters[COUNT_ROWS_READ]);
 }
@@ -53,7 +56,7 @@ static bool should_drain(const Context *context, const StateTable *table, size_t
     return true;
   /* Few keys that collect many numbers had better hand them on than outgrow the cache. */
   if (size > 8 * MB && size / per_thread / KB > key_count) return true;
-  return key_count > keys_on_trial && has_too_many_keys(context, table, shard_count);
+  return has_too_many_keys(context, table, keys_on_trial, shard_count);
 }
 
 static size_t shards_per_thread(const Combining *shared) {
