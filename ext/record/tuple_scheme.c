@@ -45,7 +45,7 @@ static size_t choose_field(TupleField *chosen, uint32_t column, const TermKey *t
 typedef struct {
   TupleScheme scheme;
   RowRange rows;
-  bool may_intern;
+  bool may_intern, interns_numbers;
 } SchemeChoice;
 
 /* A few odd rows among the first do not rule tuples out. */
@@ -60,6 +60,7 @@ static bool add_tuple_field(SchemeChoice *choice, uint32_t column, const TermKey
   TupleField *field = &scheme->fields[scheme->field_count++];
   bool fits = takes_enough(choose_field(field, column, term, choice->rows), choice->rows);
   bool is_long = field->kind == FIELD_TEXT && !field->is_lowered && count_field_bits(field) > 64;
+  is_long |= choice->interns_numbers && has_wide_digits(field);
   bool may_intern = choice->may_intern && (!term || scheme->codec->options.allows_ranks);
   if (!may_intern || (fits && !is_long)) return fits;
   TupleField interned = field_of_kind(FIELD_INTERNED, column, term);
@@ -115,7 +116,13 @@ TupleScheme *tuple_scheme_new(Context *context, Codec *codec, RowRange rows) {
   if (shape->has_states && !shape->state_word_count) return NULL;
   SchemeChoice choice = {{.codec = codec}, rows, .may_intern = context->is_long};
   if (codec->part_size) choice.scheme.part.count = bit_length(shape->partitioning.parts - 1);
-  if (!choose_tuple_fields(&choice) || !keys_hash_as_they_stand(&choice.scheme)) return NULL;
+  if (!choose_tuple_fields(&choice)) return NULL;
+  if (!lay_out_fields(&choice.scheme)) { /* ids of long numbers may fit, if those repeat */
+    choice.interns_numbers = true;
+    choice.scheme.field_count = 0;
+    if (!choose_tuple_fields(&choice)) return NULL;
+  }
+  if (!keys_hash_as_they_stand(&choice.scheme)) return NULL;
   TupleScheme *scheme = keep_scheme(context, &choice.scheme);
   for (size_t i = 0; scheme && i < scheme->field_count; i++)
     if (scheme->fields[i].kind == FIELD_INTERNED)
