@@ -65,6 +65,16 @@ ALWAYS_INLINE void prefetch(const void *address) {
 ALWAYS_INLINE uint64_t load_big64(const void *from) { return __builtin_bswap64(load64(from)); }
 ALWAYS_INLINE void store_big64(void *to, uint64_t word) { store64(to, __builtin_bswap64(word)); }
 
+/* The first `size` bytes, 8 at most, as a word that compares as they do. */
+ALWAYS_INLINE uint64_t leading_word(const uint8_t *bytes, size_t size) {
+  static const uint64_t masks[] = {0,           ~0ULL << 56, ~0ULL << 48, ~0ULL << 40, ~0ULL << 32,
+                                   ~0ULL << 24, ~0ULL << 16, ~0ULL << 8,  ~0ULL};
+  return load_big64(bytes) & masks[lesser(size, 8)];
+}
+
+/* A double's bits to a signed word that compares as it does, and back. */
+ALWAYS_INLINE uint64_t turn_real_bits(uint64_t bits) { return bits ^ -(bits >> 63) >> 1; }
+
 /* memcpy, without the call for the short texts that most cells are. Touches no slack. */
 ALWAYS_INLINE void copy_exactly(uint8_t *to, const uint8_t *from, size_t size) {
   if (size >= 8 && size <= 16) {

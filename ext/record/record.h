@@ -74,14 +74,7 @@ static inline uint8_t *record_seal(uint8_t *record, RecordHeader header) {
   return record + size;
 }
 
-/* The first `size` bytes, 8 at most, as a word that compares as they do. */
-ALWAYS_INLINE uint64_t leading_word(const uint8_t *bytes, size_t size) {
-  static const uint64_t masks[] = {0,           ~0ULL << 56, ~0ULL << 48, ~0ULL << 40, ~0ULL << 32,
-                                   ~0ULL << 24, ~0ULL << 16, ~0ULL << 8,  ~0ULL};
-  return load_big64(bytes) & masks[lesser(size, 8)];
-}
-
-/* The eight bytes of the sort key from `depth` on, as such a word. */
+/* The eight bytes of the sort key from `depth` on, as a word that compares as they do. */
 ALWAYS_INLINE uint64_t record_word_at(const uint8_t *record, size_t depth) {
   return leading_word(record_body(record) + depth, record_sort_size(record) - depth);
 }

@@ -42,6 +42,13 @@ typedef struct {
   unsigned low, count;
 } BitRange;
 
+/* The ranges of a number. A DIGITS also has the count of bytes that it was padded by, and if it is
+ * wide, the low word of its code apart. */
+enum { RANGE_CODE, RANGE_PADDING, RANGE_LOW_WORD };
+
+/* The ranges of an INTERNED. */
+enum { RANGE_RANK, RANGE_ID };
+
 /* A cell that stands for a missing value: see tuple_placeholders.h. */
 typedef struct {
   uint8_t bytes[PLACEHOLDER_SIZE_MAX]; /* zeros after its size */
@@ -61,7 +68,8 @@ typedef struct {
 
   bool has_limits;
   /* TEXT has these sizes with its prefix. DIGITS has them before its point, the longest with its
-   * sign. Zeros fill it up to the shortest, as in 00501. */
+   * sign, and one more if it needs the sign's bit. Zeros fill it up to the shortest, as in 00501.
+   */
   size_t shortest, longest;
   uint8_t lowest, highest; /* of the bytes after the prefix */
   size_t prefix_size;
@@ -77,9 +85,7 @@ typedef struct {
   size_t placeholder_count, placeholders_before; /* the ordinary cells */
   BitRange choice;                               /* among those */
 
-  /* TEXT has one for each eight bytes. DIGITS has a second for the bytes that it was padded by,
-   * and if it is wide, a third for its low word. INTERNED has the rank, and then the id. */
-  BitRange ranges[TEXT_WORDS_MAX];
+  BitRange ranges[TEXT_WORDS_MAX]; /* TEXT has one for each eight bytes */
 } TupleField;
 
 /* The terms lie at the top of a tuple, keys first. Below them is what does not count in its order.

@@ -52,9 +52,6 @@ static inline bool value_follows_point(const Value *value, unsigned scale) {
 /* The same for the cells of a DIGITS. `paddings` is NULL if they all have its scale. */
 bool values_follow_points(const TupleField *field, FieldCells from, const uint64_t *paddings);
 
-/* A REAL's bits to its code, and back. */
-static inline uint64_t turn_real_bits(uint64_t bits) { return bits ^ -(bits >> 63) >> 1; }
-
 /* What XOR turns the point of a DIGITS into a '0', in the word that ends its text or the one
  * before.
  */

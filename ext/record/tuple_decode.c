@@ -77,7 +77,7 @@ VECTORISED(Cell *, decode_texts,
  */
 ALWAYS_INLINE void write_digits(const TupleField *field, Strip strip, uint8_t *slots, Cell *cells,
                                 bool is_long, bool is_signed) {
-  BitRange range = field->ranges[0], padding = field->ranges[1];
+  BitRange range = field->ranges[RANGE_CODE], padding = field->ranges[RANGE_PADDING];
   uint64_t zeros_before = EACH_BYTE('0') ^ point_bits(field, false);
   uint64_t zeros_last = EACH_BYTE('0') ^ point_bits(field, true);
   uint64_t least = (uint64_t)field->least;
@@ -125,14 +125,14 @@ VECTORISED(uint64_t *, read_codes,
 }
 
 static void read_number_codes(const TupleField *field, Strip strip, uint64_t *codes) {
-  read_codes(strip, field->ranges[0], field->descending, (uint64_t)field->least, codes);
+  read_codes(strip, field->ranges[RANGE_CODE], field->descending, (uint64_t)field->least, codes);
 }
 
 static Cell *decode_wide_digits(const TupleField *field, Strip strip, uint8_t *slots, Cell *cells) {
   WideCodes codes;
-  read_codes(strip, field->ranges[0], field->descending, 0, codes.high);
-  read_codes(strip, field->ranges[1], false, 0, codes.paddings);
-  read_codes(strip, field->ranges[2], field->descending, 0, codes.low);
+  read_codes(strip, field->ranges[RANGE_CODE], field->descending, 0, codes.high);
+  read_codes(strip, field->ranges[RANGE_PADDING], false, 0, codes.paddings);
+  read_codes(strip, field->ranges[RANGE_LOW_WORD], field->descending, 0, codes.low);
   write_wide_digits(field, &codes, strip.count, slots, cells);
   return cells;
 }
@@ -149,7 +149,7 @@ static Cell *decode_stored_numbers(const TupleField *field, Strip strip, Cell *c
 
 static void decode_interned(const TupleField *field, Strip strip, Cell *cells) {
   uint64_t ids[TUPLE_STRIP];
-  read_codes(strip, field->ranges[1], false, 0, ids);
+  read_codes(strip, field->ranges[RANGE_ID], false, 0, ids);
   find_interned(field->interned, ids, strip.count, cells);
 }
 

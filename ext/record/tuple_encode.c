@@ -37,19 +37,23 @@ VECTORISED(bool, deposit_numbers,
 static bool encode_numbers(const TupleField *field, FieldCells from, Planes planes) {
   uint64_t codes[TUPLE_STRIP], paddings[TUPLE_STRIP];
   if (!number_codes(field, from, codes, paddings)) return false;
-  if (field->ranges[1].count)
-    deposit_numbers(planes, field->ranges[1], paddings, from.count, 0, 0, 0);
-  return deposit_numbers(planes, field->ranges[0], codes, from.count, (uint64_t)field->least,
-                         (uint64_t)field->most, flip_for(field, field->ranges[0]));
+  if (field->ranges[RANGE_PADDING].count)
+    deposit_numbers(planes, field->ranges[RANGE_PADDING], paddings, from.count, 0, 0, 0);
+  return deposit_numbers(planes, field->ranges[RANGE_CODE], codes, from.count,
+                         (uint64_t)field->least, (uint64_t)field->most,
+                         flip_for(field, field->ranges[RANGE_CODE]));
 }
 
 static bool encode_wide_digits(const TupleField *field, FieldCells from, Planes planes) {
   WideCodes codes;
   if (!read_wide_digits(field, from, &codes)) return false;
   const BitRange *ranges = field->ranges;
-  deposit_numbers(planes, ranges[0], codes.high, from.count, 0, 0, flip_for(field, ranges[0]));
-  deposit_numbers(planes, ranges[2], codes.low, from.count, 0, 0, flip_for(field, ranges[2]));
-  if (ranges[1].count) deposit_numbers(planes, ranges[1], codes.paddings, from.count, 0, 0, 0);
+  deposit_numbers(planes, ranges[RANGE_CODE], codes.high, from.count, 0, 0,
+                  flip_for(field, ranges[RANGE_CODE]));
+  deposit_numbers(planes, ranges[RANGE_LOW_WORD], codes.low, from.count, 0, 0,
+                  flip_for(field, ranges[RANGE_LOW_WORD]));
+  if (ranges[RANGE_PADDING].count)
+    deposit_numbers(planes, ranges[RANGE_PADDING], codes.paddings, from.count, 0, 0, 0);
   return true;
 }
 
@@ -126,7 +130,8 @@ static bool encode_interned(const TupleField *field, FieldCells from, Planes pla
   uint64_t sizes[TUPLE_STRIP], ids[TUPLE_STRIP];
   return text_sizes(from, field->shortest, field->longest, sizes) && have_no_other_values(from) &&
          intern_texts(field->interned, from.cells, from.count, ids) &&
-         deposit_numbers(planes, field->ranges[1], ids, from.count, 0, (uint64_t)field->most, 0);
+         deposit_numbers(planes, field->ranges[RANGE_ID], ids, from.count, 0, (uint64_t)field->most,
+                         0);
 }
 
 static bool encode_ordinary_cells(const TupleField *field, FieldCells from, Planes planes) {

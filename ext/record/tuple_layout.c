@@ -7,18 +7,18 @@ static void size_ranges(TupleField *field) {
   memset(field->ranges, 0, sizeof field->ranges);
   field->choice = (BitRange){.count = bit_length(field->placeholder_count)};
   if (field->kind == FIELD_INTERNED) {
-    field->ranges[1].count = bit_length((uint64_t)field->most);
-    field->ranges[0].count = field->term ? field->ranges[1].count : 0;
+    field->ranges[RANGE_ID].count = bit_length((uint64_t)field->most);
+    field->ranges[RANGE_RANK].count = field->term ? field->ranges[RANGE_ID].count : 0;
     return;
   }
   if (field->kind != FIELD_TEXT) {
-    field->ranges[0].count = bit_length((uint64_t)field->most - (uint64_t)field->least);
+    field->ranges[RANGE_CODE].count = bit_length((uint64_t)field->most - (uint64_t)field->least);
     if (has_wide_digits(field)) {
-      field->ranges[0].count = 4 * (unsigned)digits_size(field) + field->is_signed - 64;
-      field->ranges[2].count = 64;
+      field->ranges[RANGE_CODE].count = 4 * (unsigned)digits_size(field) + field->is_signed - 64;
+      field->ranges[RANGE_LOW_WORD].count = 64;
     }
     if (field->kind == FIELD_DIGITS)
-      field->ranges[1].count =
+      field->ranges[RANGE_PADDING].count =
           bit_length(fraction_size(field->scale) - fraction_size(field->least_scale));
     return;
   }
@@ -45,7 +45,8 @@ static void place_range(BitRange *range, unsigned *top) {
 static void place_ranges(TupleField *field, bool in_order, unsigned *top) {
   if ((field->term != NULL) == in_order) place_range(&field->choice, top);
   for (size_t i = 0; i < TEXT_WORDS_MAX; i++) {
-    bool counts_in_order = field->term && (field->kind == FIELD_TEXT || i != 1);
+    bool is_carried = i == (field->kind == FIELD_INTERNED ? (size_t)RANGE_ID : RANGE_PADDING);
+    bool counts_in_order = field->term && (field->kind == FIELD_TEXT || !is_carried);
     if (counts_in_order == in_order) place_range(&field->ranges[i], top);
   }
 }

@@ -161,8 +161,9 @@ static bool admit_digits(TupleField *field, const Cell *cell, const Value *value
   if (padded_size > NARROW_DIGITS_MAX) {
     field->least = field->most = 0;
     field->scale = (unsigned)greater(field->scale, scale);
+  } else if (!raise_scale(field, scale)) {
+    return false;
   }
-  if (!raise_scale(field, scale)) return false;
   field->least_scale = field->longest ? (unsigned)lesser(field->least_scale, scale) : scale;
   field->longest = longest;
   field->is_signed |= negative;

@@ -24,6 +24,7 @@ ALWAYS_INLINE size_t find_tuple_ends(const SortTask *task, uint32_t *restrict en
   return found + 1;
 }
 
+/* The last row comes first, where last_tuple_record finds it. */
 static bool make_edge_records(Context *context, SortTask *task, Piece *first, Piece *last) {
   size_t rows[] = {task_row_count(task) - 1, first->first_row, last->first_row};
   records_clear(&task->encoder.records);
@@ -93,8 +94,8 @@ bool find_tuple_pieces(Context *context, SortTask *task, uint64_t limit, Buffer 
 }
 
 ALWAYS_INLINE bool drop_repeats_of(SortTask *task, size_t word_count) {
-  static const uint64_t all_bits[TUPLE_WORDS_MAX] = {UINT64_MAX, UINT64_MAX, UINT64_MAX,
-                                                     UINT64_MAX};
+  uint64_t all_bits[TUPLE_WORDS_MAX];
+  memset(all_bits, UINT8_MAX, sizeof all_bits);
   uint64_t *next = task_tuple(task, 1), previous[TUPLE_WORDS_MAX], mask[TUPLE_WORDS_MAX];
   const uint64_t *end = task_tuple(task, task_row_count(task));
   copy_tuple(previous, task_tuple(task, 0), word_count);

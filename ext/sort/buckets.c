@@ -73,7 +73,8 @@ static bool copy_splitters(Context *context, Buckets *buckets, SortTask *task) {
   return splitters_finish(context, &buckets->of_records);
 }
 
-/* The even cuts make up to four buckets for three steps, and the misfits may have the rest. */
+/* A tuple that fills a bucket takes two splitters for a step and a half, so the even cuts make at
+ * most four buckets for three steps. The misfits may have the rest. */
 static bool choose_around_misfits(Context *context, Buckets *buckets, const Misfits *misfits,
                                   TupleSample sample, SortTask *task) {
   const TupleScheme *scheme = task->scheme;

@@ -67,7 +67,7 @@ static bool claim_blocks_to_rank(void *owner, void *slot) {
  */
 static void fill_block_ranks(const Ranking *ranking, const Block *block) {
   const uint32_t *ranks = ITEMS(ranking->ranks, uint32_t);
-  BitRange rank = ranking->field->ranges[0], id = ranking->field->ranges[1];
+  BitRange rank = ranking->field->ranges[RANGE_RANK], id = ranking->field->ranges[RANGE_ID];
   size_t size = ranking->scheme->stored_size, unused = unused_bytes(ranking->scheme);
   uint8_t *tuple = (uint8_t *)block->bytes;
   uint32_t id_mask = (uint32_t)bit_mask(id.count);

@@ -125,7 +125,7 @@ bool task_list_origins(Context *context, const SortTask *task, Buffer *origins) 
     for (const uint8_t *row = slice->bytes; row < slice->bytes + slice->size;) {
       const uint8_t *tuple = slice->scheme ? row : NULL;
       if (!buffer_append(context, origins, &tuple, sizeof tuple)) return false;
-      row += tuple ? slice->scheme->stored_size : record_size(row);
+      row += slice->scheme ? slice->scheme->stored_size : record_size(row);
     }
   }
   return true;

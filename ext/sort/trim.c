@@ -113,10 +113,11 @@ static bool trim_claimed_task(void *owner, void *unit) {
   slot->cutoffs.size = slot->cutoff_rows.size = slot->cutoff_count = 0;
   if (!task_list_origins(context, &slot->task, &slot->origins)) return false;
   if (!task_sort_as_stored(context, &slot->task)) return false;
-  bool is_mixed = slot->origins.size, gives_cutoffs = is_mixed || slot->task.scheme == scheme;
+  bool has_both_forms = slot->origins.size;
+  bool gives_cutoffs = has_both_forms || slot->task.scheme == scheme;
   if (!trim->pruning->trim(trim->pruning->self, &slot->task, gives_cutoffs ? &slot->cutoffs : NULL))
     return false;
-  if (is_mixed) return keep_mixed_rows(trim->storage, slot, scheme);
+  if (has_both_forms) return keep_mixed_rows(trim->storage, slot, scheme);
   return keep_task_rows(trim->storage, slot) && copy_cutoff_rows(context, slot);
 }
 

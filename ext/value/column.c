@@ -230,7 +230,8 @@ ALWAYS_INLINE Bytes16 integer_lanes(Bytes16 text) {
   return digit_lanes(text) | (Bytes16)(text == minus_first);
 }
 
-/* Returns the first of four cells that are not all whole numbers of up to 15 bytes, or NULLs. */
+/* Returns the first of four cells among which is a text other than a whole number of up to 15
+ * bytes. */
 ALWAYS_INLINE const Cell *pass_short_integers(const Cell *cell, const Cell *end) {
   for (; end - cell >= 4; cell += 4) {
     if ((cell[0].size | cell[1].size | cell[2].size | cell[3].size) > 15) break;

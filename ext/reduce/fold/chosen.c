@@ -5,7 +5,7 @@
  *
  * Equal values may be spelled in several ways, such as 1.5, 1.50 and $1.50. The order of the rows
  * must not decide among them, so the plainest wins, and then the first by its bytes. */
-#include "record/tuple_codes.h"
+#include "base/simd/vector.h"
 #include "reduce/fold/result.h"
 #include "value/packed.h"
 
@@ -195,7 +195,8 @@ ALWAYS_INLINE bool loses_at_a_glance(const Chosen *chosen, const Column *column,
   Value glance = glance_at(&column->cells[row], &column->values[row]), held = chosen_glance(chosen);
   if (chosen->form == CHOSEN_NONE || value_type(&glance) != value_type(&held)) return false;
   if (glance.detail == held.detail) return (glance.units ^ flip) > (held.units ^ flip);
-  return (compare_values(&glance, &held) ^ flip) > flip;
+  int order = compare_values(&glance, &held);
+  return flip ? order < 0 : order > 0;
 }
 
 /* Most rows lose to a plain number of their own scale, or else at a glance. The others are listed
@@ -204,7 +205,7 @@ static bool fold_extremes(Accumulator *accumulator, const uint32_t *groups, cons
                           size_t row_count) {
   States states = accumulator->states;
   int64_t flip = accumulator->spec->kind == &least_cells ? 0 : -1;
-  uint32_t contending[BATCH_CELLS];
+  uint32_t contending[BATCH_CELLS], left[BATCH_CELLS];
   size_t contending_count = 0;
   for (uint32_t i = 0; i < row_count; i++) {
     const Chosen *chosen = state_at(states, groups[i]);
@@ -213,16 +214,16 @@ static bool fold_extremes(Accumulator *accumulator, const uint32_t *groups, cons
     contending_count += (chosen->form != (value->detail | CHOSEN_PLAIN)) |
                         ((value->units ^ flip) < (chosen->units ^ flip));
   }
-  size_t left = 0;
+  size_t left_count = 0;
   for (size_t i = 0; i < contending_count; i++) {
-    uint32_t row = contending[left] = contending[i];
-    left += !loses_at_a_glance(state_at(states, groups[row]), column, row, flip);
+    uint32_t row = left[left_count] = contending[i];
+    left_count += loses_at_a_glance(state_at(states, groups[row]), column, row, flip) ? 0 : 1;
   }
-  for (size_t i = 0; accumulator->heap.size && i < left; i++)
-    prefetch(copy_of(accumulator, state_at(states, groups[contending[i]])));
-  for (size_t i = 0; i < left; i++) {
-    Contender contender = row_contender(column, contending[i]);
-    if (!offer(accumulator, groups[contending[i]], &contender)) return false;
+  for (size_t i = 0; accumulator->heap.size && i < left_count; i++)
+    prefetch(copy_of(accumulator, state_at(states, groups[left[i]])));
+  for (size_t i = 0; i < left_count; i++) {
+    Contender contender = row_contender(column, left[i]);
+    if (!offer(accumulator, groups[left[i]], &contender)) return false;
   }
   return true;
 }

@@ -12,13 +12,12 @@
 /* Adding 0 makes -0.0 positive. */
 ALWAYS_INLINE uint64_t ordered_word(double real) {
   real += 0.0;
-  uint64_t bits = load64(&real);
-  return bits ^ ((uint64_t)((int64_t)bits >> 63) | SIGN_BIT);
+  return turn_real_bits(load64(&real)) ^ SIGN_BIT;
 }
 
 static double real_of_word(uint64_t word) {
   double real;
-  store64(&real, word & SIGN_BIT ? word ^ SIGN_BIT : ~word);
+  store64(&real, turn_real_bits(word ^ SIGN_BIT));
   return real;
 }
 
