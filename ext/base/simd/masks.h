@@ -14,6 +14,7 @@ typedef struct {
   void (*list)(uint16_t *to, uint64_t bits, unsigned base);
   /* Bit i becomes the parity of bits 0 to i: set from an opening quote up to its closing one. */
   uint64_t (*running_parity)(uint64_t bits);
+  bool lists_by_table; /* which takes as long for a few bits as for many */
 } MaskOps;
 
 /* As VECTORISED, but it is also compiled with AVX-512, and the body has `masks` as a parameter. */
@@ -34,7 +35,8 @@ typedef struct {
 
 #define UNWRAPPED(...) __VA_ARGS__
 
-#define MASKS_BASELINE ((MaskOps){match_mask_baseline, list_bits_baseline, running_parity_baseline})
+#define MASKS_BASELINE                                                                             \
+  ((MaskOps){match_mask_baseline, list_bits_baseline, running_parity_baseline, true})
 
 /* For each byte, the places of its bits (0x0401 for binary 10010), and how many it has. */
 extern const uint64_t places_of_bits[256];
@@ -107,7 +109,7 @@ TARGET_AVX2 static inline uint64_t running_parity_avx2(uint64_t bits) {
   return (uint64_t)_mm_cvtsi128_si64(product);
 }
 
-#define MASKS_AVX2 ((MaskOps){match_mask_avx2, list_bits_baseline, running_parity_avx2})
+#define MASKS_AVX2 ((MaskOps){match_mask_avx2, list_bits_baseline, running_parity_avx2, true})
 
 #define TARGET_AVX512 TARGET_AVX2_AND(",avx512f,avx512bw,avx512vbmi2")
 
@@ -132,7 +134,7 @@ TARGET_AVX512 static inline void list_bits_avx512(uint16_t *to, uint64_t bits, u
   _mm512_storeu_si512(to + 32, _mm512_add_epi16(_mm512_cvtepu8_epi16(rest), bases));
 }
 
-#define MASKS_AVX512 ((MaskOps){match_mask_avx512, list_bits_avx512, running_parity_avx2})
+#define MASKS_AVX512 ((MaskOps){match_mask_avx512, list_bits_avx512, running_parity_avx2, false})
 #else
 #define MASKS_AVX2 MASKS_BASELINE
 #define MASKS_AVX512 MASKS_BASELINE

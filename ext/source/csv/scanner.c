@@ -10,7 +10,17 @@ typedef struct {
   uint64_t after_edge;    /* 1 if the last byte was a separator or a closing quote */
   uint64_t after_closing; /* 1 if it was a closing quote */
   uint64_t quoted_lines, misplaced;
+  size_t few; /* FEW_BITS if most blocks have no more separators than that, and else 0 */
 } BlockScan;
+
+enum { FEW_BITS = 4 };
+
+/* As masks.list, and quicker where cells are long. */
+ALWAYS_INLINE void list_few_bits(uint16_t *to, uint64_t bits, unsigned base) {
+#pragma GCC unroll 4
+  for (size_t i = 0; i < FEW_BITS; i++, bits &= bits - 1)
+    to[i] = (uint16_t)(base + (unsigned)__builtin_ctzll(bits | UINT64_C(1) << 63));
+}
 
 ALWAYS_INLINE void list_escaped_cells(BlockScan *scan, WindowIndex *index, uint64_t escapes,
                                       uint64_t separators) {
@@ -45,13 +55,19 @@ ALWAYS_INLINE void scan_block(MaskOps masks, uint8_t delimiter, const uint8_t *t
     list_escaped_cells(scan, index, after_closing & quotes, separators);
   }
   scan->line_end_count += (size_t)__builtin_popcountll(line_ends);
-  masks.list(scan->next_start, separators, (unsigned)at + 1);
-  scan->next_start += __builtin_popcountll(separators);
+  size_t found = (size_t)__builtin_popcountll(separators);
+  if (masks.lists_by_table && found <= scan->few)
+    list_few_bits(scan->next_start, separators, (unsigned)at + 1);
+  else
+    masks.list(scan->next_start, separators, (unsigned)at + 1);
+  scan->next_start += found;
 }
 
 ALWAYS_INLINE void scan_blocks(MaskOps masks, uint8_t delimiter, const uint8_t *text, size_t size,
                                bool has_quotes, WindowIndex *index) {
   BlockScan scan = {index->starts + 1, index->escaped, .after_edge = 1};
+  /* The window before is the best guess at this one. */
+  if (2 * index->separator_count * MASK_BYTES < (2 * FEW_BITS - 1) * size) scan.few = FEW_BITS;
   size_t at = 0;
   for (; at + MASK_BYTES < size; at += MASK_BYTES)
     scan_block(masks, delimiter, text, at, UINT64_MAX, has_quotes, &scan, index);
