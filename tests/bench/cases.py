@@ -226,6 +226,9 @@ GROUPS = {
         Case(f"table-{name}", title, "secsort", question.from_table, 8)
         for name, (title, question) in reducers.QUESTIONS.items()
     ],
+    "sorted-reduce": at_ten_million(
+        *(race(name, title, job, 3) for name, (title, job) in reducers.AFTER_THE_SORT.items())
+    ),
     "files": [
         race("quoted", "quoted CSV, header", Job("quoted", options="header", extension="csv")),
         race("columns", "2 columns of 20", TWO_OF_TWENTY),
@@ -305,6 +308,6 @@ GROUPS = {
 }
 
 # These guard against slow paths. They take long, so the manual does without them.
-UNRECORDED_GROUPS = ("hard", "spill-shapes")
+UNRECORDED_GROUPS = ("sorted-reduce", "hard", "spill-shapes")
 
 CASES = {case.name: case for group in GROUPS.values() for case in group}

@@ -10,7 +10,7 @@ import in_sqlite
 import peers
 from cache import NAMED_SHAPES, Data
 from contest import Contender
-from peers import Job
+from peers import Job, Lists
 
 STDDEV_IN_SQL = "sqrt((total(v3 * v3) - total(v3) * avg(v3)) / (count(v3) - 1))"
 
@@ -133,3 +133,46 @@ def top_two(data: Data) -> list[Contender]:
     }
     field = race(data, "g1", "key=id6, value=v3, desc, limit=2, rows", spellings)
     return [replace(x, totals_of=(1, 1)) for x in field]
+
+
+def by_first_column(job: Job, duckdb: str, clickhouse: str, polars: str) -> Job:
+    sql = "SELECT c1, {} FROM $ GROUP BY c1 ORDER BY c1"
+    spellings = {
+        "duckdb": sql.format(duckdb.replace("$", "c2")),
+        "clickhouse": sql.format(clickhouse.replace("$", "c2")),
+        "polars": f"group_by('c1').agg({polars}).sort('c1')",
+    }
+    return replace(job, spellings=spellings)
+
+
+# Reducers that the combiner cannot take, so that every row is sorted.
+AFTER_THE_SORT = {
+    "counted": (
+        "lists with counts and sums",
+        by_first_column(
+            Job("ints", "si", "value=(c2, count(), sum(c2))"),
+            f"{Lists.duckdb}, count(), sum($)",
+            f"{Lists.clickhouse}, count(), sum($)",
+            "c.c2.sort(), pl.len(), s=c.c2.sum())"
+            ".with_columns(c.c2.cast(pl.List(pl.String)).list.join(',')",
+        ),
+    ),
+    "ends": (
+        "each user's first and last page",
+        by_first_column(
+            Job("events", "ssi", "value=(first(c2), last(c2)), order=c3"),
+            "arg_min($, c3), arg_max($, c3)",
+            "argMin($, c3), argMax($, c3)",
+            "a=c.c2.min_by('c3'), z=c.c2.max_by('c3')",
+        ),
+    ),
+    "pages": (
+        "each user's count of distinct pages",
+        by_first_column(
+            Job("events", "ssi", "value=count(DISTINCT c2)"),
+            "count(DISTINCT $)",
+            "uniqExact($)",
+            "c.c2.n_unique()",
+        ),
+    ),
+}
