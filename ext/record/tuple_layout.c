@@ -92,10 +92,23 @@ static void find_unlisted_bits(TupleScheme *scheme) {
   }
 }
 
+/* A column that is listed twice has one field, but both lists take room. */
+static size_t size_of_repeated_values(const TupleScheme *scheme) {
+  const Shape *shape = scheme->codec->shape;
+  bool is_listed[TUPLE_FIELDS_MAX] = {0};
+  size_t size = 0;
+  for (size_t i = 0; i < shape->value_count; i++) {
+    uint32_t column = shape->values[i];
+    if (is_listed[column]) size += size_in_record(field_of_column(scheme, column), false);
+    is_listed[column] = true;
+  }
+  return size;
+}
+
 bool lay_out_fields(TupleScheme *scheme) {
   TupleField *fields = scheme->fields;
   size_t bit_count = scheme->part.count;
-  scheme->record_size = RECORD_HEADER + scheme->codec->part_size;
+  scheme->record_size = RECORD_HEADER + scheme->codec->part_size + size_of_repeated_values(scheme);
   scheme->has_ranks = false;
   for (TupleField *field = fields; field < fields + scheme->field_count; field++) {
     bit_count += count_field_bits(field);
