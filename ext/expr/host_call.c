@@ -58,10 +58,10 @@ static Memo *memo_for(Context *context, Buffer *memos, const Expr *node) {
 }
 
 static void restart_if_full(Context *context, Memo *memo, size_t memo_count) {
-  size_t share = context->options.memory / context->options.threads / MEMO_BUDGET_SHARE;
+  size_t share = thread_share(context) / MEMO_BUDGET_SHARE;
   size_t size = dictionary_footprint(&memo->inputs) + memo->answers.capacity + memo->text_size;
   size_t rows_seen = memo->rows_seen, repeats = rows_seen - dictionary_count(&memo->inputs);
-  /* Even a few repeats among the first inputs show that most will be known in the end. */
+  /* Even a few repeats among the first inputs suggest that most will be known in the end. */
   size_t most = repeats > rows_seen / 64 ? MEMO_SIZE_MAX : MEMO_TRIAL_SIZE;
   if (size <= lesser(share / memo_count, most)) return;
   bool has_paid = repeats > rows_seen / 2;

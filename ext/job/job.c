@@ -3,7 +3,8 @@
  *   claim -> sort -> select (in order) -> format -> take (in order) -> write
  *
  * The last two are the sink's. The sink for SQL has neither, as the caller reads its outputs.
- * A job with reducers has a combiner before the intake, and the pipeline of reducing.h. */
+ * A job with reducers has the pipeline of reducing.h, and a combiner before the intake if any of
+ * them fold early. */
 #include "job/job.h"
 
 #include "base/pool.h"

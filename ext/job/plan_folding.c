@@ -1,6 +1,5 @@
 /* If the combiner can take every accumulator, all fold early. Otherwise each row goes through the
- * sort, and brings an accumulator whichever is shorter: its cell, or a state made of that one row.
- * Values are known only before the sort, so an accumulator that needs them always folds early. */
+ * sort, and brings an accumulator either its cell or a state made of that one row. */
 #include "job/plan_folding.h"
 
 #include "record/tuple.h"
@@ -18,7 +17,9 @@ static bool can_combine(const ReducerScope *reducers, const Shape *shape) {
          shape->partitioning.partitioner != PARTITION_RANGE;
 }
 
-/* Those that combine have states of a few words, and the others keep whole cells. */
+/* Values are known only before the sort. Of the kinds that need none, one that keeps whole cells is
+ * late, as its state would be longer than the cell. So is the count of rows, which needs nothing.
+ */
 static bool folds_late(const ReducerScope *reducers, const Reduction *reduction, size_t index) {
   const AccumulatorKind *kind = ITEMS(reducers->accumulators, AccumulatorSpec)[index].kind;
   if (reduction->combines || ITEMS(reducers->needs_values, bool)[index]) return false;

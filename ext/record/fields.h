@@ -8,7 +8,7 @@ typedef struct {
   const uint8_t *key_record; /* shows the key */
   uint32_t first, count;     /* entries */
   uint32_t part;
-  uint32_t first_row;    /* of all its entries, listed or not, as they were sorted */
+  uint32_t first_row;    /* among tuples, the one that shows the key, listed or not */
   bool opens;            /* else it goes on from the task before */
   uint64_t items_before; /* in the list; with `rows`, in the group */
 } Piece;

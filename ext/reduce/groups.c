@@ -69,24 +69,29 @@ static bool add_to_list(Groups *groups, size_t value, size_t group, const void *
   return end != NULL;
 }
 
-static bool fold_piece_lists(const GroupReducer *reducer, const GroupedTask *task,
-                             const Piece *piece, TaskGroups *scratch, Groups *groups,
-                             size_t group) {
+/* The text of a piece's items is `scratch->list` and then `*more`. */
+static bool list_piece_items(const GroupReducer *reducer, const SortTask *task, const Piece *piece,
+                             size_t value, TaskGroups *scratch, Cell *more) {
+  scratch->list.size = 0;
+  if (!task->scheme)
+    return list_partial(reducer->list_style, &scratch->reader, value, &scratch->list);
+  *more = tuple_list_of(&scratch->tuple_lists, value, piece);
+  return list_begin_item(reducer->context, reducer->list_style, piece->items_before,
+                         &scratch->list);
+}
+
+static bool fold_piece_lists(const GroupReducer *reducer, const SortTask *task, const Piece *piece,
+                             TaskGroups *scratch, Groups *groups, size_t group) {
   const Reduction *reduction = reducer->reduction;
-  const ListStyle *style = reducer->list_style;
-  bool has_tuples = task->task.scheme;
-  Buffer *list = &scratch->list;
-  if (!has_tuples && !field_reader_load(&scratch->reader, ITEMS(task->task.entries, Entry), piece))
+  if (!task->scheme && !field_reader_load(&scratch->reader, ITEMS(task->entries, Entry), piece))
     return false;
   for (size_t i = 0; i < reduction->call_count; i++) {
     if (!is_used_list(reducer, &reduction->calls[i])) continue;
     size_t value = reduction->calls[i].accumulators[0];
-    Cell items = has_tuples ? tuple_list_of(&scratch->tuple_lists, value, piece) : (Cell){0};
-    list->size = 0;
-    bool listed = has_tuples ? list_begin_item(reducer->context, style, piece->items_before, list)
-                             : list_partial(style, &scratch->reader, value, list);
-    if (!listed || !add_to_list(groups, value, group, list->bytes, list->size)) return false;
-    if (!add_to_list(groups, value, group, items.bytes, items.size)) return false;
+    Cell more = {0};
+    if (!list_piece_items(reducer, task, piece, value, scratch, &more)) return false;
+    if (!add_to_list(groups, value, group, scratch->list.bytes, scratch->list.size)) return false;
+    if (!add_to_list(groups, value, group, more.bytes, more.size)) return false;
   }
   return true;
 }
@@ -101,7 +106,7 @@ static bool fold_pieces(const GroupReducer *reducer, const GroupedTask *task, si
   for (size_t i = 0; i < piece_count; i++)
     facts[i] = (GroupFacts){pieces[i].key_record, pieces[i].count, pieces[i].part};
   for (size_t i = 0; groups->lists.count && i < piece_count; i++)
-    if (pieces[i].count && !fold_piece_lists(reducer, task, pieces + i, scratch, groups, i))
+    if (pieces[i].count && !fold_piece_lists(reducer, &task->task, pieces + i, scratch, groups, i))
       return false;
   return fold_sorted_rows(reducer->reduction, reducer->codec->shape, task, first, &scratch->folder,
                           &groups->folded);

@@ -34,10 +34,10 @@ static inline uint64_t most_items(const Listing *listing) {
   return listing->ties ? UINT64_MAX : listing->limit;
 }
 
-/* Bit i of `used_values` says that someone reads value i. The last bit stands for all later ones.
- */
+/* The last bit stands for all later values too. */
 static inline uint64_t value_bit(size_t value) { return (uint64_t)1 << lesser(value, 63); }
 
+/* `used_values` has the bit of each value that someone reads. */
 static inline bool value_is_used(uint64_t used_values, size_t value) {
   return used_values & value_bit(value);
 }

@@ -48,7 +48,6 @@ static Piece *add_piece(Selector *selector, GroupedTask *grouped, size_t row, si
     *piece = (Piece){.key_record = ITEMS(grouped->task.entries, Entry)[row].record,
                      .first = (uint32_t)first,
                      .part = selector->part,
-                     .first_row = (uint32_t)row,
                      .opens = opens,
                      .items_before = selector->items_before};
   return piece;
@@ -169,7 +168,6 @@ static bool select_whole_groups(const Selector *selector, GroupedTask *grouped,
                         .first = ends[i],
                         .count = (uint32_t)lesser(ends[i + 1] - ends[i], limit),
                         .part = record_part(codec, record),
-                        .first_row = ends[i],
                         .opens = true};
   }
   return pieces != NULL;

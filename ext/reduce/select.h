@@ -12,7 +12,7 @@
 typedef struct {
   SortTask task;
   size_t row_count;  /* before any were dropped */
-  Buffer group_ends; /* uint32_t: entries. A gap ends a group too. */
+  Buffer group_ends; /* uint32_t: rows, before any were dropped. A gap ends a group too. */
   Gaps gaps;
   Buffer pieces;
   Buffer all_rows; /* empty, or the entries or tuples as they were before they were selected */

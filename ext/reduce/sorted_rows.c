@@ -38,9 +38,11 @@ static bool fold_arguments(const Shape *shape, const GroupRows *rows, RowFolder 
   for (size_t first = rows->first, end = rows->ends[folded->group_count - 1]; first < end;
        first += most) {
     size_t row_count = lesser(most, end - first);
-    for (size_t i = 0; i < row_count; group += first + i == rows->ends[group])
-      for (size_t last = lesser(row_count, rows->ends[group] - first); i < last; i++)
-        groups[i] = group;
+    for (size_t i = 0; i < row_count;) {
+      if (first + i == rows->ends[group]) group++;
+      size_t group_end = lesser(row_count, rows->ends[group] - first);
+      while (i < group_end) groups[i++] = group;
+    }
     const BatchBuilder *arguments = read_strip_arguments(shape, rows, first, row_count, folder);
     for (Accumulator *item = folded->items + 1; item < folded->items + late_count; item++) {
       Column column = {.cells = builder_cells(arguments, item->spec->column)};

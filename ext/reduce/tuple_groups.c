@@ -81,6 +81,7 @@ bool find_tuple_pieces(Context *context, SortTask *task, uint64_t limit, Buffer 
   if (!buffer_reserve(context, ends, task_row_count(task) * sizeof(uint32_t))) return false;
   const uint32_t *end = ITEMS(*ends, uint32_t);
   size_t group_count = WITH_WORD_COUNT(task->scheme, find_tuple_ends, task, ITEMS(*ends, uint32_t));
+  ends->size = group_count * sizeof *end;
   Piece *piece = buffer_push(context, pieces, group_count * sizeof *piece);
   if (!piece) return false;
   uint32_t kept =

@@ -17,8 +17,10 @@ enum { READS_CELLS = 1, READS_VALUES = 2 };
 
 typedef struct {
   size_t state_size; /* for each group; all zeros before its first row */
-  bool combines;     /* its rows may come in any order, so the combiner can fold them */
-  uint8_t reads;     /* what the column then needs to have */
+  /* Its rows may come in any order, so the combiner can fold them. Any other kind may get its rows
+   * after the sort, as cells without values, and cannot refuse one then. */
+  bool combines;
+  uint8_t reads; /* what the column then needs to have */
   /* Adds row i of the column to groups[i]. */
   bool (*fold)(Accumulator *accumulator, const uint32_t *groups, const Column *column,
                size_t row_count);
