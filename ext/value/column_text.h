@@ -22,14 +22,20 @@ ALWAYS_INLINE bool has_letters_between_digits(const uint8_t *at, size_t size, ui
   uint32_t letters = letter_bits(at, size);
   letters &= ~(byte_bits(at, size, 'e') | byte_bits(at, size, 'E'));
   letters &= ~(byte_bits(at, size, 't') | byte_bits(at, size, 'T'));
-  uint32_t run_starts = letters & digits << 1;
+  /* The remark in brackets that may end a time can hold anything. */
+  uint32_t brackets = byte_bits(at, size, '(') | byte_bits(at, size, '[');
+  uint32_t run_starts = letters & digits << 1 & ~brackets & (brackets - 1);
   return (letters + run_starts) & digits;
 }
 
-/* For digits with dots between: an IP address, unless it could be 1.234.567.890. */
+/* For digits with dots between: an IP address or a long version, unless it could be 1.234.567.890
+ * or the date and clock 4.3.2024.9.05. */
 ALWAYS_INLINE bool is_dotted_address(const uint8_t *at, size_t size, uint32_t dots) {
-  uint32_t later_dots = dots & (dots - 1);
-  if (size > 15 || !(later_dots & (later_dots - 1))) return false;
+  uint32_t from_second = dots & (dots - 1), from_third = from_second & (from_second - 1);
+  if (size > 15 || !from_third) return false;
+  uint32_t digits = ~dots & low_bits(size), pairs = digits & digits << 1;
+  bool has_fourth_dot = from_third & (from_third - 1), may_have_year = pairs & pairs << 2;
+  if (has_fourth_dot && may_have_year) return false;
   bool grouped = dots == 0x1111U >> (16 - size), small = true;
   for (size_t end = size; grouped && end >= 3 && end <= size; end -= 4)
     small &= (at[end - 3] - '0') * 100U + two_digits(at + end - 2) <= 255;

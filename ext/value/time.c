@@ -261,6 +261,12 @@ static bool take_gapless_date(const uint8_t **at, CalendarDate *date) {
   return true;
 }
 
+/* 10.11.12.13.14 is no date and clock, as it has nothing but dots and no whole year. */
+static bool is_long_version(const DateText *text, const uint8_t *rest) {
+  if (*rest != '.' || text->gaps[0] != '.' || is_month_name(text->fields[1])) return false;
+  return !is_whole_year(text->fields[2]) && !rest[strspn((const char *)rest, ".0123456789")];
+}
+
 static bool read_date_first(const uint8_t *at, Convention convention, Value *value, Clues *clues) {
   DateText text;
   CalendarDate date;
@@ -268,7 +274,8 @@ static bool read_date_first(const uint8_t *at, Convention convention, Value *val
   if (take_gapless_date(&at, &date)) return read_clock_after_date(at, date, value, clues);
   if (!take_date_text(&at, &text)) return false;
   if (text.field_count == 2 && *at) return read_clock_and_year(at, &text, convention, value, clues);
-  if (!arrange_date_text(&text, convention, &date, clues)) return false;
+  if (is_long_version(&text, at) || !arrange_date_text(&text, convention, &date, clues))
+    return false;
   return read_clock_after_date(at, date, value, clues);
 }
 
