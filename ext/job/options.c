@@ -75,7 +75,7 @@ static bool refuse_stray_text(OptionParser *parser) {
   if (text->option)
     return fail(text->context, "expected an option after %s, not '%.*s'", text->option,
                 option_excerpt_size(text), text->at);
-  if (is_digit(*text->at))
+  if (text->at < text->end && is_digit(*text->at))
     return fail(text->context,
                 "'%.*s' is not an option; options are text such as 'limit=3', and sort keys come "
                 "after them",
