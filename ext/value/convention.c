@@ -174,7 +174,12 @@ static bool decimal_mark_is_settled(const Notation *notation, Clues own, Clues a
 }
 
 bool clues_are_settled(const Notation *notation, Clues own, Clues all) {
-  if (own & CLUES_OF_DATE_DOUBT && judge_date_order(notation, all).count > 1) return false;
+  if (own & CLUES_OF_DATE_DOUBT) {
+    /* 05/05/14 has the same day and month either way, so only doubt of its year unsettles it. */
+    Verdict orders = judge_date_order(notation, all);
+    bool only_year_in_doubt = (own & CLUES_OF_DATE_DOUBT) == CLUE_SHORT_YEAR;
+    if (orders.count > 1 && (orders.is_contradiction || !only_year_in_doubt)) return false;
+  }
   if (own & CLUE_DOUBTFUL_CLOCK && !(all & CLUE_CLOCK_SECONDS && all & CLUE_CLOCK_PAST_DAY))
     return false;
   if (own & CLUE_LATE_MONTH && !(all & CLUE_MIDDLE_MONTH)) return false;
