@@ -125,6 +125,13 @@ static void compare_parsers(const Layout *layout, const FileOptions *options, co
   buffer_free(&context, &whole);
 }
 
+/* It need not be at the start, as comments may come first. */
+static bool may_have_sep_line(const uint8_t *text, size_t size) {
+  for (size_t i = 0; i + 4 <= size; i++)
+    if (is_word((const char *)text + i, 4, "sep=")) return true;
+  return false;
+}
+
 static void compare_readers(const char *path, unsigned choice, const uint8_t *text, size_t size) {
   static const char *const delimiters[] = {",", "\t", "::", ""};
   static const ColumnSpec columns[FUZZ_WIDTH_MAX] = {
@@ -151,8 +158,8 @@ static void compare_readers(const char *path, unsigned choice, const uint8_t *te
   compare_parsers(&layout, &options, text, size, &trailing);
   /* Only the reader knows of magic bytes, a byte order mark and a sep= line. It also ends the last
    * line only if that has no end, which matters where a line end may be data. */
-  bool is_comparable =
-      size && *text > ' ' && *text < '(' && !(options.backslash_escapes && text[size - 1] == '\r');
+  bool is_comparable = size && *text > ' ' && *text < '(' && !may_have_sep_line(text, size) &&
+                       !(options.backslash_escapes && text[size - 1] == '\r');
   if (read_file(path, &options, &chunked) && is_comparable)
     REQUIRE(is_same(&chunked, &exact) || is_same(&chunked, &trailing));
   Buffer *buffers[] = {&chunked, &exact, &trailing};
