@@ -2,6 +2,7 @@
  * and leaks nothing; and the rows are the same in tiny chunks as when split_row takes one by one or
  * the scanner takes them all at once. */
 #include "source/reader.h"
+#include "base/names.h"
 #include "source/csv/parser.h"
 
 #include <stdlib.h>
