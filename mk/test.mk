@@ -8,12 +8,13 @@ TCLSH ?= tclsh
 JOBS ?= $(shell nproc 2>/dev/null || getconf _NPROCESSORS_ONLN)
 export MATCH SEED ROUNDS JOBS SQLITE3
 
+# A sanitizer's report needs only line numbers, and -g1 compiles them sooner than -g.
+SANITIZERS = -O1 -g1 -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
 # Under SECSORT_TINY a few rows cross chunks, start threads and spill: see ext/base/sizes.h.
-SANITIZERS = -O1 -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
 FLAGS_tiny = -O1 -DSECSORT_TINY
 FLAGS_asan = $(SANITIZERS)
 FLAGS_asan-tiny = $(SANITIZERS) -DSECSORT_TINY
-FLAGS_tsan-tiny = -O1 -fsanitize=thread -DSECSORT_TINY
+FLAGS_tsan-tiny = -O1 -g1 -fsanitize=thread -DSECSORT_TINY
 FLAVOUR_FLAGS = $(FLAGS_$(FLAVOUR))
 
 MAKE_IN_PARALLEL = $(MAKE) --no-print-directory $(if $(findstring -j,$(MAKEFLAGS)),,-j$(JOBS))
