@@ -28,6 +28,9 @@ ALWAYS_INLINE bool parse_short_integer(const uint8_t *text, size_t size, int64_t
   return true;
 }
 
+/* In UTF-8, the first byte of the full-width signs and digits, among others. */
+enum { FULL_WIDTH_LEAD = 0xEF };
+
 enum { UTF8_INVALID = 0x110000 };
 
 /* Moves past one character and returns its code point. The longest start of a sequence that goes

@@ -13,7 +13,6 @@ enum {
   EXCEL_DIGITS_MAX = 15,
   CONSTANT_MAX = 250,      /* bytes */
   FORMULA_TEXT_MAX = 4000, /* bytes: even if all are quotes, they fit in a formula's 8,192 */
-  FULL_WIDTH_LEAD = 0xEF   /* starts the full-width signs and digits, among others */
 };
 
 static bool write_byte_order_mark(Sink *sink, const char *const *names, Buffer *opening) {

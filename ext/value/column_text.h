@@ -23,10 +23,10 @@ ALWAYS_INLINE bool has_letters_between_digits(const uint8_t *at, size_t size, ui
   letters &= ~(byte_bits(at, size, 'e') | byte_bits(at, size, 'E'));
   letters &= ~(byte_bits(at, size, 't') | byte_bits(at, size, 'T'));
   /* The remark in brackets that may end a time can hold anything. */
-  enum { FULL_WIDTH_LEAD = 0xEF };
   uint32_t brackets =
       byte_bits(at, size, '(') | byte_bits(at, size, '[') | byte_bits(at, size, FULL_WIDTH_LEAD);
-  uint32_t run_starts = letters & digits << 1 & ~brackets & (brackets - 1);
+  uint32_t before_remark = ~brackets & (brackets - 1);
+  uint32_t run_starts = letters & digits << 1 & before_remark;
   return (letters + run_starts) & digits;
 }
 
